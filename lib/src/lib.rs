@@ -1,0 +1,3 @@
+//! The behaviour behind the tellonce binaries. `docs/architecture.md` is the map.
+
+mod table;
