@@ -1,3 +1,4 @@
 //! The behaviour behind the tellonce binaries. `docs/architecture.md` is the map.
 
+mod notice;
 mod table;
