@@ -1,4 +1,11 @@
 //! The behaviour behind the tellonce binaries. `docs/architecture.md` is the map.
 
+mod environment;
+mod files;
+mod host;
 mod notice;
+mod settings;
 mod table;
+
+#[doc(hidden)]
+pub use {environment::Environment, host::Host, settings::Mode};

@@ -1,0 +1,170 @@
+//! Reading and writing files safely. The only module that names `fs2`.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+
+/// Creates a folder, and its missing parents, that only this user can open.
+pub fn private_dir(path: &Path) -> Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).with_context(|| format!("cannot create {}", path.display()))
+}
+
+/// Replaces a file by rename, after a sync, so that a crash leaves the old content or the new.
+/// A symbolic link stays a link, and an existing file keeps its permissions.
+pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    write_beside_and_rename(&target, content, true).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// As [`replace`], without the sync: for files that can be made again.
+pub fn replace_derived(path: &Path, content: &[u8]) -> Result<()> {
+    write_beside_and_rename(path, content, false).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn write_beside_and_rename(path: &Path, content: &[u8], durable: bool) -> Result<()> {
+    let folder = path.parent().context("the path has no folder")?;
+    private_dir(folder)?;
+    let mut draft = tempfile::Builder::new().prefix(".draft-").tempfile_in(folder)?;
+    draft.write_all(content)?;
+    if durable {
+        if let Ok(existing) = fs::metadata(path) {
+            draft.as_file().set_permissions(existing.permissions())?;
+        }
+        draft.as_file().sync_data()?;
+    }
+    draft.persist(path)?;
+    Ok(())
+}
+
+/// A file's bytes, or `None` if there is no such file.
+pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
+    }
+}
+
+/// The text of a regular file of at most `limit` bytes. Never opens a pipe or a device, which could block.
+pub fn read_text(path: &Path, limit: u64) -> Result<String> {
+    let metadata = fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
+    if !metadata.is_file() {
+        bail!("{} is not a regular file", path.display());
+    }
+    if metadata.len() > limit {
+        bail!("{} is larger than the limit of {} KB", path.display(), limit / 1024);
+    }
+    Ok(decode_text(&fs::read(path).with_context(|| format!("cannot read {}", path.display()))?))
+}
+
+/// Text as editors save it: UTF-8 or UTF-16, with or without a byte order mark.
+pub fn decode_text(bytes: &[u8]) -> String {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [1..=127, 0, 1..=127, 0, ..] => utf16(bytes, u16::from_le_bytes),
+        [0, 1..=127, 0, 1..=127, ..] => utf16(bytes, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
+    }
+}
+
+/// The whole lines within the last `limit` bytes of a file; nothing if it cannot be read.
+pub fn read_tail(path: &Path, limit: u64) -> String {
+    let read = || -> std::io::Result<String> {
+        let metadata = fs::metadata(path)?;
+        if !metadata.is_file() {
+            return Ok(String::new());
+        }
+        // One byte more shows whether the window opens on the start of a line.
+        let start = metadata.len().saturating_sub(limit.saturating_add(1));
+        let mut file = File::open(path)?;
+        file.seek(SeekFrom::Start(start))?;
+        let mut bytes = Vec::with_capacity((metadata.len() - start) as usize);
+        file.read_to_end(&mut bytes)?;
+        let cut = if start == 0 { 0 } else { bytes.iter().position(|&b| b == b'\n').map_or(bytes.len(), |at| at + 1) };
+        Ok(String::from_utf8_lossy(&bytes[cut..]).into_owned())
+    };
+    read().unwrap_or_default()
+}
+
+/// Opens a file that only this user can read, creating it and its folder if need be.
+pub fn open_private(path: &Path, options: &mut OpenOptions) -> Result<File> {
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
+    options.create(true);
+    let opened = match (options.open(path), path.parent()) {
+        (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
+            private_dir(folder)?;
+            options.open(path)
+        }
+        (opened, _) => opened,
+    };
+    opened.with_context(|| format!("cannot open {}", path.display()))
+}
+
+/// Takes an exclusive lock that lasts until the file is closed. Gives up, since a hook must not hang.
+pub fn lock(file: &File, path: &Path, patience: Duration) -> Result<()> {
+    let deadline = Instant::now() + patience;
+    loop {
+        match fs2::FileExt::try_lock_exclusive(file) {
+            Ok(()) => return Ok(()),
+            Err(error) if error.kind() != fs2::lock_contended_error().kind() => {
+                return Err(error).with_context(|| format!("cannot lock {}", path.display()));
+            }
+            Err(_) if Instant::now() > deadline => bail!("another process holds {}; try again", path.display()),
+            Err(_) => std::thread::sleep(Duration::from_micros(fastrand::u64(300..3000))),
+        }
+    }
+}
+
+/// Opens and locks a file for reading and writing.
+pub fn open_locked(path: &Path, patience: Duration) -> Result<File> {
+    let file = open_private(path, OpenOptions::new().read(true).write(true).truncate(false))?;
+    lock(&file, path, patience)?;
+    Ok(file)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_common_encoding_reads_the_same() {
+        let text = "name: 规则";
+        let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        let marked = [[&[0xff, 0xfe], &little[..]].concat(), [&[0xfe, 0xff], &big[..]].concat()];
+        for bytes in marked.into_iter().chain([little, big, format!("\u{feff}{text}").into_bytes()]) {
+            assert_eq!(decode_text(&bytes), text);
+        }
+    }
+
+    #[test]
+    fn a_tail_holds_whole_lines_only() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("log");
+        replace(&path, b"first\nsecond\nthird\n").unwrap();
+        assert_eq!(read_tail(&path, 13), "second\nthird\n");
+        assert_eq!(read_tail(&path, 12), "third\n");
+        assert_eq!(read_tail(&path, u64::MAX), "first\nsecond\nthird\n");
+    }
+
+    #[test]
+    fn a_held_lock_is_given_up_on() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("lock");
+        let held = open_locked(&path, Duration::ZERO).unwrap();
+        assert!(open_locked(&path, Duration::from_millis(5)).unwrap_err().to_string().contains("another process"));
+        drop(held);
+        assert!(open_locked(&path, Duration::from_secs(5)).is_ok());
+    }
+}

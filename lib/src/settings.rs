@@ -1,0 +1,285 @@
+//! Settings: the environment, then `config.json`, then the Python tool's file, then the default.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::environment::Environment;
+use crate::files;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Off,
+    #[default]
+    Observe,
+    Enforce,
+    Full,
+}
+
+impl Mode {
+    pub fn blocks(self) -> bool {
+        self >= Mode::Enforce
+    }
+}
+
+impl FromStr for Mode {
+    type Err = anyhow::Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let modes = [Mode::Off, Mode::Observe, Mode::Enforce, Mode::Full];
+        let found = modes.into_iter().find(|mode| mode.to_string().eq_ignore_ascii_case(name.trim()));
+        found.with_context(|| format!("{name:?} is not a mode; use observe, enforce, full or off"))
+    }
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Mode::Off => "off",
+            Mode::Observe => "observe",
+            Mode::Enforce => "enforce",
+            Mode::Full => "full",
+        })
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Settings {
+    pub mode: Mode,
+    pub mode_source: &'static str,
+    /// Record without confirming.
+    pub quiet: bool,
+    pub progressive_max: usize,
+    pub streak_bypass: u32,
+    pub deterministic_disabled: bool,
+    pub inject_disabled: bool,
+    pub child_session: bool,
+    pub observation_log_age_threshold_sec: u64,
+    pub observation_log_auto_fallback: bool,
+    pub pending_gate_disabled: bool,
+    pub pending_gate_count: usize,
+    pub pending_gate_minutes: u64,
+    /// Values that could not be used. The user is told, since the mode may be among them.
+    pub problems: Vec<String>,
+    /// Settings of the Python tool that are present and not followed.
+    pub not_followed: Vec<String>,
+}
+
+impl Settings {
+    pub fn load(env: &Environment, project_key: Option<&str>) -> Self {
+        let mut sources = Sources { env, ours: Map::new(), python: Map::new(), problems: Vec::new() };
+        match config_path(env).and_then(|path| read_config(&path)) {
+            Ok(config) => sources.ours = config,
+            Err(error) => sources.problems.push(format!("{error:#}; nothing is blocked until it is mended")),
+        }
+        if let Ok(home) = env.user_home() {
+            sources.python = read_config(&home.join(".tellonce.config.json")).unwrap_or_default();
+        }
+        let (mode, mode_source) = sources.mode(project_key);
+        Self {
+            mode,
+            mode_source,
+            quiet: sources.switch(&[], "quiet", false),
+            progressive_max: sources.number(&["PT_PROGRESSIVE_MAX", "B5_PROGRESSIVE_MAX"], "progressive_max", 50),
+            streak_bypass: sources.number(&["PT_STREAK_BYPASS", "B5_STREAK_BYPASS"], "streak_bypass", 3),
+            deterministic_disabled: sources.switch(
+                &["PT_DETERMINISTIC_DISABLED", "B5_DETERMINISTIC_DISABLED"],
+                "",
+                false,
+            ),
+            inject_disabled: sources.switch(&["PT_INJECT_DISABLED", "B5_INJECT_DISABLED"], "", false),
+            child_session: sources.switch(&["PT_CHILD_SESSION", "B5_RETRIEVE_RECURSION_GUARD"], "", false),
+            observation_log_age_threshold_sec: sources.number(&["OBSERVATION_LOG_AGE_THRESHOLD_SEC"], "", 1800),
+            observation_log_auto_fallback: sources.switch(&["OBSERVATION_LOG_AUTO_FALLBACK"], "", true),
+            pending_gate_disabled: sources.switch(&["B4_DISABLED"], "", false),
+            pending_gate_count: sources.number(&["B4_THRESHOLD_PENDING"], "", 3),
+            pending_gate_minutes: sources.number(&["B4_THRESHOLD_DURATION_MIN"], "", 20),
+            not_followed: sources.not_followed(),
+            problems: sources.problems,
+        }
+    }
+}
+
+type Config = Map<String, Value>;
+
+struct Sources<'a> {
+    env: &'a Environment,
+    ours: Config,
+    python: Config,
+    problems: Vec<String>,
+}
+
+impl Sources<'_> {
+    fn mode(&mut self, project_key: Option<&str>) -> (Mode, &'static str) {
+        let for_project = project_key.and_then(|key| field(&self.ours, "project_modes")?.get(key));
+        let written = [(for_project, "project"), (field(&self.ours, "mode"), "config")];
+        let mut chosen = (Mode::default(), "default");
+        if let Some((value, source)) = written.into_iter().find_map(|(value, source)| Some((value?, source))) {
+            match plain(value).parse() {
+                Ok(mode) => chosen = (mode, source),
+                Err(error) => {
+                    self.problems.push(format!("config.json: {error}; nothing is blocked until it is mended"))
+                }
+            }
+        }
+        // As in the Python tool, a set PT_ENFORCE overrides the file even when it is empty.
+        match self.env.var_even_if_empty("PT_ENFORCE").map(is_true) {
+            Some(true) if !chosen.0.blocks() => (Mode::Enforce, "PT_ENFORCE"),
+            Some(false) if chosen.0.blocks() => (Mode::Observe, "PT_ENFORCE"),
+            _ => chosen,
+        }
+    }
+
+    /// The winning value and the name that it stood under.
+    fn lookup<'n>(&self, variables: &[&'n str], key: &'n str) -> Option<(&'n str, String)> {
+        let from_env = variables.iter().find_map(|&name| Some((name, self.env.var(name)?.to_owned())));
+        from_env.or_else(|| Some((key, plain(field(&self.ours, key).or_else(|| field(&self.python, key))?))))
+    }
+
+    fn switch(&self, variables: &[&str], key: &str, default: bool) -> bool {
+        self.lookup(variables, key).map_or(default, |(_, value)| is_true(&value))
+    }
+
+    fn number<T: FromStr + fmt::Display>(&mut self, variables: &[&str], key: &str, default: T) -> T {
+        let Some((name, value)) = self.lookup(variables, key) else { return default };
+        value.trim().parse().unwrap_or_else(|_| {
+            self.problems.push(format!("{name} is {value:?}, which is not a whole number; using {default}"));
+            default
+        })
+    }
+
+    fn not_followed(&self) -> Vec<String> {
+        let switched_on = |key: &&str| field(&self.python, key).is_some_and(|value| is_true(&plain(value)));
+        let note = |key| format!("`{key}` in ~/.tellonce.config.json is not followed; choose the mode with pt-mode");
+        ["enforce", "shadow"].into_iter().filter(switched_on).map(note).collect()
+    }
+}
+
+fn field<'a>(config: &'a Config, key: &str) -> Option<&'a Value> {
+    let found = config.iter().find(|(name, _)| !key.is_empty() && name.trim().eq_ignore_ascii_case(key));
+    found.map(|(_, value)| value).filter(|value| !value.is_null())
+}
+
+fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+fn is_true(value: &str) -> bool {
+    ["1", "true", "yes", "on"].iter().any(|word| value.trim().eq_ignore_ascii_case(word))
+}
+
+pub(crate) fn config_path(env: &Environment) -> Result<PathBuf> {
+    Ok(env.store_root()?.join("config.json"))
+}
+
+fn read_config(path: &Path) -> Result<Config> {
+    let text = files::decode_text(&files::read_if_present(path)?.unwrap_or_default());
+    if text.trim().is_empty() {
+        return Ok(Config::new());
+    }
+    match serde_json::from_str(&text).with_context(|| format!("{} is not valid JSON", path.display()))? {
+        Value::Object(config) => Ok(config),
+        _ => bail!("{} must hold a JSON object, such as {{\"mode\": \"enforce\"}}", path.display()),
+    }
+}
+
+/// Changes `config.json` and keeps its other keys. Returns whether anything changed.
+fn update_config(env: &Environment, change: impl FnOnce(&mut Config)) -> Result<bool> {
+    let path = config_path(env)?;
+    let _lock = files::open_locked(&env.store_root()?.join("cache/config.lock"), Duration::from_secs(1))?;
+    let before = read_config(&path).context("the settings were left as they are; mend or delete the file")?;
+    let mut after = before.clone();
+    change(&mut after);
+    if after != before {
+        files::replace(&path, format!("{:#}\n", Value::Object(after.clone())).as_bytes())?;
+    }
+    Ok(after != before)
+}
+
+fn set(config: &mut Config, key: &str, value: Value) {
+    config.retain(|name, _| name == key || !name.trim().eq_ignore_ascii_case(key));
+    config.insert(key.to_owned(), value);
+}
+
+/// Sets the user's mode. Returns whether that changed the file.
+pub fn set_mode(env: &Environment, mode: Mode) -> Result<bool> {
+    update_config(env, |config| set(config, "mode", mode.to_string().into()))
+}
+
+/// Sets one project's mode, or with `None` lets it follow the user's again.
+pub(crate) fn set_project_mode(env: &Environment, project_key: &str, mode: Option<Mode>) -> Result<bool> {
+    update_config(env, |config| {
+        let mut modes = field(config, "project_modes").and_then(Value::as_object).cloned().unwrap_or_default();
+        match mode {
+            Some(mode) => modes.insert(project_key.to_owned(), mode.to_string().into()),
+            None => modes.shift_remove(project_key),
+        };
+        set(config, "project_modes", modes.into());
+    })
+}
+
+/// Carries a project's mode over to its new key.
+pub(crate) fn move_project_mode(env: &Environment, old_key: &str, new_key: &str) -> Result<bool> {
+    update_config(env, |config| {
+        if let Some(Value::Object(modes)) = config.get_mut("project_modes")
+            && let Some(mode) = modes.shift_remove(old_key)
+        {
+            modes.entry(new_key).or_insert(mode);
+        }
+    })
+}
+
+pub(crate) fn set_quiet(env: &Environment, quiet: bool) -> Result<bool> {
+    update_config(env, |config| set(config, "quiet", quiet.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn load(config: &str, python: &str, variables: &[(&str, &str)]) -> Settings {
+        let home = tempfile::tempdir().unwrap();
+        files::replace(&home.path().join(".tellonce/config.json"), config.as_bytes()).unwrap();
+        files::replace(&home.path().join(".tellonce.config.json"), python.as_bytes()).unwrap();
+        let env = Environment::with(&[variables, &[("HOME", home.path().to_str().unwrap())]].concat());
+        Settings::load(&env, Some("shop"))
+    }
+
+    #[test]
+    fn the_environment_beats_our_file_which_beats_the_python_tools() {
+        let (ours, python) = (r#"{"progressive_max": 7}"#, r#"{"progressive_max": "9"}"#);
+        assert_eq!(load("", "", &[]).progressive_max, 50);
+        assert_eq!(load("", python, &[]).progressive_max, 9);
+        assert_eq!(load(ours, python, &[]).progressive_max, 7);
+        assert_eq!(load(ours, python, &[("B5_PROGRESSIVE_MAX", "5")]).progressive_max, 5);
+        assert_eq!(load(ours, "", &[("B5_PROGRESSIVE_MAX", "5"), ("PT_PROGRESSIVE_MAX", "0")]).progressive_max, 0);
+    }
+
+    #[test]
+    fn the_mode_comes_from_the_variable_the_project_or_the_user() {
+        let config = r#"{"Mode": "ENFORCE", "project_modes": {"other": "off"}}"#;
+        assert_eq!(load(config, "", &[]).mode, Mode::Enforce);
+        assert_eq!(load(&config.replace("other", "shop"), "", &[]).mode, Mode::Off);
+        assert_eq!(load(config, "", &[("PT_ENFORCE", "")]).mode, Mode::Observe);
+        assert_eq!(load("", "", &[("PT_ENFORCE", "On")]).mode, Mode::Enforce);
+    }
+
+    #[test]
+    fn the_python_tools_enforce_is_only_pointed_out() {
+        let settings = load("", r#"{"enforce": true}"#, &[]);
+        assert_eq!((settings.mode, settings.not_followed.len()), (Mode::Observe, 1));
+    }
+
+    #[test]
+    fn unusable_values_are_reported() {
+        for config in ["{", "[]", r#"{"mode": "enforec"}"#, r#"{"streak_bypass": -1}"#] {
+            assert_eq!(load(config, "", &[]).problems.len(), 1, "{config}");
+        }
+    }
+}
