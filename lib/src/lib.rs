@@ -3,6 +3,8 @@
 mod environment;
 mod files;
 mod host;
+#[doc(hidden)]
+pub mod install;
 mod notice;
 mod settings;
 mod table;

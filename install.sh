@@ -1,0 +1,65 @@
+#!/bin/sh
+# Build tellonce, then hand over to `tellonce install`, which does the installing.
+set -eu
+
+usage() {
+    cat <<'END'
+Build tellonce and register it with Claude Code, Copilot CLI and Codex.
+
+Usage: ./install.sh [--mode MODE] [--host HOST]... [--bin-dir DIR] [--dry-run]
+
+  --mode MODE    observe (record and remind), enforce (also block) or full.
+                 Without it the mode stays as it is: observe, on a first install.
+  --host HOST    claude, copilot or codex; repeatable. Default: each one on PATH.
+  --bin-dir DIR  Take the binaries in DIR, and do not build.
+  --dry-run      Show what would be installed, and install nothing.
+
+With no host on the machine, it installs the binaries and plays a demo.
+To remove it again: tellonce uninstall
+END
+}
+
+fail() {
+    printf 'install.sh: %s\n' "$1" >&2
+    exit 1
+}
+
+has() {
+    command -v "$1" >/dev/null 2>&1
+}
+
+bin_dir=
+demo=yes
+previous=
+for argument in "$@"; do
+    case $argument in
+    -h | --help)
+        usage
+        exit 0
+        ;;
+    --bin-dir=*) bin_dir=${argument#*=} ;;
+    --host | --host=* | --dry-run | --json) demo=no ;;
+    esac
+    if [ "$previous" = --bin-dir ]; then bin_dir=$argument; fi
+    previous=$argument
+done
+case $previous in
+--bin-dir | --mode | --host) fail "$previous needs a value; see --help" ;;
+esac
+if has claude || has copilot || has codex; then demo=no; fi
+
+if [ -z "$bin_dir" ]; then
+    has cargo || fail "building needs cargo. Install Rust (https://rustup.rs), or pass --bin-dir DIR with built binaries."
+    checkout=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
+    # Named outright, so that a cargo setting cannot put the binaries where we do not look.
+    target=${CARGO_TARGET_DIR:-$checkout/target}
+    cargo build --release --locked --manifest-path "$checkout/Cargo.toml" --target-dir "$target"
+    bin_dir=$target/release
+fi
+[ -x "$bin_dir/tellonce" ] || fail "there is no tellonce binary in $bin_dir. Leave out --bin-dir to build one."
+
+"$bin_dir/tellonce" install "$@"
+if [ "$demo" = yes ]; then
+    echo
+    exec "$bin_dir/tellonce" demo
+fi

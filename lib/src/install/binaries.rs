@@ -1,0 +1,91 @@
+//! The binaries in the store, and the links to those that people run.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::layout::{Layout, executable, is_executable};
+use super::plan::{Operation, Plan};
+
+pub const HOOKS: [&str; 7] = [
+    "session-start-inject",
+    "observe-prompt",
+    "deterministic-block",
+    "observe-tool",
+    "check-observation-log",
+    "verify-compliance",
+    "pending-promote",
+];
+const COMMANDS: [&str; 3] = ["tellonce", "pt-mode", "dashboard"];
+
+fn all() -> impl Iterator<Item = &'static str> {
+    HOOKS.into_iter().chain(COMMANDS)
+}
+
+pub fn are_installed(layout: &Layout) -> bool {
+    all().all(|name| is_executable(&layout.binary(name)))
+}
+
+pub fn install(layout: &Layout, bin_dir: Option<&Path>) -> Result<Plan> {
+    let source = bin_dir.map_or_else(own_folder, |dir| Ok(dir.to_owned()))?;
+    let missing: Vec<_> = all().filter(|name| !is_executable(&source.join(executable(name)))).collect();
+    ensure!(
+        missing.is_empty(),
+        "{} lacks these binaries: {}. Run install.sh to build them, or name their folder with --bin-dir",
+        source.display(),
+        missing.join(", ")
+    );
+
+    let mut plan = Plan::default();
+    for name in all() {
+        let (from, to) = (source.join(executable(name)), layout.binary(name));
+        let wanted = fs::read(&from).with_context(|| format!("cannot read {}", from.display()))?;
+        if !(is_executable(&to) && fs::read(&to).is_ok_and(|current| current == wanted)) {
+            plan.add(to, Operation::Copy { from });
+        }
+    }
+    for name in COMMANDS.into_iter().filter(|name| !is_linked(layout, name)) {
+        let (link, to) = (link_path(layout, name), layout.binary(name));
+        if link.symlink_metadata().is_ok() {
+            plan.notes.push(format!("{} is not ours and was left alone; ours is {}.", link.display(), to.display()));
+        } else {
+            plan.add(link, Operation::Link { to });
+        }
+    }
+    if !layout.search_path().contains(&layout.links()) {
+        plan.notes.push(format!(
+            "{} is not on PATH. Add it to run tellonce, pt-mode and dashboard by name; the hooks work without it.",
+            layout.links().display()
+        ));
+    }
+    Ok(plan)
+}
+
+pub fn uninstall(layout: &Layout) -> Plan {
+    let mut plan = Plan::default();
+    for name in COMMANDS.into_iter().filter(|name| is_linked(layout, name)) {
+        plan.add(link_path(layout, name), Operation::Remove { with_folder: false });
+    }
+    for path in all().map(|name| layout.binary(name)).filter(|path| path.exists()) {
+        plan.add(path, Operation::Remove { with_folder: true });
+    }
+    plan
+}
+
+fn own_folder() -> Result<PathBuf> {
+    // On macOS the path is that of the link we were started by.
+    let mut path = std::env::current_exe()
+        .and_then(fs::canonicalize)
+        .context("cannot find the running binary; name the binaries' folder with --bin-dir")?;
+    path.pop();
+    Ok(path)
+}
+
+fn link_path(layout: &Layout, name: &str) -> PathBuf {
+    layout.links().join(executable(name))
+}
+
+fn is_linked(layout: &Layout, name: &str) -> bool {
+    link_path(layout, name).read_link().is_ok_and(|target| target == layout.binary(name))
+}

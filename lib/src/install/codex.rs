@@ -1,0 +1,116 @@
+//! Codex: hooks in `hooks.json`, the MCP server in `config.toml`, and a skill folder.
+//!
+//! Not a plugin, because Codex asks the user to trust a plugin's hooks again at each upgrade.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use toml_edit::{DocumentMut, Item, Table, TableLike};
+
+use super::layout::{Layout, STORE_VARIABLE};
+use super::plan::{Operation, Plan};
+use super::settings_file::SettingsFile;
+use super::{codex_hooks, templates};
+use crate::host::Host;
+
+const HOOKS_FILE: &str = "hooks.json";
+const CONFIG_FILE: &str = "config.toml";
+const SERVERS: &str = "mcp_servers";
+const SERVER: &str = "tellonce";
+/// Tells our skill from another of the same name.
+const SKILL_MARK: &str = "Written by `tellonce install`";
+
+pub fn register(layout: &Layout) -> Result<Plan> {
+    let mut plan = Plan::default();
+    let hooks = templates::hooks(layout, Host::Codex)?;
+    read(layout, HOOKS_FILE)?.edit_json(&mut plan, |file| codex_hooks::put(file, &hooks))?;
+    if !plan.steps.is_empty() {
+        plan.notes.push(
+            "Codex runs no hook until you trust it. At its next start it shows \"Hooks need review\": approve \
+             tellonce's there, or with /hooks. Until then `codex exec` skips them without a word."
+                .into(),
+        );
+    }
+    let server = templates::codex_server(layout)?;
+    read(layout, CONFIG_FILE)?.edit_toml(&mut plan, |config| put_server(config, &server))?;
+
+    let skill = skill_path(layout);
+    if skill.symlink_metadata().is_err() || is_our_skill(&skill) {
+        plan.write_if_different(skill, templates::SKILL.into());
+    } else {
+        plan.notes.push(format!("{} is not ours and was left alone, so Codex lacks our skill.", skill.display()));
+    }
+    Ok(plan)
+}
+
+pub fn unregister(layout: &Layout) -> Result<Plan> {
+    let mut plan = Plan::default();
+    let file = read(layout, HOOKS_FILE)?;
+    if codex_hooks::precede_others(&file.json()?) {
+        plan.notes.push("Hooks that came after tellonce's move up, so Codex will ask you to trust them again.".into());
+    }
+    file.edit_json(&mut plan, |file| {
+        codex_hooks::remove(file);
+        Ok(())
+    })?;
+    read(layout, CONFIG_FILE)?.edit_toml(&mut plan, |config| {
+        if let Some(servers) = config.get_mut(SERVERS).and_then(Item::as_table_like_mut) {
+            servers.remove(SERVER);
+        }
+        Ok(())
+    })?;
+    if is_our_skill(&skill_path(layout)) {
+        plan.add(skill_path(layout), Operation::Remove { with_folder: true });
+    }
+    Ok(plan)
+}
+
+pub fn is_registered(layout: &Layout) -> Result<bool> {
+    Ok(codex_hooks::are_present(&read(layout, HOOKS_FILE)?.json()?))
+}
+
+fn read(layout: &Layout, name: &str) -> Result<SettingsFile> {
+    SettingsFile::read(layout.config_dir(Host::Codex).join(name))
+}
+
+fn skill_path(layout: &Layout) -> PathBuf {
+    layout.config_dir(Host::Codex).join("skills/tellonce/SKILL.md")
+}
+
+fn is_our_skill(path: &Path) -> bool {
+    fs::read_to_string(path).is_ok_and(|text| text.contains(SKILL_MARK))
+}
+
+/// Key by key, so that what the user added to our entry, such as an approval mode, stays.
+fn put_server(config: &mut DocumentMut, wanted: &Table) -> Result<()> {
+    let server = subtable(subtable(config.as_table_mut(), SERVERS)?, SERVER)?;
+    if !wanted.contains_key("env")
+        && let Some(variables) = server.get_mut("env").and_then(Item::as_table_like_mut)
+    {
+        variables.remove(STORE_VARIABLE);
+    }
+    put_keys(server, wanted)
+}
+
+fn put_keys(table: &mut dyn TableLike, wanted: &dyn TableLike) -> Result<()> {
+    let spelling = |item: &Item| item.as_value().map(|value| value.clone().decorated("", "").to_string());
+    for (key, item) in wanted.iter() {
+        if let Some(nested) = item.as_table_like() {
+            put_keys(subtable(table, key)?, nested)?;
+        } else if table.get(key).and_then(spelling) != spelling(item) {
+            table.insert(key, item.clone());
+        }
+    }
+    Ok(())
+}
+
+/// The table under `key`, added if it is missing. A new one gets a header only once it has keys of its own.
+fn subtable<'a>(parent: &'a mut dyn TableLike, key: &str) -> Result<&'a mut dyn TableLike> {
+    if !parent.contains_key(key) {
+        let mut table = Table::new();
+        table.set_implicit(true);
+        parent.insert(key, Item::Table(table));
+    }
+    parent.get_mut(key).and_then(Item::as_table_like_mut).with_context(|| format!("`{key}` is not a table"))
+}

@@ -1,0 +1,97 @@
+//! Our handlers in Codex's `hooks.json`, which holds other tools' too.
+//!
+//! Codex ties the user's trust to a handler's position. So ours are updated where they stand, and new ones go last.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::binaries::HOOKS;
+use super::settings_file::{Object, remove_entry, section};
+
+/// Makes our handlers in `file` those of `wanted`, which has one group for each event.
+pub fn put(file: &mut Object, wanted: &Value) -> Result<()> {
+    let wanted = wanted["hooks"].as_object().context("the hook template has no events")?;
+    for (event, template) in wanted {
+        let groups = section(file, "hooks")?.entry(event).or_insert_with(|| Value::Array(Vec::new()));
+        let groups = groups.as_array_mut().with_context(|| format!("\"{event}\" is not a list"))?;
+        let Some(position) = groups.iter().position(has_ours) else {
+            groups.push(template[0].clone());
+            continue;
+        };
+        update_group(&mut groups[position], &template[0]);
+        let mut later = groups.split_off(position + 1);
+        remove_from_groups(&mut later);
+        groups.append(&mut later);
+    }
+    remove_from_events(file, |event| !wanted.contains_key(event));
+    Ok(())
+}
+
+pub fn remove(file: &mut Object) {
+    remove_from_events(file, |_| true);
+}
+
+pub fn are_present(file: &Object) -> bool {
+    events(file).flat_map(|(_, groups)| groups).any(has_ours)
+}
+
+/// Whether removing ours would move another tool's handler.
+pub fn precede_others(file: &Object) -> bool {
+    events(file).any(|(_, groups)| {
+        groups.iter().flat_map(handlers).skip_while(|handler| !is_ours(handler)).any(|handler| !is_ours(handler))
+    })
+}
+
+fn update_group(group: &mut Value, wanted: &Value) {
+    if handlers(group).all(is_ours) {
+        *group = wanted.clone();
+    } else if let Some(shared) = group["hooks"].as_array_mut() {
+        // The user put a handler of their own into our group, so its matcher is theirs too.
+        let mut ours = handlers(wanted).cloned();
+        *shared = shared.drain(..).filter_map(|old| if is_ours(&old) { ours.next() } else { Some(old) }).collect();
+        shared.extend(ours);
+    }
+}
+
+fn remove_from_events(file: &mut Object, is_chosen: impl Fn(&str) -> bool) {
+    let chosen = events(file).filter(|(event, groups)| is_chosen(event) && groups.iter().any(has_ours));
+    for event in chosen.map(|(event, _)| event.clone()).collect::<Vec<_>>() {
+        if let Some(groups) = file["hooks"][&event].as_array_mut() {
+            remove_from_groups(groups);
+            if groups.is_empty() {
+                remove_entry(file, "hooks", &event);
+            }
+        }
+    }
+}
+
+fn remove_from_groups(groups: &mut Vec<Value>) {
+    groups.retain(|group| !(has_ours(group) && handlers(group).all(is_ours)));
+    for handlers in groups.iter_mut().filter_map(|group| group.get_mut("hooks")?.as_array_mut()) {
+        handlers.retain(|handler| !is_ours(handler));
+    }
+}
+
+fn events(file: &Object) -> impl Iterator<Item = (&String, &Vec<Value>)> {
+    let events = file.get("hooks").and_then(Value::as_object).into_iter().flatten();
+    events.filter_map(|(event, groups)| Some((event, groups.as_array()?)))
+}
+
+fn handlers(group: &Value) -> impl Iterator<Item = &Value> {
+    group["hooks"].as_array().into_iter().flatten()
+}
+
+fn has_ours(group: &Value) -> bool {
+    handlers(group).any(is_ours)
+}
+
+/// Known by its shape and not by the store's path, so that an entry is still ours after the store has moved.
+fn is_ours(handler: &Value) -> bool {
+    let words = handler["command"].as_str().and_then(shlex::split).unwrap_or_default();
+    words.windows(3).any(|call| {
+        let is_our_binary = |name| Path::new(&call[0]).with_extension("").ends_with(Path::new("bin").join(name));
+        call[1..] == ["--host", "codex"] && HOOKS.iter().any(is_our_binary)
+    })
+}

@@ -1,0 +1,188 @@
+//! Installing and uninstalling: the binaries, and our entries in each host's settings.
+//!
+//! Each part is first planned from the files as they are, then applied. A dry run is the plan alone, and a host with
+//! a file that we cannot parse is left wholly untouched.
+
+mod binaries;
+mod codex;
+mod codex_hooks;
+mod layout;
+mod plan;
+mod plugin;
+mod settings_file;
+mod templates;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::environment::Environment;
+use crate::files::private_dir;
+use crate::host::Host;
+use crate::settings::{Mode, Settings, config_path, set_mode};
+use layout::Layout;
+use plan::Plan;
+pub use plan::{Action, Change};
+
+pub struct InstallOptions {
+    /// `None` keeps the current mode.
+    pub mode: Option<Mode>,
+    /// Empty means each host on PATH.
+    pub hosts: Vec<Host>,
+    /// `None` means beside the running binary.
+    pub bin_dir: Option<PathBuf>,
+    pub dry_run: bool,
+}
+
+/// What was done, or in a dry run would be.
+#[derive(Debug, Default, Serialize)]
+pub struct Report {
+    pub dry_run: bool,
+    /// The hosts that are now as asked.
+    pub hosts: Vec<Host>,
+    pub changes: Vec<Change>,
+    pub notes: Vec<String>,
+    /// One for each host that is not.
+    pub errors: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Registration {
+    pub host: Host,
+    pub on_path: bool,
+    pub registered: bool,
+    pub note: Option<String>,
+}
+
+pub fn install(env: &Environment, options: &InstallOptions) -> Result<Report> {
+    let layout = Layout::new(env)?;
+    let mut report = Report { dry_run: options.dry_run, ..Report::default() };
+
+    let own_files = [binaries::install(&layout, options.bin_dir.as_deref())?, plugin::write_folder(&layout)?];
+    if !options.dry_run {
+        private_dir(&layout.store)?;
+    }
+    for plan in own_files {
+        report.carry_out(plan, &layout)?;
+    }
+    if let Some(mode) = options.mode {
+        let changed = if options.dry_run { Settings::load(env, None).mode != mode } else { set_mode(env, mode)? };
+        if changed {
+            report.changes.push(Change { action: Action::Write, path: config_path(env)?, backup: None });
+        }
+        report.notes.push(format!("Mode: {mode}."));
+    }
+
+    let is_wanted = |host: &Host| match options.hosts.as_slice() {
+        [] => layout.is_on_path(*host),
+        named => named.contains(host),
+    };
+    if !Host::ALL.iter().any(is_wanted) {
+        report.notes.push(
+            "No host found: none of claude, copilot and codex is on PATH. Run `tellonce install` once one is.".into(),
+        );
+    }
+    for host in Host::ALL.into_iter().filter(is_wanted) {
+        let plan = match host {
+            Host::Claude | Host::Copilot => plugin::register(&layout, host),
+            Host::Codex => codex::register(&layout),
+        };
+        report.carry_out_for(host, plan, &layout);
+    }
+    Ok(report)
+}
+
+/// Unregisters `hosts`; with none named, every host, and then the binaries go too. Rules and logs always stay.
+pub fn uninstall(env: &Environment, hosts: &[Host], dry_run: bool) -> Result<Report> {
+    let layout = Layout::new(env)?;
+    let mut report = Report { dry_run, ..Report::default() };
+    for host in Host::ALL.into_iter().filter(|host| hosts.is_empty() || hosts.contains(host)) {
+        let plan = match host {
+            Host::Claude | Host::Copilot => plugin::unregister(&layout, host),
+            Host::Codex => codex::unregister(&layout),
+        };
+        report.carry_out_for(host, plan, &layout);
+    }
+    // After an error the user needs the binary, to run this again.
+    if hosts.is_empty() && report.errors.is_empty() {
+        report.carry_out(plugin::remove_folder(&layout), &layout)?;
+        report.carry_out(binaries::uninstall(&layout), &layout)?;
+    }
+    if layout.store.exists() {
+        report.notes.push(format!("Your rules stay in {}.", layout.store.display()));
+    }
+    Ok(report)
+}
+
+/// The state of each host, from its files alone.
+pub fn registrations(env: &Environment) -> Vec<Registration> {
+    let layout = Layout::new(env);
+    let describe = |host| match &layout {
+        Ok(layout) => registration(layout, host),
+        Err(error) => Registration { host, on_path: false, registered: false, note: Some(format!("{error:#}")) },
+    };
+    Host::ALL.map(describe).into()
+}
+
+fn registration(layout: &Layout, host: Host) -> Registration {
+    let on_path = layout.is_on_path(host);
+    let registered = match host {
+        Host::Claude | Host::Copilot => plugin::is_registered(layout, host),
+        Host::Codex => codex::is_registered(layout),
+    };
+    let note = match &registered {
+        Err(error) => Some(format!("{error:#}")),
+        Ok(false) => on_path.then(|| "run `tellonce install`".to_owned()),
+        Ok(true) if !binaries::are_installed(layout) => Some("binaries are missing; run install.sh again".to_owned()),
+        Ok(true) if host == Host::Codex => Some("hooks run only once trusted; see /hooks in Codex".to_owned()),
+        Ok(true) => None,
+    };
+    Registration { host, on_path, registered: registered.unwrap_or(false), note }
+}
+
+impl Report {
+    pub fn to_json(&self) -> Result<String> {
+        Ok(serde_json::to_string_pretty(self)?)
+    }
+
+    fn carry_out(&mut self, plan: Plan, layout: &Layout) -> Result<()> {
+        for step in plan.steps {
+            let backup = if self.dry_run { None } else { step.apply(&layout.backups())? };
+            self.changes.push(step.into_change(backup));
+        }
+        self.notes.extend(plan.notes);
+        Ok(())
+    }
+
+    /// One host's trouble does not hold up the others.
+    fn carry_out_for(&mut self, host: Host, plan: Result<Plan>, layout: &Layout) {
+        match plan.and_then(|plan| self.carry_out(plan, layout)) {
+            Ok(()) => self.hosts.push(host),
+            Err(error) => self.errors.push(format!("{host}: {error:#}")),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::files::replace;
+
+    #[test]
+    fn registrations_follow_the_files() {
+        let home = tempfile::tempdir().unwrap();
+        let env = Environment::with(&[("HOME", home.path().to_str().unwrap())]);
+        let layout = Layout::new(&env).unwrap();
+        for plan in [plugin::write_folder(&layout), plugin::register(&layout, Host::Claude)] {
+            Report::default().carry_out(plan.unwrap(), &layout).unwrap();
+        }
+        replace(&home.path().join(".codex/hooks.json"), b"{").unwrap();
+
+        let [claude, copilot, codex] = <[Registration; 3]>::try_from(registrations(&env)).unwrap();
+        assert_eq!([claude.registered, copilot.registered, codex.registered], [true, false, false]);
+        assert!(claude.note.unwrap().contains("binaries are missing"));
+        assert_eq!(copilot.note, None);
+        assert!(codex.note.unwrap().contains("hooks.json cannot be parsed"));
+    }
+}

@@ -1,0 +1,158 @@
+//! Changes to files, as values: listed first, applied later or never.
+
+use std::fs;
+use std::io::Write;
+#[cfg(unix)]
+use std::os::unix::fs::symlink;
+#[cfg(windows)]
+use std::os::windows::fs::symlink_file as symlink;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use tempfile::{Builder, NamedTempFile};
+
+use crate::files::{private_dir, replace};
+
+#[derive(Default)]
+pub struct Plan {
+    pub steps: Vec<Step>,
+    /// For the user, once the steps are done.
+    pub notes: Vec<String>,
+}
+
+pub struct Step {
+    path: PathBuf,
+    operation: Operation,
+}
+
+pub enum Operation {
+    /// Write a file that is wholly ours.
+    Write(String),
+    Copy {
+        from: PathBuf,
+    },
+    Link {
+        to: PathBuf,
+    },
+    /// Rewrite a file that is the user's, after a backup.
+    Edit(String),
+    /// Remove a file, and its folder too if asked and then empty.
+    Remove {
+        with_folder: bool,
+    },
+    RemoveTree,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Write,
+    Link,
+    Edit,
+    Remove,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Change {
+    pub action: Action,
+    pub path: PathBuf,
+    pub backup: Option<PathBuf>,
+}
+
+impl Plan {
+    pub fn add(&mut self, path: PathBuf, operation: Operation) {
+        self.steps.push(Step { path, operation });
+    }
+
+    pub fn write_if_different(&mut self, path: PathBuf, text: String) {
+        if !fs::read(&path).is_ok_and(|current| current == text.as_bytes()) {
+            self.add(path, Operation::Write(text));
+        }
+    }
+}
+
+impl Step {
+    /// Returns the backup, if one was made.
+    pub fn apply(&self, backups: &Path) -> Result<Option<PathBuf>> {
+        let backup = match self.operation {
+            Operation::Edit(_) => Some(
+                back_up(&self.path, backups)
+                    .with_context(|| format!("cannot back up {} to {}", self.path.display(), backups.display()))?,
+            ),
+            _ => None,
+        };
+        self.perform().with_context(|| format!("cannot {} {}", self.action().verb(), self.path.display()))?;
+        Ok(backup)
+    }
+
+    pub fn into_change(self, backup: Option<PathBuf>) -> Change {
+        Change { action: self.action(), path: self.path, backup }
+    }
+
+    fn action(&self) -> Action {
+        match self.operation {
+            Operation::Write(_) | Operation::Copy { .. } => Action::Write,
+            Operation::Link { .. } => Action::Link,
+            Operation::Edit(_) => Action::Edit,
+            Operation::Remove { .. } | Operation::RemoveTree => Action::Remove,
+        }
+    }
+
+    fn perform(&self) -> Result<()> {
+        let path = self.path.as_path();
+        if matches!(self.action(), Action::Write | Action::Link) {
+            fs::create_dir_all(folder_of(path)?)?;
+        }
+        match &self.operation {
+            Operation::Write(text) | Operation::Edit(text) => replace(path, text.as_bytes())?,
+            Operation::Copy { from } => copy_by_rename(from, path)?,
+            Operation::Link { to } => symlink(to, path)?,
+            Operation::Remove { with_folder } => {
+                fs::remove_file(path)?;
+                let folder = folder_of(path)?;
+                if *with_folder && !folder.is_symlink() && folder.read_dir()?.next().is_none() {
+                    fs::remove_dir(folder)?;
+                }
+            }
+            Operation::RemoveTree => fs::remove_dir_all(path)?,
+        }
+        Ok(())
+    }
+}
+
+impl Action {
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Write => "write",
+            Self::Link => "link",
+            Self::Edit => "edit",
+            Self::Remove => "remove",
+        }
+    }
+}
+
+fn folder_of(path: &Path) -> Result<&Path> {
+    path.parent().context("it is in no folder")
+}
+
+/// A hook may be running from the old binary, or start at any moment, so the new one arrives whole and executable.
+fn copy_by_rename(from: &Path, path: &Path) -> Result<()> {
+    let mut file = NamedTempFile::new_in(folder_of(path)?)?;
+    file.write_all(&fs::read(from)?)?;
+    file.as_file().set_permissions(from.metadata()?.permissions())?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// Backups go into the private store, not beside the file: settings can hold keys.
+fn back_up(path: &Path, backups: &Path) -> Result<PathBuf> {
+    private_dir(backups)?;
+    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().trim_start_matches('.').to_owned();
+    let prefix = format!("{}-{}-", chrono::Utc::now().format("%Y%m%dT%H%M%SZ"), name(folder_of(path)?));
+    let mut file = Builder::new().prefix(&prefix).suffix(&format!("-{}", name(path))).tempfile_in(backups)?;
+    file.write_all(&fs::read(path)?)?;
+    file.as_file().sync_all()?;
+    Ok(file.keep()?.1)
+}

@@ -1,0 +1,95 @@
+//! The files in `hooks/`, filled in for one installation.
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use toml_edit::{DocumentMut, InlineTable, Table, value};
+
+use super::layout::{Layout, STORE_VARIABLE, as_text};
+use crate::host::Host;
+
+macro_rules! template {
+    ($path:literal) => {
+        include_str!(concat!("../../../hooks/", $path))
+    };
+}
+
+pub const SKILL: &str = template!("skills/tellonce/SKILL.md");
+pub const MARKETPLACE: &str = template!("plugin/marketplace.json");
+const CODEX_SERVER: &str = template!("mcp/codex.toml");
+
+/// One host's part of the plugin.
+pub struct PluginPart {
+    pub host: Host,
+    /// Each host prefers a manifest in a place of its own, and so loads only its own hooks.
+    pub manifest_path: &'static str,
+    manifest: &'static str,
+    servers: &'static str,
+}
+
+pub const PLUGIN_PARTS: [PluginPart; 2] = [
+    PluginPart {
+        host: Host::Claude,
+        manifest_path: ".claude-plugin/plugin.json",
+        manifest: template!("plugin/claude.json"),
+        servers: template!("mcp/claude.json"),
+    },
+    PluginPart {
+        host: Host::Copilot,
+        manifest_path: ".github/plugin/plugin.json",
+        manifest: template!("plugin/copilot.json"),
+        servers: template!("mcp/copilot.json"),
+    },
+];
+
+impl PluginPart {
+    pub fn manifest(&self) -> Result<Value> {
+        let mut manifest: Value = serde_json::from_str(self.manifest)?;
+        manifest["version"] = env!("CARGO_PKG_VERSION").into();
+        Ok(manifest)
+    }
+
+    pub fn servers(&self, layout: &Layout) -> Result<Value> {
+        let mut servers: Value = serde_json::from_str(self.servers)?;
+        let server = &mut servers["mcpServers"]["tellonce"];
+        server["command"] = as_text(&layout.binary("tellonce"))?.into();
+        if let Some(store) = layout.moved_store()? {
+            server["env"] = json!({ STORE_VARIABLE: store });
+        }
+        Ok(servers)
+    }
+}
+
+pub fn codex_server(layout: &Layout) -> Result<Table> {
+    let mut server = CODEX_SERVER.parse::<DocumentMut>()?.into_table();
+    server["command"] = value(as_text(&layout.binary("tellonce"))?);
+    if let Some(store) = layout.moved_store()? {
+        server["env"] = value(InlineTable::from_iter([(STORE_VARIABLE, store)]));
+    }
+    Ok(server)
+}
+
+/// `{"hooks": {EVENT: [GROUP]}}`, with one group for each event.
+pub fn hooks(layout: &Layout, host: Host) -> Result<Value> {
+    let mut hooks: Value = serde_json::from_str(match host {
+        Host::Claude => template!("claude.json"),
+        Host::Copilot => template!("copilot.json"),
+        Host::Codex => template!("codex.json"),
+    })?;
+    for groups in hooks["hooks"].as_object_mut().into_iter().flat_map(|events| events.values_mut()) {
+        for handler in groups[0]["hooks"].as_array_mut().into_iter().flatten() {
+            let binary = handler["command"].as_str().context("a hook template names no binary")?;
+            handler["command"] = hook_command(layout, host, binary)?.into();
+        }
+    }
+    Ok(hooks)
+}
+
+/// The tail keeps a missing or killed binary silent and harmless: on Copilot any failure denies the tool.
+fn hook_command(layout: &Layout, host: Host, binary: &str) -> Result<String> {
+    let store = match layout.moved_store()? {
+        Some(store) => format!("{STORE_VARIABLE}={} ", shlex::try_quote(store)?),
+        None => String::new(),
+    };
+    let binary = layout.binary(binary);
+    Ok(format!("{store}{} --host {} 2>/dev/null || true", shlex::try_quote(as_text(&binary)?)?, host.name()))
+}
