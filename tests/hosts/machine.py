@@ -1,0 +1,161 @@
+"""A user's machine in miniature: a throw-away HOME and a project, reached only through `drive`."""
+
+from __future__ import annotations
+
+import atexit
+import functools
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+HERE = Path(__file__).resolve().parent
+HOSTS = ("claude", "copilot", "codex")
+# Codex's sandbox may write anywhere in /tmp, which would hide a store that it cannot reach.
+SCRATCH = "/var/tmp"
+# What a user would grant on screen.
+APPROVALS = {
+    "claude": ["--allowedTools=mcp__plugin_tellonce_tellonce"],
+    "copilot": [],
+    "codex": ["--dangerously-bypass-hook-trust"],
+}
+
+
+def folder_from(variable: str, content: str) -> Path:
+    value = os.environ.get(variable)
+    if not value or not Path(value).is_dir():
+        raise RuntimeError(f"set {variable} to the folder that holds {content}")
+    return Path(value).resolve()
+
+
+def built_binaries() -> Path:
+    return folder_from("TELLONCE_BIN_DIR", "the built binaries")
+
+
+@functools.cache
+def shared_cache() -> str:
+    """Copilot unpacks itself into each new cache folder, which takes seconds."""
+    folder = tempfile.mkdtemp(prefix="host-cache-", dir=SCRATCH)
+    atexit.register(shutil.rmtree, folder)
+    return folder
+
+
+def shell(command: str) -> Json:
+    return {"shell": command}
+
+
+def write(path: str, content: str) -> Json:
+    return {"write": {"path": path, "content": content}}
+
+
+def edit(path: str, old: str, new: str) -> Json:
+    return {"edit": {"path": path, "old": old, "new": new}}
+
+
+def say(text: str) -> Json:
+    return {"say": text}
+
+
+def our_tool(host: str, name: str, **arguments: object) -> Json:
+    """A call to tellonce's MCP server, which each host spells in its own way."""
+    spellings: dict[str, Json] = {
+        "claude": {"name": f"mcp__plugin_tellonce_tellonce__{name}"},
+        "copilot": {"name": f"tellonce-{name}"},
+        "codex": {"namespace": "mcp__tellonce", "name": name},
+    }
+    return {"tool": spellings[host] | {"input": arguments}}
+
+
+@dataclass(frozen=True)
+class Session:
+    """One run of a host, as the model saw it."""
+
+    requests: list[Json]
+    results: list[str]  # one for each tool call
+    steps_left: int
+
+    def sent(self, request: int = 0) -> str:
+        return json.dumps(self.requests[request], ensure_ascii=False)
+
+
+class Machine:
+    def __init__(self, test: unittest.TestCase, home: str = "Test User") -> None:
+        self.root = Path(tempfile.mkdtemp(prefix="host-test-", dir=SCRATCH))
+        test.addCleanup(shutil.rmtree, self.root)
+        self.home = self.root / home
+        self.store = self.home / ".tellonce"
+        self.project = self.root / "shop"
+        self.variables: dict[str, str] = {}
+        self._stand_ins = self.root / "stand-ins"
+        # In the project, the one place where every sandbox lets a command write.
+        self._command_log = self.project / ".ran"
+        for folder in (self.home, self.project / "api", self._stand_ins):
+            folder.mkdir(parents=True)
+        subprocess.run(["git", "init", "--quiet", self.project], check=True, env={"PATH": os.environ["PATH"]})
+
+    def install(self, *options: str, binaries: Path | None = None) -> str:
+        return self.run(HERE.parents[1] / "install.sh", "--bin-dir", str(binaries or built_binaries()), *options)
+
+    def run(self, program: Path, *arguments: str) -> str:
+        return str(self._drive("claude", "--program", str(program), "--", *arguments)["stdout"])
+
+    def data(self, command: str, *arguments: str) -> Any:
+        """What an installed command prints with --json."""
+        return json.loads(self.run(self.home / ".local/bin" / command, *arguments, "--json"))
+
+    def host_command(self, host: str, *arguments: str) -> str:
+        result = self._drive(host, "--", *arguments)
+        return str(result["stdout"] + result["stderr"])
+
+    def session(self, host: str, prompt: str, *steps: Json, model: str | None = None) -> Session:
+        script = self.root / "steps.json"
+        script.write_text(json.dumps({"prompt": prompt, "steps": steps}), encoding="utf-8")
+        options = ["--model", model] if model else []
+        result = self._drive(host, "--steps", str(script), *options, "--", *APPROVALS[host])
+        return Session(
+            requests=[request["body"] for request in result["requests"] if request["kind"] == "main"],
+            results=[call["result"] or "" for call in result["tool_calls"]],
+            steps_left=result["steps_left"],
+        )
+
+    def stand_in(self, program: str, first: str = "", last: str = "") -> None:
+        """Put a harmless `program` on PATH that notes each call, between two pieces of shell."""
+        path = self._stand_ins / program
+        note = f'echo "{program} $*" >> {shlex.quote(str(self._command_log))}'
+        path.write_text(f"#!/bin/sh\n{first}\n{note}\n{last}\n", encoding="utf-8")
+        path.chmod(0o755)
+
+    def take_commands_run(self) -> list[str]:
+        """The calls that reached a stand-in since this was last asked."""
+        return take_lines(self._command_log)
+
+    def _drive(self, host: str, *arguments: str) -> Json:
+        hosts_dir = folder_from("TELLONCE_HOSTS_DIR", "the hosts (see install-hosts)")
+        variables = {"XDG_CACHE_HOME": shared_cache()} | self.variables
+        command = [sys.executable, str(HERE / "drive"), "--host", host, "--hosts-dir", str(hosts_dir)]
+        command += ["--home", str(self.home), "--project", str(self.project)]
+        command += ["--path", str(self._stand_ins), "--path", str(self.home / ".local/bin")]
+        command += [f"--env={key}={value}" for key, value in variables.items()]
+        done = subprocess.run([*command, *arguments], capture_output=True, text=True, check=False)
+        result: Json = json.loads(done.stdout or "{}")
+        if done.returncode != 0:
+            output = done.stderr + result.get("stderr", "") + result.get("stdout", "")[-2000:]
+            raise AssertionError(f"{result.get('command', host)} failed:\n{output}")
+        return result
+
+
+def take_lines(log: Path) -> list[str]:
+    if not log.exists():
+        return []
+    lines = log.read_text(encoding="utf-8").splitlines()
+    log.unlink()
+    return lines
