@@ -1,55 +1,112 @@
-//! From a user's message to the signals in it.
+//! From a user's message to the signals in it, with no model. `docs/noticing.md` describes the behaviour.
+//!
+//! The steps, a file each: keep the user's own lines (`prose`), mark cue phrases in them (`token`,
+//! `language`), find the form of each clause (`clause`), cut sentences into remarks (`remark`), see what
+//! surrounds each (`context`), weigh it (`weigh`), and gather the remarks of one rule (`passage`).
+//! No word of any language is in the code; they are all in `lib/data/notice`.
 
+mod clause;
+mod context;
+mod control;
+mod cue;
+mod describe;
+mod language;
+mod passage;
+mod prose;
+mod remark;
 mod signal;
+mod terse;
+#[cfg(test)]
+mod tests;
+mod token;
+mod weigh;
+mod words;
 
+use passage::Passage;
+use remark::Remark;
 pub use signal::{Confidence, Domain, LastAction, Reading, Signal, SignalKind, Stance};
-
-const AGAINST: [&str; 5] = ["not", "never", "don't", "no", "over"];
-const CUES: [&str; 8] = ["use", "always", "prefer", "the", "a", "to", "in", "please"];
+pub use words::{stance, topic_words};
 
 /// Reads one message, against what the agent has just done.
-pub fn read(message: &str, _last: Option<&LastAction>) -> Reading {
-    let message = message.trim();
-    if message.starts_with(['<', '/']) || message.starts_with("tellonce:") {
-        return Reading::default();
+pub fn read(message: &str, last: Option<&LastAction>) -> Reading {
+    let Some(lines) = prose::lines(message) else { return Reading::default() };
+    let sentences = remark::sentences(&lines);
+    let remarks = remark::remarks(&sentences);
+    let contexts = context::contexts(&remarks);
+    let passages = passage::passages(&remarks, &contexts);
+
+    let mut signals: Vec<Signal> = match last.and_then(|last| terse_correction(&remarks, last)) {
+        Some(signal) => {
+            let correction_end = terse_length(&remarks);
+            let others = passages.iter().filter(|passage| passage.start >= correction_end);
+            std::iter::once(signal).chain(others.map(signal_of)).collect()
+        }
+        None => passages.iter().map(signal_of).collect(),
+    };
+    signals.dedup_by(|a, b| a.statement == b.statement);
+
+    // A permission inside a rule is that rule's exception.
+    let mut saved = passages.iter().filter(|passage| passage.verdict.confidence > Confidence::Low).peekable();
+    let mut waivers = Vec::new();
+    for (at, (remark, context)) in remarks.iter().zip(&contexts).enumerate() {
+        while saved.next_if(|passage| passage.start + passage.remarks.len() <= at).is_some() {}
+        if saved.peek().is_none_or(|passage| passage.start > at) {
+            waivers.extend(control::waivers(remark, context));
+        }
     }
-    let lower = message.to_lowercase();
-    let mut reading = Reading { from_user: true, ..Reading::default() };
-    if lower.contains("this once") || lower.contains("this time") {
-        reading.waivers.push(message.to_owned());
-    } else if ["never ", "always ", "don't ", ", not ", "from now on"].iter().any(|cue| lower.contains(cue)) {
-        reading.signals.push(as_rule(message));
+    let retracts = signals.iter().any(|signal| signal.kind == SignalKind::Retraction);
+    Reading {
+        from_user: true,
+        waivers,
+        answer: control::answer(&remarks),
+        quiet: control::quiet(&remarks),
+        asks_to_change_rules: retracts || remarks.iter().any(control::asks_to_change_rules),
+        signals,
     }
-    reading.answer = lower.starts_with("yes").then_some(true);
-    reading
 }
 
 /// Describes text that is known to be a rule.
 pub fn as_rule(text: &str) -> Signal {
-    Signal {
-        kind: SignalKind::Preference,
-        confidence: Confidence::High,
-        statement: text.trim().to_owned(),
-        passage: text.trim().to_owned(),
-        reason: None,
-        everywhere: false,
-        domain: Domain::Other,
-        reading: None,
+    let sentences = remark::plain_sentences(text);
+    let remarks = remark::remarks(&sentences);
+    let statement = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    describe::describe(statement, text.trim().to_owned(), &remarks.iter().collect::<Vec<_>>(), &remarks)
+}
+
+fn signal_of(passage: &Passage) -> Signal {
+    let stating: Vec<&Remark> = passage.stating().map(|(_, remark)| remark).collect();
+    let mut signal = describe::describe(passage.statement(), passage.text(), &stating, passage.remarks);
+    if passage.verdict.kind != SignalKind::Preference {
+        signal.kind = passage.verdict.kind;
     }
+    let is_retraction = signal.kind == SignalKind::Retraction;
+    signal.confidence = if passage.is_empty() && !is_retraction { Confidence::Low } else { passage.verdict.confidence };
+    signal.everywhere |= passage.inherited.has(cue::EVERYWHERE);
+    signal.reading = signal.reading.filter(|_| !is_retraction);
+    signal
 }
 
-/// What a rule is for and against.
-pub fn stance(text: &str) -> Stance {
-    let lower = text.to_lowercase();
-    let words: Vec<&str> = lower.split_whitespace().collect();
-    let (wanted, unwanted) = words.split_at(words.iter().position(|w| AGAINST.contains(w)).unwrap_or(words.len()));
-    Stance { wanted: topic_words(&wanted.join(" ")), unwanted: topic_words(&unwanted.join(" ")) }
+/// How many remarks a terse correction can span: the interjections, and the first that says more.
+fn terse_length(remarks: &[Remark]) -> usize {
+    let says_more =
+        |remark: &Remark| remark.has_form(clause::Form::directs) || remark.tokens.iter().any(token::Token::is_topic);
+    remarks.iter().position(says_more).map_or(0, |at| at + 1)
 }
 
-/// The distinct content words of a text.
-pub fn topic_words(text: &str) -> Vec<String> {
-    let lower = text.to_lowercase();
-    let words = lower.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
-    let content = words.filter(|word| !word.is_empty() && !AGAINST.contains(word) && !CUES.contains(word));
-    content.map(str::to_owned).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+fn terse_correction(remarks: &[Remark], last: &LastAction) -> Option<Signal> {
+    let (opening, rest) = remarks.split_at(terse_length(remarks));
+    let completed = terse::prohibition(opening.last()?, last).or_else(|| terse::substitution(opening, last))?;
+    let near = &remarks[..opening.len() + rest.len().min(1)];
+    if near.iter().any(|remark| remark.cues.has(cue::ONE_OFF)) {
+        return None;
+    }
+    let said = describe::describe(String::new(), String::new(), &[], near);
+    let filled = as_rule(&completed.statement);
+    Some(Signal {
+        confidence: completed.confidence,
+        kind: said.kind,
+        reason: said.reason,
+        everywhere: said.everywhere,
+        ..filled
+    })
 }

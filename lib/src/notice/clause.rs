@@ -1,0 +1,292 @@
+//! Splits a sentence into clauses and finds the grammatical form of each.
+
+use super::cue::*;
+use super::language::Language;
+use super::token::{Gap, Shape, Token, cues_of};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// A description or a fragment.
+    Plain,
+    Question,
+    /// "Fix the login page."
+    Task,
+    /// "Run the tests."
+    Act,
+    /// "Use tabs."
+    Manner,
+    /// "I'd like squash merges."
+    Wish,
+    /// "You can skip the tests."
+    Permit,
+    /// "Commits must be signed."
+    Must,
+    /// "Tests go in tests/."
+    Layout,
+    /// "I prefer pathlib."
+    Like,
+    /// "I hate emoji."
+    Dislike,
+    /// "We use pnpm."
+    Custom,
+    /// "Don't push."
+    Dont,
+    /// "Never push", "pushing is forbidden".
+    Never,
+    /// "Stop pushing."
+    Quit,
+    /// "Always rebase."
+    Always,
+}
+
+impl Form {
+    pub fn forbids(self) -> bool {
+        matches!(self, Self::Dont | Self::Never | Self::Quit | Self::Dislike)
+    }
+
+    pub fn is_command(self) -> bool {
+        matches!(self, Self::Task | Self::Act | Self::Manner)
+    }
+
+    /// Whether the form alone says how things should be, with no help from words about scope.
+    pub fn is_normative(self) -> bool {
+        self.forbids() || matches!(self, Self::Always | Self::Custom | Self::Like | Self::Layout)
+    }
+
+    pub fn directs(self) -> bool {
+        !matches!(self, Self::Plain | Self::Question | Self::Permit)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Clause<'a> {
+    pub tokens: &'a [Token<'a>],
+    pub form: Form,
+    /// The index of the token that gives the clause its form.
+    pub lead: usize,
+}
+
+impl<'a> Clause<'a> {
+    pub fn cues(&self) -> Cues {
+        cues_of(self.tokens)
+    }
+
+    /// The cues of the words before and at the lead.
+    pub fn opening(&self) -> Cues {
+        cues_of(&self.tokens[..self.tokens.len().min(lead_in(self.tokens) + 1)])
+    }
+
+    /// The clause up to where it turns to describing a purpose: "write a parser | that never panics".
+    pub fn core(&self) -> &'a [Token<'a>] {
+        let purpose = self.tokens.iter().skip(self.lead + 1).position(|token| token.opens.has(PURPOSE));
+        purpose.map_or(self.tokens, |at| &self.tokens[..self.lead + 1 + at])
+    }
+
+    /// Whether it has nothing but `cues` and filler.
+    pub fn is_only(&self, cues: Cues) -> bool {
+        self.cues().has(cues) && self.tokens.iter().all(|token| token.within.has(cues | FILLER | JOINER))
+    }
+}
+
+pub fn clauses<'a>(sentence: &'a [Token<'a>], language: &Language) -> Vec<Clause<'a>> {
+    let mut clauses = Vec::new();
+    let mut start = 0;
+    for end in 1..=sentence.len() {
+        if end == sentence.len() || sentence[end - 1].gap != Gap::None || opens_clause(&sentence[end - 1..]) {
+            let tokens = &sentence[start..end];
+            let (form, lead) = form_of(tokens, language);
+            clauses.push(Clause { tokens, form, lead });
+            start = end;
+        }
+    }
+    mark_question(&mut clauses);
+    clauses
+}
+
+/// Whether a clause starts at the second of `tokens`, though no punctuation says so.
+fn opens_clause(tokens: &[Token]) -> bool {
+    let [previous, word, rest @ ..] = tokens else { return false };
+    if previous.within.has(JOINER | FILLER | REASON) || word.within.has(LASTING | PURPOSE) {
+        return false;
+    }
+    let leads = DONT | NEVER | ALWAYS | STOP | QUIT | VERB | WE | LIKE | DISLIKE | FILLER | LASTING | GENERAL | HABIT;
+    let after_joiner = rest.iter().take(3).find(|token| token.opens.has(JOINER) || !token.within.has(JOINER));
+    word.opens.has(REASON) || word.opens.has(JOINER) && after_joiner.is_some_and(|next| next.opens.has(leads | NONE_OF))
+}
+
+/// With a question mark and no question word, the whole sentence is asked rather than said.
+fn mark_question(clauses: &mut [Clause]) {
+    let Some(last) = clauses.last() else { return };
+    let is_asked = last.tokens.last().is_some_and(|token| token.gap == Gap::Question);
+    let is_tagged = last.tokens.last().is_some_and(|token| token.within.has(TAG)) && last.tokens.len() <= 4;
+    let first_question = clauses.iter().position(|clause| clause.form == Form::Question);
+    let is_request = clauses.iter().any(|clause| clause.cues().has(REQUEST));
+    if is_asked && !is_tagged && (first_question.is_some() || !is_request) {
+        clauses[first_question.unwrap_or(0)..].iter_mut().for_each(|clause| clause.form = Form::Question);
+    }
+}
+
+/// The index of the first token after "ok so from now on please".
+fn lead_in(tokens: &[Token]) -> usize {
+    let is_interjection = |at: usize| {
+        let next = tokens.get(at + 1).map_or(COMMON, |token| token.opens);
+        tokens[at].within.has(NO) && (!tokens[at].within.has(NONE_OF | DONT) || next.has(NO | DONT | NEVER | WE | STOP))
+    };
+    let is_lead = |token: &Token| token.opens.has(DONT | NEVER | QUIT | LIKE | DISLIKE | PERMIT | NO_NEED | CUSTOM);
+    (0..tokens.len())
+        .find(|&at| !is_interjection(at) && (is_lead(&tokens[at]) || !tokens[at].within.has(LEAD_IN)))
+        .unwrap_or(tokens.len())
+}
+
+fn form_of(tokens: &[Token], language: &Language) -> (Form, usize) {
+    let first = lead_in(tokens);
+    let Some(opener) = tokens.get(first) else { return (Form::Plain, 0) };
+    let cues = cues_of(tokens);
+    let asks = if language.free_order { cues.has(ASKS) } else { opener.opens.has(ASKS) };
+    if asks && !cues_of(&tokens[..first]).has(REQUEST) {
+        return (Form::Question, first);
+    }
+    let find = |cue: Cues| tokens.iter().position(|token| token.opens.has(cue));
+    let led = led_form(tokens, first, language);
+    if let Some(at) = find(FORBIDDEN).filter(|_| led != Some(Form::Task) || !cues.has(ARTICLE)) {
+        return (Form::Never, at);
+    }
+    // "Commit messages go in English" opens with a noun that could be a verb.
+    let norm = find(MUST | LAYOUT);
+    let opens_with_noun = led.is_some_and(Form::is_command)
+        && norm
+            .is_some_and(|at| at > first && at <= first + 3 && !cues_of(&tokens[first + 1..at]).has(COMMON | ARTICLE));
+    let is_topic_first = language.free_order && led.is_some_and(|form| form != Form::Task && form.is_command());
+    if let Some(form) = led.filter(|_| !opens_with_noun && !is_topic_first) {
+        return (form, first);
+    }
+    if let Some(found) = later_form(tokens, first, language) {
+        return found;
+    }
+    if let Some(at) = find(CUSTOM) {
+        return (Form::Custom, at);
+    }
+    match norm {
+        Some(at) if tokens[at].opens.has(LAYOUT) => (Form::Layout, at),
+        Some(at) => (Form::Must, at),
+        None => (led.unwrap_or(Form::Plain), first),
+    }
+}
+
+/// The form of a directive that follows its setting with no comma: "in tests never mock the database".
+fn later_form(tokens: &[Token], first: usize, language: &Language) -> Option<(Form, usize)> {
+    let opener = tokens[first].opens;
+    let has_setting = language.free_order || opener.has(SETTING | HABIT | OCCASION);
+    (first + 1..tokens.len()).find_map(|at| {
+        let (previous, token) = (&tokens[at - 1], &tokens[at]);
+        let is_own_subject = token.opens.has(LIKE | DISLIKE | WE) && !previous.within.has(COMMON);
+        let follows_setting = has_setting && (language.free_order || !previous.within.has(YOU | WE | ANAPHOR));
+        let is_marked = token.opens.has(DONT | NEVER | ALWAYS | QUIT | NO_NEED | PERMIT | WE | LIKE | DISLIKE);
+        let follows_occasion = opener.has(HABIT | OCCASION)
+            && token.opens.has(ACT | MANNER)
+            && !previous.within.has(COMMON | ARTICLE | YOU | OCCASION | VERB);
+        let follows_scope = previous.within.has(LASTING) && token.opens.has(VERB);
+        let may_lead = is_own_subject || follows_setting && is_marked || follows_occasion || follows_scope;
+        may_lead.then(|| led_form(tokens, at, language)).flatten().map(|form| (form, at))
+    })
+}
+
+/// The form that the phrase at `at` gives to the words after it.
+fn led_form(tokens: &[Token], at: usize, language: &Language) -> Option<Form> {
+    let opens = tokens[at].opens;
+    let after = |cues: Cues| {
+        let skipped = tokens[at..].iter().take_while(|token| token.within.has(cues | PARTICLE | EMPHASIS)).count();
+        &tokens[at + skipped..]
+    };
+    let verb_after = |cues: Cues| is_verb(after(cues), language);
+    let is_gerund = |token: &Token| {
+        language.has_ending("gerund", token.text) && !token.within.has(COMMON | STATIVE)
+            || token.within.has(ACT | MANNER | COMMON)
+                && language.has_ending("gerund", token.text)
+                && token.text.len() <= 7
+    };
+    let known_verb_after = |cues: Cues| after(cues).first().is_some_and(|token| token.opens.has(VERB));
+    Some(match () {
+        () if opens.has(PERMIT | NO_NEED) => Form::Permit,
+        () if opens.has(DISLIKE) => Form::Dislike,
+        () if opens.has(LIKE) => Form::Like,
+        () if opens.has(QUIT) || opens.has(STOP) && after(STOP).first().is_some_and(is_gerund) => Form::Quit,
+        () if opens.has(NEVER) && (verb_after(NEVER | DONT) || is_name(after(NEVER))) => Form::Never,
+        () if opens.has(DONT) && verb_after(DONT) => {
+            if cues_of(tokens).has(NEVER) {
+                Form::Never
+            } else {
+                Form::Dont
+            }
+        }
+        () if opens.has(NONE_OF) && is_bare_noun(after(NONE_OF), language) => Form::Dont,
+        () if opens.has(ALWAYS)
+            && (known_verb_after(ALWAYS) || language.endings("command").is_empty() && verb_after(ALWAYS)) =>
+        {
+            Form::Always
+        }
+        () if opens.has(CUSTOM) => Form::Custom,
+        () if opens.has(WISH) => Form::Wish,
+        () if opens.has(WE) => return is_custom(&tokens[at..], language).then_some(Form::Custom),
+        () if opens.has(VERB) && after(VERB).first().is_some_and(|next| next.opens.has(ALWAYS)) && !opens.has(TASK) => {
+            Form::Always
+        }
+        () if opens.has(VERB)
+            && tokens
+                .get(at + 1)
+                .is_some_and(|next| next.opens.has(STATIVE) && next.within.has(COMMON) && !next.within.has(VERB)) =>
+        {
+            return None;
+        }
+        () if opens.has(MANNER) => Form::Manner,
+        () if opens.has(ACT) => Form::Act,
+        () if opens.has(TASK) => Form::Task,
+        // A word that no list knows is a verb if an article follows: "Vendor the library".
+        () if tokens[at].within == Cues::NONE
+            && tokens[at].shape == Shape::Word
+            && is_verb(&tokens[at..], language) =>
+        {
+            return tokens.get(at + 1).is_some_and(|next| next.opens.has(ARTICLE | EVERY)).then_some(Form::Act);
+        }
+        () => return None,
+    })
+}
+
+/// Whether `tokens` open with a verb that the agent could be told to do, unlike "fails" or "know".
+fn is_verb(tokens: &[Token], language: &Language) -> bool {
+    let Some(word) = tokens.first() else { return false };
+    if word.opens.has(STATIVE | IDIOM) {
+        return false;
+    }
+    let commands = language.endings("command");
+    language.free_order
+        || if commands.is_empty() {
+            word.opens.has(VERB) || !word.within.has(COMMON | ARTICLE) && !language.has_ending("inflected", word.text)
+        } else {
+            language.has_ending("command", word.text) && !word.within.has(ARTICLE)
+        }
+}
+
+fn is_name(tokens: &[Token]) -> bool {
+    tokens.first().is_some_and(|token| token.is_tool() || token.shape == Shape::Code)
+}
+
+/// "No emoji in commits" forbids; "no rows come back" and "no the other one" do not.
+fn is_bare_noun(tokens: &[Token], language: &Language) -> bool {
+    let reports = |token: &Token| token.opens.has(STATIVE | SYMPTOM) && token.subject.is_none();
+    let is_past = |token: &Token| language.has_ending("past", token.text) && !token.within.has(VERB);
+    let opens_with_noun = tokens.first().is_some_and(|token| token.is_topic() || token.opens.has(EVERY | VERB));
+    opens_with_noun && !tokens.iter().any(reports) && !(tokens.len() > 1 && tokens.last().is_some_and(is_past))
+}
+
+/// "We use", "we never mock", but not "we need" or "we never got".
+fn is_custom(tokens: &[Token], language: &Language) -> bool {
+    if language.free_order {
+        let cues = cues_of(tokens);
+        return cues.has(MANNER | ALWAYS | NO_NEED) && !cues.has(WISH);
+    }
+    let adverbs = WE | ALWAYS | NEVER | DONT | PARTICLE | GENERAL | EMPHASIS;
+    let (before, rest) = tokens.split_at(tokens.iter().take_while(|token| token.within.has(adverbs)).count());
+    let is_known = rest.first().is_some_and(|verb| verb.opens.has(ACT | MANNER) && !verb.opens.has(STATIVE));
+    is_known || cues_of(before).has(ALWAYS | NEVER | DONT) && is_verb(rest, language)
+}

@@ -1,0 +1,149 @@
+//! What the rest of a message says about each remark: the task around it, and the scope that it inherits.
+
+use super::clause::Form;
+use super::cue::*;
+use super::remark::Remark;
+use super::token::word_count;
+
+/// A message of this many words that sets a task is a brief, whose constraints are its own.
+const BRIEF_WORDS: usize = 55;
+/// The cues that a heading or the start of a sentence hands on.
+const SCOPE: Cues = Cues::union(&[LASTING, GENERAL, PLACE, EVERYWHERE, ONE_OFF, REPORTED, REMEMBER]);
+
+/// How a remark stands to the work that its message asks for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Setting {
+    #[default]
+    Alone,
+    BeforeTask,
+    AfterTask,
+    InBrief,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Context {
+    pub setting: Setting,
+    /// Scope cues from a heading, from the same sentence, or from a neighbour such as "That goes for every task."
+    pub inherited: Cues,
+    /// The remark, or one close to it, finds fault with the agent.
+    pub corrects: bool,
+    /// The remark, or the one before, warns of a trap.
+    pub warns: bool,
+    /// The remark before named a rule: "that thing I told you? Cancel it."
+    pub follows_rule: bool,
+    /// The remark asks for a piece of work.
+    pub is_task: bool,
+}
+
+pub fn contexts(remarks: &[Remark]) -> Vec<Context> {
+    let mut contexts: Vec<Context> =
+        remarks.iter().map(|remark| Context { is_task: is_task(remark), ..Context::default() }).collect();
+    inherit_scope(remarks, &mut contexts);
+    let reproaches: Vec<bool> = remarks.iter().map(reproaches).collect();
+    let sets_task = |at: usize| {
+        let only_asks = remarks[at].has_form(|form| form == Form::Question) && !reproaches[at];
+        let is_one_off = remarks[at].cues.has(ONE_OFF) && !remarks[at].cues.has(LASTING);
+        contexts[at].is_task && !contexts[at].inherited.has(LASTING) || only_asks || is_one_off
+    };
+    let first_task = (0..remarks.len()).find(|&at| sets_task(at));
+    let last_task = (0..remarks.len()).rfind(|&at| sets_task(at));
+    let is_brief = is_brief(remarks, first_task.is_some());
+    for (at, context) in contexts.iter_mut().enumerate() {
+        context.setting = match () {
+            () if is_brief => Setting::InBrief,
+            () if first_task.is_some_and(|task| task < at) => Setting::AfterTask,
+            () if last_task.is_some_and(|task| task > at) => Setting::BeforeTask,
+            () => Setting::Alone,
+        };
+        let near =
+            if is_brief { at.saturating_sub(1)..at + 1 } else { at.saturating_sub(3)..remarks.len().min(at + 2) };
+        context.corrects = reproaches[near].contains(&true);
+        context.warns = remarks[at.saturating_sub(1)..=at].iter().any(|remark| remark.cues.has(WARNING));
+        context.follows_rule = at > 0 && remarks[at - 1].cues.has(RULE);
+    }
+    contexts
+}
+
+fn is_task(remark: &Remark) -> bool {
+    let Some(clause) = remark.clauses.iter().find(|clause| clause.form.directs()) else { return false };
+    let cues = remark.cues;
+    let recurs = cues.has(LASTING | HABIT | OCCASION | OUTPUT | TALK) || remark.opens_with(GENERAL);
+    let names_one_thing = clause.cues().has(ARTICLE | POINTER | REQUEST | PRODUCT);
+    !recurs
+        && match clause.form {
+            Form::Task => true,
+            Form::Wish => !cues.has(GENERAL | ALWAYS),
+            Form::Act => names_one_thing && !cues.has(CONTRAST | ALWAYS),
+            _ => false,
+        }
+}
+
+/// A long message is a brief unless it is mostly a list of rules.
+fn is_brief(remarks: &[Remark], has_task: bool) -> bool {
+    let words: usize = remarks.iter().map(|remark| word_count(remark.tokens)).sum();
+    let rules = remarks.iter().filter(|remark| remark.has_form(|form| form.is_normative() || form == Form::Manner));
+    if has_task { words >= BRIEF_WORDS } else { words >= BRIEF_WORDS + 15 && rules.count() * 2 < remarks.len() }
+}
+
+/// Whether the remark says that the agent did something wrong.
+pub fn reproaches(remark: &Remark) -> bool {
+    remark.cues.has(COMPLAINT | REPROACH)
+        || remark.clauses.iter().any(|clause| {
+            let is_about_agent = clause.form == Form::Plain && clause.opening().has(YOU);
+            let did = |at: usize| remark.sentence.language.has_ending("past", clause.tokens[at].text);
+            is_about_agent && (clause.lead + 1..clause.tokens.len()).take(2).any(did)
+        })
+}
+
+fn inherit_scope(remarks: &[Remark], contexts: &mut [Context]) {
+    let mut heading: Option<(&Remark, Cues)> = None;
+    let mut from_sentence = Cues::NONE;
+    let mut sentence_scope = Cues::NONE;
+    for (at, remark) in remarks.iter().enumerate() {
+        let previous = at.checked_sub(1).map(|before| &remarks[before]);
+        if !previous.is_some_and(|previous| previous.same_sentence(remark)) {
+            from_sentence = Cues::NONE;
+            sentence_scope = super::token::cues_of(&remark.sentence.tokens).only(ONE_OFF);
+        }
+        if remark.opens_with(ASIDE | RESUME) {
+            (from_sentence, sentence_scope) = (Cues::NONE, Cues::NONE);
+        }
+        let line = remark.sentence.line;
+        heading = heading.filter(|(heading, _)| {
+            let follows = previous.is_some_and(|previous| std::ptr::eq(previous, *heading));
+            follows
+                || line.is_item
+                || previous.is_some_and(|previous| {
+                    previous.sentence.line.paragraph == line.paragraph
+                        && (!previous.sentence.line.is_item || previous.same_line(remark))
+                })
+        });
+        contexts[at].inherited |= sentence_scope | heading.map_or(Cues::NONE, |heading| heading.1);
+        if !contexts[at].is_task {
+            contexts[at].inherited |= from_sentence;
+        }
+        from_sentence |= remark.cues.only(SCOPE);
+        if remark.is_heading() {
+            heading = Some((remark, remark.cues.only(SCOPE)));
+        } else if only_widens(remark) {
+            let scope = remark.cues.only(SCOPE) | LASTING;
+            match previous {
+                Some(previous) if previous.same_line(remark) && !remark.opens_with(ASIDE) => {
+                    contexts[at - 1].inherited |= scope
+                }
+                _ => heading = Some((remark, scope)),
+            }
+        }
+    }
+}
+
+/// Whether the remark only says that its neighbour is meant to last: "That goes for every task.", "Ever."
+pub fn only_widens(remark: &Remark) -> bool {
+    if remark.cues.has(ONE_OFF) && !remark.cues.has(LASTING) || remark.has_form(|form| form == Form::Question) {
+        return false;
+    }
+    let is_bare = remark.tokens.iter().all(|token| !token.is_topic() || token.within.has(OUTPUT));
+    let says_lasting = remark.cues.has(LASTING | GENERAL | REMEMBER | EVERYWHERE);
+    let is_emphatic = remark.clauses.iter().all(|clause| clause.is_only(ALWAYS | NEVER | EMPHASIS | HABIT));
+    remark.opens_with(WIDENS) || is_bare && says_lasting && !remark.has_form(Form::forbids) || is_emphatic
+}

@@ -1,0 +1,61 @@
+//! What a message says to tellonce rather than about the work: answers, waivers and changes of mode.
+
+use super::clause::{Clause, Form};
+use super::context::Context;
+use super::cue::*;
+use super::remark::Remark;
+use super::token::Token;
+
+/// The plain yes or no that the message opens with.
+pub fn answer(remarks: &[Remark]) -> Option<bool> {
+    let first = remarks.first()?.clauses[0];
+    let is_all = |clause: &Clause, cues: Cues| clause.tokens.iter().all(|token| token.within.has(cues | FILLER));
+    let mut clauses = remarks.iter().flat_map(|remark| &remark.clauses);
+    match () {
+        () if first.form == Form::Question => None,
+        () if first.cues().has(NO) && is_all(&first, NO | OKAY) => Some(false),
+        () if first.cues().has(YES) && is_all(&first, YES | OKAY | JOINER) => Some(true),
+        // "Ok, now fix the tests" acknowledges; it does not agree to anything.
+        () if first.cues().has(OKAY) && is_all(&first, OKAY) => {
+            let second = clauses.nth(1);
+            second.is_none_or(|clause| is_all(clause, YES | OKAY) || clause.form == Form::Permit).then_some(true)
+        }
+        () => None,
+    }
+}
+
+pub fn quiet(remarks: &[Remark]) -> Option<bool> {
+    let clauses = remarks.iter().flat_map(|remark| &remark.clauses).filter(|clause| clause.form != Form::Question);
+    clauses.rev().map(Clause::cues).find(|cues| cues.has(QUIET | LOUD)).map(|cues| !cues.has(LOUD))
+}
+
+/// The clauses of a remark that permit something for the time being.
+pub fn waivers(remark: &Remark, context: &Context) -> Vec<String> {
+    let cues = remark.cues | context.inherited;
+    if cues.has(LASTING | GENERAL | REPORTED) {
+        return Vec::new();
+    }
+    let permits = |clause: &&Clause| {
+        let is_exception = cues.has(ONE_OFF) && (clause.form.is_command() || clause.cues().has(PERMIT));
+        let is_short_form = clause.form == Form::Plain && clause.cues().has(ONE_OFF) && clause.cues().has(OKAY);
+        (clause.form == Form::Permit || is_exception || is_short_form) && clause.tokens.iter().any(Token::is_topic)
+    };
+    let text =
+        |clause: &Clause| remark.text_of(clause.tokens).trim_end_matches(|c| ".,;!。，；！".contains(c)).to_owned();
+    remark.clauses.iter().filter(permits).map(text).collect()
+}
+
+/// Whether the remark asks for a change to tellonce's mode or to a saved rule.
+pub fn asks_to_change_rules(remark: &Remark) -> bool {
+    let names_ours = remark.cues.has(OURS | RULE) || remark.tokens.iter().any(|token| is_rule_id(token.text));
+    let is_bare_undo = remark.tokens.len() <= 3 && remark.cues.has(OURS);
+    let mut clauses = remark.clauses.iter().filter(|clause| clause.form != Form::Question && !clause.form.forbids());
+    clauses.any(|clause| is_bare_undo || names_ours && clause.cues().has(ADJUST | WITHDRAW))
+}
+
+/// `tool-pref-001`, `team:wf-pit-012`.
+fn is_rule_id(word: &str) -> bool {
+    let parts: Vec<&str> = word.splitn(4, '-').collect();
+    matches!(parts[..], [_, kind, number] if kind.len() <= 4 && kind.bytes().all(|b| b.is_ascii_lowercase())
+        && number.len() >= 3 && number.bytes().all(|b| b.is_ascii_digit()))
+}

@@ -1,0 +1,210 @@
+//! The kinds of cue phrase. The phrases themselves are data, under these keys in `cues.txt`.
+
+use std::ops::{BitOr, BitOrAssign};
+
+/// A set of cues.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cues(u128);
+
+impl Cues {
+    pub const NONE: Self = Self(0);
+
+    pub const fn union(sets: &[Self]) -> Self {
+        let (mut bits, mut index) = (0, 0);
+        while index < sets.len() {
+            bits |= sets[index].0;
+            index += 1;
+        }
+        Self(bits)
+    }
+
+    /// Whether any of `wanted` is in the set.
+    pub fn has(self, wanted: Self) -> bool {
+        self.0 & wanted.0 != 0
+    }
+
+    pub fn only(self, kept: Self) -> Self {
+        Self(self.0 & kept.0)
+    }
+}
+
+impl BitOr for Cues {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitOrAssign for Cues {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
+
+macro_rules! cues {
+    ($($(#[$doc:meta])* $name:ident = $key:literal,)*) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Bit { $($name),* }
+
+        $($(#[$doc])* pub const $name: Cues = Cues(1 << Bit::$name as u32);)*
+
+        /// The cue that a key of the data file stands for.
+        pub fn named(key: &str) -> Option<Cues> {
+            match key {
+                $($key => Some($name),)*
+                _ => None,
+            }
+        }
+    };
+}
+
+cues! {
+    /// Stop words and light verbs.
+    COMMON = "common",
+    /// "the", "a": the object is one thing and not a kind of thing.
+    ARTICLE = "article",
+    /// "this", "the other", "line": points at the work in hand.
+    POINTER = "pointer",
+    /// "it", "instead": leans on an earlier sentence.
+    ANAPHOR = "anaphor",
+    /// The project in "we use pnpm here", a spot in the code in "use a map here".
+    HERE = "here",
+    YOU = "you",
+    WE = "we",
+    JOINER = "joiner",
+    /// "please", "ok": may stand before a directive and adds nothing.
+    FILLER = "filler",
+    /// "never mind": hides the cues inside it.
+    IDIOM = "idiom",
+    /// "just", "me": may stand between a negation and its verb.
+    PARTICLE = "particle",
+    /// "know", "seen": verbs that make "don't" or "never" a report.
+    STATIVE = "stative",
+    /// "so that", "which": what follows describes the thing being built.
+    PURPOSE = "purpose",
+    REASON = "reason",
+    /// "in", "for": opens a phrase that a directive may follow with no comma.
+    SETTING = "setting",
+    ASKS = "asks",
+    /// The "ok?" that ends a statement.
+    TAG = "tag",
+    /// "can you".
+    REQUEST = "request",
+    /// "I need", "I'd like".
+    WISH = "wish",
+    /// "the docs say": the words are someone else's.
+    REPORTED = "reported",
+    HEDGE = "hedge",
+
+    /// Verbs that ask for a piece of work: "fix".
+    TASK = "task",
+    /// Verbs that fit a task and a habit alike: "run".
+    ACT = "act",
+    /// Verbs about how to work: "use".
+    MANNER = "manner",
+
+    DONT = "dont",
+    NEVER = "never",
+    ALWAYS = "always",
+    /// "stop", which forbids only before a gerund.
+    STOP = "stop",
+    /// "no more", "enough with".
+    QUIT = "quit",
+    /// "no", "avoid": forbids the noun after it.
+    NONE_OF = "none-of",
+    /// "is off limits": forbids what stands before it.
+    FORBIDDEN = "forbidden",
+    LIKE = "like",
+    DISLIKE = "dislike",
+    /// "house style", "is managed by".
+    CUSTOM = "custom",
+    /// "go in", "is generated".
+    LAYOUT = "layout",
+    MUST = "must",
+
+    /// "from now on": makes a rule of whatever it is said about.
+    LASTING = "lasting",
+    /// "in general": lasting only beside a directive.
+    GENERAL = "general",
+    REMEMBER = "remember",
+    /// "in this repo".
+    PLACE = "place",
+    /// "in all my projects".
+    EVERYWHERE = "everywhere",
+    /// "whenever you", "before committing": an occasion that recurs.
+    HABIT = "habit",
+    /// "if you": an occasion that may.
+    OCCASION = "occasion",
+    EVERY = "every",
+    /// "again", "any more".
+    AGAIN = "again",
+    /// "ever", "at all".
+    EMPHASIS = "emphasis",
+    ONE_OFF = "one-off",
+    /// "yet", "today": hints at a one-off.
+    PASSING = "passing",
+    /// "by the way": steps out of the task.
+    ASIDE = "aside",
+    /// "anyway": steps back into it.
+    RESUME = "resume",
+    /// "that goes for": widens the sentence before.
+    WIDENS = "widens",
+    /// "instead of": what follows is unwanted.
+    CONTRAST = "contrast",
+    EXCEPTION = "exception",
+
+    /// "you keep": the annoyance recurs.
+    COMPLAINT = "complaint",
+    /// "why did you", "ugh": the agent has just done something wrong.
+    REPROACH = "reproach",
+    /// "watch out".
+    WARNING = "warning",
+    /// "wipes", "got burned": the harm that makes a rule a pitfall.
+    HARM = "harm",
+    /// Things that the software being built has or does.
+    PRODUCT = "product",
+    /// Words of a bug report.
+    SYMPTOM = "symptom",
+    /// What the agent turns out over and over: "commit messages", "code you write".
+    OUTPUT = "output",
+    /// How the agent addresses the user.
+    TALK = "talk",
+
+    WITHDRAW = "withdraw",
+    /// "that rule", "what I said".
+    RULE = "rule",
+    /// "you no longer need to": a retraction by itself.
+    RELEASED = "released",
+    PERMIT = "permit",
+    NO_NEED = "no-need",
+
+    YES = "yes",
+    /// A yes only when nothing else is said.
+    OKAY = "okay",
+    NO = "no",
+    QUIET = "quiet",
+    LOUD = "loud",
+    /// Verbs that change a rule or a mode.
+    ADJUST = "adjust",
+    /// tellonce and its modes.
+    OURS = "ours",
+    THAT_FILE = "that-file",
+    THAT_COMMAND = "that-command",
+}
+
+pub const VERB: Cues = Cues::union(&[TASK, ACT, MANNER]);
+
+/// What may stand before the word that gives a clause its form.
+pub const LEAD_IN: Cues = Cues::union(&[
+    FILLER, JOINER, REASON, REQUEST, ASIDE, RESUME, LASTING, GENERAL, REMEMBER, PLACE, EVERYWHERE, ONE_OFF, PASSING,
+    WARNING, OKAY, YES, HERE, AGAIN,
+]);
+
+/// What says nothing about the subject of a rule.
+#[rustfmt::skip]
+pub const NOT_TOPIC: Cues = Cues::union(&[
+    LEAD_IN, COMMON, ARTICLE, ANAPHOR, YOU, WE, IDIOM, PARTICLE, TAG, WISH, HEDGE, DONT, NEVER, ALWAYS, STOP, QUIT,
+    NONE_OF, FORBIDDEN, LIKE, DISLIKE, CUSTOM, MUST, EVERY, EMPHASIS, WIDENS, CONTRAST, EXCEPTION, COMPLAINT, RULE,
+    RELEASED, PERMIT, NO_NEED, NO,
+]);

@@ -1,0 +1,266 @@
+//! Loads each language's phrases from the data files and marks them in a sentence.
+//!
+//! Every hook process pays for the loading, so a phrase is stored as a hash that is computed straight
+//! from the embedded text, and a language is loaded only when a sentence is written in it.
+
+use std::sync::{LazyLock, OnceLock};
+
+use fnv::FnvHashMap;
+
+use super::cue::{self, Cues};
+use super::token::{Gap, Shape, Token, is_ideograph};
+use crate::table::{Section, Table, items};
+
+pub const GRAMMAR: Table = Table(include_str!("../../data/notice/grammar.txt"));
+pub const CUES: Table = Table(include_str!("../../data/notice/cues.txt"));
+pub const SUBJECTS: Table = Table(include_str!("../../data/notice/subjects.txt"));
+
+/// In tokens.
+const LONGEST_PHRASE: usize = 9;
+
+static LANGUAGES: LazyLock<Vec<Language>> = LazyLock::new(|| GRAMMAR.sections().map(Language::new).collect());
+
+pub struct Language {
+    grammar: Section,
+    /// Directives may stand anywhere in a clause, after its topic.
+    pub free_order: bool,
+    letters: Vec<(char, char)>,
+    /// Sorted hashes of the words that give the language away.
+    telltales: Vec<u64>,
+    endings: FnvHashMap<&'static str, Vec<&'static str>>,
+    phrases: OnceLock<FnvHashMap<u64, Meaning>>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Meaning {
+    cues: Cues,
+    subject: Option<&'static str>,
+}
+
+impl Language {
+    fn new(grammar: Section) -> Self {
+        let mut telltales: Vec<u64> = grammar.list("telltale").map(|word| Key::START.with(word).finish()).collect();
+        telltales.sort_unstable();
+        let range = |item: &str| Some((item.chars().next()?, item.chars().last()?));
+        let endings = grammar.entries().filter_map(|(key, value)| Some((key.strip_prefix("ending/")?, value)));
+        Self {
+            grammar,
+            free_order: grammar.has("order", "free"),
+            letters: grammar.list("letters").filter_map(range).collect(),
+            telltales,
+            endings: endings.map(|(key, value)| (key, items(value).collect())).collect(),
+            phrases: OnceLock::new(),
+        }
+    }
+
+    /// The language of the first section, for text that gives no hint.
+    pub fn fallback() -> &'static Self {
+        &LANGUAGES[0]
+    }
+
+    /// The language that most of `tokens` point to; `otherwise` wins a tie.
+    pub fn of(tokens: &[Token], otherwise: &'static Self) -> &'static Self {
+        let mut best = (otherwise, otherwise.votes(tokens));
+        for language in LANGUAGES.iter() {
+            let votes = language.votes(tokens);
+            if votes > best.1 {
+                best = (language, votes);
+            }
+        }
+        best.0
+    }
+
+    fn votes(&self, tokens: &[Token]) -> usize {
+        let is_own_letter = |c| self.letters.iter().any(|&(first, last)| (first..=last).contains(&c));
+        let is_own = |word: &str| {
+            word.chars().any(is_own_letter) || self.telltales.binary_search(&Key::START.with(word).finish()).is_ok()
+        };
+        tokens
+            .iter()
+            .filter(|token| matches!(token.shape, Shape::Word | Shape::Ideograph) && is_own(token.text))
+            .count()
+    }
+
+    /// A sentence that tellonce writes in this language.
+    pub fn template(&self, key: &str) -> Option<&'static str> {
+        self.grammar.value(key).or_else(|| Self::fallback().grammar.value(key))
+    }
+
+    /// The word endings listed under `ending/<kind>`.
+    pub fn endings(&self, kind: &str) -> &[&'static str] {
+        self.endings.get(kind).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn has_ending(&self, kind: &str, word: &str) -> bool {
+        self.endings(kind).iter().any(|ending| without_ending(word, ending).is_some())
+    }
+
+    /// Marks every cue phrase and subject in `tokens`. Phrases may overlap, but none crosses punctuation.
+    pub fn tag(&self, tokens: &mut [Token]) {
+        let phrases = self.phrases.get_or_init(|| self.load());
+        let mut found: Vec<(usize, Meaning)> = Vec::new();
+        let mut idiom_end = 0;
+        for start in 0..tokens.len() {
+            if start < idiom_end {
+                continue;
+            }
+            let mut key = Key::START;
+            for (end, token) in (start + 1..).zip(tokens[start..].iter().take(LONGEST_PHRASE)) {
+                if token.shape == Shape::Quoted {
+                    break;
+                }
+                let before = key;
+                key = key.with(token.text).with(" ");
+                let mut meaning = phrases.get(&key.finish()).copied().unwrap_or_default();
+                if meaning.subject.is_none() {
+                    let mut singulars = self.endings("plural").iter().filter_map(|s| without_ending(token.text, s));
+                    meaning.subject = singulars.find_map(|word| phrases.get(&before.with(word).finish())?.subject);
+                }
+                if token.shape == Shape::Code && end == start + 1 {
+                    // `never` in backticks is a name.
+                    meaning.cues = meaning.cues.only(cue::OURS | cue::ASIDE);
+                }
+                if meaning.cues.has(cue::IDIOM) {
+                    found.clear();
+                    idiom_end = end;
+                }
+                found.push((end, meaning));
+                if token.gap != Gap::None {
+                    break;
+                }
+            }
+            for (end, meaning) in found.drain(..) {
+                tokens[start].opens |= meaning.cues;
+                for token in &mut tokens[start..end] {
+                    token.within |= meaning.cues;
+                    token.subject = meaning.subject.or(token.subject);
+                }
+            }
+        }
+    }
+
+    fn load(&self) -> FnvHashMap<u64, Meaning> {
+        let mut phrases = FnvHashMap::<u64, Meaning>::with_capacity_and_hasher(7000, Default::default());
+        for (key, value) in CUES.section(self.grammar.name).into_iter().flat_map(Section::entries) {
+            let cues = cue::named(key).unwrap_or_default();
+            for phrase in items(value) {
+                expand(Key::START, phrase, &mut |hash| phrases.entry(hash).or_default().cues |= cues);
+            }
+        }
+        let sections = SUBJECTS.sections().filter(|section| ["any", self.grammar.name].contains(&section.name));
+        for (subject, value) in sections.flat_map(Section::entries) {
+            for phrase in items(value) {
+                expand(Key::START, phrase, &mut |hash| phrases.entry(hash).or_default().subject = Some(subject));
+            }
+        }
+        phrases
+    }
+}
+
+/// `word` without `ending`, in any case, if at least two letters remain.
+pub fn without_ending<'a>(word: &'a str, ending: &str) -> Option<&'a str> {
+    let (stem, tail) = word.split_at_checked(word.len().checked_sub(ending.len())?)?;
+    (stem.len() >= 2 && tail.eq_ignore_ascii_case(ending)).then_some(stem)
+}
+
+/// Lower case with no accents, which people in a hurry leave out.
+pub fn fold(c: char) -> char {
+    if c.is_ascii() {
+        return c.to_ascii_lowercase();
+    }
+    match c.to_lowercase().next().unwrap_or(c) {
+        'à'..='å' => 'a',
+        'è'..='ë' => 'e',
+        'ì'..='ï' => 'i',
+        'ò'..='ö' => 'o',
+        'ù'..='ü' => 'u',
+        other => other,
+    }
+}
+
+/// Calls `found` with the hash of each spelling of a phrase such as `in {this,our} repo`.
+fn expand(key: Key, phrase: &str, found: &mut impl FnMut(u64)) {
+    let group = phrase.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)));
+    let Some((before, (choices, after))) = group else {
+        return found(key.with(phrase).finish());
+    };
+    let key = key.with(before);
+    for choice in choices.split(',') {
+        expand(key.with(choice), after, found);
+    }
+}
+
+/// A running FNV hash that is blind to case, accents, apostrophes and how words are separated.
+#[derive(Clone, Copy)]
+struct Key {
+    hash: u64,
+    in_word: bool,
+}
+
+impl Key {
+    const START: Self = Self { hash: 0xcbf2_9ce4_8422_2325, in_word: false };
+
+    fn with(self, text: &str) -> Self {
+        text.chars().fold(self, |key, c| match c {
+            '\'' | '’' => key,
+            ' ' | '-' => key.end_word(),
+            c if is_ideograph(c) => key.end_word().push(c).end_word(),
+            c => key.push(fold(c)),
+        })
+    }
+
+    fn push(self, c: char) -> Self {
+        Self { hash: (self.hash ^ u64::from(c)).wrapping_mul(0x0100_0000_01b3), in_word: true }
+    }
+
+    fn end_word(self) -> Self {
+        if self.in_word { Self { in_word: false, ..self.push(' ') } } else { self }
+    }
+
+    fn finish(self) -> u64 {
+        self.end_word().hash
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::notice::token::{cues_of, tokenize};
+
+    fn cues(text: &str) -> Cues {
+        let mut tokens = tokenize(text);
+        Language::of(&tokens, Language::fallback()).tag(&mut tokens);
+        cues_of(&tokens)
+    }
+
+    #[test]
+    fn phrases_match_whatever_the_case_accents_and_apostrophes() {
+        assert!(cues("DONT").has(cue::DONT) && cues("don’t").has(cue::DONT));
+        assert!(cues("no lo hagas jamas").has(cue::NEVER));
+        assert!(cues("it is off-limits").has(cue::FORBIDDEN));
+    }
+
+    #[test]
+    fn idioms_and_backticks_hide_cues() {
+        assert!(!cues("never mind").has(cue::NEVER));
+        assert!(!cues("the `never` type").has(cue::NEVER));
+        assert!(!cues("特别慢").has(cue::DONT));
+    }
+
+    #[test]
+    fn the_data_files_agree_with_the_code() {
+        for grammar in GRAMMAR.sections() {
+            assert!(SUBJECTS.section(grammar.name).is_some(), "no subjects for {}", grammar.name);
+            for (key, value) in CUES.section(grammar.name).unwrap().entries() {
+                assert!(cue::named(key).is_some(), "unknown cue {key}");
+                for phrase in items(value) {
+                    assert_eq!(phrase.matches('{').count(), phrase.matches('}').count(), "{phrase}");
+                }
+            }
+        }
+        for (key, _) in SUBJECTS.sections().flat_map(Section::entries) {
+            let reading = key.strip_prefix("vague/").map(|kind| format!("reading/{kind}"));
+            assert!(reading.is_none_or(|key| GRAMMAR.sections().all(|s| s.value(&key).is_some())), "{key}");
+        }
+    }
+}

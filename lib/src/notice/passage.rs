@@ -1,0 +1,267 @@
+//! Gathers the remarks that belong to one rule, and words the rule as a line.
+
+use std::ops::Range;
+
+use super::clause::{Clause, Form};
+use super::context::{Context, Setting, only_widens, reproaches};
+use super::cue::*;
+use super::remark::Remark;
+use super::signal::{Confidence, SignalKind};
+use super::token::{Gap, Token, cues_of};
+use super::weigh::{Verdict, verdict};
+use super::words::topics;
+
+/// How many remarks on each side of a rule may explain it.
+const REACH: usize = 3;
+/// A statement takes in further remarks only while it is shorter than this many characters.
+const STATEMENT_LENGTH: usize = 160;
+const CHATTER: Cues =
+    Cues::union(&[FILLER, JOINER, REASON, REQUEST, ASIDE, RESUME, OKAY, YES, LASTING, GENERAL, REMEMBER, WARNING]);
+
+/// Neighbouring remarks that make one rule.
+pub struct Passage<'a> {
+    /// The index of its first remark in the message.
+    pub start: usize,
+    pub remarks: &'a [Remark<'a>],
+    /// The verdict on each remark; at least one has one.
+    verdicts: Vec<Option<Verdict>>,
+    pub verdict: Verdict,
+    pub inherited: Cues,
+}
+
+pub fn passages<'a>(remarks: &'a [Remark<'a>], contexts: &[Context]) -> Vec<Passage<'a>> {
+    let verdicts: Vec<Option<Verdict>> = remarks.iter().zip(contexts).map(|(r, c)| verdict(r, c)).collect();
+    let mut cores: Vec<(Range<usize>, Verdict)> = Vec::new();
+    for (at, found) in verdicts.iter().enumerate() {
+        let Some(found) = *found else { continue };
+        let continues = |core: &Range<usize>, earlier: Verdict| {
+            let is_near = at - core.end < REACH
+                && (core.end..at)
+                    .all(|between| !contexts[between].is_task || remarks[between].same_sentence(&remarks[at]));
+            is_near && is_same_rule(&remarks[core.end - 1], earlier, &remarks[at], found)
+        };
+        match cores.last_mut() {
+            Some((core, earlier)) if continues(core, *earlier) => {
+                core.end = at + 1;
+                *earlier = merged(*earlier, found);
+            }
+            _ => cores.push((at..at + 1, found)),
+        }
+    }
+    let mut passages = Vec::new();
+    let mut taken = 0;
+    for (index, (core, verdict)) in cores.iter().enumerate() {
+        let next = cores.get(index + 1).map_or(remarks.len(), |next| next.0.start);
+        let explains = |at: &usize, rule: usize| explains(&remarks[*at], &contexts[*at], &remarks[rule], *at < rule);
+        let before = (taken..core.start).rev().take(REACH).take_while(|at| explains(at, core.start)).count();
+        // A complaint between two rules leads up to the second.
+        let leads_on = |at: &usize| next < remarks.len() && reproaches(&remarks[*at]);
+        let after = (core.end..next).take(REACH).take_while(|at| explains(at, core.end - 1) && !leads_on(at)).count();
+        let range = core.start - before..core.end + after;
+        taken = range.end;
+        let inherited = contexts[core.clone()].iter().fold(Cues::NONE, |cues, context| cues | context.inherited);
+        passages.push(Passage {
+            start: range.start,
+            remarks: &remarks[range.clone()],
+            verdicts: verdicts[range].to_vec(),
+            verdict: *verdict,
+            inherited,
+        });
+    }
+    passages
+}
+
+/// A complaint that comes with its fix is a preference.
+fn merged(earlier: Verdict, later: Verdict) -> Verdict {
+    let kind = if earlier.kind == SignalKind::Friction { later.kind } else { earlier.kind };
+    Verdict { kind, confidence: earlier.confidence.max(later.confidence) }
+}
+
+/// Whether `later` elaborates the rule that `earlier` states, rather than stating another.
+fn is_same_rule(earlier: &Remark, first: Verdict, later: &Remark, second: Verdict) -> bool {
+    let retractions = [first, second].iter().filter(|verdict| verdict.kind == SignalKind::Retraction).count();
+    let is_new_item = !earlier.same_line(later)
+        && (later.sentence.line.is_item || earlier.sentence.line.paragraph != later.sentence.line.paragraph);
+    if retractions == 1 || is_new_item || later.opens_with(ASIDE) {
+        return false;
+    }
+    let subjects =
+        |remark: &Remark| -> Vec<&str> { remark.tokens.iter().filter_map(|token| token.subject).take(20).collect() };
+    let (these, those) = (subjects(earlier), subjects(later));
+    let shares_subject = these.iter().any(|subject| those.contains(subject));
+    let differs = !shares_subject && !these.is_empty() && !those.is_empty();
+    let forbids = |remark: &Remark| {
+        remark.has_form(Form::forbids)
+            || remark.clauses.iter().any(|clause| clause.form == Form::Custom && clause.cues().has(DONT | NEVER))
+    };
+    let is_other_side = forbids(earlier) != forbids(later) && !(earlier.cues | later.cues).has(HABIT);
+    let is_weak = |verdict: Verdict| verdict.kind == SignalKind::Friction || verdict.confidence == Confidence::Low;
+    let is_whole = |remark: &Remark| remark.cues.has(CONTRAST) && !remark.has_form(Form::forbids);
+    let leans_back = leans_back(later) || later.opens_with(EXCEPTION) || retractions == 2;
+    if leans_back || (is_weak(first) || is_weak(second)) && (!differs || first.kind == SignalKind::Friction) {
+        return true;
+    }
+    let is_same_thing = shares_subject
+        && (earlier.tokens.iter().any(Token::is_tool) || shares_topic(earlier, later))
+        && forbids(earlier)
+        && forbids(later)
+        && shares_topic(earlier, later)
+        && earlier.same_sentence(later);
+    let is_replacement =
+        !later.has_form(|form| form.is_normative()) && !is_whole(later) && !later.cues.has(OUTPUT | TALK);
+    is_same_thing
+        || is_other_side && (!differs || is_replacement || shares_topic(earlier, later))
+        || shares_subject && !forbids(earlier) && !forbids(later) && shares_topic(earlier, later)
+}
+
+fn shares_topic(a: &Remark, b: &Remark) -> bool {
+    let words = topics(a.tokens, a.sentence.language);
+    topics(b.tokens, b.sentence.language).iter().any(|word| words.contains(word))
+}
+
+/// Whether the remark's first directive needs the sentence before it: "Don't run it."
+fn leans_back(remark: &Remark) -> bool {
+    let Some(clause) =
+        remark.clauses.iter().find(|clause| clause.tokens.iter().any(|t| t.is_topic() || t.opens.has(ANAPHOR)))
+    else {
+        return true;
+    };
+    let is_noun = |token: &Token| {
+        token.is_topic()
+            && !token.within.has(VERB | THAT_FILE | THAT_COMMAND)
+            && !remark.sentence.language.has_ending("gerund", token.text)
+    };
+    let is_anaphor = |token: &Token| {
+        token.opens.has(ANAPHOR | THAT_FILE)
+            && !token.within.has(PLACE | LASTING | REMEMBER | CONTRAST | CUSTOM | FILLER)
+    };
+    let anaphor = clause.tokens.iter().position(is_anaphor);
+    anaphor.is_some_and(|at| !clause.tokens[..at].iter().any(is_noun)) || !remark.tokens.iter().any(Token::is_topic)
+}
+
+/// Whether a remark that is no rule itself tells more about the rule beside it.
+fn explains(remark: &Remark, context: &Context, rule: &Remark, is_before: bool) -> bool {
+    let (earlier, later) = if is_before { (remark, rule) } else { (rule, remark) };
+    let is_sub_list = earlier.is_heading() || rule.is_heading();
+    if !earlier.same_line(later)
+        && (later.sentence.line.is_item && !is_sub_list
+            || earlier.sentence.line.paragraph != later.sentence.line.paragraph
+            || remark.is_heading())
+    {
+        return false;
+    }
+    if only_widens(remark) || !is_before && remark.opens_with(EXCEPTION) {
+        return true;
+    }
+    let is_question = remark.has_form(|form| form == Form::Question) && !reproaches(remark);
+    let is_chatter = !remark.tokens.iter().any(Token::is_topic);
+    if later.opens_with(RESUME) || later.opens_with(ASIDE) || remark.cues.has(ONE_OFF) || is_chatter {
+        return false;
+    }
+    if is_before && leans_back(rule) || !is_before && remark.cues.has(CONTRAST) && !is_question {
+        return true;
+    }
+    if context.is_task || is_question {
+        // "Never edit them. Change the proto." says what to do instead; "Rewrite the intro." does not.
+        return !is_before && remark.same_sentence(rule) && !remark.opens_with(PASSING) && !is_question;
+    }
+    context.setting != Setting::InBrief
+        || reproaches(remark)
+        || remark.same_sentence(rule)
+        || shares_topic(remark, rule) && !remark.has_form(Form::directs)
+}
+
+impl<'a> Passage<'a> {
+    /// The remarks as typed.
+    pub fn text(&self) -> String {
+        let lines = self
+            .remarks
+            .chunk_by(Remark::same_line)
+            .filter_map(|line| Some(line[0].between(line[0].tokens.first()?, line[line.len() - 1].tokens.last()?)));
+        lines.collect::<Vec<_>>().join("\n").trim_end_matches([',', ';', '，', '；']).to_owned()
+    }
+
+    /// The remarks that state the rule, as opposed to explaining it.
+    pub fn stating(&self) -> impl Iterator<Item = (usize, &'a Remark<'a>)> + '_ {
+        let is_main = |verdict: &Verdict| {
+            verdict.confidence >= self.verdict.confidence.min(Confidence::Medium)
+                && (verdict.kind != SignalKind::Friction || self.verdict.kind == SignalKind::Friction)
+        };
+        let any_main = self.verdicts.iter().flatten().any(is_main);
+        self.remarks
+            .iter()
+            .enumerate()
+            .filter(move |(at, _)| self.verdicts[*at].is_some_and(|verdict| !any_main || is_main(&verdict)))
+    }
+
+    /// Whether nothing in the passage says what the rule is about: "never do that again".
+    pub fn is_empty(&self) -> bool {
+        let is_placeholder = |token: &Token| token.within.has(THAT_FILE | THAT_COMMAND);
+        self.remarks.iter().flat_map(|remark| remark.tokens).all(|token| !token.is_topic() || is_placeholder(token))
+    }
+
+    /// The rule on one line, without the chatter before it or the reason after it.
+    pub fn statement(&self) -> String {
+        let mut chosen: Vec<usize> = Vec::new();
+        let mut length = 0;
+        for (at, remark) in self.stating() {
+            if length >= STATEMENT_LENGTH {
+                break;
+            }
+            let needs_previous =
+                at > 0 && (leans_back(remark) || self.remarks[at - 1].has_form(|form| form == Form::Manner));
+            if chosen.is_empty() && needs_previous {
+                chosen.push(at - 1);
+            }
+            chosen.push(at);
+            length += remark.text().chars().count();
+        }
+        let parts = chosen.chunk_by(|a, b| a + 1 == *b && self.remarks[*a].same_sentence(&self.remarks[*b]));
+        let parts: Vec<String> =
+            parts.map(|part| essence(&self.remarks[part[0]], &self.remarks[part[part.len() - 1]])).collect();
+        let line = parts.join(" ");
+        line.trim_end_matches(['.', '。', '!', '！']).to_owned()
+    }
+}
+
+/// The words from `first` to `last`, two remarks of one sentence, trimmed to the rule.
+fn essence(first: &Remark, last: &Remark) -> String {
+    let is_chatter = |clause: &Clause| {
+        let is_label = clause.form == Form::Plain
+            && clause.tokens.last().is_some_and(|token| token.gap == Gap::Colon)
+            && clause.cues().has(CHATTER | PLACE)
+            && !clause.tokens.iter().any(Token::is_craft);
+        is_label
+            || clause.tokens.iter().all(|token| !token.is_topic())
+                && !clause.form.directs()
+                && !clause.cues().has(HABIT | OCCASION | ALWAYS)
+    };
+    let opening = first.clauses.iter().find(|clause| !is_chatter(clause)).unwrap_or(&first.clauses[0]);
+    let is_lead_in = |token: &&Token| {
+        token.within.has(CHATTER) && !token.within.has(DONT | NEVER | LIKE | DISLIKE | CUSTOM | PLACE | QUIT)
+    };
+    let start = opening.tokens.iter().find(|token| !is_lead_in(token)).unwrap_or(&opening.tokens[0]);
+    let rule_end = last.clauses.iter().rposition(|clause| clause.form.directs()).unwrap_or(last.clauses.len() - 1);
+    let kept = rule_end + last.clauses[rule_end + 1..].iter().take_while(|clause| !gives_reason(clause)).count();
+    let end = last.clauses[kept]
+        .tokens
+        .last()
+        .filter(|end| end.end > start.start)
+        .unwrap_or(&last.tokens[last.tokens.len() - 1]);
+    let text = first.between(start, end).trim_end_matches([',', ';', ':', '，', '；', '：', '—', '-', ' ']);
+    let mut line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    if !start.is_craft() && line.starts_with(|c: char| c.is_ascii_lowercase()) {
+        line[..1].make_ascii_uppercase();
+    }
+    if !line.ends_with(['.', '!', '?', '。', '！', '？']) {
+        line.push('.');
+    }
+    line
+}
+
+/// Whether a clause after a rule says why: "because it's slow", "it drags in half the internet".
+pub fn gives_reason(clause: &Clause) -> bool {
+    let cues = cues_of(clause.tokens);
+    let qualifies = cues.has(EXCEPTION | CONTRAST | PERMIT | WIDENS | OUTPUT) || clause.form != Form::Plain;
+    clause.opening().has(REASON) || !qualifies && cues.has(HARM | STATIVE | SYMPTOM) && clause.tokens.len() >= 3
+}
