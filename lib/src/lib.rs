@@ -1,5 +1,7 @@
 //! The behaviour behind the tellonce binaries. `docs/architecture.md` is the map.
 
+mod action;
+mod check;
 mod environment;
 mod files;
 mod host;
@@ -7,7 +9,10 @@ mod host;
 pub mod install;
 mod notice;
 mod settings;
+mod shell;
 mod table;
+mod wildcard;
+mod yaml;
 
 #[doc(hidden)]
 pub use {environment::Environment, host::Host, settings::Mode};

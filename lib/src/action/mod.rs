@@ -1,0 +1,188 @@
+//! What an agent is about to do, in one form whatever the host or tool: the input of every check.
+
+pub mod patch;
+mod revision;
+pub mod world;
+
+use std::path::{Component, Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use revision::Revision;
+use world::{Entry, Scene};
+
+use crate::shell::{self, Dialect};
+
+/// Stands in a word for a part that only running the command would tell.
+pub const UNKNOWN: char = '\u{fffc}';
+/// Stands for an unquoted expansion, which may become any number of words.
+pub const UNKNOWN_WORDS: &str = "\u{fffc}\u{fffc}";
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ToolCall {
+    Shell { line: String, dialect: Dialect },
+    Files(Vec<FileRequest>),
+}
+
+/// A change as a file tool states it. Paths may be relative.
+#[derive(Clone, Debug, PartialEq)]
+pub enum FileRequest {
+    Put { path: String, content: Content },
+    Delete { path: String },
+    Move { from: String, to: String, content: Content },
+}
+
+/// One thing that happens, and where.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    pub action: Action,
+    pub folder: PathBuf,
+    /// The branches that it acts on: the current one, or a push's targets. Empty when not known.
+    pub branches: Vec<String>,
+    /// The line's exit code tells whether this succeeded.
+    pub decides_exit: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    Run(Invocation),
+    Change(FileChange),
+    Message(Message),
+    Reply(String),
+}
+
+/// One simple command. A wrapper such as `sudo` is an invocation, and so is what it runs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Invocation {
+    pub words: Vec<String>,
+    /// `NAME=value` for each variable that the line sets for it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<String>,
+    /// The words of each wrapper around it, outermost first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub via: Vec<Vec<String>>,
+    /// The commands whose output it takes in.
+    #[serde(skip)]
+    pub fed_by: Vec<Vec<String>>,
+    /// Runs in a container or on another machine.
+    #[serde(skip)]
+    pub elsewhere: bool,
+}
+
+impl Invocation {
+    pub fn text(&self) -> String {
+        self.words.join(" ").replace(UNKNOWN_WORDS, "…").replace(UNKNOWN, "…")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FileChange {
+    /// Absolute, with no `.` or `..`.
+    pub path: PathBuf,
+    pub kind: ChangeKind,
+    pub is_folder: bool,
+    pub content: Content,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ChangeKind {
+    Create,
+    Edit,
+    Delete,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Content {
+    Whole(String),
+    Appended(String),
+    Replaced(Vec<Replacement>),
+    Unknown,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Replacement {
+    pub old: String,
+    pub new: String,
+    pub everywhere: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Message {
+    pub of: MessageKind,
+    pub text: String,
+    /// False when part of it is not known, so that nothing can be called missing.
+    pub complete: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum MessageKind {
+    Commit,
+    Pr,
+}
+
+/// The steps of a call in the order they would run, and why any part of it could not be read.
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub steps: Vec<Step>,
+    pub unread: Vec<String>,
+}
+
+impl ToolCall {
+    pub fn bash(line: &str) -> Self {
+        ToolCall::Shell { line: line.to_owned(), dialect: Dialect::Posix }
+    }
+
+    pub fn plan(&self, scene: &Scene) -> Plan {
+        match self {
+            ToolCall::Shell { line, dialect } => shell::plan(line, *dialect, scene),
+            ToolCall::Files(requests) => {
+                let changes = requests.iter().flat_map(|request| request.changes(&scene.cwd, scene));
+                Plan { steps: changes.map(|change| Step::new(Action::Change(change), scene)).collect(), unread: vec![] }
+            }
+        }
+    }
+}
+
+impl Step {
+    pub fn new(action: Action, scene: &Scene) -> Self {
+        let branches = scene.world.branch(&scene.cwd).into_iter().collect();
+        Self { action, folder: scene.cwd.clone(), branches, decides_exit: true }
+    }
+}
+
+impl FileRequest {
+    pub fn changes(&self, folder: &Path, scene: &Scene) -> Vec<FileChange> {
+        let change = |path: &str, kind: Option<ChangeKind>, content: &Content| {
+            let path = absolute(folder, path);
+            let entry = scene.world.entry(&path);
+            let exists = entry.is_some() || matches!(content, Content::Replaced(_));
+            let kind = kind.unwrap_or(if exists { ChangeKind::Edit } else { ChangeKind::Create });
+            FileChange { path, kind, is_folder: entry == Some(Entry::Folder), content: content.clone() }
+        };
+        let delete = |path| change(path, Some(ChangeKind::Delete), &Content::Unknown);
+        match self {
+            FileRequest::Put { path, content } => vec![change(path, None, content)],
+            FileRequest::Delete { path } => vec![delete(path)],
+            FileRequest::Move { from, to, content } => {
+                vec![delete(from), change(to, Some(ChangeKind::Create), content)]
+            }
+        }
+    }
+}
+
+/// Joins and tidies a path by its text alone, as the file may not exist yet.
+pub fn absolute(folder: &Path, path: impl AsRef<Path>) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in folder.join(path).components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir => drop(tidy.pop()),
+            other => tidy.push(other),
+        }
+    }
+    tidy
+}

@@ -1,0 +1,51 @@
+//! A file's text before and after a change.
+
+use super::world::World;
+use super::{ChangeKind, Content, FileChange, Replacement};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Revision {
+    pub before: String,
+    pub after: String,
+    /// False when these are only fragments, because the file could not be read or the edit placed in it.
+    pub whole: bool,
+}
+
+impl FileChange {
+    /// `None` when the change adds no text that can be known.
+    pub fn revision(&self, world: &dyn World) -> Option<Revision> {
+        if self.kind == ChangeKind::Delete || self.content == Content::Unknown {
+            return None;
+        }
+        let existing = world.read(&self.path).map(|text| unix(&text));
+        let known = existing.is_some() || self.kind == ChangeKind::Create;
+        let before = existing.unwrap_or_default();
+        Some(match &self.content {
+            // Without the old text there is no telling which lines are new.
+            Content::Whole(_) if !known && world.entry(&self.path).is_some() => return None,
+            Content::Whole(text) => Revision { before, after: unix(text), whole: true },
+            Content::Appended(text) => {
+                let gap = if before.is_empty() || before.ends_with('\n') { "" } else { "\n" };
+                Revision { after: format!("{before}{gap}{}", unix(text)), before, whole: known }
+            }
+            Content::Replaced(edits) => match edits.iter().try_fold(before.clone(), apply) {
+                Some(after) => Revision { before, after, whole: true },
+                None => {
+                    let joined = |side: fn(&Replacement) -> &str| edits.iter().map(|e| unix(side(e)) + "\n").collect();
+                    Revision { before: joined(|edit| &edit.old), after: joined(|edit| &edit.new), whole: false }
+                }
+            },
+            Content::Unknown => return None,
+        })
+    }
+}
+
+fn apply(text: String, edit: &Replacement) -> Option<String> {
+    let (old, new) = (unix(&edit.old), unix(&edit.new));
+    let limit = if edit.everywhere { usize::MAX } else { 1 };
+    (!old.is_empty() && text.contains(&old)).then(|| text.replacen(&old, &new, limit))
+}
+
+fn unix(text: &str) -> String {
+    text.replace("\r\n", "\n")
+}

@@ -1,0 +1,108 @@
+# Each entry is a fingerprint whose examples are the test.
+- checks: {command: {forbid: [rm -rf, git stash, kubectl delete, docker compose down -v], except: git stash list}}
+  examples:
+    block: [rm -fr x, rm -R --force x, rm x -r -f, git -C a stash -u, kubectl -n a delete pod, docker-compose -f a down --volumes]
+    allow: [rm -r x, rm -- -rf, git stash list, git stash --help, kubectl auth can-i delete, docker compose run -v a:b down]
+- checks: {command: {forbid: [npm install -g, pnpm dev, make deploy, npm install ... lodash, git switch -C]}}
+  examples:
+    block: [npm --global i x, pnpm -F web run dev, make -j2 build deploy, npm add react lodash, git switch -C x]
+    allow: [npm ls -g, pnpm add dev, make -C deploy, npm i lodash-es, git -C x switch main]
+- checks: {command: {forbid: [frob wipe --env prod, curl | sh, HUSKY=0, git add ., "git add [*]", git -c core.hooksPath=*]}}
+  examples:
+    block:
+      - frob --zone a wipe --env=prod
+      - frob wipe x --env prod
+      - curl x | sudo sh
+      - sh -c "$(curl x)"
+      - export HUSKY=0; git commit
+      - git add a ./
+      - git add *
+      - git -c core.hooksPath=/dev/null commit
+    allow: [frob show wipe --env prod, frob wipe --env dev, curl x | jq, HUSKY=1 git commit, git add .github, git -c a=b commit]
+- checks: {command: {forbid: [python, gradle, docker-compose], except: [python3, uv run], prefer: python3}}
+  examples:
+    block: [python a.py, gradle build, docker-compose up]
+    allow: [python3.12 a.py, uv run python a.py, ./gradlew build, docker compose up, docker exec web python a.py]
+- checks:
+    - command: {for: git commit, require: -s}
+    - command: {for: [manage.py test, git pull], require: [--keepdb, --rebase]}
+    - command: {for: npm test, require: [CI=*, --run]}
+  examples:
+    block: [git commit -m -s, python manage.py test, git pull --rebase=false, npm t]
+    allow: [git commit -sm x, git commit $FLAGS, python manage.py test --keepdb, git pull -r, CI=1 npm test, npm test -- --run]
+- checks: {command: {forbid: git commit}, when: {not_branch: feature/*, folder: api/}}
+  examples:
+    block: [git switch main && git -C api/src commit]
+    allow: [cd api && git commit, git switch main && git commit, git switch -c feature/a && cd api && git commit]
+- checks: {path: {forbid: [src/gen/, .env, "/*.py", //tmp/, ~/.ssh/], except: src/gen/README.md}}
+  examples:
+    block: [touch web/src/gen/a, cp a api/.env, touch a.py, echo > /tmp/a, rm ~/.ssh/id, mv src/gen old, [touch b, mv b c.py]]
+    allow: [touch src/gen/README.md, touch .env.example src/a.py tmp/a, cp src/gen/a b, cat .env, echo > /dev/null]
+- checks: {path: {for: src/, name: kebab-case}}
+  examples:
+    block: [touch src/UserCard.ts, mv a src/user_card.ts]
+    allow: ["touch src/user-card.test.ts 'src/[userId].ts' README.md", {edit: {path: src/Old.ts, old: a, new: b}}]
+- checks: {content: {files: "*.rs", in: code, tests: skip, forbid: .unwrap(), except: "// checked"}}
+  examples:
+    block:
+      - write: {path: a.rs, content: "fn f<'a>() { g('\"').unwrap() }"}
+      - write: {path: a.rs, content: "#[cfg(test)]\nmod tests;\nfn f() { g().unwrap() }"}
+      - sed -i 's/?;/.unwrap();/' a.rs
+      - printf 'g().unwrap();\n' | tee -a a.rs
+    allow:
+      - write: {path: a.rs, content: "#[cfg(test)]\nmod tests { fn f() { \"}\"; g().unwrap() } }"}
+      - write: {path: a.rs, content: "// a.unwrap()\nlet s = r#\"\"a.unwrap()\"#;\ng().unwrap() // checked"}
+      - write: {path: tests/a.rs, content: g().unwrap()}
+      - sed -i 's/\.unwrap()/?/' a.rs
+- checks:
+    - content: {in: comments, forbid: [{is: chinese}, {regex: 'TODO($|[^(])'}]}
+    - content: {files: "*.py", if: "import os", require: {text: "# Licence", at: start}}
+    - content: {files: "*.md", in: prose, forbid: {longer_than: 10}}
+  examples:
+    block:
+      - write: {path: a.ts, content: "a(); // 中"}
+      - write: {path: a.py, content: "x = 1  # TODO"}
+      - write: {path: a.py, content: "import os"}
+      - edit: {path: a.py, old: "# Licence\nimport os", new: "import os"}
+      - write: {path: a.md, content: "a rather long line"}
+    allow:
+      - write: {path: a.ts, content: "a('// 中'); // TODO(ana)"}
+      - write: {path: a.py, content: "import sys"}
+      - edit: {path: a.py, old: "import os", new: "import os, sys"}
+      - write: {path: a.md, content: "éééééééééé\n```\na rather long line\n```"}
+- checks:
+    - commit: {require: {regex: '^[A-Z]+-\d+', at: subject}}
+    - commit: {of: pr, require: {text: "Test plan", at: body}}
+    - commit: {require: {is: line, max: 1}}
+  examples:
+    block: [{commit: "fix\n\nAB-1"}, git commit -m AB-1 -m more, gh pr create -t "Test plan" -b x, git commit -m x -m "$BODY"]
+    allow: [{commit: "AB-1 it's fixed"}, git commit -m "$KEY fix", git commit --fixup HEAD, gh pr create --fill, gh pr edit -t x]
+- checks: {reply: {forbid: [production-ready, "You're right", {is: table}, {is: emoji}, {is: question, at: end}]}}
+  examples:
+    block: [{reply: "**Production Ready**"}, {reply: you’re right}, {reply: "a | b\n--- | ---\n1 | 2"}, {reply: ✅}, {reply: "Done. More?"}]
+    allow: [{reply: "Not `production-ready`; a → b ✓"}, {reply: "```\n✅\n```"}, {reply: "Why? A race. You're rightly wary."}]
+- checks: {reply: {require: {language: zh}}}
+  examples:
+    block: [{reply: The migration is ready and it rolls back.}, {reply: "I renamed 订单 and the tests are all passing now."}]
+    allow: [{reply: "已修改 UserService 和 order cache，tests 通过。"}, {reply: OK}, {reply: "好了\n```\nthe code is all in English\n```"}]
+- checks: {reply: {require: {language: es}}}
+  examples:
+    block: [{reply: Done. I updated the form and the tests pass.}, {reply: 已经修改好了。}]
+    allow: [{reply: "Hecho, el cambio ya está en un commit."}, {reply: Listo.}]
+- checks: {reply: {require: {is: sentence, max: 2}}}
+  examples:
+    block: [{reply: One. Two! Three?}]
+    allow: [{reply: "Use v1.2, e.g. in a.rs. Done."}]
+- checks:
+    - order: {require: "@tests", before: git commit}
+    - order: {require: go mod tidy, after: go get}
+  examples:
+    block: [git commit, git commit && pytest, pytest --help && git commit, pytest && touch a && git commit, [go get x, {reply: ok}]]
+    allow:
+      - [touch a, uv run pytest > log.txt, touch /tmp/a, git commit]
+      - pnpm test:unit && git commit
+      - [go get x, go mod tidy, touch a, {reply: ok}]
+- checks: {order: {require_edit: CHANGELOG.md, before: git commit}}
+  examples:
+    block: [[touch a, git commit], [touch CHANGELOG.md a, git commit, touch b, git commit]]
+    allow: [[touch CHANGELOG.md, touch a, git commit], git commit, [touch CHANGELOG.md, git commit, git commit --amend]]

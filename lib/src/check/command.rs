@@ -1,0 +1,81 @@
+//! The `command` check: what a shell call would run.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::pattern::{self, Pattern};
+use super::{Fault, Judge, List, Moment, clause, either, is_default};
+use crate::action::{Action, Invocation, UNKNOWN_WORDS};
+
+/// Looks at every simple command. Each entry is a pattern, written like the command.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = "a map with `forbid`, or with `for` and `require`")]
+pub struct CommandCheck {
+    #[serde(skip_serializing_if = "is_default")]
+    pub forbid: List<String>,
+    /// The commands that must match one of `require`.
+    #[serde(rename = "for", skip_serializing_if = "is_default")]
+    pub subject: List<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub require: List<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub except: List<String>,
+    /// What to run instead. It excuses nothing.
+    #[serde(skip_serializing_if = "is_default")]
+    pub prefer: List<String>,
+}
+
+impl CommandCheck {
+    /// Whether it forbids every use of one of these patterns.
+    pub fn rules_out(&self, patterns: &[String]) -> bool {
+        let covered = |texts: &[String], other: &Pattern| Pattern::all(texts).any(|own| own.covers(other));
+        Pattern::all(patterns).any(|other| covered(&self.forbid, &other) && !covered(&self.except, &other))
+    }
+
+    fn is_forbidden(&self, run: &Invocation) -> bool {
+        Pattern::all(&self.forbid)
+            .any(|forbid| forbid.matches(run) && (forbid.is_whole_program() || !pattern::asks_for_help(run)))
+    }
+
+    fn lacks_requirement(&self, run: &Invocation) -> bool {
+        pattern::any_match(&self.subject, run)
+            && !Pattern::all(&self.require).any(|required| required.matches_with_wrappers(run))
+            && !run.words.iter().any(|word| word == UNKNOWN_WORDS || word == "--help" || word == "--version")
+    }
+}
+
+impl Judge for CommandCheck {
+    fn keys(&self) -> Vec<String> {
+        [pattern::keys(&self.forbid), pattern::keys(&self.subject)].concat()
+    }
+
+    fn violation(&self, moment: &Moment) -> Option<String> {
+        let Action::Run(run) = &moment.step.action else { return None };
+        // The tool that the user prefers may not exist in a container or on another machine.
+        if run.elsewhere && !self.prefer.is_empty() {
+            return None;
+        }
+        let found = if self.is_forbidden(run) {
+            format!("it runs `{}`", run.text())
+        } else if self.lacks_requirement(run) {
+            format!("it runs `{}` without {}", run.text(), either(&self.require))
+        } else {
+            return None;
+        };
+        (!Pattern::all(&self.except).any(|except| except.matches_with_wrappers(run))).then_some(found)
+    }
+
+    fn describe(&self) -> String {
+        let lacking = format!("{} without {}", either(&self.subject), either(&self.require));
+        let parts =
+            [(!self.forbid.is_empty()).then(|| either(&self.forbid)), (!self.subject.is_empty()).then_some(lacking)];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(" and ") + &clause(" except", &self.except)
+    }
+
+    fn validate(&self) -> Result<(), Fault> {
+        if self.subject.is_empty() != self.require.is_empty() || (self.forbid.is_empty() && self.require.is_empty()) {
+            return Err(Fault::new("command", "a command check needs `forbid`, or both `for` and `require`"));
+        }
+        pattern::validate(&[&self.forbid, &self.subject, &self.require, &self.except, &self.prefer])
+    }
+}

@@ -1,0 +1,171 @@
+//! The gate that every fingerprint passes before it may block: its own examples, then a replay.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, bail};
+use serde::Serialize;
+
+use super::history::{Deed, History, Past};
+use super::{Example, ExampleStep, Fault, Fingerprint, Kind, Moment};
+use crate::action::world::{Imagined, Scene};
+use crate::action::{Action, ChangeKind, Content, FileRequest, Replacement, Step, ToolCall, absolute};
+use crate::yaml;
+
+const MAX_SOURCE_BYTES: usize = 256 * 1024;
+const ROOT: &str = "/work/project";
+
+/// Reads a fingerprint and tests it. An error gives the line and the reason.
+pub fn admit(source: &str) -> Result<Fingerprint> {
+    if source.len() > MAX_SOURCE_BYTES {
+        bail!("a fingerprint may be at most {} KB", MAX_SOURCE_BYTES / 1024);
+    }
+    let fingerprint: Fingerprint = yaml::parse(source)?;
+    test_examples(&fingerprint).map_err(|fault| anyhow!("{}", fault.locate(source)))?;
+    Ok(fingerprint)
+}
+
+impl Fault {
+    /// The reason, with the line of `source` that it is about.
+    pub fn locate(&self, source: &str) -> String {
+        let about = self.about.lines().next().unwrap_or_default();
+        let from = if self.reason.starts_with("the example") { source.find("examples").unwrap_or(0) } else { 0 };
+        let offset = source[from..].find(about).map_or(from, |at| from + at);
+        format!("{} at line {}", self.reason, source[..offset].matches('\n').count() + 1)
+    }
+}
+
+pub fn test_examples(fingerprint: &Fingerprint) -> Result<(), Fault> {
+    fingerprint.checks.iter().try_for_each(|check| check.validate())?;
+    let examples = &fingerprint.examples;
+    if !fingerprint.checks.is_empty() && (examples.block.is_empty() || examples.allow.is_empty()) {
+        return Err(Fault::new("examples", "`examples` needs at least one entry under `block` and one under `allow`"));
+    }
+    let failed = try_examples(fingerprint).find(|trial| !trial.passed());
+    failed.map_or(Ok(()), |trial| {
+        let outcome = match &trial.blocked {
+            Some(how) => format!("must be allowed, but is blocked, as {how}; narrow the check or add an `except`"),
+            None => "must be blocked, but no check matches it; widen the check or correct the example".to_owned(),
+        };
+        let about = match trial.example.0.first() {
+            Some(ExampleStep::Shell(text) | ExampleStep::Commit(text) | ExampleStep::Reply(text)) => text,
+            Some(ExampleStep::Write { content: text, .. } | ExampleStep::Edit { new: text, .. }) => text,
+            None => "examples",
+        };
+        Err(Fault::new(about, format!("the example {} {outcome}", trial.example)))
+    })
+}
+
+#[derive(Debug, Serialize)]
+pub struct Trial<'a> {
+    pub example: &'a Example,
+    pub must_block: bool,
+    pub blocked: Option<String>,
+}
+
+impl Trial<'_> {
+    pub fn passed(&self) -> bool {
+        self.must_block == self.blocked.is_some()
+    }
+}
+
+pub fn try_examples(fingerprint: &Fingerprint) -> impl Iterator<Item = Trial<'_>> {
+    let examples = &fingerprint.examples;
+    let all = examples
+        .block
+        .iter()
+        .map(|example| (example, true))
+        .chain(examples.allow.iter().map(|example| (example, false)));
+    all.map(|(example, must_block)| Trial { example, must_block, blocked: play(fingerprint, &[], &example.0) })
+}
+
+/// Plays steps in an imagined project that holds `files` (path, content), and returns the first violation.
+pub fn play(fingerprint: &Fingerprint, files: &[(String, String)], steps: &[ExampleStep]) -> Option<String> {
+    let located = |path: &str| absolute(Path::new(ROOT), path);
+    let mut world =
+        Imagined { files: files.iter().map(|(path, text)| (located(path), text.clone())).collect(), branch: None };
+    let mut past = Past { deeds: vec![Deed::Turn], is_whole: true };
+    for example in steps {
+        if let ExampleStep::Edit { path, old, .. } = example {
+            world.files.entry(located(path)).or_insert_with(|| old.clone());
+        }
+        let scene = Scene { world: &world, root: ROOT.into(), cwd: ROOT.into(), home: Some("/home/user".into()) };
+        let steps = steps_of(example, &scene);
+        let so_far = past.clone();
+        let history = History::from(move || so_far.clone());
+        if let Some(violation) = fingerprint.violation(&Moment::all(&steps, &scene, &history)) {
+            return Some(violation);
+        }
+        past.deeds.extend(steps.iter().filter_map(Deed::of));
+        steps.iter().for_each(|step| carry_out(step, &mut world));
+    }
+    None
+}
+
+fn steps_of(example: &ExampleStep, scene: &Scene) -> Vec<Step> {
+    let put = |path: &String, content| ToolCall::Files(vec![FileRequest::Put { path: path.clone(), content }]);
+    let call = match example {
+        ExampleStep::Shell(line) => ToolCall::bash(line),
+        ExampleStep::Commit(message) => ToolCall::bash(&format!("git commit -m '{}'", message.replace('\'', r"'\''"))),
+        ExampleStep::Write { path, content } => put(path, Content::Whole(content.clone())),
+        ExampleStep::Edit { path, old, new } => {
+            put(path, Content::Replaced(vec![Replacement { old: old.clone(), new: new.clone(), everywhere: false }]))
+        }
+        ExampleStep::Reply(text) => return vec![Step::new(Action::Reply(text.clone()), scene)],
+    };
+    call.plan(scene).steps
+}
+
+fn carry_out(step: &Step, world: &mut Imagined) {
+    match &step.action {
+        Action::Change(change) if change.kind == ChangeKind::Delete => {
+            world.files.retain(|path, _| !path.starts_with(&change.path))
+        }
+        Action::Change(change) => {
+            let text = change.revision(world).map(|revision| revision.after).unwrap_or_default();
+            let path: PathBuf = if change.is_folder { change.path.join(".keep") } else { change.path.clone() };
+            world.files.insert(path, text);
+        }
+        _ => {}
+    }
+}
+
+/// How a fingerprint would have treated the project's recent tool calls.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Replay {
+    pub calls: usize,
+    pub stopped: usize,
+    /// The first few violations.
+    pub samples: Vec<String>,
+}
+
+impl Replay {
+    pub fn of(fingerprint: &Fingerprint, calls: &[Vec<Step>], scene: &Scene) -> Self {
+        let history = History::unknown();
+        let violations = calls.iter().filter_map(|steps| fingerprint.violation(&Moment::all(steps, scene, &history)));
+        let mut samples: Vec<String> = violations.collect();
+        let stopped = samples.len();
+        samples.truncate(5);
+        Self { calls: calls.len(), stopped, samples }
+    }
+
+    /// Over a fifth of a long record is more likely a check that is too wide than a habit, unless the check
+    /// matches just what the user named: people correct what the agent has been doing a lot.
+    pub fn is_too_wide(&self, fingerprint: &Fingerprint, words: &str) -> bool {
+        self.calls >= 200 && self.stopped * 5 > self.calls && !names_all_it_forbids(words, fingerprint)
+    }
+}
+
+fn names_all_it_forbids(words: &str, fingerprint: &Fingerprint) -> bool {
+    let said: Vec<&str> = words
+        .split(|c: char| !c.is_ascii_alphanumeric() && !"-_./".contains(c))
+        .map(|word| word.trim_matches(['.', '/']))
+        .collect();
+    let is_named = |pattern: &String| {
+        pattern.split(' ').all(|word| said.contains(&word.trim_end_matches("/**").trim_matches(['.', '/'])))
+    };
+    fingerprint.checks.iter().all(|check| match &check.kind {
+        Kind::Command(command) => command.forbid.iter().chain(command.subject.iter()).all(is_named),
+        Kind::Path(path) => !path.forbid.is_empty() && path.forbid.iter().all(is_named),
+        _ => false,
+    })
+}

@@ -1,0 +1,154 @@
+//! The `order` check: what must have succeeded before a command, or before finishing.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::history::Deed;
+use super::pattern::{self, Pattern};
+use super::{Fault, Judge, List, Moment, STOP, clause, either, globs, is_default};
+use crate::action::world::Scene;
+use crate::action::{Action, Invocation};
+
+/// Looks at what has succeeded since the last edit.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = "a map with `require` or `require_edit`")]
+pub struct OrderCheck {
+    /// Command patterns, one of which must have succeeded since the last edit.
+    #[serde(skip_serializing_if = "is_default")]
+    pub require: List<String>,
+    /// Globs, one of which must have been edited.
+    #[serde(skip_serializing_if = "is_default")]
+    pub require_edit: List<String>,
+    /// The commands that wait for it; finishing the turn if absent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub before: List<String>,
+    /// Only edits of these files count.
+    #[serde(skip_serializing_if = "is_default")]
+    pub after_editing: List<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub except_files: List<String>,
+    /// Command patterns that take the place of an edit.
+    #[serde(skip_serializing_if = "is_default")]
+    pub after: List<String>,
+}
+
+/// The check with its patterns parsed, as they meet every deed of the session.
+struct Reading<'a> {
+    check: &'a OrderCheck,
+    scene: &'a Scene<'a>,
+    require: Vec<Pattern>,
+    before: Vec<Pattern>,
+    after: Vec<Pattern>,
+}
+
+fn runs(patterns: &[Pattern], run: &Invocation) -> bool {
+    patterns.iter().any(|pattern| pattern.matches(run)) && !pattern::asks_for_help(run)
+}
+
+impl Reading<'_> {
+    fn settles(&self, deed: &Deed) -> bool {
+        match deed {
+            Deed::Ran(run) => runs(&self.require, run),
+            Deed::Edited(path) => globs::any_match(&self.check.require_edit, path, false, self.scene),
+            Deed::Turn => false,
+        }
+    }
+
+    /// Whether the deed makes the requirement due again.
+    fn unsettles(&self, deed: &Deed) -> bool {
+        match deed {
+            Deed::Ran(run) => runs(&self.after, run),
+            Deed::Edited(_) if !self.after.is_empty() && self.check.after_editing.is_empty() => false,
+            Deed::Edited(path) => {
+                globs::in_scope(&self.check.after_editing, path, self.scene)
+                    && !globs::any_match(&self.check.except_files, path, false, self.scene)
+            }
+            Deed::Turn => false,
+        }
+    }
+
+    /// `deeds` run from the latest back.
+    fn is_unmet<'d>(&self, deeds: impl Iterator<Item = &'d Deed>, is_whole: bool) -> bool {
+        let needs_cause = self.before.is_empty() || !self.after.is_empty() || !self.check.after_editing.is_empty();
+        let wants_edit = !self.check.require_edit.is_empty();
+        let (mut has_cause, mut in_this_turn) = (false, true);
+        for deed in deeds {
+            if self.settles(deed) {
+                return false;
+            }
+            // A turn that changed nothing owes nothing.
+            if self.before.is_empty() && !in_this_turn && !has_cause {
+                return false;
+            }
+            in_this_turn &= *deed != Deed::Turn;
+            has_cause |= (in_this_turn || !self.before.is_empty()) && self.unsettles(deed);
+            // A file may be edited before or after the code that it goes with, within the same round.
+            let round_began = match deed {
+                Deed::Ran(run) => runs(&self.before, run),
+                other => self.before.is_empty() && *other == Deed::Turn,
+            };
+            if (has_cause && !wants_edit) || (round_began && wants_edit) {
+                return has_cause;
+            }
+        }
+        is_whole && (has_cause || !(needs_cause || wants_edit))
+    }
+}
+
+impl OrderCheck {
+    fn requirement(&self) -> String {
+        let names: Vec<String> = self.require.iter().map(|pattern| pattern.replace('@', "the ")).collect();
+        let parts = [clause("running", &names), clause("editing", &self.require_edit)];
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" or ")
+    }
+
+    fn cause(&self) -> String {
+        clause(" after editing", &self.after_editing) + &clause(" after", &self.after)
+    }
+}
+
+impl Judge for OrderCheck {
+    fn keys(&self) -> Vec<String> {
+        if self.before.is_empty() { vec![STOP.to_owned()] } else { pattern::keys(&self.before) }
+    }
+
+    fn violation(&self, moment: &Moment) -> Option<String> {
+        let parse = |texts| Pattern::all(texts).collect::<Vec<_>>();
+        let before = parse(&self.before);
+        let what = match &moment.step.action {
+            Action::Reply(_) if before.is_empty() => "the turn ends".to_owned(),
+            Action::Run(run) if runs(&before, run) => format!("it runs `{}`", run.text()),
+            _ => return None,
+        };
+        let reading = Reading {
+            check: self,
+            scene: moment.scene,
+            require: parse(&self.require),
+            before,
+            after: parse(&self.after),
+        };
+        let past = moment.history.past();
+        // The command may be the very one that is required, as `terraform apply --dry-run` before `terraform apply`.
+        let is_required = Deed::of(moment.step).is_some_and(|deed| reading.settles(&deed));
+        if is_required || (past.deeds.is_empty() && !past.is_whole) {
+            return None;
+        }
+        let in_this_call: Vec<Deed> = moment.earlier.iter().filter_map(Deed::of).collect();
+        let since = if self.require.is_empty() { "" } else { " successfully since the last change" };
+        let unmet = reading.is_unmet(past.deeds.iter().chain(&in_this_call).rev(), past.is_whole);
+        unmet.then(|| format!("{what} without {}{since}", self.requirement()))
+    }
+
+    fn describe(&self) -> String {
+        let waiting = if self.before.is_empty() { "finishing".to_owned() } else { either(&self.before) };
+        format!("{waiting}{} without first {}", self.cause(), self.requirement())
+    }
+
+    fn validate(&self) -> Result<(), Fault> {
+        if self.require.is_empty() && self.require_edit.is_empty() {
+            return Err(Fault::new("order", "an order check needs `require` or `require_edit`"));
+        }
+        pattern::validate(&[&self.require, &self.before, &self.after])?;
+        globs::validate(&[&self.require_edit, &self.after_editing, &self.except_files])
+    }
+}

@@ -1,0 +1,144 @@
+//! The `path` check: which files change, where they go and what they are called.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{CHANGE, Fault, Judge, List, Moment, clause, either, globs, is_default, text};
+use crate::action::world::Entry;
+use crate::action::{Action, ChangeKind, FileChange, UNKNOWN};
+
+/// Looks at files that are created, edited or deleted. Each entry is a glob.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = "a map with `forbid`, `require`, `name` or `name_regex`")]
+pub struct PathCheck {
+    #[serde(skip_serializing_if = "is_default")]
+    pub forbid: List<String>,
+    /// The files that `require`, `name` and `name_regex` apply to.
+    #[serde(rename = "for", skip_serializing_if = "is_default")]
+    pub subject: List<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub require: List<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub name: Option<NameStyle>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub name_regex: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub except: List<String>,
+    /// By default every change with `forbid`, else `create`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub changes: List<ChangeKind>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum NameStyle {
+    #[serde(rename = "kebab-case")]
+    Kebab,
+    #[serde(rename = "snake_case")]
+    Snake,
+    #[serde(rename = "camelCase")]
+    Camel,
+    #[serde(rename = "PascalCase")]
+    Pascal,
+    #[serde(rename = "lowercase")]
+    Lower,
+}
+
+impl NameStyle {
+    /// Only what is plainly another style fails, so `[id].tsx` and `__init__.py` pass.
+    fn fits(self, file_name: &str) -> bool {
+        let stem = file_name.trim_start_matches('.').split('.').next().unwrap_or_default().trim_matches('_');
+        let has_capital = stem.contains(char::is_uppercase);
+        let joined = !stem.contains(['-', '_', ' ']);
+        match self {
+            _ if stem.starts_with(['[', '$', '+']) => true,
+            NameStyle::Kebab => !has_capital && !stem.contains(['_', ' ']),
+            NameStyle::Snake => !has_capital && !stem.contains(['-', ' ']),
+            NameStyle::Camel => joined && !stem.starts_with(char::is_uppercase),
+            NameStyle::Pascal => joined && !stem.starts_with(char::is_lowercase),
+            NameStyle::Lower => !has_capital,
+        }
+    }
+}
+
+impl PathCheck {
+    fn is_forbidden(&self, change: &FileChange, moment: &Moment) -> bool {
+        // What is not there to look at may be a folder as well as a file.
+        let removes_folder =
+            change.kind == ChangeKind::Delete && moment.scene.world.entry(&change.path) != Some(Entry::File);
+        (self.changes.is_empty() || self.changes.contains(&change.kind))
+            && (globs::any_match(&self.forbid, &change.path, change.is_folder, moment.scene)
+                || (removes_folder && globs::any_match(&self.forbid, &change.path, true, moment.scene))
+                || (removes_folder && globs::any_below(&self.forbid, &change.path, moment.scene)))
+    }
+
+    fn breaks_requirement(&self, change: &FileChange, moment: &Moment) -> bool {
+        let applies = if self.changes.is_empty() { &[ChangeKind::Create][..] } else { &self.changes }
+            .contains(&change.kind)
+            && !change.is_folder
+            && !change.path.to_string_lossy().contains(UNKNOWN)
+            && globs::in_scope(&self.subject, &change.path, moment.scene);
+        let name = change.path.file_name().unwrap_or_default().to_string_lossy();
+        applies
+            && ((!self.require.is_empty() && !globs::any_match(&self.require, &change.path, false, moment.scene))
+                || self.name.is_some_and(|style| !style.fits(&name))
+                || self.name_regex.as_ref().is_some_and(|regex| text::regex_is_match(regex, &name) == Some(false)))
+    }
+
+    /// What a file must be, or nothing if the check only forbids.
+    fn requirement(&self) -> String {
+        let style =
+            self.name.map(|style| format!("named in {}", serde_json::json!(style).as_str().unwrap_or_default()));
+        let regex = self.name_regex.as_ref().map(|regex| format!("named like `{regex}`"));
+        let place = (!self.require.is_empty()).then(|| format!("at {}", either(&self.require)));
+        [place, style, regex].into_iter().flatten().collect::<Vec<_>>().join(" and ")
+    }
+}
+
+impl Judge for PathCheck {
+    fn keys(&self) -> Vec<String> {
+        vec![CHANGE.to_owned()]
+    }
+
+    fn violation(&self, moment: &Moment) -> Option<String> {
+        let Action::Change(change) = &moment.step.action else { return None };
+        let unmet = if self.is_forbidden(change, moment) {
+            String::new()
+        } else if self.breaks_requirement(change, moment) {
+            format!(", which must be {}", self.requirement())
+        } else {
+            return None;
+        };
+        let verb = match change.kind {
+            ChangeKind::Create => "creates",
+            ChangeKind::Edit => "edits",
+            ChangeKind::Delete => "deletes",
+        };
+        let excused = globs::any_match(&self.except, &change.path, change.is_folder, moment.scene);
+        (!excused).then(|| format!("it {verb} `{}`{unmet}", moment.scene.show(&change.path).replace(UNKNOWN, "*")))
+    }
+
+    fn describe(&self) -> String {
+        let verb = |kind: &ChangeKind| match kind {
+            ChangeKind::Create => "creating",
+            ChangeKind::Edit => "editing",
+            ChangeKind::Delete => "deleting",
+        };
+        let verbs = self.changes.iter().map(verb).collect::<Vec<_>>().join(" or ");
+        let forbidden = clause(if verbs.is_empty() { "changing" } else { &verbs }, &self.forbid);
+        let requirement = Some(self.requirement()).filter(|text| !text.is_empty());
+        let required = requirement.map(|text| format!("files{} not {text}", clause(" like", &self.subject)));
+        let parts: Vec<String> = Some(forbidden).filter(|text| !text.is_empty()).into_iter().chain(required).collect();
+        parts.join(" and ") + &clause(" except", &self.except)
+    }
+
+    fn validate(&self) -> Result<(), Fault> {
+        if self.requirement().is_empty() && (self.forbid.is_empty() || !self.subject.is_empty()) {
+            return Err(Fault::new(
+                "path",
+                "a path check needs `forbid`, or `for` with `require`, `name` or `name_regex`",
+            ));
+        }
+        self.name_regex.iter().try_for_each(|regex| text::validate_regex(regex))?;
+        globs::validate(&[&self.forbid, &self.subject, &self.require, &self.except])
+    }
+}

@@ -1,0 +1,214 @@
+//! Command patterns: `HUSKY=0 git commit -n`, `npm install ... lodash`, `curl | sh`, `--locked`, `@tests`.
+
+use super::{ANY_PROGRAM, Fault, program_key};
+use crate::action::Invocation;
+use crate::shell::{Arguments, Flag, Operand, tools};
+use crate::wildcard;
+
+const ANYWHERE: &str = "...";
+
+#[derive(Clone, Debug, Default)]
+pub struct Pattern {
+    fed_by: Vec<String>,
+    variables: Vec<String>,
+    words: Vec<String>,
+}
+
+impl Pattern {
+    /// The patterns that these texts stand for, once roles and `{a,b}` are spelled out.
+    pub fn all(texts: &[String]) -> impl Iterator<Item = Pattern> {
+        let spelled =
+            texts.iter().flat_map(|text| text.strip_prefix('@').map_or_else(|| vec![text.as_str()], tools::role));
+        spelled.flat_map(wildcard::alternatives).filter_map(|text| Self::parse(&text))
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let mut words = shlex::split(text)?;
+        let mut fed_by = Vec::new();
+        if let Some(pipe) = words.iter().rposition(|word| word == "|") {
+            fed_by = words.drain(..=pipe).take_while(|word| word != "|").collect();
+        }
+        let assignments = words.iter().take_while(|word| word.contains('=') && !word.starts_with('-')).count();
+        let variables: Vec<String> = words.drain(..assignments).collect();
+        (!words.is_empty() || !variables.is_empty()).then_some(Self { fed_by, variables, words })
+    }
+
+    /// It names no program, so it speaks of whatever command is in question.
+    fn is_partial(&self) -> bool {
+        self.words.first().is_none_or(|word| word.starts_with('-') || word == ANYWHERE)
+    }
+
+    /// It names a program and nothing more.
+    pub fn is_whole_program(&self) -> bool {
+        self.words.len() == 1 && self.variables.is_empty() && self.fed_by.is_empty()
+    }
+
+    pub fn key(&self) -> String {
+        match self.words.first() {
+            Some(program) if !self.is_partial() && wildcard::is_plain(program) => program_key(program),
+            _ => ANY_PROGRAM.to_owned(),
+        }
+    }
+
+    pub fn matches(&self, run: &Invocation) -> bool {
+        self.matches_words(&run.words) && self.matches_setting(run)
+    }
+
+    /// Also true when a wrapper around the command matches.
+    pub fn matches_with_wrappers(&self, run: &Invocation) -> bool {
+        let around = || !self.is_partial() && run.via.iter().any(|words| self.matches_words(words));
+        (self.matches_words(&run.words) || around()) && self.matches_setting(run)
+    }
+
+    /// Whatever `other` matches, this matches too.
+    pub fn covers(&self, other: &Pattern) -> bool {
+        let fed_by = vec![other.fed_by.clone()];
+        let words = other.words.iter().filter(|word| *word != ANYWHERE).cloned().collect();
+        self.matches(&Invocation { words, variables: other.variables.clone(), fed_by, ..Invocation::default() })
+    }
+
+    fn matches_setting(&self, run: &Invocation) -> bool {
+        self.variables.iter().all(|wanted| run.variables.iter().any(|set| wildcard::matches(wanted, set)))
+            && (self.fed_by.is_empty() || run.fed_by.iter().any(|words| command_matches(&self.fed_by, words)))
+    }
+
+    fn matches_words(&self, words: &[String]) -> bool {
+        if self.is_partial() { partial_matches(&self.words, words) } else { command_matches(&self.words, words) }
+    }
+}
+
+pub fn any_match(texts: &[String], run: &Invocation) -> bool {
+    Pattern::all(texts).any(|pattern| pattern.matches(run))
+}
+
+pub fn keys(texts: &[String]) -> Vec<String> {
+    Pattern::all(texts).map(|pattern| pattern.key()).collect()
+}
+
+pub fn validate(lists: &[&[String]]) -> Result<(), Fault> {
+    for text in lists.iter().copied().flatten() {
+        let patterns: Vec<Pattern> = Pattern::all(std::slice::from_ref(text)).collect();
+        let words = || patterns.iter().flat_map(|pattern| pattern.words.iter().chain(&pattern.variables));
+        let reason = if patterns.is_empty() && text.starts_with('@') {
+            Some("is not a role; use @tests, @linter, @formatter, @typecheck or @build".to_owned())
+        } else if patterns.is_empty() {
+            Some("is empty or has an unclosed quote".to_owned())
+        } else if words().any(|word| ["&&", "||", ";"].contains(&word.as_str())) {
+            Some("holds several commands; a pattern is one command".to_owned())
+        } else {
+            words().find_map(|word| wildcard::fault(word)).map(|fault| format!("has a bad wildcard: {fault}"))
+        };
+        if let Some(reason) = reason {
+            return Err(Fault::new(text, format!("the pattern `{text}` {reason}")));
+        }
+    }
+    Ok(())
+}
+
+/// The command only prints its usage.
+pub fn asks_for_help(run: &Invocation) -> bool {
+    Arguments::parse(&run.words).has("--help")
+}
+
+fn command_matches(pattern: &[String], words: &[String]) -> bool {
+    let (Some(wanted), Some(given)) = (pattern.first(), words.first()) else { return false };
+    if wanted == ANYWHERE {
+        return (0..words.len()).any(|start| command_matches(&pattern[1..], &words[start..]));
+    }
+    if !program_matches(wanted, given) {
+        return false;
+    }
+    let given = Arguments::parse(words);
+    if wildcard::is_plain(wanted) {
+        arguments_match(&Arguments::parse(pattern), &given)
+    } else {
+        arguments_match(&given.read_alike(&pattern[1..]), &given)
+    }
+}
+
+fn partial_matches(pattern: &[String], words: &[String]) -> bool {
+    let given = Arguments::parse(words);
+    // In `python manage.py test --keepdb` the flag belongs to the wrapped command.
+    arguments_match(&given.read_alike(pattern), &given)
+        || (!given.wrapped.is_empty() && partial_matches(pattern, given.wrapped))
+}
+
+fn program_matches(wanted: &str, given: &str) -> bool {
+    let wanted_path = wanted.trim_start_matches("./");
+    if wanted_path.contains('/') {
+        let mut endings = given.match_indices('/').map(|(at, _)| &given[at + 1..]).chain([given]);
+        return endings.any(|ending| wildcard::matches(wanted_path, ending));
+    }
+    // `python3` is a stricter name than `python`: a rule may ask for one in place of the other.
+    let base = |word: &'_ str| word.rsplit(['/', '\\']).next().unwrap_or_default().trim_end_matches(".exe").to_owned();
+    if tools::usual_name(wanted) == wanted_path {
+        wildcard::matches(wanted_path, tools::program(given)) || wildcard::matches(wanted_path, &base(given))
+    } else {
+        base(given).strip_prefix(wanted_path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    }
+}
+
+fn arguments_match(wanted: &Arguments, given: &Arguments) -> bool {
+    let spelled_out = |flag: &&Flag| {
+        // `-rf` is met by its letters, which follow it in the list.
+        let letters = wanted.flags.iter().any(|other| other.from_cluster && flag.name.contains(&other.name[1..]));
+        flag.from_cluster || flag.name.starts_with("--") || flag.name.len() == 2 || !letters
+    };
+    wanted.flags.iter().filter(spelled_out).all(|flag| flag_matches(flag, given))
+        && operands_match(wanted, given)
+        && (wanted.wrapped.is_empty() || command_matches(wanted.wrapped, given.wrapped) || wraps_partial(wanted, given))
+}
+
+fn wraps_partial(wanted: &Arguments, given: &Arguments) -> bool {
+    wanted.wrapped[0] == ANYWHERE && !given.wrapped.is_empty() && partial_matches(wanted.wrapped, given.wrapped)
+}
+
+fn flag_matches(wanted: &Flag, given: &Arguments) -> bool {
+    let fits = |flag: &Flag| {
+        let value_fits = |value| flag.value.or(flag.next).is_some_and(|given| wildcard::matches(value, given));
+        (flag.after_subcommand || !wanted.after_subcommand || !given.has_trait("own_flags"))
+            && wanted.value.is_none_or(value_fits)
+            // `--rebase=false` is not `--rebase`.
+            && (wanted.value.is_some() || flag.value != Some("false"))
+    };
+    if wildcard::is_plain(&wanted.name) {
+        given.uses_of(&wanted.name).any(fits)
+    } else {
+        given.flags.iter().any(|flag| wildcard::matches(&wanted.name, &flag.name) && fits(flag))
+    }
+}
+
+fn operands_match(wanted: &Arguments, given: &Arguments) -> bool {
+    let mut left: Vec<&Operand> = given.operands.iter().collect();
+    let mut anywhere = given.has_trait("targets");
+    for operand in &wanted.operands {
+        if operand.text == ANYWHERE {
+            anywhere = true;
+            continue;
+        }
+        let follows = |flag: &&Flag| flag.next == Some(operand.text);
+        let attached = |flag: &Flag| {
+            given.uses_of(&flag.name).any(|used| used.value.is_some_and(|value| word_matches(operand.text, value)))
+        };
+        if wanted.flags.iter().find(follows).is_some_and(attached) {
+            continue;
+        }
+        let free = anywhere || operand.may_be_value || operand.text.contains(['.', '/', '=', '~']);
+        let reach = if free { left.len() } else { left.iter().take_while(|given| given.may_be_value).count() + 1 };
+        match left.iter().take(reach).position(|given| word_matches(operand.text, given.text)) {
+            Some(at) if free => drop(left.remove(at)),
+            Some(at) => drop(left.drain(..=at)),
+            None => return false,
+        }
+    }
+    true
+}
+
+/// `./build/` is `build`.
+fn word_matches(wanted: &str, given: &str) -> bool {
+    fn tidy(word: &str) -> &str {
+        let word = word.strip_suffix('/').filter(|rest| !rest.is_empty()).unwrap_or(word);
+        word.strip_prefix("./").unwrap_or(word)
+    }
+    wildcard::matches(wanted, given) || wildcard::matches(tidy(wanted), tidy(given))
+}

@@ -1,0 +1,86 @@
+//! What git and its forge clients mean beyond their words: branches, and messages.
+
+use super::{Arguments, Input, Shell};
+use crate::action::{Action, Message, MessageKind, UNKNOWN};
+
+impl Shell<'_> {
+    /// A push acts on the branches that it writes to; anything else on the current one.
+    pub(super) fn branches_acted_on(&mut self, arguments: &Arguments) -> Vec<String> {
+        let current = self.branch();
+        if arguments.program != "git" || arguments.operand(0) != Some("push") {
+            return current.into_iter().collect();
+        }
+        let refspecs = arguments.operands_from(2);
+        if refspecs.is_empty() {
+            return current.filter(|_| !arguments.has("--tags")).into_iter().collect();
+        }
+        let target = |refspec: &str| match refspec.rsplit(':').next()?.trim_start_matches('+') {
+            "HEAD" | "@" => current.clone(),
+            name if name.contains(UNKNOWN) || name.starts_with("refs/tags/") => None,
+            name => Some(name.trim_start_matches("refs/heads/").to_owned()),
+        };
+        refspecs.into_iter().filter_map(target).collect()
+    }
+
+    pub(super) fn follow_git(&mut self, arguments: &Arguments, input: &Input) {
+        let message = match (arguments.program, &arguments.operands_from(0)[..]) {
+            ("git", ["checkout" | "switch", targets @ ..]) => return self.check_out(targets, arguments),
+            ("gh", ["pr", "checkout", ..]) => return self.set_branch(None),
+            ("git", ["commit", ..]) => self.commit_message(arguments, input),
+            ("gh", ["pr", "create" | "edit", ..]) | ("glab", ["mr", "create" | "update", ..]) => {
+                self.pull_request_message(arguments, input)
+            }
+            _ => None,
+        };
+        if let Some(message) = message {
+            self.record(Action::Message(message));
+        }
+    }
+
+    fn check_out(&mut self, targets: &[&str], arguments: &Arguments) {
+        let creates = ["-b", "-B", "-c", "-C", "--orphan"].into_iter().flat_map(|flag| arguments.uses_of(flag));
+        let created = creates.filter(|flag| flag.after_subcommand).find_map(|flag| flag.value);
+        let is_path = |name: &str| self.locate(name).is_some_and(|path| self.scene.world.entry(&path).is_some());
+        let branch = match (created, targets) {
+            (Some(name), _) => Some(name),
+            _ if arguments.has("--detach") => None,
+            _ if arguments.has("--") => return,
+            (None, [name]) if arguments.operand(0) == Some("checkout") && is_path(name) => return,
+            (None, [name]) => Some(*name).filter(|name| *name != "-"),
+            (None, _) => return,
+        };
+        self.set_branch(branch.filter(|name| !name.contains(UNKNOWN)).map(str::to_owned));
+    }
+
+    fn commit_message(&self, arguments: &Arguments, input: &Input) -> Option<Message> {
+        let mut parts: Vec<String> = arguments.values_of("-m").into_iter().map(str::to_owned).collect();
+        parts.extend(arguments.values_of("-F").into_iter().map(|path| self.message_file(path, input)));
+        if parts.is_empty() || arguments.has("--squash") || arguments.has("--fixup") {
+            parts.insert(0, UNKNOWN.to_string());
+        }
+        parts.extend(arguments.values_of("--trailer").into_iter().map(|trailer| trailer.replacen('=', ": ", 1)));
+        parts.extend(arguments.has("-s").then(|| "Signed-off-by: the committer".to_owned()));
+        message(MessageKind::Commit, &parts)
+    }
+
+    fn pull_request_message(&self, arguments: &Arguments, input: &Input) -> Option<Message> {
+        let first = |flag| arguments.values_of(flag).first().map(|value| (*value).to_owned());
+        let from_file = first("--body-file").map(|path| self.message_file(&path, input));
+        let body = first("--body").or_else(|| first("--description")).or(from_file);
+        message(MessageKind::Pr, &[first("--title"), body].map(|part| part.unwrap_or_else(|| UNKNOWN.to_string())))
+    }
+
+    fn message_file(&self, path: &str, input: &Input) -> String {
+        let text = if path == "-" || path == "/dev/stdin" { input.text.clone() } else { self.read_file(path) };
+        text.unwrap_or_else(|| UNKNOWN.to_string())
+    }
+}
+
+fn message(of: MessageKind, parts: &[String]) -> Option<Message> {
+    let text = parts.iter().map(|part| part.trim()).collect::<Vec<_>>().join("\n\n");
+    text.contains(|c: char| c != UNKNOWN && !c.is_whitespace()).then(|| Message {
+        of,
+        complete: !text.contains(UNKNOWN),
+        text,
+    })
+}

@@ -1,0 +1,230 @@
+//! Follows the structure of a line: lists, pipes, loops, redirections.
+
+use brush_parser::ast::{
+    self, AndOr, Command, CommandPrefixOrSuffixItem as Item, CompoundCommand, CompoundList, IoFileRedirectKind,
+    IoFileRedirectTarget, IoRedirect,
+};
+
+use super::{Input, MAX_STEPS, Output, Shell, syntax};
+use crate::action::{Action, Content, UNKNOWN, UNKNOWN_WORDS};
+
+/// A loop over at most this many words is read once for each.
+const MAX_UNROLLED: usize = 12;
+
+#[derive(Default)]
+struct Redirections {
+    input: Option<Input>,
+    files: Vec<Target>,
+    hides_output: bool,
+}
+
+struct Target {
+    path: String,
+    appends: bool,
+    takes_output: bool,
+}
+
+impl Shell<'_> {
+    pub(super) fn run_script(&mut self, script: &str, input: &Input) -> Output {
+        match syntax::program(script) {
+            Ok(program) => self.run_lists(&program.complete_commands, input),
+            Err(reason) => self.give_up(reason),
+        }
+    }
+
+    fn run_lists<'l>(&mut self, lists: impl IntoIterator<Item = &'l CompoundList>, input: &Input) -> Output {
+        let mut printed = Some(String::new());
+        let mut previous = self.plan.steps.len();
+        for ast::CompoundListItem(chain, _) in lists.into_iter().flat_map(|list| &list.0) {
+            self.plan.steps[previous..].iter_mut().for_each(|step| step.decides_exit = false);
+            previous = self.plan.steps.len();
+            let others = chain.additional.iter().map(|(AndOr::And(next) | AndOr::Or(next))| next);
+            for pipeline in std::iter::once(&chain.first).chain(others) {
+                let output = self.run_pipeline(pipeline, input);
+                printed = printed.zip(output).map(|(before, after)| before + &after);
+            }
+        }
+        printed
+    }
+
+    fn run_pipeline(&mut self, pipeline: &ast::Pipeline, input: &Input) -> Output {
+        if let [only] = &pipeline.seq[..] {
+            return self.run_command(only, input);
+        }
+        let start = self.plan.steps.len();
+        let mut input = input.clone();
+        for command in &pipeline.seq {
+            let text = self.in_subshell(|shell| shell.run_command(command, &input));
+            input = Input { text, fed_by: self.commands_since(start) };
+        }
+        input.text
+    }
+
+    fn run_command(&mut self, command: &Command, input: &Input) -> Output {
+        self.work += 1;
+        if self.work > MAX_STEPS {
+            return self.give_up(format!("the line has more than {MAX_STEPS} commands"));
+        }
+        match command {
+            Command::Simple(simple) => self.run_simple(simple, input),
+            // A function counts as run where it is defined, as it may be called in ways that cannot be seen.
+            Command::Function(function) => {
+                self.in_subshell(|shell| shell.run_compound(&function.body.0, input));
+                Some(String::new())
+            }
+            Command::Compound(compound, list) => {
+                let mut redirections = Redirections::default();
+                list.iter().flat_map(|list| &list.0).for_each(|redirect| self.redirect(redirect, &mut redirections));
+                let output = self.run_compound(compound, redirections.input.as_ref().unwrap_or(input));
+                self.deliver(output, &redirections)
+            }
+            Command::ExtendedTest(test, _) => self.read_for_commands(&test.expr.to_string()),
+        }
+    }
+
+    fn run_compound(&mut self, command: &CompoundCommand, input: &Input) -> Output {
+        let mut branches: Vec<&CompoundList> = Vec::new();
+        match command {
+            CompoundCommand::BraceGroup(group) => return self.run_lists([&group.list], input),
+            CompoundCommand::Subshell(inner) => return self.in_subshell(|shell| shell.run_lists([&inner.list], input)),
+            CompoundCommand::Coprocess(inner) => {
+                return self.in_subshell(|shell| shell.run_command(&inner.body, input));
+            }
+            CompoundCommand::Arithmetic(sum) => return self.read_for_commands(&sum.expr.value),
+            CompoundCommand::ForClause(clause) => return self.run_for(clause, input),
+            CompoundCommand::ArithmeticForClause(clause) => branches.push(&clause.body.list),
+            CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
+                self.run_lists([&clause.0, &clause.1.list], &Input { text: None, ..input.clone() });
+            }
+            CompoundCommand::CaseClause(clause) => {
+                self.expand(&clause.value.value);
+                branches.extend(clause.cases.iter().filter_map(|case| case.cmd.as_ref()));
+            }
+            CompoundCommand::IfClause(clause) => {
+                branches.extend([&clause.condition, &clause.then]);
+                for other in clause.elses.iter().flatten() {
+                    branches.extend(other.condition.iter().chain([&other.body]));
+                }
+            }
+        }
+        self.run_lists(branches, input);
+        None
+    }
+
+    fn run_for(&mut self, clause: &ast::ForClauseCommand, input: &Input) -> Output {
+        let mut values: Vec<String> =
+            clause.values.iter().flatten().flat_map(|v| self.expand_words(&v.value)).collect();
+        if values.is_empty() || values.len() > MAX_UNROLLED {
+            values = vec![UNKNOWN.to_string()];
+        }
+        for value in values {
+            self.state.variables.insert(clause.variable_name.clone(), value.replace(UNKNOWN_WORDS, "\u{fffc}"));
+            self.run_lists([&clause.body.list], input);
+        }
+        None
+    }
+
+    fn run_simple(&mut self, command: &ast::SimpleCommand, input: &Input) -> Output {
+        let start = self.plan.steps.len();
+        let (mut words, mut assignments) = (Vec::new(), Vec::new());
+        let mut redirections = Redirections::default();
+        for item in command.prefix.iter().flat_map(|prefix| &prefix.0) {
+            self.read_item(item, &mut assignments, &mut redirections);
+        }
+        words.extend(command.word_or_name.iter().flat_map(|name| self.expand_words(&name.value)));
+        for item in command.suffix.iter().flat_map(|suffix| &suffix.0) {
+            self.read_item(item, &mut words, &mut redirections);
+        }
+        let output = if words.is_empty() {
+            assignments.iter().for_each(|assignment| self.assign(assignment));
+            Some(redirections.input.take().map_or(Some(String::new()), |input| input.text)?)
+        } else {
+            let mut input = redirections.input.take().unwrap_or_else(|| input.clone());
+            // `sh -c "$(curl …)"` takes in curl's output as surely as a pipe does.
+            input.fed_by.extend(self.commands_since(start));
+            self.invoke(&words, &assignments, &input)
+        };
+        self.deliver(output, &redirections)
+    }
+
+    fn read_item(&mut self, item: &Item, words: &mut Vec<String>, redirections: &mut Redirections) {
+        match item {
+            Item::Word(word) => words.extend(self.expand_words(&word.value)),
+            Item::AssignmentWord(ast::Assignment { name, value: ast::AssignmentValue::Array(items), .. }, _) => {
+                items.iter().for_each(|(_, word)| drop(self.expand(&word.value)));
+                words.push(format!("{name}={UNKNOWN}"));
+            }
+            Item::AssignmentWord(_, word) => words.push(self.expand(&word.value)),
+            Item::IoRedirect(redirect) => self.redirect(redirect, redirections),
+            Item::ProcessSubstitution(_, inner) => {
+                self.in_subshell(|shell| shell.run_lists([&inner.list], &Input::default()));
+                words.push(UNKNOWN.to_string());
+            }
+        }
+    }
+
+    pub(super) fn assign(&mut self, assignment: &str) {
+        match assignment.split_once('=') {
+            Some((name, _)) if name.ends_with('+') => self.state.variables.remove(name.trim_end_matches('+')),
+            Some((name, value)) => self.state.variables.insert(name.to_owned(), value.to_owned()),
+            None => None,
+        };
+    }
+
+    fn redirect(&mut self, redirect: &IoRedirect, into: &mut Redirections) {
+        let feed = |text| Some(Input { text, fed_by: Vec::new() });
+        match redirect {
+            IoRedirect::HereDocument(_, here) if here.requires_expansion => {
+                into.input = feed(Some(self.expand_heredoc(&here.doc.value)));
+            }
+            IoRedirect::HereDocument(_, here) => into.input = feed(Some(here.doc.value.clone())),
+            IoRedirect::HereString(_, word) => into.input = feed(Some(self.expand(&word.value) + "\n")),
+            IoRedirect::OutputAndError(word, appends) => {
+                into.files.push(Target { path: self.expand(&word.value), appends: *appends, takes_output: true });
+                into.hides_output = true;
+            }
+            IoRedirect::File(_, IoFileRedirectKind::Read, IoFileRedirectTarget::Filename(word)) => {
+                let path = self.expand(&word.value);
+                into.input = feed(self.read_file(&path));
+            }
+            IoRedirect::File(descriptor, kind, IoFileRedirectTarget::Filename(word)) => {
+                let takes_output = descriptor.is_none_or(|descriptor| descriptor == 1);
+                let appends = matches!(kind, IoFileRedirectKind::Append | IoFileRedirectKind::ReadAndWrite);
+                into.files.push(Target { path: self.expand(&word.value), appends, takes_output });
+                into.hides_output |= takes_output;
+            }
+            IoRedirect::File(_, _, IoFileRedirectTarget::ProcessSubstitution(_, inner)) => {
+                self.in_subshell(|shell| shell.run_lists([&inner.list], &Input::default()));
+            }
+            IoRedirect::File(_, _, IoFileRedirectTarget::Fd(_) | IoFileRedirectTarget::Duplicate(_)) => {}
+        }
+    }
+
+    /// Writes a command's output where it is redirected, and returns what is left for the caller.
+    fn deliver(&mut self, output: Output, redirections: &Redirections) -> Output {
+        for target in &redirections.files {
+            let content = match output.clone().filter(|_| target.takes_output) {
+                Some(text) if target.appends => Content::Appended(text),
+                Some(text) => Content::Whole(text),
+                None => Content::Unknown,
+            };
+            let start = self.plan.steps.len();
+            self.write(&target.path, content);
+            // Saving a command's log is not an edit of the project that would outdate that command.
+            if output.is_none() {
+                self.move_before_last_command(start);
+            }
+        }
+        if redirections.hides_output { Some(String::new()) } else { output }
+    }
+
+    /// The shell opens a redirection before the command starts.
+    fn move_before_last_command(&mut self, start: usize) {
+        let outermost = self.state.via.len();
+        let is_command = |action: &Action| matches!(action, Action::Run(run) if run.via.len() == outermost);
+        if let Some(at) = self.plan.steps[..start].iter().rposition(|step| is_command(&step.action)) {
+            let moved = self.plan.steps.len() - start;
+            self.plan.steps[at..].rotate_right(moved);
+        }
+    }
+}

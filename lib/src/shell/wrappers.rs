@@ -1,0 +1,134 @@
+//! Records one simple command, and sees through it to the commands that it starts.
+
+use super::{Arguments, Input, Output, Shell, powershell};
+use crate::action::{Action, Invocation, UNKNOWN};
+
+impl Shell<'_> {
+    pub(super) fn invoke(&mut self, words: &[String], assignments: &[String], input: &Input) -> Output {
+        let arguments = Arguments::parse(words);
+        let invocation = Invocation {
+            words: words.to_vec(),
+            variables: [&self.state.exported, assignments].concat(),
+            via: self.state.via.clone(),
+            fed_by: input.fed_by.clone(),
+            elsewhere: self.state.elsewhere,
+        };
+        if self.run_builtin(&arguments) {
+            self.record(Action::Run(invocation));
+            return Some(String::new());
+        }
+        self.in_subshell(|shell| {
+            arguments.values_listed("folder").into_iter().for_each(|folder| shell.change_folder(folder));
+            shell.state.exported.clone_from(&invocation.variables);
+            let branches = shell.branches_acted_on(&arguments);
+            shell.record_on(Action::Run(invocation), branches);
+            shell.follow_git(&arguments, input);
+            shell.change_files(&arguments, input);
+            shell.state.via.push(words.to_vec());
+            shell.state.elsewhere |= arguments.has_trait("elsewhere");
+            shell.run_wrapped(words, &arguments, input).or_else(|| shell.printed_by(words, &arguments, input))
+        })
+    }
+
+    /// Returns whether the command was one that changes the shell itself.
+    fn run_builtin(&mut self, arguments: &Arguments) -> bool {
+        match arguments.program {
+            "cd" | "pushd" => match arguments.operand(0) {
+                Some("-") => self.state.folder = None,
+                Some(folder) => self.change_folder(folder),
+                None => self.state.folder.clone_from(&self.scene.home),
+            },
+            "popd" => self.state.folder = None,
+            "export" | "declare" | "local" | "readonly" => {
+                for assignment in arguments.operands_from(0).into_iter().filter(|word| word.contains('=')) {
+                    self.assign(assignment);
+                    self.state.exported.extend((arguments.program == "export").then(|| assignment.to_owned()));
+                }
+            }
+            "read" | "unset" => {
+                for name in arguments.operands_from(0) {
+                    self.state.variables.remove(name);
+                    self.state.exported.retain(|assignment| assignment.split('=').next() != Some(name));
+                }
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn change_folder(&mut self, folder: &str) {
+        self.state.folder = self.locate(folder).filter(|_| !folder.contains(UNKNOWN));
+    }
+
+    fn run_wrapped(&mut self, words: &[String], arguments: &Arguments, input: &Input) -> Output {
+        let is_shell = arguments.has_trait("shell");
+        if let Some(script) = arguments.values_listed("script").first() {
+            return self.run_script(script, input);
+        }
+        match (arguments.program, arguments.wrapped) {
+            ("find", _) => self.run_find(words),
+            ("powershell" | "cmd", _) => {
+                let opens_script = |word: &String| ["-c", "-command", "/c"].contains(&word.to_lowercase().as_str());
+                let script = words[words.iter().position(opens_script)? + 1..].join(" ");
+                self.run_script(&powershell::to_posix(&script), input)
+            }
+            (_, []) if is_shell && !arguments.has("-n") => self.run_script(input.text.as_ref()?, &Input::default()),
+            (_, []) => self.run_words(arguments.script_or_program, input),
+            (_, wrapped) if arguments.has_trait("joins") => {
+                let command: Vec<&str> = wrapped.iter().map(String::as_str).take_while(|word| *word != ":::").collect();
+                self.run_script(&command.join(" "), input)
+            }
+            (_, [script, ..]) if is_shell && arguments.has("-c") => self.run_script(script, input),
+            ("xargs", wrapped) => self.run_xargs(wrapped, arguments, input),
+            (_, [package, rest @ ..]) if arguments.has_trait("package") => {
+                let name = package.rsplit_once('@').map(|(name, _)| name).filter(|name| !name.is_empty());
+                self.run_words(&[&[name.unwrap_or(package).to_owned()], rest].concat(), input)
+            }
+            (_, wrapped) => self.run_words(wrapped, input),
+        }
+    }
+
+    /// Words that are already expanded, which may open with `NAME=value` as after `env` and `sudo`.
+    fn run_words(&mut self, words: &[String], input: &Input) -> Output {
+        let is_assignment = |word: &String| {
+            word.split_once('=').is_some_and(|(name, _)| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
+        };
+        let (assignments, command) = words.split_at(words.iter().position(|word| !is_assignment(word))?);
+        self.invoke(command, assignments, input)
+    }
+
+    fn run_xargs(&mut self, wrapped: &[String], arguments: &Arguments, input: &Input) -> Output {
+        let unknown = UNKNOWN.to_string();
+        let marker = arguments.values_of("-I").first().copied().or(arguments.has("-i").then_some("{}"));
+        let mut words = wrapped.to_vec();
+        match (marker.filter(|marker| !marker.is_empty()), &input.text) {
+            (Some(marker), _) => words.iter_mut().for_each(|word| *word = word.replace(marker, &unknown)),
+            (None, Some(text)) => words.extend(text.split_whitespace().map(str::to_owned)),
+            (None, None) => words.push(unknown),
+        }
+        self.run_words(&words, &Input::default());
+        None
+    }
+
+    fn run_find(&mut self, words: &[String]) -> Output {
+        let found = found_by(words);
+        let mut rest = words.iter();
+        while let Some(word) = rest.next() {
+            if word == "-delete" {
+                self.delete(&found);
+            } else if ["-exec", "-execdir", "-ok", "-okdir"].contains(&word.trim()) {
+                let command = rest.by_ref().take_while(|word| !matches!(word.as_str(), ";" | "+"));
+                self.run_words(&command.map(|word| word.replace("{}", &found)).collect::<Vec<_>>(), &Input::default());
+            }
+        }
+        None
+    }
+}
+
+/// A stand-in for the files that `find` would name, such as `src/?.ts`. With a negation, nothing is known.
+fn found_by(words: &[String]) -> String {
+    let start = words.get(1).map(String::as_str).filter(|word| !word.starts_with(['-', '(', '!'])).unwrap_or(".");
+    let negated = words.iter().any(|word| ["!", "-not", "-prune"].contains(&word.as_str()));
+    let name = words.windows(2).find(|pair| pair[0] == "-name" && !negated).map_or("*", |pair| &pair[1]);
+    format!("{start}/{UNKNOWN}/{}", name.replace('*', &UNKNOWN.to_string()))
+}
