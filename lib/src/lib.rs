@@ -2,6 +2,7 @@
 
 mod action;
 mod check;
+mod compile;
 mod environment;
 mod files;
 mod host;

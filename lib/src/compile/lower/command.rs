@@ -1,0 +1,219 @@
+//! Commands that must not run, and what to run in their place.
+
+use super::shell::{command_of, instance, mention, pattern, spellings, starts_with};
+use super::{Draft, files, set, shell};
+use crate::check::{Check, CommandCheck, When};
+use crate::compile::cue::Cue::*;
+use crate::compile::read::{Passage, Sense, Stance, Word};
+use crate::compile::vocabulary::{self, Kind, is_listed, names};
+use crate::table::Section;
+
+/// One thing that must not run.
+#[derive(Default)]
+struct Ban {
+    patterns: Vec<String>,
+    except: Vec<String>,
+    when: When,
+    does: String,
+    spares: Option<String>,
+    /// The patterns are the user's own words.
+    literal: bool,
+}
+
+pub fn drafts(passage: &Passage, spoken_for: &[usize]) -> Vec<Draft> {
+    let is_free = |word: &&Word| !spoken_for.contains(&word.index);
+    let wanted = alternatives(passage);
+    let banned = passage.with_stance(Stance::Banned).filter(is_free);
+    let mut bans: Vec<Ban> = banned.filter_map(|word| stated_ban(passage, word, &wanted)).collect();
+    let names_a_ban = passage.with_stance(Stance::Banned).any(|word| command_of(word).is_some());
+    if !names_a_ban {
+        bans.extend(passage.with_stance(Stance::Wanted).filter(is_free).filter_map(|word| implied_ban(passage, word)));
+    }
+    bans.sort_by(|a, b| a.patterns.cmp(&b.patterns));
+    // "`npm publish` is forbidden" narrows an earlier "don't publish", and never the other way round.
+    let mut drafts: Vec<Draft> = Vec::new();
+    for group in bans.chunk_by(|a, b| a.when == b.when) {
+        drafts.extend(draft(passage, group, &wanted));
+    }
+    drafts
+}
+
+/// The commands that the user offers. "Run X before Y" and "fix it with X" offer nothing in place of a ban.
+fn alternatives(passage: &Passage) -> Vec<String> {
+    let is_offered = |word: &&Word| word.means(Sense::Command) || word.means(Sense::Name);
+    let lines =
+        passage.with_stance(Stance::Wanted).filter(is_offered).filter_map(|word| through_wrapper(passage, word));
+    lines.filter_map(|line| spellings(&line).into_iter().next()).collect()
+}
+
+/// "Run pytest through `uv run`" wants `uv run pytest`.
+fn through_wrapper(passage: &Passage, word: &Word) -> Option<String> {
+    let line = command_of(word)?;
+    let is_wrapper = |other: &&Word| other.index != word.index && other.means(Sense::Command) && wraps(&other.text);
+    match passage.clause(word).find(is_wrapper) {
+        Some(wrapper) if !wraps(&line) => Some(format!("{} {line}", wrapper.text)),
+        _ => Some(line),
+    }
+}
+
+fn wraps(line: &str) -> bool {
+    is_listed("wrappers", line)
+}
+
+fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> Option<Ban> {
+    let mut ban = match word.meant(Kind::Action) {
+        Some(action) => action_ban(action, word)?,
+        None => typed_ban(word)?,
+    };
+    let runs_it = matches!(word.verb, None | Some(Run | Use | Track | Have | Place)) || word.terms.len() == 1;
+    let is_means = word.preposition.is_some() && !passage.clause(word).any(|other| other.is_unknown());
+    if !(runs_it || (word.preposition == Some(With) && !wanted.is_empty()))
+        || (word.preposition.is_some() && !is_means && wanted.is_empty())
+    {
+        return None;
+    }
+    // Without a contrast, an unknown word after "don't use" is more likely prose than a program.
+    if word.means(Sense::Name) && !word.marked && word.verb != Some(Run) && wanted.is_empty() {
+        return None;
+    }
+    let takes_branch = ban.patterns.iter().all(|pattern| pattern.starts_with("git "));
+    let is_branch = |other: &Word| takes_branch && other.means(Sense::Branch) && other.stance != Stance::Allowed;
+    let is_folder = |other: &Word| other.means(Sense::Path) && other.preposition == Some(In);
+    let handled = |other: &Word| {
+        let is_peer = command_of(other).is_some() || other.means(Sense::Term(Kind::Action));
+        let is_excused = other.frame == Some(Except) && (is_peer || other.means(Sense::Flag));
+        let is_purpose = !wanted.is_empty() && other.frame.is_none() && matches!(other.preposition, Some(For | To));
+        let is_scope =
+            other.meant(Kind::Files).is_some_and(|_| !wanted.is_empty()) || (is_peer && other.frame.is_none());
+        is_branch(other) || is_folder(other) || is_excused || is_purpose || is_scope
+    };
+    if !passage.is_understood(word, handled) {
+        return None;
+    }
+    for branch in passage.clause(word).filter(|other| is_branch(other)) {
+        let list = if branch.frame == Some(Except) { &mut ban.when.not_branch } else { &mut ban.when.branch };
+        list.push(files::glob_of(&branch.text));
+        ban.when.branch.sort();
+    }
+    ban.when.folder =
+        set(passage.clause(word).filter(|other| is_folder(other)).map(|other| files::glob_of(&other.text)));
+    Some(ban)
+}
+
+fn action_ban(action: Section, word: &Word) -> Option<Ban> {
+    let keys: &[&str] = if word.verb == Some(Run) { &["forbid", "command", "run"] } else { &["forbid", "command"] };
+    let key = keys.iter().find(|key| action.value(key).is_some())?;
+    Some(Ban {
+        patterns: action.list(key).map(str::to_owned).collect(),
+        except: action.list("except").map(str::to_owned).collect(),
+        does: action.value("does")?.to_owned(),
+        spares: action.value("spares").map(str::to_owned),
+        ..Ban::default()
+    })
+}
+
+fn typed_ban(word: &Word) -> Option<Ban> {
+    let mut line = command_of(word)?;
+    let mut when = When::default();
+    // `git push origin main` is about the branch, however the push is spelled.
+    if let Some(branch) = line.strip_prefix("git push origin ").filter(|branch| is_listed("branches", branch)) {
+        when.branch = set([branch]);
+        line = "git push".to_owned();
+    }
+    let lines = spellings(&line);
+    let mut patterns: Vec<String> = lines.iter().map(|line| pattern(line)).collect();
+    patterns.extend(names("as bad as").list(&line).map(str::to_owned));
+    Some(Ban { does: instance(&patterns[0]), patterns, when, literal: true, ..Ban::default() })
+}
+
+/// What a wish rules out unsaid: "always use pnpm" rules out npm, and "always use `bundle exec rspec`" bare rspec.
+fn implied_ban(passage: &Passage, word: &Word) -> Option<Ban> {
+    if let Some(opposite) = word.meant(Kind::Action).and_then(|action| action.value("opposite")) {
+        return action_ban(vocabulary::term(Kind::Action, opposite)?, word);
+    }
+    let is_standing = passage.sentence(word).any(|other| other.is_any(&[Want, Only])) || word.verb == Some(Use);
+    let is_ordered = passage.sentence(word).any(|other| other.is_any(&[Before, After, First, If]));
+    let is_chosen = word.verb == Some(Use) || word.preposition.is_some() || passage.clause_has(word, With);
+    let handled =
+        |other: &Word| other.frame.is_none() && other.preposition != Some(In) && other.preposition != Some(On);
+    if !word.means(Sense::Command) || !is_standing || is_ordered || !passage.is_understood(word, handled) {
+        return None;
+    }
+    let line = through_wrapper(passage, word)?;
+    let wrapper = line.match_indices(' ').map(|(at, _)| at).find(|&at| wraps(&line[..at]));
+    let program = line.split(' ').next()?.trim_start_matches("./");
+    let patterns: Vec<String> = if let Some(end) = wrapper {
+        line[end..].split_whitespace().take(1).map(pattern).collect()
+    } else if let Some(name) = program.strip_prefix("bin/").or_else(|| program.strip_prefix("vendor/bin/")) {
+        vec![pattern(name)]
+    } else if is_chosen && (!line.contains(' ') || line.ends_with(" add")) {
+        names("exclusive rivals").list(program).map(str::to_owned).collect()
+    } else if is_chosen
+        && passage.clause(word).any(|other| other.term(Kind::Action).is_some_and(|job| job.name == "tests"))
+    {
+        // "Tests are run with `just test`."
+        names("test runners").list("names").filter(|runner| !starts_with(&line, runner)).map(str::to_owned).collect()
+    } else {
+        Vec::new()
+    };
+    Some(Ban { does: instance(patterns.first()?), patterns, ..Ban::default() })
+}
+
+fn draft(passage: &Passage, bans: &[Ban], wanted: &[String]) -> Option<Draft> {
+    let mut forbid = set(bans.iter().flat_map(|ban| ban.patterns.clone()));
+    let mut except: Vec<String> = bans.iter().flat_map(|ban| ban.except.clone()).collect();
+    except.extend(forbid.iter().flat_map(|pattern| names("read only").list(pattern)).map(str::to_owned));
+
+    let excused =
+        passage.excused().filter_map(command_of).filter(|line| !forbid.iter().any(|own| starts_with(own, line)));
+    let excused: Vec<String> = excused.collect();
+    let overlaps = |line: &&String| forbid.iter().any(|forbidden| overlaps(forbidden, line));
+    except.extend(wanted.iter().chain(&excused).filter(overlaps).map(|line| pattern(line)));
+    let offered_flags = passage.excused().chain(passage.with_stance(Stance::Wanted));
+    for flag in offered_flags.filter(|word| word.means(Sense::Flag)) {
+        except.push(pattern(&flag.text));
+    }
+    // An exception that is as wide as a pattern takes its place: force-with-lease under "no force push".
+    forbid.retain(|own| !except.iter().any(|wide| wide == own || own.ends_with(&format!(" {wide}"))));
+
+    let is_whole = |line: &&String| !wraps(line) || wanted.len() == 1;
+    let prefer = set(wanted.iter().filter(is_whole).map(|line| pattern(line)));
+    let first = bans.first().filter(|_| !forbid.is_empty())?;
+    let instead = (!prefer.is_empty()).then(|| format!("Use `{}`", prefer.join("` or `")));
+    let kind = CommandCheck { forbid, except: set(except), prefer, ..CommandCheck::default() };
+    let check = Check { when: first.when.clone(), ..kind.into() };
+    let spared = first.spares.clone().unwrap_or_else(|| mention(&first.does));
+    let mut draft = Draft::new(check, shell(&situated(first)), shell(&spared));
+    draft.block.extend(bans[1..].iter().map(|ban| shell(&situated(ban))));
+    draft.recommended = wanted.iter().chain(&excused).map(|line| shell(line)).collect();
+    if first.when != When::default() {
+        draft.recommended.clear();
+    }
+    Some(Draft { instead, literal: bans.iter().all(|ban| ban.literal), ..draft })
+}
+
+/// Whether running `line` would also run what a pattern names, as `bundle exec rspec` runs `rspec`.
+fn overlaps(pattern: &str, line: &str) -> bool {
+    let name = |word: &str| word.rsplit('/').next().unwrap_or(word).trim_end_matches(char::is_numeric).to_owned();
+    let words: Vec<String> = line.split(' ').map(name).collect();
+    let is_inside = pattern.split(' ').all(|word| words.contains(&name(word)));
+    // `uv pip` is no call of pip, but `uv run pip` is.
+    let program = name(pattern.split(' ').next().unwrap_or(pattern));
+    let is_subcommand = words.get(1) == Some(&program) && !wraps(&words[0]);
+    (is_inside && !is_subcommand) || wraps(line) || pattern.starts_with('@') || pattern.replace('-', " ") == line
+}
+
+/// The line of a ban, on the branch and in the folder where the ban holds.
+fn situated(ban: &Ban) -> String {
+    let branch = ban.when.branch.first().map(|branch| instance(branch));
+    let branch = branch.or_else(|| ban.when.not_branch.first().map(|_| "topic".to_owned()));
+    let folder = ban.when.folder.first().map(|folder| format!("cd {} && ", folder.trim_start_matches('/')));
+    let line = match branch {
+        Some(branch) if ban.does.ends_with(" topic") && ban.does.starts_with("git push") => {
+            ban.does.replace("topic", &branch)
+        }
+        Some(branch) => format!("git switch {branch} && {}", ban.does),
+        None => ban.does.clone(),
+    };
+    folder.unwrap_or_default() + &line
+}

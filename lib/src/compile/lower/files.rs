@@ -1,0 +1,130 @@
+//! Which files some words pick out, as globs and as a sample path.
+
+use super::{escape_wildcards, named};
+use crate::check::Tests;
+use crate::compile::read::{Sense, Word};
+use crate::compile::vocabulary::{Kind, is_listed};
+use crate::table::Section;
+
+/// Files of any of some kinds, in any of some folders: "Python tests under api/".
+#[derive(Clone, Default)]
+pub struct Selection {
+    pub folders: Vec<String>,
+    /// Files and globs that the user spelled out.
+    pub paths: Vec<String>,
+    pub languages: Vec<Section>,
+    pub kinds: Vec<Section>,
+}
+
+impl Selection {
+    pub fn of<'a>(words: impl IntoIterator<Item = &'a Word>) -> Selection {
+        let mut selection = Selection::default();
+        for word in words {
+            if let Some(term) = word.meant(Kind::Files) {
+                selection.add(term);
+            } else if word.means(Sense::Path) {
+                let glob = glob_of(&word.text);
+                if is_folder(&glob) { &mut selection.folders } else { &mut selection.paths }.push(glob);
+            }
+        }
+        selection
+    }
+
+    pub fn add(&mut self, term: Section) {
+        if term.value("globs").is_some() && term.list("globs").all(|glob| glob.ends_with('/')) {
+            self.folders.extend(term.list("globs").map(str::to_owned));
+        } else if term.value("source").is_some() && term.value("tests").is_none() && term.name != "scripts" {
+            self.languages.push(term);
+        } else {
+            self.kinds.push(term);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.globs().is_empty()
+    }
+
+    pub fn terms(&self) -> impl Iterator<Item = Section> {
+        self.kinds.iter().chain(&self.languages).copied()
+    }
+
+    pub fn tests(&self) -> Option<Tests> {
+        self.kinds.iter().find_map(|kind| named(kind.value("tests")?))
+    }
+
+    /// The globs for file names, whatever their folder. `key` is tried before `globs` for a language.
+    pub fn names(&self, key: &str) -> Vec<String> {
+        let of_language =
+            |term: &Section| term.list(if term.value(key).is_some() { key } else { "globs" }).collect::<Vec<_>>();
+        let of_kind = |kind: &Section| {
+            let narrowed: Vec<&str> = self.languages.iter().flat_map(|language| kind.list(language.name)).collect();
+            if narrowed.is_empty() { kind.list("globs").collect() } else { narrowed }
+        };
+        let mut globs: Vec<&str> = self.kinds.iter().flat_map(of_kind).collect();
+        if globs.is_empty() {
+            globs = self.languages.iter().flat_map(of_language).collect();
+        }
+        // "The .snap snapshots": what is spelled out says it best.
+        if self.paths.is_empty() { globs.into_iter().map(str::to_owned).collect() } else { self.paths.clone() }
+    }
+
+    pub fn globs(&self) -> Vec<String> {
+        within(&self.folders, &self.names("names"))
+    }
+
+    pub fn sample(&self) -> Option<String> {
+        self.globs().first().map(|glob| instance(glob))
+    }
+}
+
+/// Globs for these names in these folders. Either list may be empty.
+pub fn within(folders: &[String], names: &[String]) -> Vec<String> {
+    if folders.is_empty() || names.is_empty() {
+        return [folders, names].concat();
+    }
+    let join = |folder: &String, name: &String| {
+        if name.contains('/') { name.clone() } else { format!("{}/**/{name}", folder.trim_end_matches(['/', '*'])) }
+    };
+    folders.iter().flat_map(|folder| names.iter().map(move |name| join(folder, name))).collect()
+}
+
+fn is_folder(glob: &str) -> bool {
+    let name = glob.rsplit('/').next().unwrap_or(glob);
+    glob.contains('/') && (name == "**" || !name.contains(['.', '*'])) && !name.starts_with(char::is_uppercase)
+}
+
+/// The glob for a path as people write it: `.pb.go` is an ending, and `/tmp` is not in the project.
+pub fn glob_of(text: &str) -> String {
+    let text = escape_wildcards(&text.replace('\\', "/"));
+    let text = text.strip_suffix("/*").map_or(text.clone(), |folder| format!("{folder}/"));
+    let parts: Vec<&str> = text.split('.').collect();
+    let is_ending = match parts[..] {
+        _ if text.contains(['/', '*']) || text.starts_with(".env") => false,
+        ["", extension] => is_listed("extensions", extension),
+        ["", infix, _] => is_listed("infixes", infix) || is_listed("extensions", infix),
+        [suffix, _] => suffix.starts_with(['_', '-']) && !suffix.ends_with('_'),
+        _ => false,
+    };
+    let top = text.strip_prefix('/').and_then(|rest| rest.split('/').next());
+    match top {
+        _ if is_ending => format!("*{text}"),
+        Some(top) if is_listed("system folders", top) => format!("/{text}"),
+        _ => text,
+    }
+}
+
+/// A word with the first choice of each `{a,b}`.
+pub fn first_choice(text: &str) -> String {
+    let Some((start, rest)) = text.split_once('{').filter(|(start, _)| !start.ends_with('[')) else {
+        return text.replace("[[]", "[").replace("[?]", "?").replace("[{]", "{").replace("[}]", "}");
+    };
+    let (choices, end) = rest.split_once('}').unwrap_or((rest, ""));
+    format!("{start}{}{}", choices.split(',').next().unwrap_or_default(), first_choice(end))
+}
+
+/// A path that a glob matches.
+pub fn instance(glob: &str) -> String {
+    let path = first_choice(glob).replace("**/", "").replace("**", "*").replace("[!_]", "");
+    let path = if is_folder(&path) { format!("{}/example.txt", path.trim_end_matches('/')) } else { path };
+    path.strip_prefix('/').unwrap_or(&path).replace('*', "example")
+}

@@ -1,0 +1,146 @@
+//! From text to words that know what they name and what the user thinks of it.
+
+mod clause;
+mod program;
+mod resolve;
+mod sense;
+mod token;
+mod word;
+
+pub use token::Shape;
+#[cfg(test)]
+pub use token::fold;
+pub use word::{Sense, Stance, Word};
+
+use super::cue::Cue::{self, *};
+use super::cue::{POLARITIES, VERBS};
+use super::vocabulary::Kind;
+
+/// A passage, read.
+pub struct Passage {
+    pub words: Vec<Word>,
+}
+
+impl Passage {
+    pub fn read(text: &str) -> Passage {
+        let mut words = word::words(&token::tokenise(text));
+        clause::analyse(&mut words);
+        sense::assign(&mut words);
+        resolve::resolve(&mut words);
+        Passage { words }
+    }
+
+    pub fn clause(&self, of: &Word) -> impl DoubleEndedIterator<Item = &Word> + Clone + use<'_> {
+        let clause = of.clause;
+        self.words.iter().filter(move |word| word.clause == clause)
+    }
+
+    pub fn sentence(&self, of: &Word) -> impl DoubleEndedIterator<Item = &Word> + Clone + use<'_> {
+        let sentence = of.sentence;
+        self.words.iter().filter(move |word| word.sentence == sentence)
+    }
+
+    pub fn clause_has(&self, of: &Word, cue: Cue) -> bool {
+        self.clause(of).any(|word| word.is(cue))
+    }
+
+    pub fn sentence_has(&self, of: &Word, cue: Cue) -> bool {
+        self.sentence(of).any(|word| word.is(cue))
+    }
+
+    pub fn next(&self, to: &Word) -> Option<&Word> {
+        self.words.get(to.index + 1).filter(|word| word.clause == to.clause && !word.is_break())
+    }
+
+    pub fn previous(&self, to: &Word) -> Option<&Word> {
+        self.words[..to.index].last().filter(|word| word.clause == to.clause)
+    }
+
+    /// The things named in main clauses with this stance.
+    pub fn with_stance(&self, stance: Stance) -> impl DoubleEndedIterator<Item = &Word> + Clone {
+        self.words.iter().filter(move |word| word.stance == stance && word.sense.is_some() && word.frame.is_none())
+    }
+
+    /// The things that the user excuses: "except X", "X is fine".
+    pub fn excused(&self) -> impl Iterator<Item = &Word> + Clone {
+        let is_excused = |word: &&Word| word.frame == Some(Except) || word.stance == Stance::Allowed;
+        self.words.iter().filter(is_excused).filter(|word| word.sense.is_some())
+    }
+
+    /// The words that pass a test in the smallest of the clause, the sentence and the passage that has any.
+    pub fn nearest(&self, to: &Word, test: impl Fn(&Word) -> bool) -> Vec<&Word> {
+        let all: Vec<&Word> = self.words.iter().filter(|word| word.index != to.index && test(word)).collect();
+        let distance = |word: &Word| u8::from(word.clause != to.clause) + u8::from(word.sentence != to.sentence);
+        let least = all.iter().map(|word| distance(word)).min();
+        all.into_iter().filter(|word| Some(distance(word)) == least).collect()
+    }
+
+    /// True if nothing narrows the rule about `subject` but words that the caller has taken into account.
+    ///
+    /// This is the guard against wrong blocks: "never run migrations against staging" must not forbid them all.
+    pub fn is_understood(&self, subject: &Word, handled: impl Fn(&Word) -> bool) -> bool {
+        let is_loose = |word: &Word| word.index != subject.index && carries_meaning(word) && !handled(word);
+        !self.is_hedged(subject)
+            && self.has_known_verb(subject)
+            && !self.is_modified(subject, &is_loose)
+            && !self.qualifiers(subject).any(is_loose)
+    }
+
+    pub fn is_hedged(&self, subject: &Word) -> bool {
+        self.sentence(subject).any(|word| word.is(Hedge) && (word.clause == subject.clause || self.is_fragment(word)))
+    }
+
+    /// A clause that says nothing of its own, and so qualifies its neighbour.
+    fn is_fragment(&self, of: &Word) -> bool {
+        self.clause(of).all(|word| {
+            let is_subordinate = word.frame.is_some() || word.preposition.is_some();
+            !word.is(Because) && (is_subordinate || !(word.may_name() || word.is_any(&VERBS) || word.is(Is)))
+        })
+    }
+
+    /// False for "don't break npm install", where an unknown verb stands between the negation and the thing.
+    fn has_known_verb(&self, subject: &Word) -> bool {
+        let before = self.clause(subject).rev().filter(|word| word.index < subject.index);
+        let mut reach =
+            before.take_while(|word| !word.is_any(&POLARITIES) && !word.is_any(&VERBS) && word.sense.is_none());
+        let is_governed = self.clause(subject).any(|word| word.index < subject.index && word.is_any(&[Not, Blame]));
+        !is_governed || !reach.any(|word| word.is_unknown() && word.preposition.is_none() && word.frame.is_none())
+    }
+
+    /// True for "nested ternaries" and "push broken code", which are narrower than the term in them.
+    fn is_modified(&self, subject: &Word, is_loose: &impl Fn(&Word) -> bool) -> bool {
+        let is_everyday = matches!(subject.sense, Some(Sense::Term(_) | Sense::Name)) && subject.shape != Shape::Code;
+        let after = self.clause(subject).find(|word| word.index > subject.index && !word.is(Article));
+        let modifies = |word: &Word| word.is_unknown() && is_loose(word) && word.stance == subject.stance;
+        let is_action = subject.means(Sense::Term(Kind::Action)) || subject.means(Sense::Command);
+        let takes_object = after.is_some_and(|word| modifies(word) && (word.shape != Shape::Han || !subject.runnable));
+        let is_before = |word: &Word| word.index < subject.index && word.is(Not);
+        let is_object = self.clause(subject).any(is_before);
+        (is_everyday && is_object && self.previous(subject).is_some_and(modifies))
+            || ((is_everyday || is_action) && is_object && takes_object && subject.preposition.is_none())
+    }
+
+    /// The words of every condition, exception and place that bears on a word.
+    fn qualifiers<'a>(&'a self, subject: &'a Word) -> impl Iterator<Item = &'a Word> {
+        let is_exception = |word: &Word| {
+            let concedes = word.stance == Stance::Allowed && word.frame == Some(If);
+            word.frame == Some(Except) || concedes
+        };
+        self.words.iter().filter(move |word| {
+            let is_near = word.clause == subject.clause
+                || (word.sentence == subject.sentence
+                    && word.clause.abs_diff(subject.clause) == 1
+                    && self.is_fragment(word));
+            let is_example = word.preposition == Some(Like);
+            let narrows = is_near && !is_example && (word.frame.is_some() || word.preposition.is_some());
+            let awaits_consent =
+                word.frame.is_some() && self.clause(word).any(|other| other.is(Consent) && other.frame == word.frame);
+            (narrows || is_exception(word)) && !awaits_consent
+        })
+    }
+}
+
+fn carries_meaning(word: &Word) -> bool {
+    let is_all_code = word.meant(Kind::Venue).is_some_and(|venue| venue.name == "code");
+    word.is_unknown() || (word.sense.is_some() && !is_all_code && !word.is(Filler))
+}

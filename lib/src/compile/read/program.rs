@@ -1,0 +1,137 @@
+//! Finds where a command starts and ends in running text, with or without backticks.
+
+use super::token::{Shape, Token};
+use super::word::Word;
+use crate::compile::cue::{Cue, Cues};
+use crate::compile::vocabulary::{Match, is_listed, listed_under};
+
+/// How many tokens the command at the start of `tokens` covers; 0 if there is none.
+pub fn command_length(tokens: &[Token], cues: &[Cues], found: &Match, before: &[Word]) -> usize {
+    let first = &tokens[0];
+    let lead = before.iter().rev().find(|word| !word.is(Cue::Filler) || word.is(Cue::Article));
+    let told_to_run = lead.is_some_and(|word| word.is(Cue::Run) && !word.runnable);
+    if first.marked {
+        return usize::from(is_marked_command(first, told_to_run));
+    }
+    let program = first.text.to_lowercase();
+    let is_unlisted = found.cues.is_empty() && found.terms.is_empty();
+    let known = is_listed("programs", &program) || is_script(&first.text, told_to_run);
+    let everyday = is_listed("everyday programs", &program);
+    if !(known || everyday || (is_unlisted && is_program_name(&first.text))) {
+        return 0;
+    }
+    let told_to_use = lead.is_some_and(|word| word.is_any(&[Cue::Use, Cue::Instead]));
+    let forbidden = lead.is_some_and(|word| word.is(Cue::Not));
+    let length = 1 + argument_count(&program, &tokens[1..], &cues[1..], told_to_run || (known && forbidden));
+    let has_flag = tokens[1..length].iter().any(|token| token.shape == Shape::Flag);
+    let stands_alone = tokens.get(1).is_none_or(|next| next.shape != Shape::Plain || !cues[1].at_most(Cue::Common));
+    let is_command = if known {
+        true
+    } else if everyday {
+        // "make" and "just" are more often English than programs.
+        let is_function_word = !found.cues.at_most(Cue::Common);
+        let has_own_subcommand = length > 1 && is_subcommand_of(&program, &tokens[1].text);
+        let is_introduced = told_to_run || told_to_use || lead.is_some_and(|word| word.is_any(&[Cue::With, Cue::Or]));
+        has_flag
+            || has_own_subcommand
+            || (is_introduced && (length > 1 || stands_alone))
+            || (forbidden && stands_alone && !is_function_word)
+    } else if told_to_run {
+        length > 1 || stands_alone
+    } else {
+        looks_like_a_name(&first.text) && length > 1 && (has_flag || told_to_use || forbidden)
+    };
+    if is_command { length } else { 0 }
+}
+
+fn is_marked_command(token: &Token, told_to_run: bool) -> bool {
+    let mut words = token.text.split_whitespace().skip_while(|word| word.contains('=') && !word.starts_with('-'));
+    let Some(program) = words.next() else { return false };
+    let arguments: Vec<&str> = words.collect();
+    if is_listed("programs", program) || is_script(program, told_to_run || !arguments.is_empty()) {
+        return true;
+    }
+    let is_code = token.text.contains(['(', ';', '<']) || arguments.contains(&"=") || is_listed("keywords", program);
+    let is_everyday = is_listed("everyday programs", program);
+    let is_likely = if token.shape == Shape::Quote {
+        arguments.first().is_some_and(|next| is_everyday && is_subcommand_of(program, next))
+    } else {
+        !is_code && (is_everyday || !arguments.is_empty())
+    };
+    is_program_name(program) && (told_to_run || is_likely)
+}
+
+/// True for `./gradlew` and `bin/rails`, and for any file that the user speaks of running.
+fn is_script(text: &str, told_to_run: bool) -> bool {
+    let Some(name) = text.rsplit('/').next().filter(|name| !name.is_empty() && !name.contains('*')) else {
+        return false;
+    };
+    let is_wrapper = (text.starts_with("./") || text.contains("bin/"))
+        && (is_listed("programs", name) || is_listed("everyday programs", name));
+    let is_executable = name.ends_with(".sh") || (text.contains('/') && !name.contains('.'));
+    let has_extension = name.rsplit_once('.').is_some_and(|(stem, end)| !stem.is_empty() && is_listed("scripts", end));
+    is_wrapper || (told_to_run && (is_executable || has_extension))
+}
+
+fn is_program_name(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_lowercase())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_+".contains(c))
+}
+
+/// False for words with the endings of English or Spanish prose.
+pub fn looks_like_a_name(text: &str) -> bool {
+    let lower = text.to_lowercase();
+    let has_prose_ending = (2..=4).any(|length| {
+        let ending = lower.len().checked_sub(length).and_then(|at| lower.get(at..).filter(|_| at > 2));
+        ending.is_some_and(|ending| is_listed("prose endings", ending))
+    });
+    let is_plural = lower.len() > 4 && lower.ends_with('s') && !lower.ends_with("js") && !lower.ends_with("ss");
+    is_program_name(&lower) && (lower.contains(|c: char| c.is_ascii_digit()) || !(has_prose_ending || is_plural))
+}
+
+fn is_subcommand_of(program: &str, word: &str) -> bool {
+    listed_under("subcommands", word).iter().any(|key| key.split(' ').any(|owner| owner == program))
+}
+
+/// How many of the tokens after a program belong to its command.
+fn argument_count(program: &str, tokens: &[Token], cues: &[Cues], is_expected: bool) -> usize {
+    let mut count = 0;
+    let mut previous = program;
+    let mut owner = program;
+    let mut has_flag = false;
+    while let Some(token) = tokens.get(count).filter(|token| !token.marked) {
+        let text = token.text.as_str();
+        let is_unknown = cues[count].at_most(Cue::Common);
+        let ends_phrase =
+            |at: usize| tokens.get(at).is_none_or(|next| next.shape != Shape::Plain || !cues[at].at_most(Cue::Common));
+        let starts_wrapped = is_listed("runners", previous) && is_listed("programs", text);
+        let belongs = match token.shape {
+            Shape::Flag | Shape::Number => true,
+            Shape::Path => is_unknown,
+            Shape::Code if text == "|" => tokens.get(count + 1).is_some_and(|next| next.shape == Shape::Plain),
+            Shape::Code => is_unknown && !text.contains('('),
+            Shape::Plain if starts_wrapped || previous == "|" => true,
+            Shape::Plain if has_flag => {
+                (previous.starts_with('-') || is_expected) && is_unknown && ends_phrase(count + 1)
+                    || is_listed("flag values", text)
+            }
+            Shape::Plain => {
+                let is_leaf = is_listed("no subcommands", owner);
+                let is_usual = count < 3 && !is_leaf && listed_under("subcommands", text).contains(&"*");
+                let takes_any = is_listed("runners", previous) || (is_expected && count < 3);
+                is_subcommand_of(owner, text)
+                    || is_usual
+                    || (takes_any && cues[count].is_empty() && looks_like_a_name(text) && ends_phrase(count + 1))
+            }
+            _ => false,
+        };
+        if !belongs {
+            break;
+        }
+        has_flag = (has_flag || token.shape == Shape::Flag) && !starts_wrapped;
+        owner = if starts_wrapped { text } else { owner };
+        previous = text;
+        count += 1;
+    }
+    count
+}

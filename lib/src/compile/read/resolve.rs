@@ -1,0 +1,171 @@
+//! Carries stances across clauses: to what a pronoun stands for, and to the rival of a wanted tool.
+
+use super::word::{Sense, Stance, Word};
+use crate::compile::cue::Cue::{self, *};
+use crate::compile::cue::VERBS;
+use crate::compile::vocabulary::{Kind, listed_under};
+
+pub fn resolve(words: &mut [Word]) {
+    ban_what_needs_consent(words);
+    for at in 0..words.len() {
+        if words[at].is_any(&[Not, Banned]) {
+            ban_antecedent(words, at);
+        }
+    }
+    want_alternatives(words);
+    ban_rivals(words);
+    ban_lone_complaint(words);
+}
+
+/// "Ask me before you push" forbids the push until the user says yes.
+fn ban_what_needs_consent(words: &mut [Word]) {
+    for sentence in words.chunk_by_mut(|a, b| a.sentence == b.sentence) {
+        let asks =
+            sentence.iter().any(|word| word.is(Consent) && word.frame.is_none() && word.stance != Stance::Banned);
+        let is_conditional = sentence.iter().any(|word| word.is(Only))
+            && sentence.iter().any(|word| word.is(Consent) && matches!(word.frame, Some(If | After)));
+        for word in sentence {
+            if (asks && word.frame == Some(Before)) || (is_conditional && word.frame.is_none()) {
+                (word.stance, word.frame) = (Stance::Banned, None);
+            }
+        }
+    }
+}
+
+/// Finds the object of "don't run it", "X must not be edited" or "X 不要改".
+fn ban_antecedent(words: &mut [Word], negation: usize) {
+    let (clause, is_postfix) = (words[negation].clause, words[negation].is(Banned));
+    let in_clause = |word: &&Word| word.clause == clause && word.frame.is_none() && !word.is_break();
+    let reach: Vec<&Word> = words[if is_postfix { 0 } else { negation + 1 }..].iter().filter(in_clause).collect();
+    let has_object = reach.iter().any(|word| {
+        let is_named = word.sense.is_some() || word.is_unknown() || word.is(Forget);
+        is_named && word.preposition.is_none() && word.stance == Stance::Banned
+    });
+    let names_place = reach.iter().any(|word| word.means(Sense::Path) || word.means(Sense::Term(Kind::Files)));
+    let verb = words[negation].first_of(&VERBS).or_else(|| reach.iter().find_map(|word| word.first_of(&VERBS)));
+    let is_interjection = reach.is_empty() && matches!(words[negation].folded().as_str(), "no" | "not" | "不");
+    let has_pronoun = reach.iter().any(|word| word.is(Pronoun));
+    if has_object || is_interjection || (names_place && !has_pronoun) {
+        return;
+    }
+    if !is_postfix && words[negation].stance != Stance::Banned {
+        return;
+    }
+    let is_candidate = |word: &&Word| {
+        let is_free = word.clause == clause
+            || matches!(word.stance, Stance::Mentioned | Stance::Blamed)
+            || (word.stance == Stance::Wanted && word.verb == Some(Write));
+        is_free && word.frame.is_none() && fits(word, verb)
+    };
+    let candidates = || words[..negation].iter().rev().filter(is_candidate);
+    let subject = candidates().find(|word| word.clause == clause && word.preposition.is_none());
+    let blamed = || candidates().find(|word| word.stance == Stance::Blamed && word.preposition.is_none());
+    let literal = || candidates().find(|word| !matches!(word.sense, Some(Sense::Term(_))));
+    let Some(found) = subject.or_else(blamed).or_else(literal).or_else(|| candidates().next()) else { return };
+    let (last, sense, home) = (found.index, found.sense, found.clause);
+    // The antecedent may be a list.
+    let listed = words[..=last].iter().rev().take_while(|word| {
+        word.clause == home
+            && (word.is_any(&[And, Or, Article, File, Folder]) || word.sense == sense || fits(word, verb))
+    });
+    let first = last + 1 - listed.count();
+    let sentence = words[negation].sentence;
+    for word in words[first..=last].iter_mut().filter(|word| word.sense.is_some()) {
+        (word.stance, word.preposition) = (Stance::Banned, None);
+        word.verb = verb.or(word.verb);
+        // The conditions that count are those of the prohibition, not those of the story before it.
+        (word.clause, word.sentence) = (clause, sentence);
+    }
+}
+
+fn fits(word: &Word, verb: Option<Cue>) -> bool {
+    let Some(sense) = word.sense else { return false };
+    let is_files = matches!(sense, Sense::Path | Sense::Term(Kind::Files));
+    match verb {
+        Some(Edit | Create | Delete | Read) => is_files,
+        Some(Run) => matches!(sense, Sense::Command | Sense::Name | Sense::Term(Kind::Action)),
+        Some(Use) if is_files => false,
+        _ => !matches!(sense, Sense::Number | Sense::Branch | Sense::Term(Kind::Venue)),
+    }
+}
+
+fn is_tool(word: &Word) -> bool {
+    matches!(word.sense, Some(Sense::Command | Sense::Library | Sense::Name))
+}
+
+/// The groups of tools that do the same job as this one.
+fn rival_groups(word: &Word) -> Vec<&'static str> {
+    let text = word.text.to_lowercase();
+    let program = text.split(' ').next().unwrap_or_default().trim_start_matches("./");
+    ["rivals", "exclusive rivals"]
+        .iter()
+        .flat_map(|list| [listed_under(list, &text), listed_under(list, program)])
+        .flatten()
+        .collect()
+}
+
+fn are_rivals(a: &Word, b: &Word) -> bool {
+    let program = |word: &Word| word.text.to_lowercase().split(' ').next().map(str::to_owned);
+    let groups = rival_groups(a);
+    is_tool(a) && is_tool(b) && program(a) != program(b) && rival_groups(b).iter().any(|group| groups.contains(group))
+}
+
+/// In "we are a yarn repo, never npm" the first tool is the one to use.
+fn want_alternatives(words: &mut [Word]) {
+    for at in 0..words.len() {
+        let word = &words[at];
+        let is_refused = |other: &Word| matches!(other.stance, Stance::Banned | Stance::Blamed);
+        let is_alternative = words.iter().any(|other| is_refused(other) && are_rivals(word, other));
+        let is_contrasted = words[at + 1..].iter().take(4).collect::<Vec<_>>().windows(3).any(|next| {
+            next[0].text == "," && next[1].is(Not) && next[2].sense.is_some() && next[2].sense == word.sense
+        });
+        let is_denied = words.iter().any(|other| other.clause == word.clause && other.is(Denial));
+        if word.stance == Stance::Mentioned && word.frame.is_none() && !is_denied && (is_alternative || is_contrasted) {
+            words[at].stance = Stance::Wanted;
+        }
+    }
+}
+
+/// In "pip broke my env, stick to uv" the first tool is the one to avoid.
+fn ban_rivals(words: &mut [Word]) {
+    for at in 0..words.len() {
+        let word = &words[at];
+        let replaces = |other: &Word| {
+            let same_kind = word.stance == Stance::Blamed && other.sense == word.sense && word.preposition.is_none();
+            let is_offered = other.verb == Some(Use) && other.frame.is_none() && other.text != word.text;
+            other.stance == Stance::Wanted && (are_rivals(word, other) || (same_kind && is_offered))
+        };
+        let is_open = matches!(word.stance, Stance::Mentioned | Stance::Blamed) && word.frame.is_none();
+        let has_ban = words.iter().any(|other| other.stance == Stance::Banned && are_rivals(word, other));
+        if is_open && !has_ban && word.sense.is_some() && words.iter().any(replaces) {
+            let own_clause = words.len() + at;
+            let word = &mut words[at];
+            (word.stance, word.preposition, word.clause) = (Stance::Banned, None, own_clause);
+            word.verb = word.verb.filter(|&verb| verb == Run || verb == Import).or(Some(Use));
+        }
+    }
+}
+
+/// A complaint with no instruction after it is the instruction: "you keep adding console.log".
+fn ban_lone_complaint(words: &mut [Word]) {
+    let instructs = |word: &Word| word.sense.is_some() && matches!(word.stance, Stance::Banned | Stance::Allowed);
+    let is_about_order = |word: &Word| word.is_any(&[Before, After, Without, First, Denial, Forget]);
+    if words.iter().any(|word| instructs(word) || is_about_order(word)) {
+        return;
+    }
+    let is_wanted = |text: &str, words: &[Word]| {
+        words.iter().any(|word| word.stance == Stance::Wanted && word.sense.is_some() && word.text.contains(text))
+    };
+    for at in 0..words.len() {
+        let is_specific = match words[at].sense {
+            Some(Sense::Term(Kind::Action)) => {
+                words[at].term(Kind::Action).is_some_and(|term| term.value("run").is_none())
+            }
+            Some(Sense::Term(Kind::Construct | Kind::Feature) | Sense::Phrase | Sense::Library) => true,
+            _ => false,
+        };
+        if words[at].stance == Stance::Blamed && is_specific && !is_wanted(&words[at].text, words) {
+            words[at].stance = Stance::Banned;
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! Chooses among the readings of each word: `python` is a program after "run" and a file type after "in".
+
+use super::program::looks_like_a_name;
+use super::token::{Shape, shape_of};
+use super::word::{Sense, Stance, Word};
+use crate::compile::cue::Cue::*;
+use crate::compile::cue::{POLARITIES, VERBS};
+use crate::compile::vocabulary::{Kind, is_listed};
+
+pub fn assign(words: &mut [Word]) {
+    for at in 0..words.len() {
+        words[at].sense = Context { words, word: &words[at] }.sense();
+        if words[at].shape == Shape::Quote && words[at].means(Sense::Path) {
+            words[at].shape = Shape::Path;
+        }
+    }
+}
+
+struct Context<'a> {
+    words: &'a [Word],
+    word: &'a Word,
+}
+
+impl Context<'_> {
+    fn previous(&self) -> Option<&Word> {
+        self.words[..self.word.index].last().filter(|word| word.clause == self.word.clause)
+    }
+
+    fn next(&self) -> Option<&Word> {
+        self.words.get(self.word.index + 1).filter(|word| word.clause == self.word.clause && !word.is_break())
+    }
+
+    fn sentence(&self) -> impl Iterator<Item = &Word> {
+        self.words.iter().filter(|word| word.sentence == self.word.sentence && word.index != self.word.index)
+    }
+
+    fn is_place(&self) -> bool {
+        matches!(self.word.preposition, Some(In | Outside))
+    }
+
+    /// The clause says where something goes, so "tests" are files and not a run.
+    fn is_placed(&self) -> bool {
+        let places =
+            |word: &Word| word.is_any(&[Place, Name]) || (word.shape == Shape::Path && word.preposition == Some(In));
+        self.word.frame.is_none() && self.sentence().any(|word| word.clause == self.word.clause && places(word))
+    }
+
+    /// The sentence says which files or which part of the code it is about.
+    fn is_about_code(&self) -> bool {
+        let names_code = |word: &Word| {
+            let is_source = word.term(Kind::Files).is_some_and(|term| term.value("source").is_some());
+            is_source || word.term(Kind::Venue).is_some_and(|venue| venue.value("part").is_some())
+        };
+        self.sentence().any(|word| word.preposition == Some(In) && (names_code(word) || word.shape == Shape::Path))
+            || self.next().is_some_and(|next| next.is(CodeNoun))
+    }
+
+    fn is_about_messages(&self) -> bool {
+        let is_message = |word: &Word| word.term(Kind::Venue).is_some_and(|venue| venue.value("message").is_some());
+        matches!(self.word.verb, Some(Say | Mention))
+            || self.sentence().any(|word| is_message(word) && (word.preposition.is_some() || word.terms.len() == 1))
+    }
+
+    fn sense(&self) -> Option<Sense> {
+        let word = self.word;
+        if word.is_break() {
+            return None;
+        }
+        if self.is_quoted() {
+            return Some(Sense::Phrase);
+        }
+        if self.is_branch() {
+            return Some(Sense::Branch);
+        }
+        if word.shape == Shape::Flag && word.terms.is_empty() {
+            return Some(Sense::Flag);
+        }
+        self.term_sense().or_else(|| self.literal_sense())
+    }
+
+    fn is_quoted(&self) -> bool {
+        let word = self.word;
+        let is_introduced = self.previous().is_some_and(|previous| {
+            let continues = previous.is_any(&[Or, And]) && previous.index > 0;
+            let is_listed = continues && self.words[previous.index - 1].means(Sense::Phrase);
+            is_listed || previous.is_any(&[PhraseNoun, Mention]) || previous.text.eq_ignore_ascii_case("say")
+        });
+        let is_message = self.is_about_messages();
+        let is_set_apart = word.marked && is_message && word.term(Kind::Feature).is_none();
+        let is_bare_word = word.cues.is_empty() && word.terms.is_empty() && word.shape != Shape::Number;
+        let is_label = word.text.len() > 1 && word.text.chars().all(|c| c.is_ascii_uppercase()) && is_message;
+        let is_alone = self.next().is_none_or(|next| !next.cues.at_most(Common));
+        (is_set_apart && word.shape != Shape::Flag)
+            || (word.shape == Shape::Quote && word.verb == Some(Say) && word.term(Kind::Feature).is_none())
+            || (is_bare_word && is_alone && word.shape == Shape::Plain && (is_introduced || is_label))
+    }
+
+    fn is_branch(&self) -> bool {
+        let word = self.word;
+        let is_labelled = [self.previous(), self.next()].into_iter().flatten().any(|near| near.is(Branch));
+        let is_git = |other: &Word| {
+            other.text.starts_with("git ") || other.term(Kind::Action).is_some_and(|term| term.has("takes", "branch"))
+        };
+        let is_name = word.marked || word.shape == Shape::Path || is_listed("branches", &word.folded());
+        let is_target = is_listed("branches", &word.folded()) || matches!(word.preposition, Some(To | On));
+        is_name && !word.runnable && (is_labelled || (is_target && self.sentence().any(is_git)))
+    }
+
+    fn term_sense(&self) -> Option<Sense> {
+        let word = self.word;
+        let edits = matches!(word.verb, Some(Edit | Create | Delete | Place | Name | Track | Read));
+        let names_files =
+            self.next().is_some_and(|next| next.is_any(&[File, Folder]) || next.term(Kind::Files).is_some())
+                || self.next().is_some_and(|next| next.term(Kind::Venue).is_some_and(|venue| venue.name == "code"))
+                || self.previous().is_some_and(|previous| previous.is(File));
+        let order: &[Kind] = if self.is_place() || names_files {
+            &[Kind::Venue, Kind::Files, Kind::Feature, Kind::Construct]
+        } else if word.verb == Some(Run) {
+            &[Kind::Action, Kind::Feature, Kind::Files, Kind::Venue, Kind::Construct]
+        } else if self.is_about_messages() {
+            &[Kind::Feature, Kind::Venue, Kind::Action, Kind::Construct, Kind::Files]
+        } else if word.is(Track) {
+            &[Kind::Action, Kind::Venue]
+        } else if word.verb == Some(Write) && word.frame.is_none() {
+            &[Kind::Construct, Kind::Files, Kind::Action, Kind::Feature, Kind::Venue]
+        } else if edits || word.verb == Some(Write) || self.is_placed() {
+            &[Kind::Files, Kind::Construct, Kind::Action, Kind::Feature, Kind::Venue]
+        } else {
+            &[Kind::Construct, Kind::Action, Kind::Files, Kind::Feature, Kind::Venue]
+        };
+        let kind = order.iter().copied().find(|&kind| word.term(kind).is_some() && self.suits(kind))?;
+        let runs = word.runnable && !self.is_place() && !names_files && !edits;
+        let yields_to_command = match kind {
+            Kind::Action => word.term(kind).is_some_and(|term| term.value("forbid").is_none()),
+            Kind::Construct => word.verb == Some(Run),
+            _ => true,
+        };
+        let yields_to_path = word.shape == Shape::Path && kind == Kind::Files;
+        (!(runs && yields_to_command) && !yields_to_path).then_some(Sense::Term(kind))
+    }
+
+    /// Rules out the readings of an everyday word, such as "any" or "push", that its neighbours contradict.
+    fn suits(&self, kind: Kind) -> bool {
+        let word = self.word;
+        let has_object = self.words[word.index + 1..]
+            .iter()
+            .find(|next| !next.is_any(&[Article, Filler]) || !next.terms.is_empty())
+            .is_some_and(|next| next.may_name() && !next.is_any(&VERBS) && next.shape != Shape::Flag);
+        match kind {
+            Kind::Action if word.is(Track) => {
+                !has_object
+                    || word.frame.is_some()
+                    || self.next().is_some_and(|next| is_listed("branches", &next.text))
+                    || self.next().is_some_and(|next| next.term(Kind::Venue).is_some_and(|venue| venue.name == "code"))
+            }
+            Kind::Venue if word.is(Track) => self.is_place() || self.is_about_messages(),
+            Kind::Construct if !word.marked && !word.cues.at_most(Common) => {
+                let closes =
+                    self.next().is_none_or(|next| next.is_any(&[In, Or, CodeNoun, Instead, Is, Banned, Everywhere]));
+                let follows_verb = self.previous().is_some_and(|previous| previous.is_any(&[Write, Create, Edit]));
+                closes && (!follows_verb || self.is_about_code())
+            }
+            // "Go" is a language only where a noun is expected.
+            Kind::Files if word.is_any(&VERBS) && !word.marked => {
+                self.is_place() || self.next().is_some_and(|next| next.is(File) || !next.terms.is_empty())
+            }
+            _ => true,
+        }
+    }
+
+    fn literal_sense(&self) -> Option<Sense> {
+        let word = self.word;
+        let lower = word.text.to_lowercase();
+        let shape = if word.shape == Shape::Quote { shape_of(&word.text) } else { word.shape };
+        let edits = matches!(word.verb, Some(Edit | Delete | Create | Read));
+        let is_written = self.is_about_code() && word.verb != Some(Run);
+        let is_library = is_listed("libraries", &lower) && (word.verb != Some(Run) || !word.runnable);
+        if is_library && (!word.runnable || word.verb == Some(Import) || is_written) {
+            return Some(Sense::Library);
+        }
+        if word.runnable && !(edits && shape == Shape::Path) {
+            let is_text = word.marked && matches!(word.verb, Some(Write | Start | Have)) && is_written;
+            return Some(if is_text { Sense::Code } else { Sense::Command });
+        }
+        if !word.cues.is_empty() {
+            return None;
+        }
+        let is_object = word.preposition.is_none() && matches!(word.verb, Some(Use | Import | Install));
+        match shape {
+            Shape::Number => Some(Sense::Number),
+            Shape::Flag => Some(Sense::Flag),
+            Shape::Path if word.verb == Some(Import) && word.preposition.is_none() => Some(Sense::Library),
+            Shape::Path => Some(Sense::Path),
+            Shape::Plain | Shape::Code if edits && self.may_be_path() => Some(Sense::Path),
+            Shape::Plain | Shape::Code if word.verb == Some(Import) && self.stands_alone() => Some(Sense::Library),
+            _ if word.shape == Shape::Quote && !is_written => Some(Sense::Phrase),
+            Shape::Code if word.text.contains(char::is_alphabetic) || word.marked => Some(Sense::Code),
+            Shape::Plain if has_inner_capital(&word.text) && (is_written || is_object || word.marked) => {
+                Some(Sense::Code)
+            }
+            Shape::Plain if word.marked => Some(if is_written { Sense::Code } else { Sense::Name }),
+            Shape::Plain if self.is_introduced() && self.stands_alone() && looks_like_a_name(&word.text) => {
+                Some(Sense::Name)
+            }
+            _ => None,
+        }
+    }
+
+    fn may_be_path(&self) -> bool {
+        let word = self.word;
+        let is_set_apart = word.marked || word.text.contains('_') || self.next().is_some_and(|next| next.is(File));
+        let is_name = word.marked || word.text.contains(['_', '.']) || word.text.starts_with(char::is_uppercase);
+        is_set_apart && is_name && word.text.chars().all(|c| c.is_alphanumeric() || "._-".contains(c))
+    }
+
+    /// Comes right after "use", "instead of" or a negation that borrows such a verb.
+    fn is_introduced(&self) -> bool {
+        let takes_name = matches!(self.word.verb, Some(Use | Run | Install)) && self.word.stance != Stance::Mentioned;
+        let lead = self.previous();
+        takes_name && lead.is_some_and(|lead| lead.is_any(&[Use, Run, Install, Or, Over]) || lead.is_any(&POLARITIES))
+    }
+
+    /// Is a whole noun phrase, and not a word that describes the next one.
+    fn stands_alone(&self) -> bool {
+        self.next().is_none_or(|next| !next.may_name() || next.shape == Shape::Han)
+    }
+}
+
+fn has_inner_capital(text: &str) -> bool {
+    text.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+}

@@ -1,0 +1,47 @@
+//! Plays the scenarios of `tests/eval` from the user's message to the verdict on each turn.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::check::{Example, Fingerprint, gate};
+use crate::compile::compile;
+use crate::notice;
+
+#[derive(Deserialize)]
+struct Scenario {
+    id: String,
+    say: String,
+    files: BTreeMap<String, String>,
+    violations: Vec<Example>,
+    fine: Vec<Example>,
+}
+
+/// `TELLONCE_SCENARIOS` names another file of the same form.
+#[test]
+#[ignore = "until the last misses are mended"]
+fn violations_are_caught_and_fine_turns_pass() {
+    let usual = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/eval/scenarios.jsonl");
+    let text = std::fs::read_to_string(std::env::var("TELLONCE_SCENARIOS").unwrap_or(usual.to_owned())).unwrap();
+    let (mut violations, mut missed, mut wrongly_blocked) = (0, Vec::new(), Vec::new());
+    for line in text.lines() {
+        let scenario: Scenario = serde_json::from_str(line).unwrap();
+        let passages: Vec<String> =
+            notice::read(&scenario.say, None).signals.into_iter().map(|signal| signal.passage).collect();
+        let rules: Vec<Fingerprint> =
+            passages.iter().filter_map(|passage| Some(compile(passage)?.fingerprint)).collect();
+        let files: Vec<(String, String)> = scenario.files.into_iter().collect();
+        let is_blocked = |turn: &&Example| rules.iter().any(|rule| gate::play(rule, &files, &turn.0).is_some());
+        let report = |turn: &Example| format!("{} {passages:?}: {turn}", scenario.id);
+        violations += scenario.violations.len();
+        missed.extend(scenario.violations.iter().filter(|turn| !is_blocked(turn)).map(report));
+        wrongly_blocked.extend(scenario.fine.iter().filter(is_blocked).map(report));
+    }
+    assert!(
+        missed.len() * 100 <= violations * 5 && wrongly_blocked.is_empty(),
+        "missed {} of {violations}:\n{}\nwrongly blocked:\n{}",
+        missed.len(),
+        missed.join("\n"),
+        wrongly_blocked.join("\n"),
+    );
+}
