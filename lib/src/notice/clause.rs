@@ -94,7 +94,12 @@ pub fn clauses<'a>(sentence: &'a [Token<'a>], language: &Language) -> Vec<Clause
     for end in 1..=sentence.len() {
         if end == sentence.len() || sentence[end - 1].gap != Gap::None || opens_clause(&sentence[end - 1..]) {
             let tokens = &sentence[start..end];
-            let (form, lead) = form_of(tokens, language);
+            let (mut form, lead) = form_of(tokens, language);
+            // In "the script should exit and never retry", the script is still the subject.
+            let shares_subject = clauses.last().is_some_and(|last: &Clause| last.form == Form::Must && last.lead > 0);
+            if shares_subject && tokens[0].opens.has(JOINER) && matches!(form, Form::Always | Form::Never) {
+                form = Form::Plain;
+            }
             clauses.push(Clause { tokens, form, lead });
             start = end;
         }
@@ -106,7 +111,7 @@ pub fn clauses<'a>(sentence: &'a [Token<'a>], language: &Language) -> Vec<Clause
 /// Whether a clause starts at the second of `tokens`, though no punctuation says so.
 fn opens_clause(tokens: &[Token]) -> bool {
     let [previous, word, rest @ ..] = tokens else { return false };
-    if previous.within.has(JOINER | FILLER | REASON) || word.within.has(LASTING | PURPOSE) {
+    if previous.within.has(JOINER | FILLER | REASON) || word.within.has(LASTING | PURPOSE | PERMIT | YES) {
         return false;
     }
     let leads = DONT | NEVER | ALWAYS | STOP | QUIT | VERB | WE | LIKE | DISLIKE | FILLER | LASTING | GENERAL | HABIT;
@@ -132,7 +137,8 @@ fn lead_in(tokens: &[Token]) -> usize {
         let next = tokens.get(at + 1).map_or(COMMON, |token| token.opens);
         tokens[at].within.has(NO) && (!tokens[at].within.has(NONE_OF | DONT) || next.has(NO | DONT | NEVER | WE | STOP))
     };
-    let is_lead = |token: &Token| token.opens.has(DONT | NEVER | QUIT | LIKE | DISLIKE | PERMIT | NO_NEED | CUSTOM);
+    let is_lead =
+        |token: &Token| token.opens.has(DONT | NEVER | ALWAYS | QUIT | LIKE | DISLIKE | PERMIT | NO_NEED | CUSTOM);
     (0..tokens.len())
         .find(|&at| !is_interjection(at) && (is_lead(&tokens[at]) || !tokens[at].within.has(LEAD_IN)))
         .unwrap_or(tokens.len())
@@ -184,8 +190,9 @@ fn later_form(tokens: &[Token], first: usize, language: &Language) -> Option<(Fo
         let is_marked = token.opens.has(DONT | NEVER | ALWAYS | QUIT | NO_NEED | PERMIT | WE | LIKE | DISLIKE);
         let follows_occasion = opener.has(HABIT | OCCASION)
             && token.opens.has(ACT | MANNER)
-            && !previous.within.has(COMMON | ARTICLE | YOU | OCCASION | VERB);
-        let follows_scope = previous.within.has(LASTING) && token.opens.has(VERB);
+            && (previous.within.has(ANAPHOR) || !previous.within.has(COMMON | ARTICLE | YOU | OCCASION | VERB));
+        let follows_scope = previous.within.has(LASTING) && token.opens.has(VERB)
+            || language.free_order && previous.within.has(OUTPUT | TALK | HABIT) && token.opens.has(ACT | MANNER);
         let may_lead = is_own_subject || follows_setting && is_marked || follows_occasion || follows_scope;
         may_lead.then(|| led_form(tokens, at, language)).flatten().map(|form| (form, at))
     })
@@ -193,63 +200,50 @@ fn later_form(tokens: &[Token], first: usize, language: &Language) -> Option<(Fo
 
 /// The form that the phrase at `at` gives to the words after it.
 fn led_form(tokens: &[Token], at: usize, language: &Language) -> Option<Form> {
-    let opens = tokens[at].opens;
-    let after = |cues: Cues| {
-        let skipped = tokens[at..].iter().take_while(|token| token.within.has(cues | PARTICLE | EMPHASIS)).count();
-        &tokens[at + skipped..]
-    };
-    let verb_after = |cues: Cues| is_verb(after(cues), language);
-    let is_gerund = |token: &Token| {
-        language.has_ending("gerund", token.text) && !token.within.has(COMMON | STATIVE)
-            || token.within.has(ACT | MANNER | COMMON)
-                && language.has_ending("gerund", token.text)
-                && token.text.len() <= 7
-    };
-    let known_verb_after = |cues: Cues| after(cues).first().is_some_and(|token| token.opens.has(VERB));
+    let rest = &tokens[at..];
+    let opens = rest[0].opens;
+    let after = |cues: Cues| &rest[rest.iter().take_while(|t| t.within.has(cues | PARTICLE | EMPHASIS)).count()..];
+    let next_opens = |skipped: Cues, cues: Cues| after(skipped).first().is_some_and(|next| next.opens.has(cues));
+    let is_gerund = |token: &Token| language.has_ending("gerund", token.text) && !token.opens.has(EVERY);
+    // Where "no" and "never" take a verb form of their own, "always" does not, so only a listed verb will do.
+    let takes_any_verb = language.endings("command").is_empty() && !language.free_order;
+    let is_always = || next_opens(ALWAYS, VERB) || takes_any_verb && is_verb(after(ALWAYS), language);
     Some(match () {
         () if opens.has(PERMIT | NO_NEED) => Form::Permit,
         () if opens.has(DISLIKE) => Form::Dislike,
         () if opens.has(LIKE) => Form::Like,
         () if opens.has(QUIT) || opens.has(STOP) && after(STOP).first().is_some_and(is_gerund) => Form::Quit,
-        () if opens.has(NEVER) && (verb_after(NEVER | DONT) || is_name(after(NEVER))) => Form::Never,
-        () if opens.has(DONT) && verb_after(DONT) => {
-            if cues_of(tokens).has(NEVER) {
-                Form::Never
-            } else {
-                Form::Dont
-            }
-        }
-        () if opens.has(NONE_OF) && is_bare_noun(after(NONE_OF), language) => Form::Dont,
-        () if opens.has(ALWAYS)
-            && (known_verb_after(ALWAYS) || language.endings("command").is_empty() && verb_after(ALWAYS)) =>
-        {
-            Form::Always
-        }
+        () if opens.has(NEVER) && (is_verb(after(NEVER | DONT), language) || is_name(after(NEVER))) => Form::Never,
+        () if opens.has(DONT) && is_verb(after(DONT), language) && cues_of(tokens).has(NEVER) => Form::Never,
+        () if opens.has(DONT) && is_verb(after(DONT), language) => Form::Dont,
+        () if opens.has(NONE_OF) && (!opens.has(NO) || is_bare_noun(after(NONE_OF), language)) => Form::Dont,
+        () if opens.has(LEAVE) && cues_of(rest).has(AWAY) => Form::Dont,
+        () if opens.has(ALWAYS) && is_always() => Form::Always,
         () if opens.has(CUSTOM) => Form::Custom,
         () if opens.has(WISH) => Form::Wish,
-        () if opens.has(WE) => return is_custom(&tokens[at..], language).then_some(Form::Custom),
-        () if opens.has(VERB) && after(VERB).first().is_some_and(|next| next.opens.has(ALWAYS)) && !opens.has(TASK) => {
-            Form::Always
-        }
-        () if opens.has(VERB)
-            && tokens
-                .get(at + 1)
-                .is_some_and(|next| next.opens.has(STATIVE) && next.within.has(COMMON) && !next.within.has(VERB)) =>
-        {
-            return None;
-        }
-        () if opens.has(MANNER) => Form::Manner,
-        () if opens.has(ACT) => Form::Act,
-        () if opens.has(TASK) => Form::Task,
-        // A word that no list knows is a verb if an article follows: "Vendor the library".
-        () if tokens[at].within == Cues::NONE
-            && tokens[at].shape == Shape::Word
-            && is_verb(&tokens[at..], language) =>
-        {
-            return tokens.get(at + 1).is_some_and(|next| next.opens.has(ARTICLE | EVERY)).then_some(Form::Act);
-        }
-        () => return None,
+        () if opens.has(WE) => return is_custom(rest, language).then_some(Form::Custom),
+        () if opens.has(ACT | MANNER) && next_opens(VERB, ALWAYS) => Form::Always,
+        () => return command_form(rest, language),
     })
+}
+
+/// The form of `tokens` if they open with an imperative.
+fn command_form(tokens: &[Token], language: &Language) -> Option<Form> {
+    let word = &tokens[0];
+    let next = tokens.get(1).map_or(Cues::NONE, |next| next.opens);
+    // "Build is red" and "name: x" open with a noun.
+    let is_copula = |token: &Token| token.opens.has(STATIVE) && token.opens.has(COMMON) && !token.opens.has(VERB);
+    let predicate = tokens[1..].iter().take(2).find(|token| token.within.has(COMMON | STATIVE));
+    let is_noun = word.gap == Gap::Colon || predicate.is_some_and(is_copula) && !language.free_order;
+    // A word that no list knows is a verb if an article follows: "Vendor the library".
+    let is_unlisted = word.within == Cues::NONE && word.shape == Shape::Word && next.has(ARTICLE | EVERY);
+    match () {
+        () if is_noun => None,
+        () if word.opens.has(MANNER) => Some(Form::Manner),
+        () if word.opens.has(ACT) => Some(Form::Act),
+        () if word.opens.has(TASK) => Some(Form::Task),
+        () => (is_unlisted && is_verb(tokens, language)).then_some(Form::Act),
+    }
 }
 
 /// Whether `tokens` open with a verb that the agent could be told to do, unlike "fails" or "know".
@@ -276,7 +270,9 @@ fn is_bare_noun(tokens: &[Token], language: &Language) -> bool {
     let reports = |token: &Token| token.opens.has(STATIVE | SYMPTOM) && token.subject.is_none();
     let is_past = |token: &Token| language.has_ending("past", token.text) && !token.within.has(VERB);
     let opens_with_noun = tokens.first().is_some_and(|token| token.is_topic() || token.opens.has(EVERY | VERB));
-    opens_with_noun && !tokens.iter().any(reports) && !(tokens.len() > 1 && tokens.last().is_some_and(is_past))
+    opens_with_noun
+        && !tokens.iter().take_while(|token| !token.opens.has(EXCEPTION | OCCASION)).any(reports)
+        && !(tokens.len() > 1 && tokens.last().is_some_and(is_past))
 }
 
 /// "We use", "we never mock", but not "we need" or "we never got".

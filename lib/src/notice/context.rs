@@ -1,9 +1,9 @@
 //! What the rest of a message says about each remark: the task around it, and the scope that it inherits.
 
-use super::clause::Form;
+use super::clause::{Clause, Form};
 use super::cue::*;
 use super::remark::Remark;
-use super::token::word_count;
+use super::token::{Token, cues_of, word_count};
 
 /// A message of this many words that sets a task is a brief, whose constraints are its own.
 const BRIEF_WORDS: usize = 55;
@@ -31,6 +31,10 @@ pub struct Context {
     pub warns: bool,
     /// The remark before named a rule: "that thing I told you? Cancel it."
     pub follows_rule: bool,
+    /// The remark before named something for "it" to stand for.
+    pub has_antecedent: bool,
+    /// The remark, or one beside it, silences or resumes confirmations.
+    pub sets_quiet: bool,
     /// The remark asks for a piece of work.
     pub is_task: bool,
 }
@@ -39,7 +43,11 @@ pub fn contexts(remarks: &[Remark]) -> Vec<Context> {
     let mut contexts: Vec<Context> =
         remarks.iter().map(|remark| Context { is_task: is_task(remark), ..Context::default() }).collect();
     inherit_scope(remarks, &mut contexts);
-    let reproaches: Vec<bool> = remarks.iter().map(reproaches).collect();
+    let mut reproaches: Vec<bool> = remarks.iter().map(reproaches).collect();
+    if remarks.first().is_some_and(|first| first.clauses[0].is_only(NO)) {
+        // A "no" followed by a tool rejects a way of working; other noes reject a detail of the task.
+        reproaches[0] |= remarks.iter().take(2).flat_map(|remark| remark.tokens).any(Token::is_tool);
+    }
     let sets_task = |at: usize| {
         let only_asks = remarks[at].has_form(|form| form == Form::Question) && !reproaches[at];
         let is_one_off = remarks[at].cues.has(ONE_OFF) && !remarks[at].cues.has(LASTING);
@@ -59,30 +67,40 @@ pub fn contexts(remarks: &[Remark]) -> Vec<Context> {
             if is_brief { at.saturating_sub(1)..at + 1 } else { at.saturating_sub(3)..remarks.len().min(at + 2) };
         context.corrects = reproaches[near].contains(&true);
         context.warns = remarks[at.saturating_sub(1)..=at].iter().any(|remark| remark.cues.has(WARNING));
+        context.has_antecedent =
+            remarks[at.saturating_sub(2)..at].iter().flat_map(|remark| remark.tokens).any(Token::is_craft);
+        context.sets_quiet = remarks[at.saturating_sub(1)..].iter().take(3).any(|remark| remark.cues.has(QUIET | LOUD));
         context.follows_rule = at > 0 && remarks[at - 1].cues.has(RULE);
     }
     contexts
 }
 
 fn is_task(remark: &Remark) -> bool {
-    let Some(clause) = remark.clauses.iter().find(|clause| clause.form.directs()) else { return false };
+    let sets_work = |clause: &&Clause| clause.form.directs() || clause.cues().has(REQUEST);
+    let Some(clause) = remark.clauses.iter().find(sets_work) else { return false };
     let cues = remark.cues;
     let recurs = cues.has(LASTING | HABIT | OCCASION | OUTPUT | TALK) || remark.opens_with(GENERAL);
-    let names_one_thing = clause.cues().has(ARTICLE | POINTER | REQUEST | PRODUCT);
+    let names_one_thing = clause.cues().has(ARTICLE | POINTER | PRODUCT);
     !recurs
         && match clause.form {
             Form::Task => true,
+            _ if cues.has(REQUEST) && !remark.has_form(Form::is_normative) && !cues.has(CONTRAST) => true,
             Form::Wish => !cues.has(GENERAL | ALWAYS),
-            Form::Act => names_one_thing && !cues.has(CONTRAST | ALWAYS),
+            Form::Act => names_one_thing && !cues.has(CONTRAST | INSTEAD | ALWAYS),
             _ => false,
         }
 }
 
-/// A long message is a brief unless it is mostly a list of rules.
+/// A task with a list or many words is a brief, and so is any long message that is not mostly rules.
 fn is_brief(remarks: &[Remark], has_task: bool) -> bool {
     let words: usize = remarks.iter().map(|remark| word_count(remark.tokens)).sum();
     let rules = remarks.iter().filter(|remark| remark.has_form(|form| form.is_normative() || form == Form::Manner));
-    if has_task { words >= BRIEF_WORDS } else { words >= BRIEF_WORDS + 15 && rules.count() * 2 < remarks.len() }
+    let lists = remarks.iter().filter(|remark| remark.sentence.line.is_item).count() >= 2;
+    if has_task {
+        lists || words >= BRIEF_WORDS
+    } else {
+        words >= BRIEF_WORDS + 15 && rules.count() * 3 < remarks.len() * 2
+    }
 }
 
 /// Whether the remark says that the agent did something wrong.
@@ -96,45 +114,50 @@ pub fn reproaches(remark: &Remark) -> bool {
 }
 
 fn inherit_scope(remarks: &[Remark], contexts: &mut [Context]) {
-    let mut heading: Option<(&Remark, Cues)> = None;
-    let mut from_sentence = Cues::NONE;
-    let mut sentence_scope = Cues::NONE;
+    // What a heading hands to the lines under it, and what the start of a sentence hands to its end.
+    let (mut from_heading, mut from_sentence) = (Cues::NONE, Cues::NONE);
+    let mut one_off = Cues::NONE;
     for (at, remark) in remarks.iter().enumerate() {
         let previous = at.checked_sub(1).map(|before| &remarks[before]);
         if !previous.is_some_and(|previous| previous.same_sentence(remark)) {
-            from_sentence = Cues::NONE;
-            sentence_scope = super::token::cues_of(&remark.sentence.tokens).only(ONE_OFF);
+            (from_sentence, one_off) = (Cues::NONE, cues_of(&remark.sentence.tokens).only(ONE_OFF));
         }
         if remark.opens_with(ASIDE | RESUME) {
-            (from_sentence, sentence_scope) = (Cues::NONE, Cues::NONE);
+            (from_heading, from_sentence, one_off) = (Cues::NONE, Cues::NONE, Cues::NONE);
         }
-        let line = remark.sentence.line;
-        heading = heading.filter(|(heading, _)| {
-            let follows = previous.is_some_and(|previous| std::ptr::eq(previous, *heading));
-            follows
-                || line.is_item
-                || previous.is_some_and(|previous| {
-                    previous.sentence.line.paragraph == line.paragraph
-                        && (!previous.sentence.line.is_item || previous.same_line(remark))
-                })
-        });
-        contexts[at].inherited |= sentence_scope | heading.map_or(Cues::NONE, |heading| heading.1);
+        if previous.is_some_and(|previous| ends_section(previous, remark)) {
+            from_heading = Cues::NONE;
+        }
+        contexts[at].inherited |= one_off | from_heading;
         if !contexts[at].is_task {
             contexts[at].inherited |= from_sentence;
         }
-        from_sentence |= remark.cues.only(SCOPE);
+        let mut scope = remark.cues.only(SCOPE);
+        // "Add a line to the guide: always use const" dictates text.
+        if contexts[at].is_task
+            && remark.is_heading()
+            && remarks.get(at + 1).is_some_and(|next| next.same_sentence(remark))
+        {
+            scope |= REPORTED;
+        }
+        from_sentence |= scope;
         if remark.is_heading() {
-            heading = Some((remark, remark.cues.only(SCOPE)));
+            from_heading = scope;
         } else if only_widens(remark) {
-            let scope = remark.cues.only(SCOPE) | LASTING;
             match previous {
-                Some(previous) if previous.same_line(remark) && !remark.opens_with(ASIDE) => {
-                    contexts[at - 1].inherited |= scope
-                }
-                _ => heading = Some((remark, scope)),
+                Some(previous) if previous.same_line(remark) => contexts[at - 1].inherited |= scope | LASTING,
+                Some(_) if at + 1 == remarks.len() => contexts[at - 1].inherited |= scope | LASTING,
+                _ => from_heading = scope | LASTING,
             }
         }
     }
+}
+
+/// Whether the list or paragraph under a heading is over once `next` begins.
+fn ends_section(previous: &Remark, next: &Remark) -> bool {
+    let (before, line) = (previous.sentence.line, next.sentence.line);
+    let carries_on = previous.is_heading() || line.is_item || !before.is_item && before.paragraph == line.paragraph;
+    !previous.same_line(next) && (line.follows_paste || !carries_on)
 }
 
 /// Whether the remark only says that its neighbour is meant to last: "That goes for every task.", "Ever."

@@ -1,10 +1,10 @@
 //! What a message says to tellonce rather than about the work: answers, waivers and changes of mode.
 
 use super::clause::{Clause, Form};
-use super::context::Context;
+use super::context::{Context, Setting};
 use super::cue::*;
 use super::remark::Remark;
-use super::token::Token;
+use super::token::{Gap, Token};
 
 /// The plain yes or no that the message opens with.
 pub fn answer(remarks: &[Remark]) -> Option<bool> {
@@ -12,7 +12,7 @@ pub fn answer(remarks: &[Remark]) -> Option<bool> {
     let is_all = |clause: &Clause, cues: Cues| clause.tokens.iter().all(|token| token.within.has(cues | FILLER));
     let mut clauses = remarks.iter().flat_map(|remark| &remark.clauses);
     match () {
-        () if first.form == Form::Question => None,
+        () if first.tokens.last().is_some_and(|last| last.gap == Gap::Question) => None,
         () if first.cues().has(NO) && is_all(&first, NO | OKAY) => Some(false),
         () if first.cues().has(YES) && is_all(&first, YES | OKAY | JOINER) => Some(true),
         // "Ok, now fix the tests" acknowledges; it does not agree to anything.
@@ -36,7 +36,8 @@ pub fn waivers(remark: &Remark, context: &Context) -> Vec<String> {
         return Vec::new();
     }
     let permits = |clause: &&Clause| {
-        let is_exception = cues.has(ONE_OFF) && (clause.form.is_command() || clause.cues().has(PERMIT));
+        let is_one_off = if context.setting == Setting::InBrief { clause.cues() } else { cues }.has(ONE_OFF);
+        let is_exception = is_one_off && (clause.form.is_command() || clause.cues().has(PERMIT));
         let is_short_form = clause.form == Form::Plain && clause.cues().has(ONE_OFF) && clause.cues().has(OKAY);
         (clause.form == Form::Permit || is_exception || is_short_form) && clause.tokens.iter().any(Token::is_topic)
     };
@@ -48,7 +49,8 @@ pub fn waivers(remark: &Remark, context: &Context) -> Vec<String> {
 /// Whether the remark asks for a change to tellonce's mode or to a saved rule.
 pub fn asks_to_change_rules(remark: &Remark) -> bool {
     let names_ours = remark.cues.has(OURS | RULE) || remark.tokens.iter().any(|token| is_rule_id(token.text));
-    let is_bare_undo = remark.tokens.len() <= 3 && remark.cues.has(OURS);
+    let is_bare_undo =
+        remark.cues.has(UNDO) && remark.tokens.iter().all(|token| token.within.has(UNDO) || !token.is_topic());
     let mut clauses = remark.clauses.iter().filter(|clause| clause.form != Form::Question && !clause.form.forbids());
     clauses.any(|clause| is_bare_undo || names_ours && clause.cues().has(ADJUST | WITHDRAW))
 }

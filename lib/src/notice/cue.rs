@@ -84,6 +84,8 @@ cues! {
     /// "so that", "which": what follows describes the thing being built.
     PURPOSE = "purpose",
     REASON = "reason",
+    /// "so", "that includes": spells out the clause before.
+    HENCE = "hence",
     /// "in", "for": opens a phrase that a directive may follow with no comma.
     SETTING = "setting",
     ASKS = "asks",
@@ -103,6 +105,12 @@ cues! {
     ACT = "act",
     /// Verbs about how to work: "use".
     MANNER = "manner",
+
+    /// Verbs of placing: "put".
+    PUT = "put",
+    /// The two halves of "leave it alone" and "keep it out".
+    LEAVE = "leave",
+    AWAY = "away",
 
     DONT = "dont",
     NEVER = "never",
@@ -136,6 +144,8 @@ cues! {
     HABIT = "habit",
     /// "if you": an occasion that may.
     OCCASION = "occasion",
+    /// "before", "after".
+    SEQUENCE = "sequence",
     EVERY = "every",
     /// "again", "any more".
     AGAIN = "again",
@@ -152,6 +162,10 @@ cues! {
     WIDENS = "widens",
     /// "instead of": what follows is unwanted.
     CONTRAST = "contrast",
+    INSTEAD = "instead",
+    ONLY = "only",
+    /// The "just" of "don't rewrite it, just fix it".
+    MERELY = "merely",
     EXCEPTION = "exception",
 
     /// "you keep": the annoyance recurs.
@@ -189,6 +203,8 @@ cues! {
     ADJUST = "adjust",
     /// tellonce and its modes.
     OURS = "ours",
+    UNDO = "undo",
+    /// What "that" may stand for in a terse correction, and the verbs that go with it.
     THAT_FILE = "that-file",
     THAT_COMMAND = "that-command",
 }
@@ -198,7 +214,7 @@ pub const VERB: Cues = Cues::union(&[TASK, ACT, MANNER]);
 /// What may stand before the word that gives a clause its form.
 pub const LEAD_IN: Cues = Cues::union(&[
     FILLER, JOINER, REASON, REQUEST, ASIDE, RESUME, LASTING, GENERAL, REMEMBER, PLACE, EVERYWHERE, ONE_OFF, PASSING,
-    WARNING, OKAY, YES, HERE, AGAIN,
+    WARNING, OKAY, YES, HERE, AGAIN, ONLY, INSTEAD,
 ]);
 
 /// What says nothing about the subject of a rule.

@@ -26,13 +26,16 @@ pub fn describe(statement: String, passage: String, stating: &[&Remark], all: &[
     let stated = stating.iter().fold(Cues::NONE, |cues, remark| cues | remark.cues);
     let tokens: Vec<&Token> = stating.iter().flat_map(|remark| remark.tokens).collect();
     let domain = domain(&tokens, stated);
+    // "Everywhere else in our code" stays in the project.
+    let is_everywhere = |token: &Token| token.opens.has(EVERYWHERE) && !token.within.has(PLACE);
     Signal {
         kind: if cues.has(WARNING | HARM) { SignalKind::Pitfall } else { SignalKind::Preference },
         confidence: Confidence::High,
         statement,
         passage,
         reason: reason(all),
-        everywhere: cues.has(EVERYWHERE) || (stated.has(TALK) || domain == Domain::Communication) && !cues.has(PLACE),
+        everywhere: all.iter().flat_map(|remark| remark.tokens).any(is_everywhere)
+            || (stated.has(TALK) || domain == Domain::Communication) && !cues.has(PLACE),
         domain,
         reading: stating.first().and_then(|remark| reading(&tokens, remark)),
     }
@@ -79,7 +82,7 @@ fn reading(tokens: &[&Token], remark: &Remark) -> Option<String> {
     let virtue = |token: &Token| token.subject?.strip_prefix("vague/");
     let kind = tokens.iter().find_map(|token| virtue(token))?;
     let is_concrete = |token: &&Token| {
-        let is_general = token.within.has(VERB | OUTPUT | TALK) || token.subject == Some("coding/code");
+        let is_general = token.within.has(VERB | OUTPUT | TALK) || token.subject == Some("coding/things");
         token.is_topic() && virtue(token).is_none() && !is_general
     };
     if tokens.iter().any(is_concrete) {

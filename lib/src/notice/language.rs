@@ -97,44 +97,53 @@ impl Language {
 
     /// Marks every cue phrase and subject in `tokens`. Phrases may overlap, but none crosses punctuation.
     pub fn tag(&self, tokens: &mut [Token]) {
-        let phrases = self.phrases.get_or_init(|| self.load());
         let mut found: Vec<(usize, Meaning)> = Vec::new();
         let mut idiom_end = 0;
         for start in 0..tokens.len() {
             if start < idiom_end {
                 continue;
             }
-            let mut key = Key::START;
-            for (end, token) in (start + 1..).zip(tokens[start..].iter().take(LONGEST_PHRASE)) {
-                if token.shape == Shape::Quoted {
-                    break;
-                }
-                let before = key;
-                key = key.with(token.text).with(" ");
-                let mut meaning = phrases.get(&key.finish()).copied().unwrap_or_default();
-                if meaning.subject.is_none() {
-                    let mut singulars = self.endings("plural").iter().filter_map(|s| without_ending(token.text, s));
-                    meaning.subject = singulars.find_map(|word| phrases.get(&before.with(word).finish())?.subject);
-                }
-                if token.shape == Shape::Code && end == start + 1 {
-                    // `never` in backticks is a name.
-                    meaning.cues = meaning.cues.only(cue::OURS | cue::ASIDE);
-                }
-                if meaning.cues.has(cue::IDIOM) {
-                    found.clear();
-                    idiom_end = end;
-                }
-                found.push((end, meaning));
-                if token.gap != Gap::None {
-                    break;
-                }
+            self.find(Key::START, &tokens[start..], &mut found);
+            if start == 0 || tokens[start - 1].gap != Gap::None {
+                self.find(Key::START.with("^ "), &tokens[start..], &mut found);
             }
-            for (end, meaning) in found.drain(..) {
+            let idiom = found.iter().filter(|found| found.1.cues.has(cue::IDIOM)).map(|found| found.0).max();
+            idiom_end = start + idiom.unwrap_or(0);
+            for (length, meaning) in found.drain(..).filter(|found| Some(found.0) >= idiom) {
                 tokens[start].opens |= meaning.cues;
-                for token in &mut tokens[start..end] {
+                for token in &mut tokens[start..start + length] {
                     token.within |= meaning.cues;
                     token.subject = meaning.subject.or(token.subject);
                 }
+            }
+        }
+    }
+
+    /// Adds the length and meaning of each phrase that `tokens` open with, shortest first.
+    fn find(&self, mut key: Key, tokens: &[Token], found: &mut Vec<(usize, Meaning)>) {
+        let phrases = self.phrases.get_or_init(|| self.load());
+        let words = tokens.iter().take(LONGEST_PHRASE).take_while(|token| token.shape != Shape::Quoted);
+        for (length, token) in (1..).zip(words) {
+            let before = key;
+            key = key.with(token.text).end_word();
+            let mut meaning = phrases.get(&key.hash).copied();
+            if meaning.is_none_or(|meaning| meaning.subject.is_none()) {
+                // A plural, or a command in backticks, is about what its singular or its program is about.
+                let singulars = self.endings("plural").iter().filter_map(|ending| without_ending(token.text, ending));
+                let mut names = singulars.chain(token.text.split_once(' ').map(|(program, _)| program));
+                if let Some(subject) = names.find_map(|name| phrases.get(&before.with(name).finish())?.subject) {
+                    meaning.get_or_insert_default().subject = Some(subject);
+                }
+            }
+            if let Some(mut meaning) = meaning {
+                if token.shape == Shape::Code && length == 1 {
+                    // `never` in backticks is a name, and so is --always.
+                    meaning.cues = meaning.cues.only(cue::OURS | cue::ASIDE | cue::COMMON);
+                }
+                found.push((length, meaning));
+            }
+            if token.gap != Gap::None {
+                break;
             }
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! The steps, a file each: keep the user's own lines (`prose`), mark cue phrases in them (`token`,
 //! `language`), find the form of each clause (`clause`), cut sentences into remarks (`remark`), see what
-//! surrounds each (`context`), weigh it (`weigh`), and gather the remarks of one rule (`passage`).
+//! surrounds each (`context`), judge it (`verdict`, `weigh`), and gather the remarks of one rule (`passage`).
 //! No word of any language is in the code; they are all in `lib/data/notice`.
 
 mod clause;
@@ -19,6 +19,7 @@ mod terse;
 #[cfg(test)]
 mod tests;
 mod token;
+mod verdict;
 mod weigh;
 mod words;
 
@@ -74,7 +75,7 @@ pub fn as_rule(text: &str) -> Signal {
 }
 
 fn signal_of(passage: &Passage) -> Signal {
-    let stating: Vec<&Remark> = passage.stating().map(|(_, remark)| remark).collect();
+    let stating: Vec<&Remark> = passage.stating().into_iter().map(|(_, remark)| remark).collect();
     let mut signal = describe::describe(passage.statement(), passage.text(), &stating, passage.remarks);
     if passage.verdict.kind != SignalKind::Preference {
         signal.kind = passage.verdict.kind;

@@ -7,8 +7,8 @@ use super::context::{Context, Setting, only_widens, reproaches};
 use super::cue::*;
 use super::remark::Remark;
 use super::signal::{Confidence, SignalKind};
-use super::token::{Gap, Token, cues_of};
-use super::weigh::{Verdict, verdict};
+use super::token::{Gap, Token, cues_of, is_ideograph};
+use super::verdict::{Verdict, verdict};
 use super::words::topics;
 
 /// How many remarks on each side of a rule may explain it.
@@ -38,7 +38,14 @@ pub fn passages<'a>(remarks: &'a [Remark<'a>], contexts: &[Context]) -> Vec<Pass
             let is_near = at - core.end < REACH
                 && (core.end..at)
                     .all(|between| !contexts[between].is_task || remarks[between].same_sentence(&remarks[at]));
-            is_near && is_same_rule(&remarks[core.end - 1], earlier, &remarks[at], found)
+            let start = core.start.saturating_sub(usize::from(leans_back(&remarks[core.start])));
+            is_near
+                && is_same_rule(
+                    &remarks[start.max(core.end.saturating_sub(REACH))..core.end],
+                    earlier,
+                    &remarks[at],
+                    found,
+                )
         };
         match cores.last_mut() {
             Some((core, earlier)) if continues(core, *earlier) => {
@@ -77,41 +84,54 @@ fn merged(earlier: Verdict, later: Verdict) -> Verdict {
     Verdict { kind, confidence: earlier.confidence.max(later.confidence) }
 }
 
-/// Whether `later` elaborates the rule that `earlier` states, rather than stating another.
-fn is_same_rule(earlier: &Remark, first: Verdict, later: &Remark, second: Verdict) -> bool {
+/// Whether `later` elaborates the rule that the remarks of `rule` state, rather than stating another.
+fn is_same_rule(rule: &[Remark], first: Verdict, later: &Remark, second: Verdict) -> bool {
+    let earlier = &rule[rule.len() - 1];
     let retractions = [first, second].iter().filter(|verdict| verdict.kind == SignalKind::Retraction).count();
-    let is_new_item = !earlier.same_line(later)
-        && (later.sentence.line.is_item || earlier.sentence.line.paragraph != later.sentence.line.paragraph);
-    if retractions == 1 || is_new_item || later.opens_with(ASIDE) {
+    if retractions == 1 || is_apart(earlier, later) || later.opens_with(ASIDE) {
         return false;
     }
-    let subjects =
-        |remark: &Remark| -> Vec<&str> { remark.tokens.iter().filter_map(|token| token.subject).take(20).collect() };
-    let (these, those) = (subjects(earlier), subjects(later));
-    let shares_subject = these.iter().any(|subject| those.contains(subject));
-    let differs = !shares_subject && !these.is_empty() && !those.is_empty();
-    let forbids = |remark: &Remark| {
-        remark.has_form(Form::forbids)
-            || remark.clauses.iter().any(|clause| clause.form == Form::Custom && clause.cues().has(DONT | NEVER))
-    };
-    let is_other_side = forbids(earlier) != forbids(later) && !(earlier.cues | later.cues).has(HABIT);
-    let is_weak = |verdict: Verdict| verdict.kind == SignalKind::Friction || verdict.confidence == Confidence::Low;
-    let is_whole = |remark: &Remark| remark.cues.has(CONTRAST) && !remark.has_form(Form::forbids);
-    let leans_back = leans_back(later) || later.opens_with(EXCEPTION) || retractions == 2;
-    if leans_back || (is_weak(first) || is_weak(second)) && (!differs || first.kind == SignalKind::Friction) {
+    let spells_out = later.opens_with(EXCEPTION | INSTEAD | HENCE)
+        || !later.has_form(Form::directs) && second.kind != SignalKind::Friction;
+    if leans_back(later) || spells_out || first.kind == SignalKind::Friction {
         return true;
     }
-    let is_same_thing = shares_subject
-        && (earlier.tokens.iter().any(Token::is_tool) || shares_topic(earlier, later))
-        && forbids(earlier)
-        && forbids(later)
-        && shares_topic(earlier, later)
-        && earlier.same_sentence(later);
-    let is_replacement =
-        !later.has_form(|form| form.is_normative()) && !is_whole(later) && !later.cues.has(OUTPUT | TALK);
-    is_same_thing
-        || is_other_side && (!differs || is_replacement || shares_topic(earlier, later))
-        || shares_subject && !forbids(earlier) && !forbids(later) && shares_topic(earlier, later)
+    let these: Vec<&str> = rule.iter().flat_map(subjects).collect();
+    let shared: Vec<&str> = subjects(later).filter(|subject| these.contains(subject)).collect();
+    let shares_topic = rule.iter().any(|remark| shares_topic(remark, later));
+    let differs = shared.is_empty() && !shares_topic && !these.is_empty() && subjects(later).next().is_some();
+    let is_weak = first.confidence.min(second.confidence) == Confidence::Low || second.kind == SignalKind::Friction;
+    let shares_tools = shared.iter().any(|subject| subject.starts_with("tools/"));
+    match (forbids(earlier), forbids(later)) {
+        _ if is_weak || retractions == 2 => !differs,
+        // "Never push to main. Never force push." are two rules, unless the second only says it louder.
+        (true, true) => shares_tools || shares_topic && (rule.len() > 1 || later.cues.has(AGAIN | EMPHASIS)),
+        (false, false) => shares_tools || shares_topic && !shared.is_empty(),
+        // A ban and a bare command, or a ban and a custom, are two sides of one rule.
+        _ => {
+            let stands_alone = later.has_form(Form::is_normative) || later.cues.has(CONTRAST | OUTPUT | TALK | HABIT);
+            let is_custom = later.has_form(|form| form == Form::Custom) && later.same_sentence(earlier);
+            let has_own_occasion = (earlier.cues | later.cues).has(HABIT) && !shares_topic;
+            // "Use uv, not pip" already has both of its sides.
+            let is_complete = earlier.cues.has(CONTRAST) && shared.is_empty() && !shares_topic;
+            !stands_alone || is_custom || !differs && !has_own_occasion && !is_complete
+        }
+    }
+}
+
+fn subjects<'a>(remark: &'a Remark) -> impl Iterator<Item = &'static str> + 'a {
+    remark.tokens.iter().filter(|token| !token.is_thing()).filter_map(|token| token.subject).take(20)
+}
+
+fn forbids(remark: &Remark) -> bool {
+    let lead = remark.clauses.iter().find(|clause| clause.form.directs());
+    lead.is_some_and(|clause| clause.form.forbids() || clause.form == Form::Custom && clause.cues().has(DONT | NEVER))
+}
+
+/// Whether the two are in different paragraphs or list items.
+fn is_apart(earlier: &Remark, later: &Remark) -> bool {
+    let (before, line) = (earlier.sentence.line, later.sentence.line);
+    !earlier.same_line(later) && (line.is_item || before.is_item || before.paragraph != line.paragraph)
 }
 
 fn shares_topic(a: &Remark, b: &Remark) -> bool {
@@ -142,28 +162,28 @@ fn leans_back(remark: &Remark) -> bool {
 /// Whether a remark that is no rule itself tells more about the rule beside it.
 fn explains(remark: &Remark, context: &Context, rule: &Remark, is_before: bool) -> bool {
     let (earlier, later) = if is_before { (remark, rule) } else { (rule, remark) };
-    let is_sub_list = earlier.is_heading() || rule.is_heading();
-    if !earlier.same_line(later)
-        && (later.sentence.line.is_item && !is_sub_list
-            || earlier.sentence.line.paragraph != later.sentence.line.paragraph
-            || remark.is_heading())
-    {
+    if rule.is_heading() && !is_before {
+        return remark.sentence.line.is_item;
+    }
+    if is_apart(earlier, later) || remark.is_heading() {
         return false;
     }
     if only_widens(remark) || !is_before && remark.opens_with(EXCEPTION) {
         return true;
     }
-    let is_question = remark.has_form(|form| form == Form::Question) && !reproaches(remark);
     let is_chatter = !remark.tokens.iter().any(Token::is_topic);
-    if later.opens_with(RESUME) || later.opens_with(ASIDE) || remark.cues.has(ONE_OFF) || is_chatter {
+    if later.opens_with(RESUME | ASIDE) || remark.cues.has(ONE_OFF | QUIET | LOUD) || is_chatter {
         return false;
     }
-    if is_before && leans_back(rule) || !is_before && remark.cues.has(CONTRAST) && !is_question {
+    let is_question = remark.has_form(|form| form == Form::Question) && !reproaches(remark);
+    if is_before && leans_back(rule) || !is_before && remark.cues.has(CONTRAST | INSTEAD) && !is_question {
         return true;
     }
     if context.is_task || is_question {
-        // "Never edit them. Change the proto." says what to do instead; "Rewrite the intro." does not.
-        return !is_before && remark.same_sentence(rule) && !remark.opens_with(PASSING) && !is_question;
+        // "Never edit them, change the proto" says what to do instead, and "delete it and never use npm"
+        // hides what went before. "Rewrite the intro." is another matter.
+        let is_part = if is_before { leans_back(remark) } else { !remark.opens_with(PASSING) };
+        return is_part && remark.same_sentence(rule) && !is_question;
     }
     context.setting != Setting::InBrief
         || reproaches(remark)
@@ -181,17 +201,15 @@ impl<'a> Passage<'a> {
         lines.collect::<Vec<_>>().join("\n").trim_end_matches([',', ';', '，', '；']).to_owned()
     }
 
-    /// The remarks that state the rule, as opposed to explaining it.
-    pub fn stating(&self) -> impl Iterator<Item = (usize, &'a Remark<'a>)> + '_ {
-        let is_main = |verdict: &Verdict| {
-            verdict.confidence >= self.verdict.confidence.min(Confidence::Medium)
-                && (verdict.kind != SignalKind::Friction || self.verdict.kind == SignalKind::Friction)
+    /// The remarks that state the rule, as opposed to complaining or explaining.
+    pub fn stating(&self) -> Vec<(usize, &'a Remark<'a>)> {
+        let judged = || self.remarks.iter().enumerate().filter(|(at, _)| self.verdicts[*at].is_some());
+        let is_main = |(at, remark): &(usize, &Remark)| {
+            let is_sure = self.verdicts[*at].is_some_and(|verdict| verdict.confidence > Confidence::Low);
+            is_sure && remark.has_form(Form::directs)
         };
-        let any_main = self.verdicts.iter().flatten().any(is_main);
-        self.remarks
-            .iter()
-            .enumerate()
-            .filter(move |(at, _)| self.verdicts[*at].is_some_and(|verdict| !any_main || is_main(&verdict)))
+        let main: Vec<_> = judged().filter(is_main).collect();
+        if main.is_empty() { judged().collect() } else { main }
     }
 
     /// Whether nothing in the passage says what the rule is about: "never do that again".
@@ -208,10 +226,9 @@ impl<'a> Passage<'a> {
             if length >= STATEMENT_LENGTH {
                 break;
             }
-            let needs_previous =
-                at > 0 && (leans_back(remark) || self.remarks[at - 1].has_form(|form| form == Form::Manner));
-            if chosen.is_empty() && needs_previous {
-                chosen.push(at - 1);
+            if chosen.is_empty() {
+                let needs_previous = |at: &usize| needs(&self.remarks[*at + 1], &self.remarks[*at]);
+                chosen.extend(at - (0..at).rev().take(2).take_while(needs_previous).count()..at);
             }
             chosen.push(at);
             length += remark.text().chars().count();
@@ -222,6 +239,13 @@ impl<'a> Passage<'a> {
         let line = parts.join(" ");
         line.trim_end_matches(['.', '。', '!', '！']).to_owned()
     }
+}
+
+/// Whether `remark` cannot be understood without `previous`, or is only its other half.
+fn needs(remark: &Remark, previous: &Remark) -> bool {
+    let names_craft = |remark: &Remark| remark.tokens.iter().any(Token::is_craft);
+    let lacks_subject = !names_craft(remark) && !remark.cues.has(TALK) && previous.cues.has(OUTPUT | TALK);
+    leans_back(remark) || lacks_subject || previous.has_form(|form| matches!(form, Form::Manner | Form::Custom))
 }
 
 /// The words from `first` to `last`, two remarks of one sentence, trimmed to the rule.
@@ -238,7 +262,8 @@ fn essence(first: &Remark, last: &Remark) -> String {
     };
     let opening = first.clauses.iter().find(|clause| !is_chatter(clause)).unwrap_or(&first.clauses[0]);
     let is_lead_in = |token: &&Token| {
-        token.within.has(CHATTER) && !token.within.has(DONT | NEVER | LIKE | DISLIKE | CUSTOM | PLACE | QUIT)
+        token.within.has(CHATTER)
+            && !token.within.has(DONT | NEVER | LIKE | DISLIKE | CUSTOM | PLACE | QUIT | HABIT | ALWAYS | ONLY)
     };
     let start = opening.tokens.iter().find(|token| !is_lead_in(token)).unwrap_or(&opening.tokens[0]);
     let rule_end = last.clauses.iter().rposition(|clause| clause.form.directs()).unwrap_or(last.clauses.len() - 1);
@@ -254,7 +279,7 @@ fn essence(first: &Remark, last: &Remark) -> String {
         line[..1].make_ascii_uppercase();
     }
     if !line.ends_with(['.', '!', '?', '。', '！', '？']) {
-        line.push('.');
+        line.push(if line.ends_with(is_ideograph) { '。' } else { '.' });
     }
     line
 }
@@ -262,6 +287,8 @@ fn essence(first: &Remark, last: &Remark) -> String {
 /// Whether a clause after a rule says why: "because it's slow", "it drags in half the internet".
 pub fn gives_reason(clause: &Clause) -> bool {
     let cues = cues_of(clause.tokens);
-    let qualifies = cues.has(EXCEPTION | CONTRAST | PERMIT | WIDENS | OUTPUT) || clause.form != Form::Plain;
+    let qualifies = cues.has(EXCEPTION | CONTRAST | PERMIT | WIDENS | OUTPUT | LASTING | REMEMBER)
+        || clause.opening().has(SETTING)
+        || clause.form != Form::Plain;
     clause.opening().has(REASON) || !qualifies && cues.has(HARM | STATIVE | SYMPTOM) && clause.tokens.len() >= 3
 }

@@ -36,6 +36,8 @@ pub struct Line<'a> {
     pub text: &'a str,
     pub paragraph: usize,
     pub is_item: bool,
+    /// Pasted text came between this line and the last one.
+    pub follows_paste: bool,
 }
 
 /// The user's lines, or `None` when the message is not the user's at all.
@@ -50,18 +52,23 @@ pub fn lines(message: &str) -> Option<Vec<Line<'_>>> {
     let mut lines = Vec::new();
     let mut paragraph = 0;
     let mut closer: Option<&str> = None;
+    let mut follows_paste = false;
     for raw in pieces.iter().flat_map(|piece| piece.lines()) {
         let text = raw.trim();
         let (unbulleted, is_item) = without_bullet(text);
+        let is_indented = raw.starts_with([' ', '\t']) && follows_paste || raw.starts_with("    ") && !is_item;
         if let Some(mark) = closer {
             closer = closer.filter(|_| !text.contains(mark));
         } else if let Some((before, mark)) = opens_block(text) {
-            lines.push(Line { text: before, paragraph, is_item: false });
-            closer = Some(mark);
+            lines.push(Line { text: before, paragraph, is_item: false, follows_paste });
+            (closer, follows_paste) = (Some(mark), true);
         } else if text.is_empty() {
             paragraph += 1;
-        } else if text.len() <= END_BUDGET && (is_item || !raw.starts_with("    ")) && !is_pasted(unbulleted) {
-            lines.push(Line { text: unbulleted, paragraph, is_item });
+        } else if text.len() > END_BUDGET || is_indented || is_pasted(unbulleted) {
+            follows_paste = true;
+        } else {
+            lines.push(Line { text: unbulleted, paragraph, is_item, follows_paste });
+            follows_paste = false;
         }
     }
     Some(both_ends(lines))
@@ -84,7 +91,7 @@ fn outside_host_tags(message: &str) -> Option<Vec<&str>> {
         }
         if MARKERS.tags.contains(&name) {
             pieces.push(&message[piece_start..open]);
-            // To the last closing tag would swallow words between two blocks; an unclosed block runs to the end.
+            // An unclosed block runs to the end.
             let closing = format!("</{name}>");
             at = rest.find(&closing).map_or(message.len(), |close| at + close + closing.len());
             piece_start = at;
@@ -144,7 +151,10 @@ fn is_pasted(text: &str) -> bool {
         .split(':')
         .skip(1)
         .any(|part| !part.is_empty() && part.bytes().all(|b| b.is_ascii_digit()));
-    let has_log_word = head.split([' ', '[', ']', ':']).take(4).any(|word| MARKERS.log_words.contains(&word));
+    let is_prose =
+        |word: &&str| word.len() > 1 && word.chars().all(char::is_alphabetic) && !MARKERS.log_words.contains(word);
+    let mut labels = head.split([' ', '[', ']', ':']).take_while(|word| !is_prose(word));
+    let has_log_word = labels.any(|word| MARKERS.log_words.contains(&word));
     let is_code =
         text.ends_with(['{', '}']) && !text.contains('`') && text.split(' ').count() < 8 || text.ends_with(");");
     is_timestamp || is_diagnostic || has_log_word || is_code || MARKERS.line_starts.iter().any(|mark| starts_with(mark))

@@ -34,7 +34,7 @@ pub fn plain_sentences(text: &str) -> Vec<Sentence<'_>> {
     /// No rule is this long, and the start of a prompt is enough to tell its topic.
     const LONGEST: usize = 32_000;
     let lines = text[..text.floor_char_boundary(LONGEST)].lines();
-    sentences(&lines.map(|text| Line { text, paragraph: 0, is_item: false }).collect::<Vec<_>>())
+    sentences(&lines.map(|text| Line { text, paragraph: 0, is_item: false, follows_paste: false }).collect::<Vec<_>>())
 }
 
 pub struct Remark<'a> {
@@ -57,6 +57,15 @@ impl<'a> Remark<'a> {
 
     pub fn text(&self) -> &'a str {
         self.text_of(self.tokens)
+    }
+
+    /// The clauses that are not questions.
+    pub fn said(&self) -> impl Iterator<Item = &Clause<'a>> {
+        self.clauses.iter().filter(|clause| clause.form != Form::Question)
+    }
+
+    pub fn said_cues(&self) -> Cues {
+        self.said().fold(Cues::NONE, |cues, clause| cues | clause.cues())
     }
 
     pub fn has_form(&self, test: impl Fn(Form) -> bool) -> bool {

@@ -5,7 +5,7 @@ use super::cue::*;
 use super::language::Language;
 use super::remark::Remark;
 use super::signal::{Confidence, LastAction};
-use super::token::{Shape, Token, tokenize, word_count};
+use super::token::{Gap, Shape, Token, tokenize, word_count};
 
 /// A longer command would not make a readable rule, and is unlikely to recur word for word.
 const LONGEST_COMMAND: usize = 160;
@@ -54,12 +54,17 @@ pub fn substitution(remarks: &[Remark], last: &LastAction) -> Option<Completed> 
     let cues = remarks.iter().fold(Cues::NONE, |cues, remark| cues | remark.cues);
     let words: usize = remarks.iter().map(|remark| word_count(remark.tokens)).sum();
     if words > 8
-        || cues.has(ONE_OFF | PASSING | HEDGE | POINTER | ARTICLE | CONTRAST | PERMIT | STATIVE)
+        || cues.has(ONE_OFF | PASSING | HEDGE | POINTER | ARTICLE | PERMIT | STATIVE | SYMPTOM)
         || remarks.iter().any(|remark| remark.has_form(|form| form.forbids() || form == Form::Question))
     {
         return None;
     }
-    let mut names = remarks.iter().flat_map(|remark| remark.tokens).filter(|token| token.is_topic());
+    let tokens = || remarks.iter().flat_map(|remark| remark.tokens);
+    // "Not pip, uv" names both sides itself.
+    if tokens().any(|token| token.opens.has(CONTRAST) && token.gap == Gap::None) {
+        return None;
+    }
+    let mut names = tokens().filter(|token| token.is_topic());
     let name = names.next()?;
     // "No, uv add" may name a subcommand as well.
     if names.nth(1).is_some() {
@@ -75,7 +80,7 @@ pub fn substitution(remarks: &[Remark], last: &LastAction) -> Option<Completed> 
     let rejects = cues.has(NO | REPROACH);
     let (unwanted, confidence) = match (rival, &programs[..]) {
         (Some(rival), _) if rejects || cues.has(MANNER | CUSTOM | ANAPHOR) => (rival, Confidence::High),
-        (Some(rival), _) => (rival, Confidence::Medium),
+        (Some(rival), _) if !cues.has(VERB) => (rival, Confidence::Medium),
         (None, [only])
             if rejects && cues.has(MANNER) && family(only).is_some() && (name.subject.is_none() || name.is_tool()) =>
         {

@@ -56,6 +56,20 @@ impl Token<'_> {
         self.subject.is_some() || self.shape == Shape::Code
     }
 
+    /// Whether it is a noun such as "file", which says little once it has an article.
+    pub fn is_thing(&self) -> bool {
+        self.subject.is_some_and(|subject| subject.ends_with("/things"))
+    }
+
+    /// Whether it names a quality to aim for, such as "concise".
+    pub fn is_virtue(&self) -> bool {
+        self.subject.is_some_and(|subject| subject.starts_with("vague/") || subject.ends_with("/virtues"))
+    }
+
+    pub fn is_number(&self) -> bool {
+        self.text.starts_with(|c: char| c.is_ascii_digit())
+    }
+
     pub fn is_tool(&self) -> bool {
         self.subject.is_some_and(|subject| subject.starts_with("tools/"))
     }
@@ -94,7 +108,13 @@ pub fn tokenize(line: &str) -> Vec<Token<'_>> {
         } else {
             let run = &rest[..run_length(rest)];
             let attached = tokens.last().is_some_and(|last| last.end == at);
-            let (word, gap) = split_run(run, attached);
+            let (word, mut gap) = split_run(run, attached);
+            // "No dbg! in tests": someone who capitalises sentences has not started a new one.
+            let goes_on = rest[run.len()..].strip_prefix(' ').is_some_and(|next| next.starts_with(char::is_lowercase));
+            if goes_on && run.strip_suffix('!') == word && first.is_lowercase() && line.starts_with(char::is_uppercase)
+            {
+                gap = Gap::None;
+            }
             if let Some(last) = tokens.last_mut().filter(|_| run.starts_with('(')) {
                 last.gap = last.gap.max(Gap::Clause);
             }
@@ -151,7 +171,7 @@ fn run_length(text: &str) -> usize {
 /// Parts a run of characters into its word, if it has one, and the gap that its punctuation makes.
 fn split_run(run: &str, attached: bool) -> (Option<&str>, Gap) {
     // `git add .`, `./...` and `SELECT *` end in punctuation that belongs to the code.
-    if !attached && matches!(run, "." | "*") || run.ends_with("/...") {
+    if !attached && matches!(run, "." | "*" | "?") || run.ends_with("/...") {
         return (Some(run), Gap::None);
     }
     if matches!(run, "-" | "--" | "->" | "=>") {

@@ -1,310 +1,418 @@
-//! Decides whether a remark states or withdraws a rule, by adding up the evidence for and against.
+//! Adds up the evidence that a remark states a lasting rule.
+//!
+//! The form of a clause gives it a start: 4 for "never", 3 for "don't", 0 for "run". Words about scope and
+//! subject add or subtract, and a task in the same message subtracts most, since constraints beside a task
+//! usually belong to it. The best clause speaks for the remark.
 
 use super::clause::{Clause, Form};
-use super::context::{Context, Setting, only_widens};
+use super::context::{Context, Setting};
 use super::cue::*;
 use super::remark::Remark;
-use super::signal::{Confidence, SignalKind};
+use super::signal::Confidence;
 use super::token::{Shape, Token, cues_of, word_count};
 
 const HIGH: i32 = 4;
 const MEDIUM: i32 = 3;
 const LOW: i32 = 2;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Verdict {
-    pub kind: SignalKind,
-    pub confidence: Confidence,
-}
-
-pub fn verdict(remark: &Remark, context: &Context) -> Option<Verdict> {
-    let cues = remark.cues | context.inherited;
-    let is_one_off = cues.has(ONE_OFF) && !cues.has(LASTING | GENERAL);
-    if is_one_off || is_reported(remark, context) || remark.cues.has(QUIET | LOUD) {
-        return None;
-    }
-    if let Some(confidence) = retraction(remark, context) {
-        return Some(Verdict { kind: SignalKind::Retraction, confidence });
-    }
-    if only_widens(remark) || remark.is_heading() {
-        return None;
-    }
-    let scope = Scope::of(remark, context);
-    let points = remark.clauses.iter().map(|clause| points(clause, remark, &scope, context)).max().unwrap_or(0);
+pub fn confidence(remark: &Remark, context: &Context) -> Option<Confidence> {
+    let whole = Whole::of(remark, context);
+    let points = remark.said().filter_map(|clause| Case::new(clause, &whole).points()).max()?;
     // Low would otherwise catch every "run the tests".
-    let is_worth_noting = remark.has_form(Form::is_normative) || remark.cues.has(CONTRAST) || scope.lasting;
-    let stated = match points {
+    let is_worth_noting = remark.has_form(Form::is_normative) || remark.cues.has(CONTRAST) || whole.lasting;
+    match points {
         HIGH.. => Some(Confidence::High),
         MEDIUM => Some(Confidence::Medium),
         LOW if is_worth_noting && context.setting != Setting::InBrief => Some(Confidence::Low),
         _ => None,
-    };
-    let complaint = complaint(remark, context);
-    let confidence = stated.max(complaint)?;
-    let kind = match () {
-        () if complaint > stated => SignalKind::Friction,
-        () if context.warns => SignalKind::Pitfall,
-        () => SignalKind::Preference,
-    };
-    Some(Verdict { kind, confidence })
-}
-
-/// "The docs say never to do that": a directive counts only if it comes before the attribution.
-fn is_reported(remark: &Remark, context: &Context) -> bool {
-    let attribution = remark.clauses.iter().position(|clause| clause.cues().has(REPORTED));
-    let is_own = |at: usize| {
-        remark.clauses[..=at].iter().any(|clause| clause.form.is_normative())
-            || remark.clauses[at + 1..]
-                .iter()
-                .any(|clause| clause.opening().has(JOINER) && clause.cues().has(LASTING | ALWAYS | NEVER))
-    };
-    context.inherited.has(REPORTED) || attribution.is_some_and(|at| !is_own(at))
-}
-
-fn retraction(remark: &Remark, context: &Context) -> Option<Confidence> {
-    let said = || remark.clauses.iter().filter(|clause| clause.form != Form::Question);
-    let cues = said().fold(Cues::NONE, |cues, clause| cues | clause.cues());
-    // "Don't forget the rule" and "you ignored my rule" reinforce it.
-    let withdraws = said().any(|clause| {
-        let is_denied = matches!(clause.form, Form::Dont | Form::Never | Form::Quit) && !clause.cues().has(RULE)
-            || clause.opening().has(DONT | NEVER);
-        clause.cues().has(WITHDRAW) && !is_denied && !clause.cues().has(COMPLAINT | REPROACH)
-    });
-    let names_rule = remark.cues.has(RULE) || context.follows_rule && cues.has(ANAPHOR | POINTER);
-    let is_about_product = remark.cues.has(PRODUCT) && !remark.cues.has(YOU);
-    if withdraws && names_rule && (!is_about_product || !remark.has_form(|form| form == Form::Task)) {
-        return Some(
-            if context.setting == Setting::InBrief
-                && !remark.cues.has(YOU | LASTING)
-                && remark.has_form(|form| form == Form::Task)
-            {
-                Confidence::Low
-            } else {
-                Confidence::High
-            },
-        );
-    }
-    if is_about_product || remark.cues.has(SYMPTOM) && !remark.cues.has(YOU) {
-        return None;
-    }
-    let permits_for_good = said().any(|clause| {
-        let is_retry = clause.cues().has(AGAIN)
-            && !clause.cues().has(MANNER | NO_NEED)
-            && !cues.has(LASTING)
-            && remark.cues.has(PASSING);
-        clause.form == Form::Permit && clause.cues().has(AGAIN) && !is_retry
-    }) || remark.has_form(|form| form == Form::Permit)
-        && cues.has(LASTING)
-        && !remark.has_form(|form| form.directs());
-    match () {
-        () if cues.has(RELEASED) => Some(Confidence::High),
-        () if permits_for_good => Some(Confidence::Medium),
-        () => None,
     }
 }
 
-/// How surely the remark is a standing annoyance.
-fn complaint(remark: &Remark, context: &Context) -> Option<Confidence> {
-    let has_topic = remark.tokens.iter().any(Token::is_topic);
-    let names_craft = remark.tokens.iter().any(Token::is_craft);
-    let did_again = remark.cues.has(AGAIN)
-        && super::context::reproaches(remark)
-        && remark.cues.has(YOU | REPROACH)
-        && !remark.cues.has(REQUEST)
-        && !context.is_task;
-    match () {
-        () if remark.cues.has(COMPLAINT) && (names_craft || remark.cues.has(OUTPUT | TALK)) => Some(Confidence::High),
-        () if remark.cues.has(COMPLAINT)
-            && has_topic
-            && (remark.cues.has(YOU) || !remark.cues.has(PRODUCT | SYMPTOM)) =>
-        {
-            Some(Confidence::Medium)
-        }
-        () if did_again && has_topic && (remark.cues.has(YOU) || names_craft && !remark.cues.has(SYMPTOM)) => {
-            Some(Confidence::Medium)
-        }
-        () if remark.cues.has(COMPLAINT) => Some(Confidence::Low),
-        () => None,
-    }
-}
-
-/// What a whole remark says about how long and how widely it holds.
-struct Scope {
+/// The evidence that all the clauses of a remark share.
+struct Whole<'a> {
+    remark: &'a Remark<'a>,
+    context: &'a Context,
+    /// Its own cues and the inherited ones, without those in questions or purposes.
     cues: Cues,
+    /// The cues that its clauses open with.
+    openings: Cues,
     lasting: bool,
+    /// It forbids with "ever", "again" or the like.
     emphatic: bool,
     names_craft: bool,
-    recurs: i32,
+    /// It speaks of "every file" or "any commit".
+    quantifies: bool,
+    is_swap: bool,
 }
 
-impl Scope {
-    fn of(remark: &Remark, context: &Context) -> Self {
-        let said = || remark.clauses.iter().filter(|clause| clause.form != Form::Question);
-        let cues = said().fold(context.inherited, |cues, clause| cues | cues_of(clause.core()));
+impl<'a> Whole<'a> {
+    fn of(remark: &'a Remark<'a>, context: &'a Context) -> Self {
+        let said = remark.said().filter(|clause| !clause.is_only(NO));
+        let cues = said.fold(context.inherited, |cues, clause| cues | cues_of(clause.core()));
         // The tail of "it goes through make, every time".
         let has_tail = remark.clauses[1..].iter().any(|clause| clause.is_only(ALWAYS | EMPHASIS | HABIT));
-        let names_craft = remark.tokens.iter().any(Token::is_craft);
-        let for_each =
-            |pair: &[Token]| pair[0].opens.has(EVERY) && pair[1..].iter().any(|token| token.subject.is_some());
-        let recurs = match () {
-            () if cues.has(HABIT) => 3,
-            () if cues.has(OCCASION) && (names_craft || cues.has(TALK)) => 2,
-            () if (0..remark.tokens.len()).any(|at| for_each(&remark.tokens[at..remark.tokens.len().min(at + 4)])) => 2,
-            () => 0,
+        let quantifies = |(at, token): (usize, &Token)| {
+            token.opens.has(EVERY) && remark.tokens[at + 1..].iter().take(3).any(|next| next.subject.is_some())
         };
         Self {
+            remark,
+            context,
             cues,
+            openings: remark.said().fold(context.inherited, |cues, clause| cues | clause.opening()),
             lasting: cues.has(LASTING) || has_tail || remark.cues.has(WIDENS),
-            emphatic: remark.clauses.iter().any(|clause| clause.form.forbids() && clause.cues().has(EMPHASIS | AGAIN)),
-            names_craft,
-            recurs,
+            emphatic: remark.said().any(|clause| clause.form.forbids() && clause.cues().has(EMPHASIS | AGAIN)),
+            names_craft: remark.tokens.iter().any(Token::is_craft) || context.has_antecedent && cues.has(ANAPHOR),
+            quantifies: remark.tokens.iter().enumerate().any(quantifies),
+            is_swap: is_swap(remark),
         }
     }
 }
 
-fn points(clause: &Clause, remark: &Remark, scope: &Scope, context: &Context) -> i32 {
-    let Some(base) = base_points(clause, remark, scope, context) else { return 0 };
-    let (form, core) = (clause.form, clause.core());
-    let own = cues_of(core);
-    let lasting = scope.lasting
-        || scope.cues.has(GENERAL | EVERYWHERE)
-            && form != Form::Plain
-            && (form != Form::Task || remark.opens_with(GENERAL) || context.inherited.has(GENERAL));
-    let is_generic = !own.has(ARTICLE) && form != Form::Task;
-    let is_about_agent = scope.cues.has(OUTPUT | TALK);
-    let names_tool = core.iter().any(Token::is_tool);
-    let here_is_project = names_tool || !form.is_command() && form != Form::Dont;
-    let has_place = scope.cues.has(PLACE) && form != Form::Task || own.has(HERE) && here_is_project;
-    let is_plain_command = form.is_command() || form == Form::Wish;
-    let contrasts = form != Form::Task
-        && (scope.cues.has(CONTRAST)
-            || remark.clauses.iter().any(|other| other.form != form && other.opening().has(NEVER | NONE_OF)));
-    let is_emphatic = scope.emphatic || form == Form::Quit;
-    let is_stressed = !matches!(form, Form::Always | Form::Never | Form::Task) && own.has(ALWAYS | NEVER);
-    let names_virtue = core.iter().any(|token| {
-        token.subject.is_some_and(|subject| subject.starts_with("vague/") || subject == "communication/candour")
-    });
-
-    let evidence = [
-        (lasting, 4),
-        (form != Form::Task || scope.recurs == 3 || scope.cues.has(OCCASION), scope.recurs),
-        (has_place, if form == Form::Act { 1 } else { 2 }),
-        (is_about_agent && form != Form::Task, 2),
-        (is_stressed, 2),
-        (is_emphatic && form.forbids(), 2),
-        (contrasts && !form.forbids(), if is_generic || scope.names_craft { 2 } else { 1 }),
-        (remark.clauses.iter().any(|clause| clause.opening().has(REMEMBER)) || context.inherited.has(REMEMBER), 2),
-        (context.warns, 2),
-        (context.corrects && (scope.names_craft || !is_plain_command) && form != Form::Task, 1),
-        (remark.opens_with(ASIDE) && !is_plain_command, 1),
-        (names_virtue && form == Form::Manner, 1),
-        (scope.names_craft, 1),
-        (is_generic, 1),
-        (!lasting && !is_emphatic && (points_at_something(clause) || own.has(HERE) && !here_is_project), -2),
-        (
-            own.has(PRODUCT) && !is_about_agent && !names_tool,
-            if core.iter().any(|token| token.subject.is_some()) { -1 } else { -3 },
-        ),
-        (
-            !lasting && scope.cues.has(PASSING) && !matches!(form, Form::Custom | Form::Quit),
-            if matches!(form, Form::Never | Form::Always) { -1 } else { -3 },
-        ),
-        (scope.cues.has(HEDGE), -3),
-        (
-            own.has(SYMPTOM)
-                && matches!(form, Form::Plain | Form::Must | Form::Layout | Form::Custom)
-                && !context.warns,
-            -3,
-        ),
-    ];
-    let points = base + evidence.iter().filter(|(holds, _)| *holds).map(|(_, points)| points).sum::<i32>();
-    if lasting {
-        return points;
-    }
-    let steps_out = context.corrects && !is_plain_command || is_emphatic;
-    let points = match context.setting {
-        Setting::Alone => points,
-        Setting::InBrief if context.corrects && form.is_normative() => points - 2,
-        Setting::InBrief if has_place || remark.opens_with(ASIDE) => points - 5,
-        Setting::InBrief => (points - 6).min(MEDIUM),
-        _ if steps_out => points,
-        _ if matches!(form, Form::Like | Form::Dislike) => points - 1,
-        Setting::BeforeTask => points - 2,
-        Setting::AfterTask => points - 3,
-    };
-    // "Don't push." and "use tabs" give no hint of how long they hold.
-    let is_bare = form == Form::Dont && word_count(remark.tokens) <= 2 && !own.has(NONE_OF);
-    let is_unqualified = form == Form::Act
-        && scope.recurs == 0
-        && !contrasts
-        && !is_about_agent
-        && !is_stressed
-        && !context.warns
-        && !scope.cues.has(REMEMBER);
-    match () {
-        () if is_unqualified => points.min(LOW),
-        () if is_bare || form == Form::Plain && !contrasts => points.min(MEDIUM),
-        () => points,
-    }
+/// One clause on trial.
+struct Case<'a> {
+    clause: &'a Clause<'a>,
+    whole: &'a Whole<'a>,
+    form: Form,
+    core: &'a [Token<'a>],
+    /// The cues in `core`.
+    own: Cues,
 }
 
-/// What the form of a clause is worth by itself; `None` if no evidence could make a rule of it.
-fn base_points(clause: &Clause, remark: &Remark, scope: &Scope, context: &Context) -> Option<i32> {
-    let subject = &clause.tokens[..clause.lead];
-    let names_craft = clause.tokens.iter().any(Token::is_craft);
-    Some(match clause.form {
-        Form::Question | Form::Permit => return None,
-        Form::Never | Form::Always | Form::Quit => 4,
-        Form::Dont if clause.opening().has(NONE_OF) && !names_craft => 1,
-        Form::Dont | Form::Custom => 3,
-        Form::Like | Form::Dislike | Form::Layout => 2,
-        Form::Must if subject.iter().any(|token| token.subject.is_some()) && !opens_with_one_thing(subject) => 2,
-        Form::Must if subject.iter().all(|token| !token.is_topic()) => i32::from(cues_of(subject).has(YOU)),
-        Form::Must => -1,
-        Form::Manner => 1,
-        Form::Act | Form::Wish => 0,
-        Form::Task if scope.recurs == 3 || scope.lasting => 0,
-        Form::Task => -1,
-        Form::Plain if !clause.tokens.iter().any(Token::is_topic) => return None,
-        Form::Plain if is_swap(remark) => 1,
-        Form::Plain if scope.lasting => -1,
-        Form::Plain if names_craft && (context.warns || scope.cues.has(REMEMBER)) => -1,
-        Form::Plain
-            if names_craft
-                && scope.cues.has(PLACE)
-                && (context.corrects || scope.cues.has(ALWAYS | NEVER | CONTRAST)) =>
-        {
-            -2
+impl<'a> Case<'a> {
+    fn new(clause: &'a Clause<'a>, whole: &'a Whole<'a>) -> Self {
+        let core = clause.core();
+        let own = cues_of(core);
+        let names_kind = !own.has(ARTICLE | POINTER | ANAPHOR)
+            && core.iter().any(|token| token.subject.is_some() && !token.is_virtue());
+        let form = match clause.form {
+            // "Fix causes, not symptoms" is no piece of work, and "gofmt before each commit" needs no verb.
+            Form::Task if names_kind && (whole.cues.has(CONTRAST) || core.iter().any(Token::is_virtue)) => Form::Act,
+            Form::Plain if whole.cues.has(HABIT) && opens_with_unlisted_verb(clause, whole.remark) => Form::Act,
+            form => form,
+        };
+        Self { clause, whole, form, core, own }
+    }
+
+    fn points(&self) -> Option<i32> {
+        let evidence = self.evidence_for().into_iter().chain(self.evidence_against());
+        let points = self.base()? + evidence.filter(|(holds, _)| *holds).map(|(_, points)| points).sum::<i32>();
+        Some(if self.is_lasting() { points } else { (points - self.task_penalty()).min(self.ceiling()) })
+    }
+
+    /// What the form is worth by itself; `None` if no evidence could make a rule of it.
+    fn base(&self) -> Option<i32> {
+        let Whole { context, cues, lasting, .. } = *self.whole;
+        let subject = &self.clause.tokens[..self.clause.lead];
+        let names_craft = self.clause.tokens.iter().any(Token::is_craft);
+        let has_topic = self.clause.tokens.iter().any(Token::is_topic);
+        Some(match self.form {
+            // "No need to sum up after each step."
+            Form::Permit if self.own.has(NO_NEED) && cues.has(HABIT | TALK) => 0,
+            Form::Question | Form::Permit => return None,
+            // "Negative quantities are not allowed" is a requirement.
+            Form::Never if !self.whole.names_craft && subject.last().is_some_and(|noun| self.is_plural(noun)) => 1,
+            Form::Never | Form::Always | Form::Quit => 4,
+            Form::Dont if self.clause.opening().has(NO) && self.clause.opening().has(NONE_OF) && !names_craft => 1,
+            Form::Dont | Form::Custom => 3,
+            Form::Like if !has_topic => return None,
+            Form::Like | Form::Dislike | Form::Layout => 2,
+            Form::Must if subject.iter().any(|token| token.subject.is_some()) && self.is_generic() => 2,
+            Form::Must if self.is_about_agent() => 1,
+            Form::Must if !subject.iter().any(Token::is_topic) && self.whole.names_craft => 0,
+            Form::Must if context.warns => 0,
+            Form::Must => -1,
+            _ if self.whole.is_swap => 1,
+            Form::Manner => 1,
+            Form::Act | Form::Wish => 0,
+            Form::Task => -i32::from(!cues.has(HABIT) && !lasting),
+            Form::Plain if !has_topic => return None,
+            // "From now on the vendor sends them hourly" is news.
+            Form::Plain
+                if lasting && self.own.has(ARTICLE | STATIVE) && !self.whole.names_craft && !cues.has(YOU | TALK) =>
+            {
+                -3
+            }
+            Form::Plain if lasting => -1,
+            Form::Plain if names_craft && self.own.has(HARM) && self.opens_with_gerund() => 1,
+            Form::Plain if context.warns && (names_craft || self.has_place()) => {
+                -2 * i32::from(!cues.has(HARM | SYMPTOM | EXCEPTION | ALWAYS | NEVER | ONLY | HENCE | PLACE | CONTRAST))
+            }
+            Form::Plain if names_craft && cues.has(REMEMBER) => -1,
+            Form::Plain if self.has_place() && cues.has(ALWAYS | NEVER | CONTRAST | ONLY) => -1,
+            Form::Plain
+                if self.whole.openings.has(PLACE) && !self.own.has(ARTICLE)
+                    || self.has_place() && self.own.has(EVERY) =>
+            {
+                0
+            }
+            Form::Plain if self.has_place() && names_craft && context.corrects => -1,
+            Form::Plain if self.own.has(OUTPUT | TALK) && names_craft && !self.own.has(STATIVE | ARTICLE) => -1,
+            Form::Plain => return None,
+        })
+    }
+
+    fn evidence_for(&self) -> [(bool, i32); 15] {
+        let Whole { context, cues, openings, remark, .. } = *self.whole;
+        let is_work = self.form == Form::Task;
+        let is_command = self.form.is_command() || self.form == Form::Wish;
+        let subjects = self.core.chunk_by(|a, b| a.subject == b.subject && a.shape == Shape::Ideograph);
+        let subjects = subjects.filter(|run| run[0].subject.is_some() || run[0].text.starts_with('-')).count();
+        [
+            (self.is_lasting(), 4),
+            (true, self.recurrence()),
+            (self.has_place(), if self.form == Form::Act { 1 } else { 2 }),
+            (self.is_about_agent() && !is_work, 2),
+            (self.is_stressed(), 2),
+            (self.is_emphatic() && !self.is_about_product(), 2),
+            (self.contrasts(), if self.is_generic() || self.whole.names_craft { 2 } else { 1 }),
+            (cues.has(INSTEAD) && self.form == Form::Manner && self.names_craft(), 1),
+            (openings.has(REMEMBER) || context.warns, 2),
+            (context.corrects && !is_work && (self.names_craft() || !is_command), 1),
+            (remark.opens_with(ASIDE) && !is_command, 1),
+            (self.names_virtue(), 1),
+            // "Indent YAML with spaces" says how one kind of thing is done; "use YAML" may answer a question.
+            (self.form == Form::Manner && self.is_generic() && subjects >= 2, 1),
+            (self.names_craft(), 1),
+            (self.is_generic(), 1),
+        ]
+    }
+
+    fn evidence_against(&self) -> [(bool, i32); 7] {
+        let Whole { context, cues, openings, .. } = *self.whole;
+        let is_open = !self.is_lasting() && !self.is_emphatic();
+        let is_firm = matches!(self.form, Form::Never | Form::Always);
+        let is_description = matches!(self.form, Form::Plain | Form::Must | Form::Layout | Form::Custom);
+        let points_back = context.corrects && context.has_antecedent;
+        let is_here = self.own.has(HERE) && !self.has_place();
+        let has_subject = self.core.iter().any(|token| token.subject.is_some() && !token.is_thing());
+        // "It always hangs", "it never finishes".
+        let reports =
+            |pair: &[Token]| pair[0].opens.has(ALWAYS | NEVER) && self.is_plural(&pair[1]) && !pair[1].opens.has(MUST);
+        let is_symptom =
+            self.own.has(SYMPTOM) && !self.contrasts() || self.form == Form::Plain && self.core.windows(2).any(reports);
+        [
+            (is_open && (self.points_at_something() && !points_back || is_here), -2),
+            (self.is_about_product(), if has_subject && self.is_generic() { -1 } else { -3 }),
+            (is_open && cues.has(PASSING) && self.form != Form::Custom, if is_firm { -1 } else { -3 }),
+            // "Don't rewrite it, just fix the typo" steers the task in hand.
+            (is_open && self.form == Form::Dont && openings.has(MERELY) && !self.names_tool(), -2),
+            (is_open && self.form == Form::Dont && self.has_unknown_object(), -2),
+            (cues.has(HEDGE), -3),
+            (is_description && is_symptom && !context.warns, -4),
+        ]
+    }
+
+    fn task_penalty(&self) -> i32 {
+        let context = self.whole.context;
+        let is_correction = context.corrects && self.form.is_normative();
+        match context.setting {
+            Setting::Alone => 0,
+            Setting::InBrief if is_correction => 3,
+            Setting::InBrief if self.has_place() || self.whole.remark.opens_with(ASIDE) => 5,
+            Setting::InBrief => 6,
+            _ if is_correction || self.is_emphatic() => 0,
+            _ if matches!(self.form, Form::Like | Form::Dislike) => 1,
+            Setting::BeforeTask if context.corrects => 0,
+            // What follows a story about a tool is the moral of the story, whatever task comes next.
+            Setting::BeforeTask if context.has_antecedent || self.names_tool() && self.form != Form::Custom => 1,
+            Setting::BeforeTask => 2,
+            Setting::AfterTask => 3,
         }
-        Form::Plain => return None,
-    })
+    }
+
+    /// The most that the clause can score when nothing says outright that it lasts.
+    fn ceiling(&self) -> i32 {
+        let Whole { context, remark, openings, .. } = *self.whole;
+        let is_qualified = self.recurrence() > 0
+            || self.contrasts()
+            || self.is_about_agent()
+            || self.is_stressed()
+            || self.names_virtue();
+        // "Don't push." gives no hint of how long it holds.
+        let is_bare = word_count(&remark.sentence.tokens) <= 2 && !self.own.has(NONE_OF) && !self.names_tool();
+        // After "use" or "run", a word that no list knows is most likely a tool.
+        let is_grounded = self.names_craft()
+            || self.own.has(MANNER | THAT_COMMAND)
+            || is_qualified
+            || self.has_place()
+            || self.is_emphatic();
+        let steps_out = context.corrects || self.has_place() || remark.opens_with(ASIDE);
+        match self.form {
+            Form::Act if !is_qualified && !context.warns && !openings.has(REMEMBER) => LOW,
+            _ if context.setting == Setting::InBrief && !steps_out => MEDIUM,
+            Form::Custom if !self.names_craft() && !is_qualified && !self.has_place() && !context.corrects => MEDIUM,
+            Form::Dont if is_bare || !is_grounded && !context.corrects => MEDIUM,
+            Form::Plain if !self.names_craft() || !self.contrasts() && !self.is_stressed() && !context.corrects => {
+                MEDIUM
+            }
+            _ => HIGH,
+        }
+    }
+
+    fn is_lasting(&self) -> bool {
+        let Whole { context, cues, lasting, remark, .. } = *self.whole;
+        // "Make it configurable in the future" plans work.
+        let leads = remark.opens_with(GENERAL) || context.inherited.has(GENERAL);
+        let is_plan = self.form == Form::Task && !leads || self.form == Form::Wish && self.own.has(TASK);
+        lasting || cues.has(GENERAL) && self.form != Form::Plain && !is_plan
+    }
+
+    /// Points for naming an occasion that comes round again.
+    fn recurrence(&self) -> i32 {
+        let cues = self.whole.cues;
+        // "Don't add any files" and "check every file" quantify over the task in hand.
+        let takes_every = matches!(self.form, Form::Manner | Form::Must | Form::Layout)
+            || self.form == Form::Act
+                && (self.own.has(PUT) || self.whole.context.warns || cues.has(CONTRAST | OUTPUT | TALK));
+        let is_sequence = |pair: &[Token]| {
+            pair[0].opens.has(SEQUENCE) && (pair[1].is_tool() || pair[1].subject == Some("workflow/git"))
+        };
+        let places = self.form == Form::Manner || self.form == Form::Act && self.own.has(PUT);
+        match () {
+            // "Each time a user logs in" is the product's occasion, not the agent's.
+            () if cues_of(&self.core[..self.clause.lead]).has(PRODUCT) && !cues.has(YOU) => 0,
+            () if cues.has(HABIT) => 3,
+            () if cues.has(OCCASION) && (self.whole.names_craft || cues.has(TALK)) => 2,
+            () if self.whole.quantifies && takes_every => 2,
+            () if places && self.names_plural() && self.names_path() => 2,
+            () if self.form != Form::Plain && self.is_generic() && self.core.windows(2).any(is_sequence) => 2,
+            () => 0,
+        }
+    }
+
+    /// Whether it is about a kind of thing ("commits") and not one thing ("the commit").
+    fn is_generic(&self) -> bool {
+        let (subject, rest) = self.core.split_at(self.clause.lead);
+        let verb = rest.iter().position(|token| token.opens.has(VERB));
+        let is_noun = |at: &usize| rest[*at].is_topic() && Some(*at) != verb;
+        let up_to_noun = (0..rest.len()).find(is_noun);
+        match self.form {
+            Form::Task => false,
+            Form::Must | Form::Layout => {
+                let cues = cues_of(subject);
+                !cues.has(ARTICLE | POINTER) || cues.has(PLACE | OUTPUT | EVERY)
+            }
+            Form::Manner => {
+                !self.own.has(ARTICLE) && !rest.iter().filter(|token| token.is_topic()).all(Token::is_number)
+            }
+            _ => !cues_of(&rest[..up_to_noun.unwrap_or(rest.len())]).has(ARTICLE),
+        }
+    }
+
+    /// Whether the remark is about how work is done. "The file" is not enough, nor "follow PLAN.md".
+    fn names_craft(&self) -> bool {
+        let is_specific = |token: &Token| token.is_craft() && (!token.is_thing() || self.is_plural(token));
+        match self.form {
+            Form::Dont if !self.is_generic() => self.whole.remark.tokens.iter().any(is_specific),
+            Form::Manner if !self.contrasts() && !self.whole.cues.has(INSTEAD) => {
+                self.whole.remark.tokens.iter().any(|token| token.subject.is_some())
+            }
+            _ => self.whole.names_craft,
+        }
+    }
+
+    fn names_tool(&self) -> bool {
+        self.core.iter().any(Token::is_tool)
+    }
+
+    fn names_path(&self) -> bool {
+        self.core.iter().any(|token| token.shape == Shape::Code && token.text.contains('/'))
+    }
+
+    fn names_plural(&self) -> bool {
+        self.is_generic() && self.core.iter().any(|token| token.subject.is_some() && self.is_plural(token))
+    }
+
+    fn opens_with_gerund(&self) -> bool {
+        self.whole.remark.sentence.language.has_ending("gerund", self.core[self.clause.lead].text)
+    }
+
+    fn is_plural(&self, token: &Token) -> bool {
+        self.whole.remark.sentence.language.has_ending("plural", token.text)
+    }
+
+    fn names_virtue(&self) -> bool {
+        let is_general =
+            self.form == Form::Manner || self.form == Form::Act && self.is_generic() && !self.own.has(ANAPHOR);
+        is_general && self.core.iter().any(Token::is_virtue)
+    }
+
+    /// Whether it is about the software being built.
+    fn is_about_product(&self) -> bool {
+        let subject = &self.core[..self.clause.lead];
+        let cues = match self.form {
+            Form::Must | Form::Layout if subject.iter().any(Token::is_craft) => cues_of(subject),
+            _ if self.whole.names_craft => self.own,
+            _ => self.whole.cues,
+        };
+        let is_agents_habit = self.whole.cues.has(HABIT) && self.whole.cues.has(YOU);
+        cues.has(PRODUCT) && !self.is_about_agent() && !self.names_tool() && !is_agents_habit
+    }
+
+    fn has_place(&self) -> bool {
+        let here_is_project = self.names_tool() || !self.form.is_command() && self.form != Form::Dont;
+        let is_placed = self.whole.cues.has(PLACE | EVERYWHERE) || self.own.has(HERE) && here_is_project;
+        is_placed && self.form != Form::Task
+    }
+
+    fn is_about_agent(&self) -> bool {
+        self.whole.cues.has(OUTPUT | TALK)
+    }
+
+    /// Whether it holds an "always" or "never" that its form has not already counted.
+    fn is_stressed(&self) -> bool {
+        !matches!(self.form, Form::Always | Form::Never | Form::Task) && self.own.has(ALWAYS | NEVER)
+    }
+
+    fn is_emphatic(&self) -> bool {
+        self.form == Form::Quit || self.form.forbids() && self.whole.emphatic
+    }
+
+    /// Whether it picks one way over another.
+    fn contrasts(&self) -> bool {
+        let restricts = self.own.has(ONLY) && self.is_generic() && self.whole.names_craft;
+        let rejects = self.whole.cues.has(CONTRAST) || self.whole.openings.has(NEVER | NONE_OF) && self.rejects_later();
+        (restricts || rejects) && self.form != Form::Task && !self.form.forbids()
+    }
+
+    fn rejects_later(&self) -> bool {
+        let last = self.whole.remark.clauses.last();
+        last.is_some_and(|last| !std::ptr::eq(last, self.clause) && last.opening().has(NEVER | NONE_OF))
+    }
+
+    /// Whether it is about "this function" or "line 88". After a noun, "that" only opens a relative clause.
+    fn points_at_something(&self) -> bool {
+        self.core.iter().enumerate().any(|(at, token)| {
+            let follows_noun = at > 0 && self.core[at - 1].is_topic() && !self.core[at - 1].within.has(VERB);
+            let is_relative = follows_noun && token.shape == Shape::Word && token.within.has(ANAPHOR);
+            let is_set_phrase = token.within.has(PLACE | LASTING | WIDENS | REMEMBER | CUSTOM | FILLER | HABIT);
+            token.opens.has(POINTER) && !is_set_phrase && !is_relative
+        })
+    }
+
+    /// "Don't merge it", where nothing in the message says what "it" is.
+    fn has_unknown_object(&self) -> bool {
+        let is_noun = |token: &Token| token.is_topic() && !token.within.has(VERB);
+        let up_to_here = self.whole.remark.tokens.iter().take_while(|token| token.start < self.core[0].start);
+        let is_known = || self.whole.context.has_antecedent || up_to_here.into_iter().any(Token::is_craft);
+        self.own.has(ANAPHOR) && !self.core.iter().any(is_noun) && !is_known()
+    }
 }
 
-fn opens_with_one_thing(subject: &[Token]) -> bool {
-    let cues = cues_of(subject);
-    cues.has(ARTICLE | POINTER) && !cues.has(PLACE | OUTPUT | EVERY)
-}
-
-/// "pnpm, not npm": two names of one kind and nothing else.
+/// "Pnpm, not npm": two names and nothing else.
 fn is_swap(remark: &Remark) -> bool {
     let names: Vec<&Token> = remark.tokens.iter().filter(|token| token.is_topic()).take(3).collect();
-    let is_rival = matches!(names[..], [a, b] if a.subject.is_some() && a.subject == b.subject);
-    is_rival && remark.cues.has(CONTRAST | NEVER) && word_count(remark.tokens) <= 6 && !remark.cues.has(STATIVE)
+    let are_rivals =
+        matches!(names[..], [a, b] if a.subject.is_some() && a.subject == b.subject || a.is_tool() || b.is_tool());
+    let is_bare = word_count(remark.tokens) <= 6 && !remark.cues.has(ARTICLE | POINTER | PERMIT);
+    are_rivals && is_bare && remark.cues.has(CONTRAST | NEVER) && !remark.cues.has(STATIVE | SYMPTOM)
 }
 
-/// Whether the clause is about "this function" or "line 88". After a noun, "that" only opens a relative clause.
-fn points_at_something(clause: &Clause) -> bool {
-    let core = clause.core();
-    let is_pointer = |at: usize| {
-        let token = &core[at];
-        let is_relative = token.shape == Shape::Word
-            && token.within.has(ANAPHOR)
-            && at > 0
-            && core[at - 1].is_topic()
-            && !core[at - 1].within.has(VERB);
-        token.opens.has(POINTER)
-            && !token.within.has(PLACE | LASTING | WIDENS | REMEMBER | CUSTOM | FILLER | HABIT)
-            && !is_relative
-    };
-    (0..core.len()).any(is_pointer)
+/// Whether the clause opens with a tool or an unknown word that does not go on as a report would.
+fn opens_with_unlisted_verb(clause: &Clause, remark: &Remark) -> bool {
+    let is_inflected = |token: &Token| remark.sentence.language.has_ending("inflected", token.text);
+    let [first, next, ..] = &clause.tokens[clause.lead..] else { return false };
+    let is_unknown = first.within == Cues::NONE && first.shape == Shape::Word && !is_inflected(first);
+    let reports = next.opens.has(STATIVE) || !next.is_craft() && is_inflected(next) || clause.cues().has(SYMPTOM);
+    (first.is_tool() || is_unknown) && !reports
 }

@@ -1,0 +1,104 @@
+//! Decides whether a remark states a rule, withdraws one, or complains.
+
+use super::clause::{Clause, Form};
+use super::context::{Context, Setting, only_widens, reproaches};
+use super::cue::*;
+use super::remark::Remark;
+use super::signal::{Confidence, SignalKind};
+use super::token::Token;
+use super::weigh;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Verdict {
+    pub kind: SignalKind,
+    pub confidence: Confidence,
+}
+
+pub fn verdict(remark: &Remark, context: &Context) -> Option<Verdict> {
+    let cues = remark.cues | context.inherited;
+    let is_one_off = cues.has(ONE_OFF) && !cues.has(LASTING | GENERAL | COMPLAINT);
+    // The "stop asking" of "stop asking, just record it" is said to tellonce.
+    let is_to_us = context.sets_quiet && !remark.tokens.iter().any(Token::is_craft);
+    if is_one_off || is_to_us || is_reported(remark, context) {
+        return None;
+    }
+    if let Some(confidence) = retraction(remark, context) {
+        return Some(Verdict { kind: SignalKind::Retraction, confidence });
+    }
+    if only_widens(remark) || remark.is_heading() && !remark.has_form(Form::is_normative) {
+        return None;
+    }
+    let (stated, complaint) = (weigh::confidence(remark, context), complaint(remark, context));
+    let kind = match () {
+        () if complaint > stated && stated < Some(Confidence::Medium) => SignalKind::Friction,
+        () if context.warns => SignalKind::Pitfall,
+        () => SignalKind::Preference,
+    };
+    Some(Verdict { kind, confidence: stated.max(complaint)? })
+}
+
+/// Whether the directive is someone else's: "the docs say never to do that".
+fn is_reported(remark: &Remark, context: &Context) -> bool {
+    let draws_conclusion =
+        |clause: &Clause| clause.opening().has(JOINER) && clause.cues().has(LASTING | ALWAYS | NEVER);
+    let is_own = |at: usize| {
+        let (up_to, after) = remark.clauses.split_at(at + 1);
+        up_to.iter().any(|clause| clause.form.is_normative()) || after.iter().any(draws_conclusion)
+    };
+    let attribution = remark.clauses.iter().position(|clause| clause.cues().has(REPORTED));
+    context.inherited.has(REPORTED) || attribution.is_some_and(|at| !is_own(at))
+}
+
+fn retraction(remark: &Remark, context: &Context) -> Option<Confidence> {
+    let cues = remark.said_cues();
+    // "Don't forget the rule" and "you keep ignoring my rule" reinforce it.
+    let withdraws = |clause: &Clause| {
+        let is_denied = clause.opening().has(DONT | NEVER) && !clause.opening().has(WITHDRAW);
+        let is_blame = clause.form != Form::Permit && clause.opening().has(YOU) || clause.cues().has(REPROACH);
+        clause.cues().has(WITHDRAW) && !is_denied && !is_blame
+    };
+    let names_rule = remark.cues.has(RULE) || context.follows_rule && cues.has(ANAPHOR | POINTER);
+    let is_about_product = remark.cues.has(PRODUCT | SYMPTOM) && !remark.cues.has(YOU);
+    if names_rule && remark.said().any(withdraws) {
+        // "Remove the rule that hides the button" is about the software.
+        let is_work = remark.has_form(|form| form == Form::Task) && !remark.cues.has(YOU | OURS);
+        return (!is_work || !is_about_product && context.setting != Setting::InBrief).then_some(Confidence::High);
+    }
+    // "You can use npm again", but not "you can run it again".
+    let permits_again = |clause: &Clause| {
+        let cues = clause.cues();
+        let is_retry = cues.has(ANAPHOR | ARTICLE) && cues.has(ACT | TASK) && !cues.has(NO_NEED | THAT_FILE);
+        clause.form == Form::Permit && cues.has(AGAIN) && !is_retry
+    };
+    let permits_for_good = remark.has_form(|form| form == Form::Permit)
+        && (cues | context.inherited).has(LASTING)
+        && !remark.has_form(Form::directs);
+    match () {
+        () if is_about_product => None,
+        () if cues.has(RELEASED) => Some(Confidence::High),
+        () if permits_for_good || remark.said().any(permits_again) => Some(Confidence::Medium),
+        () => None,
+    }
+}
+
+/// How surely the remark is a standing annoyance.
+fn complaint(remark: &Remark, context: &Context) -> Option<Confidence> {
+    let cues = remark.cues;
+    let has_topic = remark.tokens.iter().any(Token::is_topic);
+    let names_craft = remark.tokens.iter().any(Token::is_craft) || cues.has(OUTPUT | TALK);
+    // "I'm tired of this bug" blames the software.
+    let blames_agent = cues.has(YOU) || !cues.has(PRODUCT | SYMPTOM | POINTER);
+    if cues.has(COMPLAINT) {
+        return Some(match () {
+            () if names_craft && cues.has(YOU) => Confidence::High,
+            () if blames_agent && (has_topic || context.has_antecedent) => Confidence::Medium,
+            () => Confidence::Low,
+        });
+    }
+    let did_again = cues.has(AGAIN) && reproaches(remark) && !cues.has(REQUEST) && !context.is_task;
+    // "Every time you touch it you break it."
+    let yous = remark.tokens.iter().filter(|token| token.opens.has(YOU)).count();
+    let does_each_time = cues.has(HABIT) && yous >= 2 && remark.clauses.iter().all(|clause| clause.form == Form::Plain);
+    let is_agents_doing = cues.has(YOU) || names_craft && blames_agent;
+    (has_topic && is_agents_doing && (did_again || does_each_time)).then_some(Confidence::Medium)
+}
