@@ -204,7 +204,11 @@ fn led_form(tokens: &[Token], at: usize, language: &Language) -> Option<Form> {
     let opens = rest[0].opens;
     let after = |cues: Cues| &rest[rest.iter().take_while(|t| t.within.has(cues | PARTICLE | EMPHASIS)).count()..];
     let next_opens = |skipped: Cues, cues: Cues| after(skipped).first().is_some_and(|next| next.opens.has(cues));
-    let is_gerund = |token: &Token| language.has_ending("gerund", token.text) && !token.opens.has(EVERY);
+    // "Stop force pushing", but not "stop the running job" or "stop everything".
+    let is_habit_stopped = || {
+        let mut words = after(STOP).iter().take(2).take_while(|token| !token.opens.has(ARTICLE | JOINER | POINTER));
+        words.any(|token| language.has_ending("gerund", token.text) && !token.opens.has(EVERY))
+    };
     // Where "no" and "never" take a verb form of their own, "always" does not, so only a listed verb will do.
     let takes_any_verb = language.endings("command").is_empty() && !language.free_order;
     let is_always = || next_opens(ALWAYS, VERB) || takes_any_verb && is_verb(after(ALWAYS), language);
@@ -212,7 +216,7 @@ fn led_form(tokens: &[Token], at: usize, language: &Language) -> Option<Form> {
         () if opens.has(PERMIT | NO_NEED) => Form::Permit,
         () if opens.has(DISLIKE) => Form::Dislike,
         () if opens.has(LIKE) => Form::Like,
-        () if opens.has(QUIT) || opens.has(STOP) && after(STOP).first().is_some_and(is_gerund) => Form::Quit,
+        () if opens.has(QUIT) || opens.has(STOP) && is_habit_stopped() => Form::Quit,
         () if opens.has(NEVER) && (is_verb(after(NEVER | DONT), language) || is_name(after(NEVER))) => Form::Never,
         () if opens.has(DONT) && is_verb(after(DONT), language) && cues_of(tokens).has(NEVER) => Form::Never,
         () if opens.has(DONT) && is_verb(after(DONT), language) => Form::Dont,

@@ -93,7 +93,10 @@ fn is_same_rule(rule: &[Remark], first: Verdict, later: &Remark, second: Verdict
     }
     let spells_out = later.opens_with(EXCEPTION | INSTEAD | HENCE)
         || !later.has_form(Form::directs) && second.kind != SignalKind::Friction;
-    if leans_back(later) || spells_out || first.kind == SignalKind::Friction {
+    // A bare list with "none of that" after it gives examples.
+    let gives_examples = later.clauses[0].form == Form::Plain
+        && later.clauses.iter().any(|clause| clause.opening().has(NONE_OF) && opens_with_anaphor(clause, later));
+    if leans_back(later) || spells_out || gives_examples || first.kind == SignalKind::Friction {
         return true;
     }
     let these: Vec<&str> = rule.iter().flat_map(subjects).collect();
@@ -139,24 +142,21 @@ fn shares_topic(a: &Remark, b: &Remark) -> bool {
     topics(b.tokens, b.sentence.language).iter().any(|word| words.contains(word))
 }
 
-/// Whether the remark's first directive needs the sentence before it: "Don't run it."
+/// Whether the remark needs the sentence before it: "Don't run it."
 fn leans_back(remark: &Remark) -> bool {
-    let Some(clause) =
-        remark.clauses.iter().find(|clause| clause.tokens.iter().any(|t| t.is_topic() || t.opens.has(ANAPHOR)))
-    else {
-        return true;
-    };
+    let says_something = |token: &Token| token.is_topic() || token.opens.has(ANAPHOR);
+    let first = remark.clauses.iter().find(|clause| clause.tokens.iter().any(says_something));
+    first.is_none_or(|clause| opens_with_anaphor(clause, remark))
+}
+
+/// Whether "it" or "that" comes before any noun of the clause.
+fn opens_with_anaphor(clause: &Clause, remark: &Remark) -> bool {
     let is_noun = |token: &Token| {
-        token.is_topic()
-            && !token.within.has(VERB | THAT_FILE | THAT_COMMAND)
-            && !remark.sentence.language.has_ending("gerund", token.text)
+        token.is_topic() && !token.within.has(VERB) && !remark.sentence.language.has_ending("gerund", token.text)
     };
-    let is_anaphor = |token: &Token| {
-        token.opens.has(ANAPHOR | THAT_FILE)
-            && !token.within.has(PLACE | LASTING | REMEMBER | CONTRAST | CUSTOM | FILLER)
-    };
-    let anaphor = clause.tokens.iter().position(is_anaphor);
-    anaphor.is_some_and(|at| !clause.tokens[..at].iter().any(is_noun)) || !remark.tokens.iter().any(Token::is_topic)
+    let is_set_phrase = |token: &Token| token.within.has(PLACE | LASTING | REMEMBER | CUSTOM | FILLER | COMPLAINT | WE);
+    let mut before_noun = clause.tokens.iter().take_while(|token| !is_noun(token));
+    before_noun.any(|token| token.opens.has(ANAPHOR) && !is_set_phrase(token))
 }
 
 /// Whether a remark that is no rule itself tells more about the rule beside it.
@@ -263,7 +263,9 @@ fn essence(first: &Remark, last: &Remark) -> String {
     let opening = first.clauses.iter().find(|clause| !is_chatter(clause)).unwrap_or(&first.clauses[0]);
     let is_lead_in = |token: &&Token| {
         token.within.has(CHATTER)
-            && !token.within.has(DONT | NEVER | LIKE | DISLIKE | CUSTOM | PLACE | QUIT | HABIT | ALWAYS | ONLY)
+            && !token
+                .within
+                .has(DONT | NEVER | LIKE | DISLIKE | CUSTOM | PLACE | QUIT | HABIT | ALWAYS | ONLY | FORBIDDEN | OUTPUT)
     };
     let start = opening.tokens.iter().find(|token| !is_lead_in(token)).unwrap_or(&opening.tokens[0]);
     let rule_end = last.clauses.iter().rposition(|clause| clause.form.directs()).unwrap_or(last.clauses.len() - 1);

@@ -288,6 +288,7 @@ impl<'a> Case<'a> {
         let up_to_noun = (0..rest.len()).find(is_noun);
         match self.form {
             Form::Task => false,
+            _ if self.own.has(TALK) => true,
             Form::Must | Form::Layout => {
                 let cues = cues_of(subject);
                 !cues.has(ARTICLE | POINTER) || cues.has(PLACE | OUTPUT | EVERY)
