@@ -4,6 +4,9 @@ use super::cue::*;
 use super::language::Language;
 use super::token::{Gap, Shape, Token, cues_of};
 
+/// In tokens. Some tests look at a whole clause for each of its words, so the bound keeps reading linear.
+const LONGEST_CLAUSE: usize = 80;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     /// A description or a fragment.
@@ -92,7 +95,11 @@ pub fn clauses<'a>(sentence: &'a [Token<'a>], language: &Language) -> Vec<Clause
     let mut clauses = Vec::new();
     let mut start = 0;
     for end in 1..=sentence.len() {
-        if end == sentence.len() || sentence[end - 1].gap != Gap::None || opens_clause(&sentence[end - 1..]) {
+        if end == sentence.len()
+            || end - start == LONGEST_CLAUSE
+            || sentence[end - 1].gap != Gap::None
+            || opens_clause(&sentence[end - 1..])
+        {
             let tokens = &sentence[start..end];
             let (mut form, lead) = form_of(tokens, language);
             // In "the script should exit and never retry", the script is still the subject.
@@ -116,7 +123,8 @@ fn opens_clause(tokens: &[Token]) -> bool {
     }
     let leads = DONT | NEVER | ALWAYS | STOP | QUIT | VERB | WE | LIKE | DISLIKE | FILLER | LASTING | GENERAL | HABIT;
     let after_joiner = rest.iter().take(3).find(|token| token.opens.has(JOINER) || !token.within.has(JOINER));
-    word.opens.has(REASON) || word.opens.has(JOINER) && after_joiner.is_some_and(|next| next.opens.has(leads | NONE_OF))
+    word.opens.has(REASON) && word.gap == Gap::None && !rest.is_empty()
+        || word.opens.has(JOINER) && after_joiner.is_some_and(|next| next.opens.has(leads | NONE_OF))
 }
 
 /// With a question mark and no question word, the whole sentence is asked rather than said.
@@ -213,7 +221,8 @@ fn led_form(tokens: &[Token], at: usize, language: &Language) -> Option<Form> {
     let takes_any_verb = language.endings("command").is_empty() && !language.free_order;
     let is_always = || next_opens(ALWAYS, VERB) || takes_any_verb && is_verb(after(ALWAYS), language);
     Some(match () {
-        () if opens.has(PERMIT | NO_NEED) => Form::Permit,
+        // "You may not" opens like "you may".
+        () if opens.has(PERMIT) && !opens.has(DONT) || opens.has(NO_NEED) => Form::Permit,
         () if opens.has(DISLIKE) => Form::Dislike,
         () if opens.has(LIKE) => Form::Like,
         () if opens.has(QUIT) || opens.has(STOP) && is_habit_stopped() => Form::Quit,

@@ -29,6 +29,8 @@ pub struct Context {
     pub corrects: bool,
     /// The remark, or the one before, warns of a trap.
     pub warns: bool,
+    /// The remark, or the one before, tells of something going wrong.
+    pub tells_harm: bool,
     /// The remark before named a rule: "that thing I told you? Cancel it."
     pub follows_rule: bool,
     /// The remark before named something for "it" to stand for.
@@ -66,7 +68,8 @@ pub fn contexts(remarks: &[Remark]) -> Vec<Context> {
         let near =
             if is_brief { at.saturating_sub(1)..at + 1 } else { at.saturating_sub(3)..remarks.len().min(at + 2) };
         context.corrects = reproaches[near].contains(&true);
-        context.warns = remarks[at.saturating_sub(1)..=at].iter().any(|remark| remark.cues.has(WARNING));
+        let recent = remarks[at.saturating_sub(1)].cues | remarks[at].cues;
+        (context.warns, context.tells_harm) = (recent.has(WARNING), recent.has(HARM));
         context.has_antecedent =
             remarks[at.saturating_sub(2)..at].iter().flat_map(|remark| remark.tokens).any(Token::is_craft);
         context.sets_quiet = remarks[at.saturating_sub(1)..].iter().take(3).any(|remark| remark.cues.has(QUIET | LOUD));

@@ -188,6 +188,8 @@ cues! {
     WITHDRAW = "withdraw",
     /// "that rule", "what I said".
     RULE = "rule",
+    /// The "thing" of "the brevity thing".
+    NICKNAME = "nickname",
     /// "you no longer need to": a retraction by itself.
     RELEASED = "released",
     PERMIT = "permit",

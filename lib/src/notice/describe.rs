@@ -5,7 +5,7 @@ use super::cue::*;
 use super::passage::gives_reason;
 use super::remark::Remark;
 use super::signal::{Confidence, Domain, Signal, SignalKind};
-use super::token::Token;
+use super::token::{Shape, Token};
 
 /// In order of precedence: a rule about the language of commit messages is a language rule.
 const DOMAINS: [(&str, Domain); 8] = [
@@ -27,7 +27,7 @@ pub fn describe(statement: String, passage: String, stating: &[&Remark], all: &[
     let tokens: Vec<&Token> = stating.iter().flat_map(|remark| remark.tokens).collect();
     let domain = domain(&tokens, stated);
     // "Everywhere else in our code" stays in the project.
-    let is_everywhere = |token: &Token| token.opens.has(EVERYWHERE) && !token.within.has(PLACE);
+    let is_everywhere = |token: &Token| token.opens.has(EVERYWHERE) && !token.opens.has(PLACE);
     Signal {
         kind: if cues.has(WARNING | HARM) { SignalKind::Pitfall } else { SignalKind::Preference },
         confidence: Confidence::High,
@@ -57,12 +57,17 @@ fn domain(tokens: &[&Token], cues: Cues) -> Domain {
 
 /// A "because" clause, or else the first description that tells of harm or follows the rule.
 fn reason(remarks: &[Remark]) -> Option<String> {
+    // The "it" of "since it" belongs to the reason.
+    let is_connective = |token: &Token| {
+        let is_subject =
+            token.shape == Shape::Word && !token.opens.has(REASON) && token.opens.has(ANAPHOR | YOU | WE | ARTICLE);
+        token.within.has(REASON | JOINER | FILLER | ASIDE | WARNING) && !is_subject
+    };
     let mut implied = None;
     let mut after_rule = false;
     for remark in remarks {
         for clause in &remark.clauses {
-            let skipped =
-                clause.tokens.iter().take_while(|token| token.within.has(REASON | JOINER | FILLER | ASIDE | WARNING));
+            let skipped = clause.tokens.iter().take_while(|token| is_connective(token));
             let text =
                 remark.text_of(&clause.tokens[skipped.count()..]).trim_end_matches(|c| ".,;:!。，；！ ".contains(c));
             if clause.opening().has(REASON) && !text.is_empty() {

@@ -1,14 +1,14 @@
 //! Loads each language's phrases from the data files and marks them in a sentence.
 //!
-//! Every hook process pays for the loading, so a phrase is stored as a hash that is computed straight
-//! from the embedded text, and a language is loaded only when a sentence is written in it.
+//! Every hook process pays for the loading, so a language is loaded only when a sentence is written in it.
 
 use std::sync::{LazyLock, OnceLock};
 
 use fnv::FnvHashMap;
 
 use super::cue::{self, Cues};
-use super::token::{Gap, Shape, Token, is_ideograph};
+use super::phrases::{Key, Meaning, Phrases};
+use super::token::{Gap, Shape, Token};
 use crate::table::{Section, Table, items};
 
 pub const GRAMMAR: Table = Table(include_str!("../../data/notice/grammar.txt"));
@@ -28,13 +28,7 @@ pub struct Language {
     /// Sorted hashes of the words that give the language away.
     telltales: Vec<u64>,
     endings: FnvHashMap<&'static str, Vec<&'static str>>,
-    phrases: OnceLock<FnvHashMap<u64, Meaning>>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Meaning {
-    cues: Cues,
-    subject: Option<&'static str>,
+    phrases: OnceLock<Phrases>,
 }
 
 impl Language {
@@ -126,12 +120,12 @@ impl Language {
         for (length, token) in (1..).zip(words) {
             let before = key;
             key = key.with(token.text).end_word();
-            let mut meaning = phrases.get(&key.hash).copied();
+            let mut meaning = phrases.get(key);
             if meaning.is_none_or(|meaning| meaning.subject.is_none()) {
                 // A plural, or a command in backticks, is about what its singular or its program is about.
                 let singulars = self.endings("plural").iter().filter_map(|ending| without_ending(token.text, ending));
                 let mut names = singulars.chain(token.text.split_once(' ').map(|(program, _)| program));
-                if let Some(subject) = names.find_map(|name| phrases.get(&before.with(name).finish())?.subject) {
+                if let Some(subject) = names.find_map(|name| phrases.get(before.with(name))?.subject) {
                     meaning.get_or_insert_default().subject = Some(subject);
                 }
             }
@@ -148,21 +142,12 @@ impl Language {
         }
     }
 
-    fn load(&self) -> FnvHashMap<u64, Meaning> {
-        let mut phrases = FnvHashMap::<u64, Meaning>::with_capacity_and_hasher(7000, Default::default());
-        for (key, value) in CUES.section(self.grammar.name).into_iter().flat_map(Section::entries) {
-            let cues = cue::named(key).unwrap_or_default();
-            for phrase in items(value) {
-                expand(Key::START, phrase, &mut |hash| phrases.entry(hash).or_default().cues |= cues);
-            }
-        }
+    fn load(&self) -> Phrases {
+        let cues = CUES.section(self.grammar.name).into_iter().flat_map(Section::entries);
+        let cues = cues.map(|(key, list)| (Meaning { cues: cue::named(key).unwrap_or_default(), subject: None }, list));
         let sections = SUBJECTS.sections().filter(|section| ["any", self.grammar.name].contains(&section.name));
-        for (subject, value) in sections.flat_map(Section::entries) {
-            for phrase in items(value) {
-                expand(Key::START, phrase, &mut |hash| phrases.entry(hash).or_default().subject = Some(subject));
-            }
-        }
-        phrases
+        let subjects = sections.flat_map(Section::entries);
+        Phrases::new(cues.chain(subjects.map(|(key, list)| (Meaning { cues: Cues::NONE, subject: Some(key) }, list))))
     }
 }
 
@@ -170,65 +155,6 @@ impl Language {
 pub fn without_ending<'a>(word: &'a str, ending: &str) -> Option<&'a str> {
     let (stem, tail) = word.split_at_checked(word.len().checked_sub(ending.len())?)?;
     (stem.len() >= 2 && tail.eq_ignore_ascii_case(ending)).then_some(stem)
-}
-
-/// Lower case with no accents, which people in a hurry leave out.
-pub fn fold(c: char) -> char {
-    if c.is_ascii() {
-        return c.to_ascii_lowercase();
-    }
-    match c.to_lowercase().next().unwrap_or(c) {
-        'à'..='å' => 'a',
-        'è'..='ë' => 'e',
-        'ì'..='ï' => 'i',
-        'ò'..='ö' => 'o',
-        'ù'..='ü' => 'u',
-        other => other,
-    }
-}
-
-/// Calls `found` with the hash of each spelling of a phrase such as `in {this,our} repo`.
-fn expand(key: Key, phrase: &str, found: &mut impl FnMut(u64)) {
-    let group = phrase.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)));
-    let Some((before, (choices, after))) = group else {
-        return found(key.with(phrase).finish());
-    };
-    let key = key.with(before);
-    for choice in choices.split(',') {
-        expand(key.with(choice), after, found);
-    }
-}
-
-/// A running FNV hash that is blind to case, accents, apostrophes and how words are separated.
-#[derive(Clone, Copy)]
-struct Key {
-    hash: u64,
-    in_word: bool,
-}
-
-impl Key {
-    const START: Self = Self { hash: 0xcbf2_9ce4_8422_2325, in_word: false };
-
-    fn with(self, text: &str) -> Self {
-        text.chars().fold(self, |key, c| match c {
-            '\'' | '’' => key,
-            ' ' | '-' => key.end_word(),
-            c if is_ideograph(c) => key.end_word().push(c).end_word(),
-            c => key.push(fold(c)),
-        })
-    }
-
-    fn push(self, c: char) -> Self {
-        Self { hash: (self.hash ^ u64::from(c)).wrapping_mul(0x0100_0000_01b3), in_word: true }
-    }
-
-    fn end_word(self) -> Self {
-        if self.in_word { Self { in_word: false, ..self.push(' ') } } else { self }
-    }
-
-    fn finish(self) -> u64 {
-        self.end_word().hash
-    }
 }
 
 #[cfg(test)]

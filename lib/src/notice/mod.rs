@@ -1,9 +1,9 @@
 //! From a user's message to the signals in it, with no model. `docs/noticing.md` describes the behaviour.
 //!
 //! The steps, a file each: keep the user's own lines (`prose`), mark cue phrases in them (`token`,
-//! `language`), find the form of each clause (`clause`), cut sentences into remarks (`remark`), see what
+//! `language`, `phrases`), find the form of each clause (`clause`), cut sentences into remarks (`remark`), see what
 //! surrounds each (`context`), judge it (`verdict`, `weigh`), and gather the remarks of one rule (`passage`).
-//! No word of any language is in the code; they are all in `lib/data/notice`.
+//! The cue words of every language are data, in `lib/data/notice`.
 
 mod clause;
 mod context;
@@ -12,6 +12,7 @@ mod cue;
 mod describe;
 mod language;
 mod passage;
+mod phrases;
 mod prose;
 mod remark;
 mod signal;
@@ -82,7 +83,7 @@ fn signal_of(passage: &Passage) -> Signal {
     }
     let is_retraction = signal.kind == SignalKind::Retraction;
     signal.confidence = if passage.is_empty() && !is_retraction { Confidence::Low } else { passage.verdict.confidence };
-    signal.everywhere |= passage.inherited.has(cue::EVERYWHERE);
+    signal.everywhere |= passage.inherited.has(cue::EVERYWHERE) && !passage.inherited.has(cue::PLACE);
     signal.reading = signal.reading.filter(|_| !is_retraction);
     signal
 }

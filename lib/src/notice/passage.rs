@@ -7,7 +7,7 @@ use super::context::{Context, Setting, only_widens, reproaches};
 use super::cue::*;
 use super::remark::Remark;
 use super::signal::{Confidence, SignalKind};
-use super::token::{Gap, Token, cues_of, is_ideograph};
+use super::token::{Gap, Shape, Token, cues_of, is_ideograph};
 use super::verdict::{Verdict, verdict};
 use super::words::topics;
 
@@ -96,7 +96,9 @@ fn is_same_rule(rule: &[Remark], first: Verdict, later: &Remark, second: Verdict
     // A bare list with "none of that" after it gives examples.
     let gives_examples = later.clauses[0].form == Form::Plain
         && later.clauses.iter().any(|clause| clause.opening().has(NONE_OF) && opens_with_anaphor(clause, later));
-    if leans_back(later) || spells_out || gives_examples || first.kind == SignalKind::Friction {
+    let tells_trouble = first.kind == SignalKind::Friction
+        || first.confidence < Confidence::High && (first.kind == SignalKind::Pitfall || earlier.cues.has(HARM));
+    if leans_back(later) || spells_out || gives_examples || tells_trouble {
         return true;
     }
     let these: Vec<&str> = rule.iter().flat_map(subjects).collect();
@@ -152,7 +154,9 @@ fn leans_back(remark: &Remark) -> bool {
 /// Whether "it" or "that" comes before any noun of the clause.
 fn opens_with_anaphor(clause: &Clause, remark: &Remark) -> bool {
     let is_noun = |token: &Token| {
-        token.is_topic() && !token.within.has(VERB) && !remark.sentence.language.has_ending("gerund", token.text)
+        token.is_topic()
+            && !token.within.has(VERB | WITHDRAW)
+            && !remark.sentence.language.has_ending("gerund", token.text)
     };
     let is_set_phrase = |token: &Token| token.within.has(PLACE | LASTING | REMEMBER | CUSTOM | FILLER | COMPLAINT | WE);
     let mut before_noun = clause.tokens.iter().take_while(|token| !is_noun(token));
@@ -185,7 +189,15 @@ fn explains(remark: &Remark, context: &Context, rule: &Remark, is_before: bool) 
         let is_part = if is_before { leans_back(remark) } else { !remark.opens_with(PASSING) };
         return is_part && remark.same_sentence(rule) && !is_question;
     }
-    context.setting != Setting::InBrief
+    // Once a task has been set, a description is about the task unless something ties it to the rule.
+    let is_free = match context.setting {
+        Setting::Alone | Setting::BeforeTask => true,
+        Setting::AfterTask => {
+            remark.tokens.iter().any(Token::is_tool) || leans_back(remark) || remark.has_form(Form::is_command)
+        }
+        Setting::InBrief => false,
+    };
+    is_free
         || reproaches(remark)
         || remark.same_sentence(rule)
         || shares_topic(remark, rule) && !remark.has_form(Form::directs)
@@ -220,6 +232,10 @@ impl<'a> Passage<'a> {
 
     /// The rule on one line, without the chatter before it or the reason after it.
     pub fn statement(&self) -> String {
+        // Which rule is withdrawn may be said anywhere in the passage.
+        if self.verdict.kind == SignalKind::Retraction {
+            return self.text().split_whitespace().collect::<Vec<_>>().join(" ");
+        }
         let mut chosen: Vec<usize> = Vec::new();
         let mut length = 0;
         for (at, remark) in self.stating() {
@@ -233,6 +249,12 @@ impl<'a> Passage<'a> {
             chosen.push(at);
             length += remark.text().chars().count();
         }
+        // "That's not how we name branches. It's always the ticket number first."
+        let completes = |next: &Remark| next.has_form(|form| form == Form::Plain) && next.cues.has(ALWAYS | ONLY);
+        let next = chosen.last().map(|last| last + 1).filter(|_| length < STATEMENT_LENGTH);
+        chosen.extend(
+            next.filter(|next| self.remarks.get(*next).is_some_and(|next| completes(next) && !only_widens(next))),
+        );
         let parts = chosen.chunk_by(|a, b| a + 1 == *b && self.remarks[*a].same_sentence(&self.remarks[*b]));
         let parts: Vec<String> =
             parts.map(|part| essence(&self.remarks[part[0]], &self.remarks[part[part.len() - 1]])).collect();
@@ -263,9 +285,20 @@ fn essence(first: &Remark, last: &Remark) -> String {
     let opening = first.clauses.iter().find(|clause| !is_chatter(clause)).unwrap_or(&first.clauses[0]);
     let is_lead_in = |token: &&Token| {
         token.within.has(CHATTER)
-            && !token
-                .within
-                .has(DONT | NEVER | LIKE | DISLIKE | CUSTOM | PLACE | QUIT | HABIT | ALWAYS | ONLY | FORBIDDEN | OUTPUT)
+            && !token.within.has(
+                DONT | NEVER
+                    | LIKE
+                    | DISLIKE
+                    | CUSTOM
+                    | PLACE
+                    | QUIT
+                    | HABIT
+                    | ALWAYS
+                    | ONLY
+                    | FORBIDDEN
+                    | OUTPUT
+                    | NO_NEED,
+            )
     };
     let start = opening.tokens.iter().find(|token| !is_lead_in(token)).unwrap_or(&opening.tokens[0]);
     let rule_end = last.clauses.iter().rposition(|clause| clause.form.directs()).unwrap_or(last.clauses.len() - 1);
@@ -277,7 +310,11 @@ fn essence(first: &Remark, last: &Remark) -> String {
         .unwrap_or(&last.tokens[last.tokens.len() - 1]);
     let text = first.between(start, end).trim_end_matches([',', ';', ':', '，', '；', '：', '—', '-', ' ']);
     let mut line = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    if !start.is_craft() && line.starts_with(|c: char| c.is_ascii_lowercase()) {
+    if !start.is_tool()
+        && start.shape != Shape::Code
+        && start.text != "git"
+        && line.starts_with(|c: char| c.is_ascii_lowercase())
+    {
         line[..1].make_ascii_uppercase();
     }
     if !line.ends_with(['.', '!', '?', '。', '！', '？']) {
@@ -289,7 +326,7 @@ fn essence(first: &Remark, last: &Remark) -> String {
 /// Whether a clause after a rule says why: "because it's slow", "it drags in half the internet".
 pub fn gives_reason(clause: &Clause) -> bool {
     let cues = cues_of(clause.tokens);
-    let qualifies = cues.has(EXCEPTION | CONTRAST | PERMIT | WIDENS | OUTPUT | LASTING | REMEMBER)
+    let qualifies = cues.has(EXCEPTION | CONTRAST | PERMIT | ALWAYS | ONLY | WIDENS | OUTPUT | LASTING | REMEMBER)
         || clause.opening().has(SETTING)
         || clause.form != Form::Plain;
     clause.opening().has(REASON) || !qualifies && cues.has(HARM | STATIVE | SYMPTOM) && clause.tokens.len() >= 3

@@ -6,6 +6,9 @@ use super::language::Language;
 use super::prose::Line;
 use super::token::{Gap, Token, cues_of, tokenize};
 
+/// In clauses. Each clause is weighed against its whole remark, so the bound keeps reading linear.
+const LONGEST_REMARK: usize = 24;
+
 /// A sentence with its cues marked.
 pub struct Sentence<'a> {
     pub line: Line<'a>,
@@ -102,7 +105,7 @@ pub fn remarks<'a>(sentences: &'a [Sentence<'a>]) -> Vec<Remark<'a>> {
         let mut current = Vec::new();
         let mut so_far = SoFar::default();
         for clause in clauses(&sentence.tokens, sentence.language) {
-            if so_far.ends_before(&clause) {
+            if current.len() == LONGEST_REMARK || so_far.ends_before(&clause) {
                 close(std::mem::take(&mut current));
                 so_far = SoFar::default();
             }

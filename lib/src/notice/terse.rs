@@ -9,6 +9,8 @@ use super::token::{Gap, Shape, Token, tokenize, word_count};
 
 /// A longer command would not make a readable rule, and is unlikely to recur word for word.
 const LONGEST_COMMAND: usize = 160;
+/// In words.
+const LONGEST_CORRECTION: usize = 8;
 /// Shell words that stand before the program, and commands that only prepare for another.
 const WRAPPERS: [&str; 6] = ["sudo", "env", "time", "command", "python -m", "python3 -m"];
 const PREPARATIONS: [&str; 6] = ["cd", "export", "source", "set", "echo", "pushd"];
@@ -53,10 +55,9 @@ pub fn substitution(remarks: &[Remark], last: &LastAction) -> Option<Completed> 
     let LastAction::Ran(line) = last else { return None };
     let cues = remarks.iter().fold(Cues::NONE, |cues, remark| cues | remark.cues);
     let words: usize = remarks.iter().map(|remark| word_count(remark.tokens)).sum();
-    if words > 8
-        || cues.has(ONE_OFF | PASSING | HEDGE | POINTER | ARTICLE | PERMIT | STATIVE | SYMPTOM)
-        || remarks.iter().any(|remark| remark.has_form(|form| form.forbids() || form == Form::Question))
-    {
+    let is_qualified = cues.has(ONE_OFF | PASSING | HEDGE | POINTER | ARTICLE | PERMIT | STATIVE | SYMPTOM);
+    let forbids_or_asks = |remark: &Remark| remark.has_form(|form| form.forbids() || form == Form::Question);
+    if words > LONGEST_CORRECTION || is_qualified || remarks.iter().any(forbids_or_asks) {
         return None;
     }
     let tokens = || remarks.iter().flat_map(|remark| remark.tokens);

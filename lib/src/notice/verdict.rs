@@ -19,13 +19,13 @@ pub fn verdict(remark: &Remark, context: &Context) -> Option<Verdict> {
     let is_one_off = cues.has(ONE_OFF) && !cues.has(LASTING | GENERAL | COMPLAINT);
     // The "stop asking" of "stop asking, just record it" is said to tellonce.
     let is_to_us = context.sets_quiet && !remark.tokens.iter().any(Token::is_craft);
-    if is_one_off || is_to_us || is_reported(remark, context) {
+    if is_one_off || is_to_us || context.inherited.has(REPORTED) {
         return None;
     }
     if let Some(confidence) = retraction(remark, context) {
         return Some(Verdict { kind: SignalKind::Retraction, confidence });
     }
-    if only_widens(remark) || remark.is_heading() && !remark.has_form(Form::is_normative) {
+    if is_reported(remark) || only_widens(remark) || remark.is_heading() && !remark.has_form(Form::is_normative) {
         return None;
     }
     let (stated, complaint) = (weigh::confidence(remark, context), complaint(remark, context));
@@ -38,7 +38,7 @@ pub fn verdict(remark: &Remark, context: &Context) -> Option<Verdict> {
 }
 
 /// Whether the directive is someone else's: "the docs say never to do that".
-fn is_reported(remark: &Remark, context: &Context) -> bool {
+fn is_reported(remark: &Remark) -> bool {
     let draws_conclusion =
         |clause: &Clause| clause.opening().has(JOINER) && clause.cues().has(LASTING | ALWAYS | NEVER);
     let is_own = |at: usize| {
@@ -46,7 +46,7 @@ fn is_reported(remark: &Remark, context: &Context) -> bool {
         up_to.iter().any(|clause| clause.form.is_normative()) || after.iter().any(draws_conclusion)
     };
     let attribution = remark.clauses.iter().position(|clause| clause.cues().has(REPORTED));
-    context.inherited.has(REPORTED) || attribution.is_some_and(|at| !is_own(at))
+    attribution.is_some_and(|at| !is_own(at))
 }
 
 fn retraction(remark: &Remark, context: &Context) -> Option<Confidence> {
@@ -57,7 +57,10 @@ fn retraction(remark: &Remark, context: &Context) -> Option<Confidence> {
         let is_blame = clause.form != Form::Permit && clause.opening().has(YOU) || clause.cues().has(REPROACH);
         clause.cues().has(WITHDRAW) && !is_denied && !is_blame
     };
-    let names_rule = remark.cues.has(RULE) || context.follows_rule && cues.has(ANAPHOR | POINTER);
+    // "Forget the brevity thing" names a rule; "delete the cache thing" is a task.
+    let is_nickname = |pair: &[Token]| pair[0].is_topic() && pair[1].opens.has(NICKNAME);
+    let has_nickname = remark.tokens.windows(2).any(is_nickname) && !remark.has_form(|form| form == Form::Task);
+    let names_rule = remark.cues.has(RULE) || has_nickname || context.follows_rule && cues.has(ANAPHOR | POINTER);
     let is_about_product = remark.cues.has(PRODUCT | SYMPTOM) && !remark.cues.has(YOU);
     if names_rule && remark.said().any(withdraws) {
         // "Remove the rule that hides the button" is about the software.

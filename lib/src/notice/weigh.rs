@@ -17,15 +17,36 @@ const LOW: i32 = 2;
 
 pub fn confidence(remark: &Remark, context: &Context) -> Option<Confidence> {
     let whole = Whole::of(remark, context);
-    let points = remark.said().filter_map(|clause| Case::new(clause, &whole).points()).max()?;
+    let points = remark.said().filter_map(|clause| Case::new(clause, &whole).points()).max().unwrap_or(0);
     // Low would otherwise catch every "run the tests".
     let is_worth_noting = remark.has_form(Form::is_normative) || remark.cues.has(CONTRAST) || whole.lasting;
     match points {
         HIGH.. => Some(Confidence::High),
         MEDIUM => Some(Confidence::Medium),
+        _ if sounds_like_a_rule(&whole) => Some(Confidence::Medium),
         LOW if is_worth_noting && context.setting != Setting::InBrief => Some(Confidence::Low),
         _ => None,
     }
+}
+
+/// A net for wordings that no form fits: a way of working, with two unrelated hints that it is meant to hold.
+/// It yields Medium at most, so a mistake here never blocks anything.
+fn sounds_like_a_rule(whole: &Whole) -> bool {
+    let Whole { remark, context, cues, .. } = *whole;
+    let hints = [
+        cues.has(WE | PLACE | EVERYWHERE),
+        cues.has(ALWAYS | NEVER | HABIT) || whole.quantifies,
+        cues.has(MUST | LAYOUT | CUSTOM),
+        cues.has(WARNING),
+        cues.has(REMEMBER | GENERAL),
+        context.corrects || cues.has(YOU) && cues.has(ALWAYS | NEVER | HABIT),
+    ];
+    let is_about_now =
+        cues.has(PASSING | HEDGE | WISH | REQUEST | PERMIT | PRODUCT) || cues.has(SYMPTOM) && !cues.has(WARNING);
+    let names_craft = remark.said().flat_map(|clause| clause.tokens).any(|token| token.subject.is_some());
+    let stands_alone = context.setting == Setting::Alone && !context.is_task;
+    let is_report = reports_behaviour(remark.tokens, remark) && !cues.has(WARNING | YOU);
+    stands_alone && names_craft && !is_about_now && !is_report && hints.iter().filter(|hint| **hint).count() >= 2
 }
 
 /// The evidence that all the clauses of a remark share.
@@ -145,13 +166,15 @@ impl<'a> Case<'a> {
             {
                 0
             }
-            Form::Plain if self.has_place() && names_craft && context.corrects => -1,
+            Form::Plain if self.has_place() && names_craft && (context.corrects || self.opens_with_kind()) => -1,
+            // "Every function you add gets a docstring."
+            Form::Plain if self.clause.opening().has(EVERY) && self.own.has(YOU) && self.opens_with_kind() => 1,
             Form::Plain if self.own.has(OUTPUT | TALK) && names_craft && !self.own.has(STATIVE | ARTICLE) => -1,
             Form::Plain => return None,
         })
     }
 
-    fn evidence_for(&self) -> [(bool, i32); 15] {
+    fn evidence_for(&self) -> [(bool, i32); 17] {
         let Whole { context, cues, openings, remark, .. } = *self.whole;
         let is_work = self.form == Form::Task;
         let is_command = self.form.is_command() || self.form == Form::Wish;
@@ -167,6 +190,8 @@ impl<'a> Case<'a> {
             (self.contrasts(), if self.is_generic() || self.whole.names_craft { 2 } else { 1 }),
             (cues.has(INSTEAD) && self.form == Form::Manner && self.names_craft(), 1),
             (openings.has(REMEMBER) || context.warns, 2),
+            (context.tells_harm && !context.warns && self.form == Form::Manner && self.is_generic(), 1),
+            (self.own.has(EXCEPTION) && self.form == Form::Manner, 1),
             (context.corrects && !is_work && (self.names_craft() || !is_command), 1),
             (remark.opens_with(ASIDE) && !is_command, 1),
             (self.names_virtue(), 1),
@@ -185,15 +210,25 @@ impl<'a> Case<'a> {
         let points_back = context.corrects && context.has_antecedent;
         let is_here = self.own.has(HERE) && !self.has_place();
         let has_subject = self.core.iter().any(|token| token.subject.is_some() && !token.is_thing());
-        // "It always hangs", "it never finishes".
-        let reports =
-            |pair: &[Token]| pair[0].opens.has(ALWAYS | NEVER) && self.is_plural(&pair[1]) && !pair[1].opens.has(MUST);
-        let is_symptom =
-            self.own.has(SYMPTOM) && !self.contrasts() || self.form == Form::Plain && self.core.windows(2).any(reports);
+
+        let is_symptom = self.own.has(SYMPTOM) && !self.contrasts()
+            || self.form == Form::Plain && reports_behaviour(self.core, self.whole.remark);
         [
             (is_open && (self.points_at_something() && !points_back || is_here), -2),
-            (self.is_about_product(), if has_subject && self.is_generic() { -1 } else { -3 }),
-            (is_open && cues.has(PASSING) && self.form != Form::Custom, if is_firm { -1 } else { -3 }),
+            (
+                self.is_about_product(),
+                if self.form == Form::Must {
+                    -4
+                } else if has_subject && self.is_generic() {
+                    -1
+                } else {
+                    -3
+                },
+            ),
+            (
+                is_open && cues.has(PASSING) && self.form != Form::Custom && !context.warns,
+                if is_firm { -1 } else { -3 },
+            ),
             // "Don't rewrite it, just fix the typo" steers the task in hand.
             (is_open && self.form == Form::Dont && openings.has(MERELY) && !self.names_tool(), -2),
             (is_open && self.form == Form::Dont && self.has_unknown_object(), -2),
@@ -233,6 +268,7 @@ impl<'a> Case<'a> {
         // After "use" or "run", a word that no list knows is most likely a tool.
         let is_grounded = self.names_craft()
             || self.own.has(MANNER | THAT_COMMAND)
+            || self.core.iter().any(|token| token.shape == Shape::Quoted)
             || is_qualified
             || self.has_place()
             || self.is_emphatic();
@@ -254,7 +290,9 @@ impl<'a> Case<'a> {
         // "Make it configurable in the future" plans work.
         let leads = remark.opens_with(GENERAL) || context.inherited.has(GENERAL);
         let is_plan = self.form == Form::Task && !leads || self.form == Form::Wish && self.own.has(TASK);
-        lasting || cues.has(GENERAL) && self.form != Form::Plain && !is_plan
+        // In "from now on the files come hourly, so fix the schedule" it is the news that lasts.
+        let follows_news = self.form == Form::Task && self.clause.opening().has(HENCE) && !self.own.has(LASTING);
+        lasting && !follows_news || cues.has(GENERAL) && self.form != Form::Plain && !is_plan
     }
 
     /// Points for naming an occasion that comes round again.
@@ -324,6 +362,16 @@ impl<'a> Case<'a> {
         self.is_generic() && self.core.iter().any(|token| token.subject.is_some() && self.is_plural(token))
     }
 
+    /// Whether the subject is a kind of work product, as in "test names follow ...", and the clause no report.
+    fn opens_with_kind(&self) -> bool {
+        let mut subject = self.core[self.clause.lead..].iter().take(3);
+        let is_kind = subject.any(|token| token.subject.is_some() && !token.is_tool());
+        is_kind
+            && !self.clause.opening().has(POINTER | YOU | WE)
+            && !self.own.has(PASSING | SYMPTOM)
+            && self.core.iter().filter(|token| token.is_topic()).count() >= 3
+    }
+
     fn opens_with_gerund(&self) -> bool {
         self.whole.remark.sentence.language.has_ending("gerund", self.core[self.clause.lead].text)
     }
@@ -357,7 +405,8 @@ impl<'a> Case<'a> {
     }
 
     fn is_about_agent(&self) -> bool {
-        self.whole.cues.has(OUTPUT | TALK)
+        let has_other_subject = self.form == Form::Must && cues_of(&self.core[..self.clause.lead]).has(PRODUCT);
+        self.whole.cues.has(OUTPUT | TALK) && !has_other_subject
     }
 
     /// Whether it holds an "always" or "never" that its form has not already counted.
@@ -371,7 +420,8 @@ impl<'a> Case<'a> {
 
     /// Whether it picks one way over another.
     fn contrasts(&self) -> bool {
-        let restricts = self.own.has(ONLY) && self.is_generic() && self.whole.names_craft;
+        let restricts =
+            self.own.has(ONLY) && (self.is_generic() || self.form == Form::Manner) && self.whole.names_craft;
         let rejects = self.whole.cues.has(CONTRAST) || self.whole.openings.has(NEVER | NONE_OF) && self.rejects_later();
         (restricts || rejects) && self.form != Form::Task && !self.form.forbids()
     }
@@ -398,6 +448,12 @@ impl<'a> Case<'a> {
         let is_known = || self.whole.context.has_antecedent || up_to_here.into_iter().any(Token::is_craft);
         self.own.has(ANAPHOR) && !self.core.iter().any(is_noun) && !is_known()
     }
+}
+
+/// "It always hangs", "we never got it".
+fn reports_behaviour(tokens: &[Token], remark: &Remark) -> bool {
+    let is_report = |verb: &Token| verb.opens.has(STATIVE) || remark.sentence.language.has_ending("plural", verb.text);
+    tokens.windows(2).any(|pair| pair[0].opens.has(ALWAYS | NEVER) && is_report(&pair[1]) && !pair[1].opens.has(MUST))
 }
 
 /// "Pnpm, not npm": two names and nothing else.

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use super::clause::{Form, clauses};
 use super::cue::*;
-use super::language::{Language, fold, without_ending};
+use super::language::{Language, without_ending};
 use super::passage::gives_reason;
+use super::phrases::fold;
 use super::remark::plain_sentences;
 use super::signal::Stance;
 use super::token::{Gap, Shape, Token, is_ideograph};
@@ -62,17 +63,23 @@ pub fn topics(tokens: &[Token], language: &Language) -> Vec<String> {
             words.extend(run.windows(2).map(|pair| [pair[0].text, pair[1].text].concat()));
         } else if run[0].shape != Shape::Ideograph {
             let is_name = run[0].is_tool();
-            words.extend(run[0].text.split_whitespace().flat_map(parts).map(|part| stem(part, is_name, language)));
+            words.extend(
+                run[0]
+                    .text
+                    .split_whitespace()
+                    .flat_map(|word| parts(word, is_name))
+                    .map(|part| stem(part, is_name, language)),
+            );
         }
     }
     words
 }
 
-/// `--force-push` gives two words, while a file name such as `package-lock.json` stays one.
-fn parts(word: &str) -> impl Iterator<Item = &str> {
+/// `--force-push` gives two words, while `package-lock.json` and `docker-compose` stay one.
+fn parts(word: &str, is_name: bool) -> impl Iterator<Item = &str> {
     let word = word.trim_matches(|c: char| !c.is_alphanumeric());
-    let is_file = word.contains(['.', '/']);
-    let pieces = word.split(move |c: char| c == '-' && !is_file);
+    let is_whole = word.contains(['.', '/']) || is_name;
+    let pieces = word.split(move |c: char| c == '-' && !is_whole);
     pieces.filter(|piece| piece.len() > 1 || piece.starts_with(|c: char| c.is_ascii_digit()))
 }
 
