@@ -7,6 +7,8 @@ use super::remark::Remark;
 use super::signal::{Confidence, Domain, Signal, SignalKind};
 use super::token::{Shape, Token};
 
+const CLOSING_MARKS: [char; 10] = ['.', ',', ';', ':', '!', '。', '，', '；', '！', ' '];
+
 /// In order of precedence: a rule about the language of commit messages is a language rule.
 const DOMAINS: [(&str, Domain); 8] = [
     ("language", Domain::Language),
@@ -67,9 +69,8 @@ fn reason(remarks: &[Remark]) -> Option<String> {
     let mut after_rule = false;
     for remark in remarks {
         for clause in &remark.clauses {
-            let skipped = clause.tokens.iter().take_while(|token| is_connective(token));
-            let text =
-                remark.text_of(&clause.tokens[skipped.count()..]).trim_end_matches(|c| ".,;:!。，；！ ".contains(c));
+            let skipped = clause.tokens.iter().take_while(|token| is_connective(token)).count();
+            let text = remark.text_of(&clause.tokens[skipped..]).trim_end_matches(CLOSING_MARKS);
             if clause.opening().has(REASON) && !text.is_empty() {
                 return Some(text.to_owned());
             }

@@ -19,7 +19,8 @@ pub fn topic_words(text: &str) -> Vec<String> {
     words.filter(|word| seen.insert(word.clone())).collect()
 }
 
-/// What a rule is for and against. A word on both sides, like `cargo` in "cargo nextest, not cargo test", is on neither.
+/// What a rule is for and against. A word on both sides, like `cargo` in "cargo nextest, not
+/// cargo test", is on neither.
 pub fn stance(text: &str) -> Stance {
     let (mut wanted, mut unwanted) = (BTreeSet::new(), BTreeSet::new());
     for sentence in plain_sentences(text) {
