@@ -57,7 +57,9 @@ cues! {
     Because = "because",
     Is = "is",
     Pronoun = "pronoun",
-    Article = "article",
+    /// Opens a clause that narrows the word before it.
+Relative = "relative",
+Article = "article",
     /// Adds nothing that a check would need.
     Filler = "filler",
     /// An everyday word, and so not the name of a tool.

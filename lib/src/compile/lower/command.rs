@@ -1,10 +1,10 @@
 //! Commands that must not run, and what to run in their place.
 
-use super::shell::{command_of, instance, mention, pattern, spellings, starts_with};
+use super::shell::{command_of, instance, mention, pattern, spellings, starts_with, unwrapped};
 use super::{Draft, files, set, shell};
 use crate::check::{Check, CommandCheck, When};
 use crate::compile::cue::Cue::*;
-use crate::compile::read::{Passage, Sense, Stance, Word};
+use crate::compile::read::{Passage, Sense, Stance, Word, are_rivals};
 use crate::compile::vocabulary::{self, Kind, is_listed, names};
 use crate::table::Section;
 
@@ -30,7 +30,7 @@ pub fn drafts(passage: &Passage, spoken_for: &[usize]) -> Vec<Draft> {
         bans.extend(passage.with_stance(Stance::Wanted).filter(is_free).filter_map(|word| implied_ban(passage, word)));
     }
     bans.sort_by(|a, b| a.patterns.cmp(&b.patterns));
-    // "`npm publish` is forbidden" narrows an earlier "don't publish", and never the other way round.
+
     let mut drafts: Vec<Draft> = Vec::new();
     for group in bans.chunk_by(|a, b| a.when == b.when) {
         drafts.extend(draft(passage, group, &wanted));
@@ -63,13 +63,28 @@ fn wraps(line: &str) -> bool {
 fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> Option<Ban> {
     let mut ban = match word.meant(Kind::Action) {
         Some(action) => action_ban(action, word)?,
-        None => typed_ban(word)?,
+        None => typed_ban(word, wanted)?,
     };
-    let runs_it = matches!(word.verb, None | Some(Run | Use | Track | Have | Place)) || word.terms.len() == 1;
-    let is_means = word.preposition.is_some() && !passage.clause(word).any(|other| other.is_unknown());
-    if !(runs_it || (word.preposition == Some(With) && !wanted.is_empty()))
-        || (word.preposition.is_some() && !is_means && wanted.is_empty())
-    {
+    let is_contrast =
+        !wanted.is_empty() && !passage.clause(word).any(|other| other.is_any(&[Edit, Delete, Mention, Write]));
+    let runs_it = matches!(word.verb, None | Some(Run | Use | Track | Have | Place | Read | Start))
+        || word.preposition == Some(With)
+        || is_contrast
+        || word.means(Sense::Term(Kind::Action));
+    // "Use jq for JSON, not grep" leaves grep its other uses.
+    let has_purpose =
+        passage.sentence(word).any(|other| other.preposition == Some(For) && (other.may_name() || other.is(File)));
+    let has_rival = passage.with_stance(Stance::Wanted).any(|other| are_rivals(word, other));
+    if has_purpose && !has_rival && is_listed("general purpose", &word.text) {
+        return None;
+    }
+    // "Don't add X to commits" is not about committing, but "never install with pip" is about pip.
+    let is_only_object = passage
+        .clause(word)
+        .all(|other| other.index == word.index || other.is(Install) || !(other.is_unknown() || other.sense.is_some()));
+    let is_object = word.preposition.is_none()
+        || (word.runnable && (is_only_object || (word.preposition == Some(With) && !wanted.is_empty())));
+    if !runs_it || !is_object {
         return None;
     }
     // Without a contrast, an unknown word after "don't use" is more likely prose than a program.
@@ -81,16 +96,25 @@ fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> Option<Ban> 
     let is_folder = |other: &Word| other.means(Sense::Path) && other.preposition == Some(In);
     let handled = |other: &Word| {
         let is_peer = command_of(other).is_some() || other.means(Sense::Term(Kind::Action));
-        let is_excused = other.frame == Some(Except) && (is_peer || other.means(Sense::Flag));
+        let is_variant = command_of(other).is_some_and(|line| ban.patterns.iter().any(|own| overlaps(own, &line)));
+        let is_excused = other.frame == Some(Except) && (is_variant || other.means(Sense::Flag));
         let is_purpose = !wanted.is_empty() && other.frame.is_none() && matches!(other.preposition, Some(For | To));
         let is_scope =
             other.meant(Kind::Files).is_some_and(|_| !wanted.is_empty()) || (is_peer && other.frame.is_none());
         is_branch(other) || is_folder(other) || is_excused || is_purpose || is_scope
     };
-    if !passage.is_understood(word, handled) {
+    let is_timed =
+        passage.clause(word).any(|other| other.is_any(&[Before, After])) && !passage.sentence_has(word, Consent);
+    if is_timed || !passage.is_understood(word, handled) {
         return None;
     }
-    for branch in passage.clause(word).filter(|other| is_branch(other)) {
+    // "You pushed to main. Never do that."
+    let writes_branch = ban.patterns.iter().all(|own| own.starts_with("git push") || own == "git commit");
+    for branch in passage
+        .nearest(word, is_branch)
+        .into_iter()
+        .filter(|other| other.clause == word.clause || (writes_branch && other.stance != Stance::Wanted))
+    {
         let list = if branch.frame == Some(Except) { &mut ban.when.not_branch } else { &mut ban.when.branch };
         list.push(files::glob_of(&branch.text));
         ban.when.branch.sort();
@@ -112,8 +136,12 @@ fn action_ban(action: Section, word: &Word) -> Option<Ban> {
     })
 }
 
-fn typed_ban(word: &Word) -> Option<Ban> {
+fn typed_ban(word: &Word, wanted: &[String]) -> Option<Ban> {
     let mut line = command_of(word)?;
+    // With an alternative, the wrapper may be the very thing that is ruled out.
+    if wanted.is_empty() {
+        line = unwrapped(&line).to_owned();
+    }
     let mut when = When::default();
     // `git push origin main` is about the branch, however the push is spelled.
     if let Some(branch) = line.strip_prefix("git push origin ").filter(|branch| is_listed("branches", branch)) {
@@ -131,7 +159,7 @@ fn implied_ban(passage: &Passage, word: &Word) -> Option<Ban> {
     if let Some(opposite) = word.meant(Kind::Action).and_then(|action| action.value("opposite")) {
         return action_ban(vocabulary::term(Kind::Action, opposite)?, word);
     }
-    let is_standing = passage.sentence(word).any(|other| other.is_any(&[Want, Only])) || word.verb == Some(Use);
+    let is_standing = passage.is_standing(word) || word.verb == Some(Use);
     let is_ordered = passage.sentence(word).any(|other| other.is_any(&[Before, After, First, If]));
     let is_chosen = word.verb == Some(Use) || word.preposition.is_some() || passage.clause_has(word, With);
     let handled =
@@ -200,7 +228,7 @@ fn overlaps(pattern: &str, line: &str) -> bool {
     // `uv pip` is no call of pip, but `uv run pip` is.
     let program = name(pattern.split(' ').next().unwrap_or(pattern));
     let is_subcommand = words.get(1) == Some(&program) && !wraps(&words[0]);
-    (is_inside && !is_subcommand) || wraps(line) || pattern.starts_with('@') || pattern.replace('-', " ") == line
+    (is_inside && !is_subcommand) || wraps(line) || pattern.starts_with('@')
 }
 
 /// The line of a ban, on the branch and in the folder where the ban holds.

@@ -25,14 +25,14 @@ impl Subject {
     }
 }
 
-pub fn drafts(passage: &Passage) -> Vec<Draft> {
+pub fn drafts(passage: &Passage, spoken_for: &[usize]) -> Vec<Draft> {
     let mut drafts = Vec::new();
     for word in passage.words.iter().filter(|word| word.sense.is_some() && word.frame.is_none()) {
         let places = text::places(passage, word);
         let is_part = |place: &&Word| place.meant(Kind::Venue).is_some_and(|venue| venue.value("part").is_some());
         let in_files: Vec<&Word> = places.iter().copied().filter(|place| is_files(place) || is_part(place)).collect();
         let is_for_message = in_files.is_empty() && places.iter().any(|place| place.clause == word.clause);
-        if !is_for_message {
+        if !is_for_message && !spoken_for.contains(&word.index) {
             let subjects = subjects(passage, word, &in_files);
             drafts.extend(subjects.into_iter().filter_map(|subject| draft(passage, word, subject, &in_files)));
         }
@@ -41,8 +41,8 @@ pub fn drafts(passage: &Passage) -> Vec<Draft> {
 }
 
 fn subjects(passage: &Passage, word: &Word, places: &[&Word]) -> Vec<Subject> {
-    let is_banned = word.stance == Stance::Banned;
-    let is_written = !matches!(word.verb, Some(Delete | Edit | Run | Read | Say | Name));
+    let is_banned = word.stance == Stance::Banned || is_confined(passage, word);
+    let is_written = !matches!(word.verb, Some(Delete | Edit | Say | Name));
     let is_object = !matches!(word.preposition, Some(In | For | To | On));
     let is_contrasted = passage
         .with_stance(Stance::Wanted)
@@ -53,7 +53,9 @@ fn subjects(passage: &Passage, word: &Word, places: &[&Word]) -> Vec<Subject> {
         _ if !is_written || !is_object => Vec::new(),
         Some(Sense::Term(Kind::Construct)) => construct(passage, word, places).into_iter().collect(),
         Some(Sense::Library) if is_banned => imports(&word.text, &languages),
-        Some(Sense::Name) if is_banned && (is_contrasted || word.marked || !places.is_empty()) => {
+        Some(Sense::Name)
+            if is_banned && word.verb != Some(Run) && (is_contrasted || word.marked || !places.is_empty()) =>
+        {
             let mut subjects = imports(&word.text, &languages);
             subjects.extend(code(word).filter(|_| word.marked || !places.is_empty()));
             subjects
@@ -70,12 +72,23 @@ fn subjects(passage: &Passage, word: &Word, places: &[&Word]) -> Vec<Subject> {
     }
 }
 
+/// "Read process.env only in config.ts" forbids it everywhere else.
+fn is_confined(passage: &Passage, word: &Word) -> bool {
+    let is_place = |other: &Word| is_files(other) && other.preposition == Some(In);
+    let is_permitted = matches!(word.stance, Stance::Wanted | Stance::Allowed) && passage.clause_has(word, Only);
+    let is_alternative = passage.with_stance(Stance::Banned).any(|other| !is_files(other));
+    // In "only use dayjs in src/" it is the choice of library that is confined.
+    let only_precedes_place =
+        passage.clause(word).any(|other| other.is(Only) && (other.index > word.index || !word.means(Sense::Library)));
+    is_permitted && only_precedes_place && !is_alternative && passage.clause(word).any(is_place)
+}
+
 fn construct(passage: &Passage, word: &Word, places: &[&Word]) -> Option<Subject> {
     let named_term = word.term(Kind::Construct)?;
-    let is_rule = matches!(word.verb, Some(Use | Write | Have | Start))
-        || passage.sentence(word).any(|other| other.is_any(&[Want, Only]));
+    let is_rule = matches!(word.verb, Some(Use | Write | Have | Start)) || passage.is_standing(word);
     let (term, is_required) = match word.stance {
         Stance::Banned => (named_term, false),
+        _ if is_confined(passage, word) => (named_term, false),
         Stance::Wanted
             if named_term.value("demanded").is_some() && (!places.is_empty() || passage.clause_has(word, File)) =>
         {
@@ -101,7 +114,7 @@ fn imports(library: &str, named_languages: &[Section]) -> Vec<Subject> {
         languages = named_languages.iter().map(|language| language.name).collect();
     }
     if languages.is_empty() {
-        languages = vec!["python", "javascript", "go", "rust"];
+        languages = vec!["source"];
     }
     let library = vocabulary::names("import names").value(&library).unwrap_or(&library);
     let subject = |name: &'static str| {
@@ -121,15 +134,25 @@ fn code(word: &Word) -> Option<Subject> {
         let inside = inside.trim_end_matches([')', ']', '>']);
         inside.split(',').all(|part| matches!(part.trim(), "" | "..." | "…") || part.trim().len() == 1)
     };
-    let opening = text.find(['(', '[', '<']).filter(|&at| at > 0 && is_placeholder(&text[at + 1..]));
+    let opening = text.find(['(', '[', '<']).filter(|&at| {
+        let is_generic_type = text.starts_with(char::is_uppercase)
+            && !text[at..].starts_with('(')
+            && !text.contains("any")
+            && !text.contains("Any");
+        at > 0 && (is_generic_type || is_placeholder(&text[at + 1..]))
+    });
     let kept = opening.map_or(text, |at| &text[..=at]);
     let boundary = |c: Option<char>| if c.is_some_and(|c| c.is_ascii_alphanumeric() || c == '_') { r"\b" } else { "" };
     let body = kept.split_whitespace().map(regex::escape).collect::<Vec<_>>().join(r"\s*");
     let expression = format!("{}{body}{}", boundary(kept.chars().next()), boundary(kept.chars().last()));
     let is_comment =
         text.starts_with("//") || text.starts_with("/*") || text.starts_with("# ") || text.starts_with("@ts-");
-    let is_anywhere =
-        is_comment || word.shape == Shape::Quote || text.contains("://") || text.starts_with(['"', '\'', '#']);
+    let is_anywhere = is_comment
+        || word.shape == Shape::Quote
+        || text.contains(['/', '-']) && !text.contains(' ')
+        || text.ends_with(|c: char| c.is_ascii_digit()) && text.contains([':', '.'])
+        || text.contains(' ') && !text.contains(char::is_lowercase)
+        || text.starts_with(['"', '\'', '#']);
     let demand = Demand::forbid(regex(expression), text);
     let usual_files = listed_under("code marks", kept.split(['.', '[', '(', ':']).next()?);
     (text.len() > 1).then_some(Subject { usual_files, ..Subject::new(demand, (!is_anywhere).then_some(Region::Code)) })
@@ -139,7 +162,7 @@ fn code(word: &Word) -> Option<Subject> {
 fn required_text(passage: &Passage, word: &Word, places: &[&Word]) -> Option<Subject> {
     let is_held =
         passage.clause(word).any(|other| other.is_any(&[Have, Start]) || other.is(Write) && other.frame.is_none());
-    let is_standing = passage.sentence_has(word, Want) || passage.clause_has(word, Start);
+    let is_standing = passage.is_standing(word) || passage.clause_has(word, Start);
     let is_contrasted = passage.with_stance(Stance::Banned).next().is_some();
     let has_files = places.iter().any(|place| is_files(place) && place.sentence == word.sentence);
     let is_text = !word.means(Sense::Command) || is_listed("script openers", word.text.split(' ').next()?);
@@ -196,7 +219,11 @@ fn draft(passage: &Passage, word: &Word, subject: Subject, places: &[&Word]) -> 
     let has_alternative =
         passage.with_stance(Stance::Wanted).any(|other| other.index != word.index && !is_files(other));
     let handled = |other: &Word| {
-        let is_scope = is_files(other) || other.term(Kind::Venue).is_some() || other.means(Sense::Number);
+        // "Playwright tests" are tests.
+        let is_framework =
+            matches!(other.sense, Some(Sense::Command | Sense::Library)) && passage.next(other).is_some_and(is_files);
+        let is_scope =
+            is_files(other) || is_framework || other.term(Kind::Venue).is_some() || other.means(Sense::Number);
         let is_peer = other.frame.is_none()
             && (other.sense == word.sense || other.preposition == Some(With) && other.sense.is_some());
         is_scope
@@ -208,8 +235,11 @@ fn draft(passage: &Passage, word: &Word, subject: Subject, places: &[&Word]) -> 
     if !passage.is_understood(word, handled) {
         return None;
     }
-    let excluded = Selection::of(passage.words.iter().filter(is_excluded));
-    let mut scope = Selection::of(places.iter().copied());
+    let (excluded, mut scope) = if is_confined(passage, word) {
+        (Selection::of(places.iter().copied()), Selection::default())
+    } else {
+        (Selection::of(passage.words.iter().filter(is_excluded)), Selection::of(places.iter().copied()))
+    };
     let tests =
         scope.tests().or(excluded.tests().map(|tests| if tests == Tests::Only { Tests::Skip } else { Tests::Only }));
     scope.kinds.retain(|kind| kind.value("tests").is_none() && (kind.name != "scripts" || scope.languages.is_empty()));

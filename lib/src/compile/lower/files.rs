@@ -124,7 +124,12 @@ pub fn first_choice(text: &str) -> String {
 
 /// A path that a glob matches.
 pub fn instance(glob: &str) -> String {
-    let path = first_choice(glob).replace("**/", "").replace("**", "*").replace("[!_]", "");
+    let path = first_choice(glob)
+        .replace("**/", "")
+        .replace("**", "*")
+        .replace("[!_]", "")
+        .replace("[A-Z]", "X")
+        .replace("[0-9]", "0");
     let path = if is_folder(&path) { format!("{}/example.txt", path.trim_end_matches('/')) } else { path };
     path.strip_prefix('/').unwrap_or(&path).replace('*', "example")
 }

@@ -1,6 +1,6 @@
 //! Flags and variables that a command must have, or must not have.
 
-use super::shell::{command_of, instance, pattern, split_flags, starts_with, with_flag};
+use super::shell::{command_of, instance, pattern, spellings, split_flags, starts_with, unwrapped, with_flag};
 use super::{Draft, set, shell};
 use crate::check::CommandCheck;
 use crate::compile::cue::Cue::*;
@@ -54,7 +54,7 @@ fn owners<'a>(passage: &'a Passage, flag: &Word) -> Vec<&'a Word> {
 
 fn owner_commands(word: &Word) -> Vec<String> {
     let Some(action) = word.meant(Kind::Action) else {
-        return command_of(word).map(|line| split_flags(&line).0).into_iter().collect();
+        return command_of(word).iter().flat_map(|line| spellings(unwrapped(&split_flags(line).0))).collect();
     };
     let key = ["command", "for", "run"].into_iter().find(|key| action.value(key).is_some());
     key.into_iter().flat_map(|key| action.list(key)).map(str::to_owned).collect()
@@ -65,7 +65,14 @@ fn commands_for(passage: &Passage, flag: &Word, spoken_for: &mut Vec<usize>) -> 
     let owners = owners(passage, flag);
     let name = flag.text.split(['=', ' ']).next().unwrap_or_default();
     let usual: Vec<String> = names("flag owners").list(name).map(str::to_owned).collect();
-    spoken_for.extend(owners.iter().filter(|owner| owner.clause == flag.clause).map(|owner| owner.index));
+    // In "curl -k or --insecure" the command with its own flag is a ban of its own.
+    let is_second = passage.previous(flag).is_some_and(|lead| lead.is(Or));
+    spoken_for.extend(
+        owners
+            .iter()
+            .filter(|owner| owner.clause == flag.clause && !(is_second && owner.text.contains(" -")))
+            .map(|owner| owner.index),
+    );
     let handled = |word: &Word| {
         let is_owner = owners.iter().any(|owner| owner.index == word.index);
         is_owner || word.means(Sense::Flag) || word.means(Sense::Number) || word.means(Sense::Term(Kind::Action))
@@ -128,13 +135,17 @@ fn flags_in_line(passage: &Passage, word: &Word, spoken_for: &mut Vec<usize>) ->
     let Some((command, flags)) = command_of(word).map(|line| split_flags(&line)) else { return Vec::new() };
     let banned: Vec<String> = passage.with_stance(Stance::Banned).filter_map(command_of).collect();
     let is_ordered = passage.sentence(word).any(|other| other.is_any(&[Before, After, First]));
-    let is_standing = passage.sentence(word).any(|other| other.is_any(&[Want, Only])) && banned.is_empty();
+    let is_standing = passage.is_standing(word) && banned.is_empty();
     let handled = |other: &Word| other.means(Sense::Term(Kind::Action)) || other.preposition == Some(For);
     let applies = banned.contains(&command) || (is_standing && passage.is_understood(word, handled));
     if flags.is_empty() || is_ordered || !applies {
         return Vec::new();
     }
-    let commands = vec![pattern(&command)];
+    let usual =
+        flags.iter().flat_map(|flag| names("flag owners").list(flag)).filter(|usual| starts_with(usual, &command));
+    let commands = Some(usual.map(str::to_owned).collect::<Vec<_>>())
+        .filter(|usual| !usual.is_empty())
+        .unwrap_or_else(|| vec![pattern(&command)]);
     claim_bare_forms(passage, &commands, spoken_for);
     flags.into_iter().filter_map(|flag| requiring(commands.clone(), &[flag])).collect()
 }

@@ -59,9 +59,15 @@ fn venues(passage: &Passage, word: &Word, feature: Option<Section>) -> Vec<Secti
     if places.is_empty() || (venues.is_empty() && !is_elsewhere) {
         let is_shared =
             word.term(Kind::Construct).is_some() || feature.is_some_and(|feature| feature.value("misnamed").is_some());
-        let is_spoken = feature.is_some() || matches!(word.verb, Some(Start | End | Use | Write) | None);
+        let has_other_subject = passage.clause(word).any(|other| {
+            other.is_unknown() && other.preposition.is_none() || other.is_any(&[Identifier, File, Name, Branch])
+        });
+        let is_spoken =
+            !has_other_subject && (feature.is_some() || matches!(word.verb, Some(Start | End | Use | Write) | None));
         venues = match usual {
-            _ if is_shared || !is_spoken => Vec::new(),
+            _ if is_shared || (!is_spoken && feature.is_none_or(|feature| feature.value("demanded").is_none())) => {
+                Vec::new()
+            }
             Some(feature) => feature.list("venue").filter_map(venue).collect(),
             None => venue("reply").into_iter().collect(),
         };
@@ -109,7 +115,7 @@ fn limit_demand(passage: &Passage, word: &Word, venue: Section) -> Option<Demand
 }
 
 fn named_demand(passage: &Passage, word: &Word, feature: Section, venue: Section) -> Option<Demand> {
-    let is_rule = passage.sentence(word).any(|other| other.is_any(&[Want, Only])) || passage.clause_has(word, Is);
+    let is_rule = passage.is_standing(word) || passage.clause_has(word, Is);
     let stance = match word.stance {
         Stance::Banned | Stance::Blamed if word.frame == Some(Without) => Stance::Wanted,
         _ if word.frame == Some(Without) => Stance::Banned,
@@ -120,7 +126,9 @@ fn named_demand(passage: &Passage, word: &Word, feature: Section, venue: Section
         _ => return None,
     };
     let is_counted = passage.clause(word).any(|other| other.means(Sense::Number) || other.is_any(&[Over, AtMost]));
-    if !is_understood(passage, word) || (is_counted && feature.value("unit").is_some()) {
+    let lists_keys = feature.name == "json"
+        && passage.sentence(word).any(|other| vocabulary::is_listed("key nouns", &other.folded()));
+    if !(lists_keys || is_understood(passage, word)) || (is_counted && feature.value("unit").is_some()) {
         return None;
     }
     if let Some(code) = feature.value("language") {
@@ -180,11 +188,11 @@ fn phrase_demand(passage: &Passage, word: &Word) -> Option<Demand> {
     let at = match () {
         _ if has(Start) => Some(Position::Start),
         _ if is_label => Some(Position::LineStart),
-        _ if has(End) => Some(Position::LastLine),
+        _ if has(End) && word.marked => Some(Position::LastLine),
         _ => None,
     };
     let test = TextTest { at, ..phrase(text) };
-    let is_standing = passage.sentence_has(word, Want) || has(Start) || has(End);
+    let is_standing = passage.is_standing(word) || has(Start) || has(End);
     let is_placed = !text::places(passage, word).is_empty();
     let is_contrasted = passage.with_stance(Stance::Banned).any(|other| other.means(Sense::Phrase));
     match (word.stance, word.frame) {

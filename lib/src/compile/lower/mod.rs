@@ -1,5 +1,6 @@
 //! From a passage that has been read to drafts of checks. Each module looks for one kind of rule.
 
+mod branch;
 mod command;
 mod content;
 mod files;
@@ -44,11 +45,12 @@ pub fn drafts(passage: &Passage) -> Vec<Draft> {
     // In "never push without testing" and "never push with --force", the push itself is not forbidden.
     let mut spoken_for = Vec::new();
     let mut drafts = order::drafts(passage, &mut spoken_for);
+    drafts.extend(branch::draft(passage, &mut spoken_for));
     drafts.extend(flags::drafts(passage, &mut spoken_for));
     drafts.extend(command::drafts(passage, &spoken_for));
     drafts.extend(naming::drafts(passage, &mut spoken_for));
     drafts.extend(path::drafts(passage, &spoken_for));
-    drafts.extend(content::drafts(passage));
+    drafts.extend(content::drafts(passage, &spoken_for));
     drafts.extend(message::drafts(passage));
     drafts
 }

@@ -20,6 +20,7 @@ pub fn drafts(passage: &Passage, spoken_for: &mut Vec<usize>) -> Vec<Draft> {
         };
         if let Some(draft) = draft {
             spoken_for.extend(passage.clause(word).filter(|other| is_files(other)).map(|other| other.index));
+            spoken_for.push(word.index);
             drafts.push(draft);
         }
     }
@@ -36,7 +37,11 @@ fn named_files(passage: &Passage, word: &Word) -> Option<Selection> {
     };
     let files = near(&|other| is_subject(other) && other.sentence == word.sentence && !is_sample(other, word));
     let selection = Selection::of(files);
-    let speaks_of_files = passage.sentence(word).any(|other| other.is(File))
+    // No language allows a hyphen in an identifier.
+    let is_hyphenated = word.term(Kind::Feature).is_some_and(|style| style.name == "kebab-case")
+        && passage.sentence(word).all(|other| !other.is_unknown() && !other.is(Branch));
+    let speaks_of_files = is_hyphenated
+        || passage.sentence(word).any(|other| other.is(File))
         || (!selection.folders.is_empty() || !selection.kinds.is_empty()) && passage.sentence_has(word, Name);
     let is_about_code = passage.clause(word).any(|other| other.is(CodeNoun) || other.is(Identifier));
     let handled = |other: &Word| other.sense.is_some() || other.terms.iter().any(|term| term.kind == Kind::Feature);
@@ -77,7 +82,12 @@ fn styled(passage: &Passage, word: &Word, feature: Section) -> Option<Draft> {
         let globs =
             Some(endings.collect::<Vec<_>>()).filter(|globs| !globs.is_empty()).unwrap_or(vec![glob.to_owned()]);
         let forbid = set(within(&selection.folders, &globs));
-        let check = PathCheck { forbid, changes: List(vec![ChangeKind::Create]), ..PathCheck::default() };
+        let check = PathCheck {
+            forbid,
+            except: set(names("conventional names").list("names")),
+            changes: List(vec![ChangeKind::Create]),
+            ..PathCheck::default()
+        };
         return Some(Draft::new(check, bad, good));
     }
     if !matches!(word.stance, Stance::Wanted | Stance::Mentioned) || passage.clause_has(word, Denial) {

@@ -1,7 +1,7 @@
 //! Rules about sequence: "test before you commit", "after editing X, run Y", "never push without Z".
 
 use super::files::Selection;
-use super::shell::{command_of, instance, pattern, spellings};
+use super::shell::{command_of, instance, pattern, spellings, unwrapped};
 use super::{Draft, edit, set};
 use crate::check::{Example, ExampleStep, List, OrderCheck};
 use crate::compile::cue::Cue::{self, *};
@@ -30,15 +30,18 @@ pub fn drafts(passage: &Passage, spoken_for: &mut Vec<usize>) -> Vec<Draft> {
     let mut sentences: Vec<usize> = passage.words.iter().map(|word| word.sentence).collect();
     sentences.sort_unstable();
     sentences.dedup();
+    let mut from_complaints = Vec::new();
     for sentence in sentences {
         let words: Vec<&Word> = passage.words.iter().filter(|word| word.sentence == sentence).collect();
         let Some(sequence) = sequence(passage, &words) else { continue };
         spoken_for.extend(sequence.gates.iter().chain(&sequence.duties).map(|word| word.index));
         if is_understood(passage, &words, &sequence) {
-            drafts.extend(lower(passage, &words, &sequence));
+            let is_complaint = words.iter().any(|word| word.is(Blame)) && !words.iter().any(|word| word.is(Want));
+            if is_complaint { &mut from_complaints } else { &mut drafts }.extend(lower(passage, &words, &sequence));
         }
     }
-    drafts
+    // An instruction says more exactly what the complaint before it was about.
+    if drafts.is_empty() { from_complaints } else { drafts }
 }
 
 fn is_finish(word: &Word) -> bool {
@@ -64,7 +67,7 @@ fn jobs(word: &Word) -> Vec<Job> {
     }
     let job = |line: &str| {
         // The folder that a tool is pointed at is no part of the rule.
-        let line = line.trim().trim_end_matches(" .").trim_end_matches(" ./...");
+        let line = unwrapped(line.trim()).trim_end_matches(" .").trim_end_matches(" ./...");
         let patterns: Vec<String> = spellings(line).iter().map(|line| pattern(line)).collect();
         Job { line: instance(&patterns[0]), patterns }
     };
@@ -80,7 +83,7 @@ fn sequence<'a>(passage: &'a Passage, words: &[&'a Word]) -> Option<Sequence<'a>
     let is_duty = |word: &Word| (is_event(word) && !is_finish(word)) || is_edited(word);
     let refused = events(None, &|word| is_refused(word) && is_event(word));
     let mut duties = events(None, &|word| is_duty(word) && !is_refused(word) && word.stance != Stance::Allowed);
-    if duties.iter().any(|word| word.stance == Stance::Wanted) {
+    if !refused.is_empty() || duties.iter().any(|word| word.stance == Stance::Wanted) {
         duties.retain(|word| word.stance == Stance::Wanted);
     }
     let before = events(Some(Before), &is_event);
@@ -95,7 +98,13 @@ fn sequence<'a>(passage: &'a Passage, words: &[&'a Word]) -> Option<Sequence<'a>
     }
     if !refused.is_empty() && duties.is_empty() {
         // "Don't commit before the tests have run."
-        let duties: Vec<&Word> = [before, events(Some(Except), &|word| word.meant(Kind::Action).is_some())].concat();
+        let duties: Vec<&Word> = [
+            before,
+            events(Some(Except), &|word| {
+                is_event(word) && (passage.clause_has(word, Outcome) || word.verb == Some(Run))
+            }),
+        ]
+        .concat();
         let duties: Vec<&Word> = duties.into_iter().filter(|word| !is_finish(word)).collect();
         let is_reversed = refused.iter().all(|word| word.verb != Some(Run) || word.runnable);
         return (is_reversed && !duties.is_empty()).then_some(Sequence { duties, gates: refused, causes });
@@ -107,6 +116,16 @@ fn sequence<'a>(passage: &'a Passage, words: &[&'a Word]) -> Option<Sequence<'a>
     let first = duties.first().copied()?;
     if !before.is_empty() {
         return Some(Sequence { duties, gates: before, causes });
+    }
+    // "Run gofmt on any file you edit."
+    let on_edited = words.iter().any(|word| word.preposition == Some(On))
+        && words
+            .iter()
+            .any(|word| word.index > first.index && word.clause == first.clause && word.is_any(&[Edit, Write]));
+    if on_edited && causes.is_empty() && first.verb == Some(Run) {
+        let causes = events(None, &|word| is_files(word) && word.clause == first.clause);
+        duties.retain(|word| !is_files(word));
+        return Some(Sequence { duties, gates: Vec::new(), causes });
     }
     let (files, commands): (Vec<&Word>, Vec<&Word>) = causes.iter().partition(|word| is_files(word));
     if has(First) || (has(Only) && has(After) | has(If)) {

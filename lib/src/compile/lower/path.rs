@@ -6,7 +6,7 @@ use crate::action::ChangeKind;
 use crate::check::{CommandCheck, Example, List, PathCheck};
 use crate::compile::cue::Cue::*;
 use crate::compile::read::{Passage, Sense, Stance, Word};
-use crate::compile::vocabulary::{Kind, names};
+use crate::compile::vocabulary::{Kind, names, term};
 
 pub fn drafts(passage: &Passage, spoken_for: &[usize]) -> Vec<Draft> {
     let mut drafts = Vec::new();
@@ -43,7 +43,7 @@ fn is_about_files(passage: &Passage, word: &Word) -> bool {
         let is_code = other.meant(Kind::Venue).is_some_and(|venue| venue.name == "code");
         let is_thing = other.sense.is_some() && !is_files(other) && !is_code && !other.is(Track);
         let is_aside = other.index < word.index && word.stance == Stance::Wanted && other.verb.is_none();
-        is_object && (is_thing || other.is_unknown()) && !is_aside
+        is_object && (is_thing || other.is_unknown() || other.is(Outcome)) && !is_aside
     };
     !passage.clause(word).any(|other| is_other(&other))
 }
@@ -71,10 +71,10 @@ fn prohibition(passage: &Passage, words: &[&Word]) -> Option<Draft> {
         .find_map(|word| word.verb)
         .or_else(|| passage.clause(first).find_map(|word| word.first_of(&[Edit])));
     let is_borrowed = !passage.clause(first).any(|word| Some(true) == verb.map(|verb| word.is(verb)));
-    if objects.is_empty() && is_borrowed {
+    if objects.is_empty() && is_borrowed && !passage.clause_has(first, Banned) {
         // "Scripts go in tmp/, not in the root" speaks of scripts still.
         let earlier = passage.nearest(first, |word| is_files(word) && !is_place(word) && word.stance == Stance::Wanted);
-        objects = earlier.into_iter().filter(|word| !is_vague(word)).collect();
+        objects = earlier;
         if objects.is_empty() && verb != Some(Edit) && !passage.sentence_has(first, File) {
             return None;
         }
@@ -83,8 +83,12 @@ fn prohibition(passage: &Passage, words: &[&Word]) -> Option<Draft> {
         return None;
     }
     let outside: Vec<&Word> = places.extract_if(.., |word| word.preposition == Some(Outside)).collect();
-    let selections = listed(passage, &objects);
-    let names: Vec<String> = selections.iter().flat_map(Selection::globs).collect();
+    let mut selections = listed(passage, &objects);
+// A throwaway script has no name to know it by, but few other scripts lie at the root.
+if objects.iter().any(|word| is_vague(word)) && places.iter().any(|word| relative(word) == Some("root")) {
+ selections[0].add(term(Kind::Files, "scripts")?);
+}
+let names: Vec<String> = selections.iter().flat_map(Selection::globs).collect();
     let mut except = Selection::of(outside.iter().copied()).folders;
     except.extend(passage.excused().filter(|word| is_files(word)).flat_map(|word| Selection::of([word]).globs()));
     except.extend(selections.iter().flat_map(Selection::terms).flat_map(|term| term.list("except")).map(str::to_owned));
@@ -105,6 +109,14 @@ fn prohibition(passage: &Passage, words: &[&Word]) -> Option<Draft> {
         _ => {}
     }
     let changes = changes(passage, &objects, first, verb)?;
+    if changes.first() != Some(&ChangeKind::Create)
+        && places.is_empty()
+        && selections.iter().all(|selection| selection.languages.is_empty())
+    {
+        forbid.extend(
+            selections.iter().flat_map(Selection::terms).flat_map(|term| term.list("folders")).map(str::to_owned),
+        );
+    }
     let path = instance(forbid.first()?);
     let path =
         if places.iter().any(|word| relative(word) == Some("subfolders")) { format!("src/{path}") } else { path };
@@ -148,7 +160,8 @@ fn changes(
         && !has(File)
     {
         vec![ChangeKind::Create, ChangeKind::Edit]
-    } else if has(Create) || has(New) || has(Write) || has(Place) || has(Name) || has(File) || is_replaced {
+    } else if has(Create) || has(New) || has(Write) || has(Place) || has(Name) || has(File) || has(Have) || is_replaced
+    {
         vec![ChangeKind::Create]
     } else if let Some(term) = usual {
         term.list("changes").filter_map(named).collect()
@@ -162,6 +175,8 @@ fn changes(
 
 fn change_example(path: &str, changes: &[ChangeKind]) -> Example {
     match changes.first() {
+        // Only the shell knows where home is.
+        None | Some(ChangeKind::Create) if path.starts_with('~') => shell(&format!("touch {path}")),
         Some(ChangeKind::Create) => write(path, "text"),
         Some(ChangeKind::Delete) => shell(&format!("rm '{path}'")),
         _ => edit(path).into(),
@@ -218,7 +233,7 @@ fn only_these(passage: &Passage, words: &[&Word]) -> Option<Draft> {
 fn placement(passage: &Passage, words: &[&Word]) -> Option<Draft> {
     let (places, objects): (Vec<&Word>, Vec<&Word>) = words.iter().partition(|word| is_place(word));
     let place = places.first().filter(|place| place.preposition != Some(Outside))?;
-    let is_standing = passage.sentence_has(place, Want) || matches!(place.verb, Some(Place | Write | Create));
+    let is_standing = passage.is_standing(place) || matches!(place.verb, Some(Place | Write | Create));
     let is_placed = matches!(place.verb, None | Some(Place | Write | Create));
     if !is_standing || !is_placed || !passage.is_understood(place, is_files) || !is_about_files(passage, place) {
         return None;
@@ -228,7 +243,11 @@ fn placement(passage: &Passage, words: &[&Word]) -> Option<Draft> {
         return None;
     }
     let selections = listed(passage, &objects);
-    let subject: Vec<String> = selections.iter().flat_map(|selection| selection.names("names")).collect();
+    let strays = objects.iter().filter_map(|word| word.meant(Kind::Files)).flat_map(|term| term.list("strays"));
+    let mut subject: Vec<String> = strays.map(str::to_owned).collect();
+    if subject.is_empty() {
+        subject = selections.iter().flat_map(|selection| selection.names("names")).collect();
+    }
     let require = Selection::of(places.iter().copied()).folders;
     let terms = || selections.iter().flat_map(Selection::terms);
     let mut except: Vec<String> = terms().flat_map(|term| term.list("anywhere")).map(str::to_owned).collect();

@@ -80,3 +80,15 @@ pub fn with_flag(command: &str, flag: &str) -> String {
 pub fn starts_with(line: &str, start: &str) -> bool {
     line.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
 }
+
+/// The command itself, however the user happened to start it: `php artisan migrate` is also `./artisan migrate`.
+pub fn unwrapped(line: &str) -> &str {
+    let rest = |wrapper: &str| line.strip_prefix(wrapper)?.strip_prefix(' ');
+    let wrapped = names("wrappers").list("names").filter(|wrapper| *wrapper != "sudo").find_map(rest);
+    let script = names("wrappers")
+        .list("interpreters")
+        .find_map(rest)
+        .filter(|rest| rest.split(' ').next().is_some_and(|script| script.contains('.') || script == "artisan"));
+    let inner = wrapped.or(script).filter(|rest| !rest.starts_with('-')).unwrap_or(line);
+    inner.trim_start_matches("./").trim_start_matches("vendor/bin/").trim_start_matches("bin/")
+}

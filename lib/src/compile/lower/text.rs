@@ -51,8 +51,11 @@ pub fn places<'a>(passage: &'a Passage, word: &Word) -> Vec<&'a Word> {
             other.means(Sense::Term(Kind::Venue)) || is_files(other) || (other.is(Say) && other.sense.is_none());
         let is_set_aside =
             other.frame == Some(Except) || other.preposition == Some(Outside) || other.stance == Stance::Allowed;
-        let is_other_rule =
-            other.clause != word.clause && is_files(other) && other.preposition != Some(In) && other.frame.is_none();
+        let is_part = other.meant(Kind::Venue).is_some_and(|venue| venue.value("part").is_some());
+        let is_other_rule = other.clause != word.clause
+            && (is_files(other) || is_part)
+            && other.preposition != Some(In)
+            && other.frame.is_none();
         let is_alternative = word.stance == Stance::Banned
             && other.stance == Stance::Wanted
             && other.index > word.index

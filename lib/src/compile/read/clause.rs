@@ -3,6 +3,7 @@
 use super::token::Shape;
 use super::word::{Stance, Word};
 use crate::compile::cue::Cue::{self, *};
+use crate::compile::vocabulary::Kind;
 use crate::compile::cue::{FRAMES, POLARITIES, PREPOSITIONS, VERBS};
 
 pub fn analyse(words: &mut [Word]) {
@@ -158,7 +159,7 @@ impl State {
             (self.frame, self.preposition, self.has_object) = (Some(frame), None, false);
             self.verb = word.first_of(&VERBS);
         } else if let Some(verb) = word.first_of(&VERBS).filter(|_| !is_noun(word, before)) {
-            self.take_verb(verb, before);
+            self.take_verb(word, verb, before);
             self.preposition = word.first_of(&PREPOSITIONS).or(self.preposition);
         } else if let Some(preposition) = word.first_of(&PREPOSITIONS) {
             let opens_verb = word.is(To) && rest.get(1).is_some_and(|next| next.is_any(&VERBS) || next.may_name());
@@ -167,24 +168,37 @@ impl State {
             } else if !opens_verb || self.has_object || self.verb.is_some_and(|verb| verb != Have) {
                 self.preposition = Some(preposition);
             }
+        } else if word.is(Is) || is_git_verb(word, before) {
+            self.preposition = None;
         } else if word.is(Then) {
             (self.frame, self.preposition) = (None, None);
         }
     }
 
-    fn take_verb(&mut self, verb: Cue, before: &mut [Word]) {
+    fn take_verb(&mut self, word: &Word, verb: Cue, before: &mut [Word]) {
         let lead = before.iter().rev().find(|word| !word.is(Filler) || word.may_name());
         let is_joined = lead.is_some_and(|word| word.is_any(&[Or, And]));
         let is_purpose = self.has_object && lead.is_some_and(|word| word.is_any(&[To, For]));
         // "After editing run the linter": a second verb starts the main clause.
-        if self.frame.is_some() && (self.has_object || self.verb.is_some()) && !is_joined && matches!(verb, Run | Use) {
+
+        if self.frame.is_some()
+            && (self.has_object || self.verb.is_some())
+            && !is_joined
+            && (matches!(verb, Run | Use) || (self.has_object && (verb == Place || word.text == "add")))
+        {
             (self.frame, self.has_object) = (None, false);
         }
         let offers = verb == Use && self.has_object && lead.is_some_and(|word| word.is(And) || word.runnable);
-        let is_open = self.stance == Stance::Mentioned && !self.describes && self.frame.is_none();
+        // "Editing X is risky" is no order to edit it.
+        let instructs = !word.is_any(&POLARITIES) && !word.text.ends_with("ing") && !is_purpose;
+        let is_open = instructs && self.stance == Stance::Mentioned && !self.describes && self.frame.is_none();
         let has_subject = before.iter().any(|word| word.frame.is_none() && word.may_name());
-        if (self.stance == Stance::Banned && offers) || (is_open && (!has_subject || matches!(verb, Use | Place | Run)))
+        if (self.stance == Stance::Banned && offers)
+            || (is_open && (!has_subject || matches!(verb, Use | Place | Run | Start | Name)))
         {
+            if matches!(verb, Place | Start | Name) {
+                restate(before, Stance::Wanted);
+            }
             self.turn(Stance::Wanted);
         }
         // "X must never be edited", "X 不要改": the subject is what the verb acts on.
@@ -217,9 +231,10 @@ impl State {
 
 /// "A commit" and "no imports" name things, although the same words can be verbs.
 fn is_noun(word: &Word, before: &[Word]) -> bool {
-    let follows_article = before.last().is_some_and(|last| last.is(Article) && last.shape != Shape::Han);
+    let follows_article = before.last().is_some_and(|last| last.is_any(&[Article, In]) && last.shape != Shape::Han);
     let follows_name = word.is(CodeNoun) && before.last().is_some_and(Word::may_name);
-    follows_name || word.runnable || (follows_article && !word.terms.is_empty())
+    let is_target = word.is(Common) && before.last().is_some_and(|last| last.is_any(&[On, In, To, For])) && word.text.ends_with("ing");
+follows_name || is_target || word.runnable || (follows_article && !word.terms.is_empty())
 }
 
 /// Gives a stance to the subject of a clause, which was read before its predicate.
@@ -229,4 +244,10 @@ fn restate(subject: &mut [Word], stance: Stance) {
         _ => word.stance != Stance::Banned,
     };
     subject.iter_mut().filter(is_open).for_each(|word| word.stance = stance);
+}
+
+/// In 往 main 分支推, the branch comes first and the verb ends its phrase.
+fn is_git_verb(word: &Word, before: &[Word]) -> bool {
+    word.term(Kind::Action).is_some_and(|action| action.has("takes", "branch"))
+        && before.iter().any(|earlier| earlier.shape == Shape::Han && earlier.is_any(&[To, In]))
 }

@@ -7,6 +7,7 @@ mod sense;
 mod token;
 mod word;
 
+pub use resolve::are_rivals;
 pub use token::Shape;
 #[cfg(test)]
 pub use token::fold;
@@ -14,7 +15,7 @@ pub use word::{Sense, Stance, Word};
 
 use super::cue::Cue::{self, *};
 use super::cue::{POLARITIES, VERBS};
-use super::vocabulary::Kind;
+use super::vocabulary::{Kind, is_listed};
 
 /// A passage, read.
 pub struct Passage {
@@ -82,8 +83,13 @@ impl Passage {
         let is_loose = |word: &Word| word.index != subject.index && carries_meaning(word) && !handled(word);
         !self.is_hedged(subject)
             && self.has_known_verb(subject)
-            && !self.is_modified(subject, &is_loose)
+            && !self.is_modified(subject, &is_loose) && !self.is_narrowed(subject)
             && !self.qualifiers(subject).any(is_loose)
+    }
+
+    /// The sentence asks for something every time, and not as a step of the task at hand.
+    pub fn is_standing(&self, of: &Word) -> bool {
+        self.sentence(of).any(|word| word.is_any(&[Want, Only]) || is_listed("universals", &word.folded()))
     }
 
     pub fn is_hedged(&self, subject: &Word) -> bool {
@@ -120,7 +126,16 @@ impl Passage {
             || ((is_everyday || is_action) && is_object && takes_object && subject.preposition.is_none())
     }
 
-    /// The words of every condition, exception and place that bears on a word.
+    /// True for "comments that restate the code", and for 没测试不要提交, whose condition has no conjunction.
+fn is_narrowed(&self, subject: &Word) -> bool {
+ let is_noun = |word: &&Word| word.is_any(&[Filler, CodeNoun, File]) && !word.is(Relative);
+ let mut after = self.clause(subject).filter(|word| word.index > subject.index).skip_while(is_noun);
+ let has_relative = after.next().is_some_and(|word| word.is(Relative)) && after.any(|word| word.is_unknown() || word.is_any(&[Edit, Delete]));
+ let is_denied = self.clause(subject).any(|word| word.is(Denial) && word.shape == Shape::Han && word.index < subject.index);
+ has_relative || (is_denied && !self.clause_has(subject, Consent))
+}
+
+/// The words of every condition, exception and place that bears on a word.
     fn qualifiers<'a>(&'a self, subject: &'a Word) -> impl Iterator<Item = &'a Word> {
         let is_exception = |word: &Word| {
             let concedes = word.stance == Stance::Allowed && word.frame == Some(If);

@@ -3,7 +3,7 @@
 use super::token::{Shape, Token};
 use super::word::Word;
 use crate::compile::cue::{Cue, Cues};
-use crate::compile::vocabulary::{Match, is_listed, listed_under};
+use crate::compile::vocabulary::{Kind, Match, is_listed, listed_under};
 
 /// How many tokens the command at the start of `tokens` covers; 0 if there is none.
 pub fn command_length(tokens: &[Token], cues: &[Cues], found: &Match, before: &[Word]) -> usize {
@@ -25,14 +25,26 @@ pub fn command_length(tokens: &[Token], cues: &[Cues], found: &Match, before: &[
     let length = 1 + argument_count(&program, &tokens[1..], &cues[1..], told_to_run || (known && forbidden));
     let has_flag = tokens[1..length].iter().any(|token| token.shape == Shape::Flag);
     let stands_alone = tokens.get(1).is_none_or(|next| next.shape != Shape::Plain || !cues[1].at_most(Cue::Common));
-    let is_command = if known {
+    let is_kind_of_file = found.units > 1 && found.terms.iter().any(|term| term.kind == Kind::Files);
+    let is_command = if is_kind_of_file && length > 1 {
+        false
+    } else if known {
         true
     } else if everyday {
         // "make" and "just" are more often English than programs.
         let is_function_word = !found.cues.at_most(Cue::Common);
         let has_own_subcommand = length > 1 && is_subcommand_of(&program, &tokens[1].text);
+        if listed_under("everyday programs", &program) == ["rare"] && !told_to_run {
+            // In "set --locked" the first word is a verb.
+            let has_own_flag =
+                has_flag && tokens[1].text.starts_with('-') && !(is_function_word && tokens[1].text.starts_with("--"));
+            return if has_own_subcommand || has_own_flag { length } else { 0 };
+        }
         let is_introduced = told_to_run || told_to_use || lead.is_some_and(|word| word.is_any(&[Cue::With, Cue::Or]));
+        let is_subject = before.last().is_none_or(Word::is_break)
+            && cues.get(1).is_some_and(|next| next.has(Cue::Is) || next.has(Cue::Banned));
         has_flag
+            || is_subject
             || has_own_subcommand
             || (is_introduced && (length > 1 || stands_alone))
             || (forbidden && stands_alone && !is_function_word)
@@ -117,7 +129,10 @@ fn argument_count(program: &str, tokens: &[Token], cues: &[Cues], is_expected: b
             }
             Shape::Plain => {
                 let is_leaf = is_listed("no subcommands", owner);
-                let is_usual = count < 3 && !is_leaf && listed_under("subcommands", text).contains(&"*");
+                // In "when you pip install add --user" the second verb is English.
+                let is_second_verb = count > 0 && cues[count].has(Cue::Write);
+                let is_usual =
+                    count < 3 && !is_leaf && !is_second_verb && listed_under("subcommands", text).contains(&"*");
                 let takes_any = is_listed("runners", previous) || (is_expected && count < 3);
                 is_subcommand_of(owner, text)
                     || is_usual
@@ -129,9 +144,30 @@ fn argument_count(program: &str, tokens: &[Token], cues: &[Cues], is_expected: b
             break;
         }
         has_flag = (has_flag || token.shape == Shape::Flag) && !starts_wrapped;
-        owner = if starts_wrapped { text } else { owner };
+        owner = if starts_wrapped || previous == "|" { text } else { owner };
         previous = text;
         count += 1;
     }
     count
+}
+
+/// Spells out the second command of "terraform apply or destroy".
+pub fn complete_siblings(words: &mut [Word]) {
+    for at in 2..words.len() {
+        let [earlier, joint, word] = &words[at - 2..=at] else { continue };
+        let Some((start, last)) = earlier.text.rsplit_once(' ').filter(|_| earlier.runnable) else { continue };
+        let program = start.split(' ').next().unwrap_or(start);
+        let is_alike = (last.contains(':') && word.text.contains(':') && !word.is_break())
+            || is_subcommand_of(program, &word.text)
+            || listed_under("subcommands", &word.text).contains(&"*");
+        let has_object =
+            words.get(at + 1).is_some_and(|next| next.may_name() || next.is_any(&[Cue::Article, Cue::Pronoun]));
+        let is_listed = joint.is_any(&[Cue::Or, Cue::And]) || joint.text == ",";
+        if is_listed && is_alike && !has_object && !word.runnable && !last.starts_with('-') && !word.is(Cue::Run) {
+            let (text, is_git) = (format!("{start} {}", word.text), program == "git");
+            let word = &mut words[at];
+            (word.text, word.runnable, word.cues) = (text, true, Cues::default());
+            word.terms.retain(|_| is_git);
+        }
+    }
 }

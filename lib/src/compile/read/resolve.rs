@@ -3,7 +3,7 @@
 use super::word::{Sense, Stance, Word};
 use crate::compile::cue::Cue::{self, *};
 use crate::compile::cue::VERBS;
-use crate::compile::vocabulary::{Kind, listed_under};
+use crate::compile::vocabulary::{Kind, is_listed, listed_under};
 
 pub fn resolve(words: &mut [Word]) {
     ban_what_needs_consent(words);
@@ -15,6 +15,14 @@ pub fn resolve(words: &mut [Word]) {
     want_alternatives(words);
     ban_rivals(words);
     ban_lone_complaint(words);
+    want_bare_statement(words);
+}
+
+/// The passage is known to be a rule, so one that takes no side, such as "kebab-case names", asks for what it names.
+fn want_bare_statement(words: &mut [Word]) {
+    if words.iter().all(|word| word.stance == Stance::Mentioned && !word.is_any(&[Denial, Because])) {
+        words.iter_mut().for_each(|word| word.stance = Stance::Wanted);
+    }
 }
 
 /// "Ask me before you push" forbids the push until the user says yes.
@@ -34,55 +42,77 @@ fn ban_what_needs_consent(words: &mut [Word]) {
 
 /// Finds the object of "don't run it", "X must not be edited" or "X 不要改".
 fn ban_antecedent(words: &mut [Word], negation: usize) {
-    let (clause, is_postfix) = (words[negation].clause, words[negation].is(Banned));
+    let Some((last, verb)) = antecedent(words, &words[negation]) else { return };
+    let (sense, home) = (words[last].sense, words[last].clause);
+    let in_list = |word: &&Word| word.is_any(&[And, Or, Article, File, Folder]) || word.sense == sense;
+    let listed = words[..=last].iter().rev().take_while(|word| word.clause == home).take_while(in_list).count();
+    let (clause, sentence) = (words[negation].clause, words[negation].sentence);
+    // The conditions that count are those of the prohibition, not those of the story before it. But "never do that"
+    // after "you ran the migrations on prod" means all of what was done.
+    let moves = !(sense == Some(Sense::Term(Kind::Action)) && words[last].stance == Stance::Blamed);
+    for word in words[last + 1 - listed..=last].iter_mut().filter(|word| word.sense.is_some()) {
+        (word.stance, word.preposition) = (Stance::Banned, None);
+        word.verb = verb.or(word.verb.filter(|&own| own != Place && own != Have));
+        if moves {
+            (word.clause, word.sentence) = (clause, sentence);
+        }
+    }
+}
+
+/// The word that a negation without an object is about, and the verb that is negated.
+fn antecedent(words: &[Word], negation: &Word) -> Option<(usize, Option<Cue>)> {
+    let (clause, is_postfix) = (negation.clause, negation.is(Banned));
     let in_clause = |word: &&Word| word.clause == clause && word.frame.is_none() && !word.is_break();
-    let reach: Vec<&Word> = words[if is_postfix { 0 } else { negation + 1 }..].iter().filter(in_clause).collect();
+    let reach: Vec<&Word> = words[if is_postfix { 0 } else { negation.index + 1 }..].iter().filter(in_clause).collect();
     let has_object = reach.iter().any(|word| {
         let is_named = word.sense.is_some() || word.is_unknown() || word.is(Forget);
         is_named && word.preposition.is_none() && word.stance == Stance::Banned
     });
-    let names_place = reach.iter().any(|word| word.means(Sense::Path) || word.means(Sense::Term(Kind::Files)));
-    let verb = words[negation].first_of(&VERBS).or_else(|| reach.iter().find_map(|word| word.first_of(&VERBS)));
-    let is_interjection = reach.is_empty() && matches!(words[negation].folded().as_str(), "no" | "not" | "不");
-    let has_pronoun = reach.iter().any(|word| word.is(Pronoun));
-    if has_object || is_interjection || (names_place && !has_pronoun) {
-        return;
+    let is_interjection = reach.is_empty() && matches!(negation.folded().as_str(), "no" | "not" | "不");
+    if has_object || is_interjection || !(is_postfix || negation.stance == Stance::Banned) {
+        return None;
     }
-    if !is_postfix && words[negation].stance != Stance::Banned {
-        return;
-    }
+    let is_empty_verb = |word: &Word| is_listed("empty verbs", &word.folded());
+    let verb = [&negation]
+        .into_iter()
+        .chain(&reach)
+        .filter(|word| !is_empty_verb(word))
+        .find_map(|word| word.first_of(&VERBS));
+    // "Fine in tests, but never in src/" is about code, and "never write in src/" is complete as it is.
+    let names_place = reach.iter().any(|word| word.sense.is_some()) && !reach.iter().any(|word| word.is(Pronoun));
     let is_candidate = |word: &&Word| {
-        let is_free = word.clause == clause
-            || matches!(word.stance, Stance::Mentioned | Stance::Blamed)
-            || (word.stance == Stance::Wanted && word.verb == Some(Write));
-        is_free && word.frame.is_none() && fits(word, verb)
+        let is_code =
+            matches!(word.sense, Some(Sense::Code | Sense::Library | Sense::Term(Kind::Construct | Kind::Feature)));
+        let is_subject = word.clause == clause && word.stance != Stance::Banned;
+        word.frame.is_none() && fits(word, verb) && (!names_place || is_subject || (is_code && verb.is_none()))
     };
-    let candidates = || words[..negation].iter().rev().filter(is_candidate);
-    let subject = candidates().find(|word| word.clause == clause && word.preposition.is_none());
-    let blamed = || candidates().find(|word| word.stance == Stance::Blamed && word.preposition.is_none());
-    let literal = || candidates().find(|word| !matches!(word.sense, Some(Sense::Term(_))));
-    let Some(found) = subject.or_else(blamed).or_else(literal).or_else(|| candidates().next()) else { return };
-    let (last, sense, home) = (found.index, found.sense, found.clause);
-    // The antecedent may be a list.
-    let listed = words[..=last].iter().rev().take_while(|word| {
-        word.clause == home
-            && (word.is_any(&[And, Or, Article, File, Folder]) || word.sense == sense || fits(word, verb))
-    });
-    let first = last + 1 - listed.count();
-    let sentence = words[negation].sentence;
-    for word in words[first..=last].iter_mut().filter(|word| word.sense.is_some()) {
-        (word.stance, word.preposition) = (Stance::Banned, None);
-        word.verb = verb.or(word.verb);
-        // The conditions that count are those of the prohibition, not those of the story before it.
-        (word.clause, word.sentence) = (clause, sentence);
-    }
+    let candidates = || words[..negation.index].iter().rev().filter(is_candidate);
+    let is_open = |word: &Word| matches!(word.stance, Stance::Mentioned | Stance::Blamed);
+    let is_literal = |word: &Word| !matches!(word.sense, Some(Sense::Term(_)));
+    let preferences: [&dyn Fn(&Word) -> bool; 8] = [
+        &|word| word.clause == clause && word.preposition.is_none(),
+        &|word| word.stance == Stance::Banned && word.sentence == negation.sentence,
+        &|word| is_open(word) && word.means(Sense::Flag),
+        &|word| word.stance == Stance::Blamed && word.preposition.is_none(),
+        &|word| is_open(word) && is_literal(word) && word.preposition.is_none(),
+        &|word| is_open(word) && is_literal(word),
+        &is_open,
+        // "You can read it, but never write to it." What the user offers to use or run is never meant.
+        &|word| {
+            word.stance != Stance::Banned
+                && (names_place || matches!(verb, Some(Edit | Delete | Track)))
+                && word.verb != Some(Use)
+        },
+    ];
+    let found = preferences.iter().find_map(|prefers| candidates().find(|word| prefers(word)))?;
+    (found.stance != Stance::Banned).then_some((found.index, verb))
 }
 
 fn fits(word: &Word, verb: Option<Cue>) -> bool {
     let Some(sense) = word.sense else { return false };
     let is_files = matches!(sense, Sense::Path | Sense::Term(Kind::Files));
     match verb {
-        Some(Edit | Create | Delete | Read) => is_files,
+        Some(Edit | Create | Delete | Read | Track) => is_files,
         Some(Run) => matches!(sense, Sense::Command | Sense::Name | Sense::Term(Kind::Action)),
         Some(Use) if is_files => false,
         _ => !matches!(sense, Sense::Number | Sense::Branch | Sense::Term(Kind::Venue)),
@@ -104,7 +134,7 @@ fn rival_groups(word: &Word) -> Vec<&'static str> {
         .collect()
 }
 
-fn are_rivals(a: &Word, b: &Word) -> bool {
+pub fn are_rivals(a: &Word, b: &Word) -> bool {
     let program = |word: &Word| word.text.to_lowercase().split(' ').next().map(str::to_owned);
     let groups = rival_groups(a);
     is_tool(a) && is_tool(b) && program(a) != program(b) && rival_groups(b).iter().any(|group| groups.contains(group))

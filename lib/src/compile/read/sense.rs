@@ -57,7 +57,14 @@ impl Context<'_> {
 
     fn is_about_messages(&self) -> bool {
         let is_message = |word: &Word| word.term(Kind::Venue).is_some_and(|venue| venue.value("message").is_some());
-        matches!(self.word.verb, Some(Say | Mention))
+        let is_trailer = |word: &Word| {
+            word.term(Kind::Feature).is_some_and(|feature| {
+                feature.value("venue").is_some_and(|venue| venue.starts_with("commit"))
+                    && feature.value("misnamed").is_none()
+            })
+        };
+        self.sentence().any(|word| word.clause == self.word.clause && is_trailer(word))
+            || matches!(self.word.verb, Some(Say | Mention))
             || self.sentence().any(|word| is_message(word) && (word.preposition.is_some() || word.terms.len() == 1))
     }
 
@@ -71,6 +78,9 @@ impl Context<'_> {
         }
         if self.is_branch() {
             return Some(Sense::Branch);
+        }
+        if word.text != "one" && is_listed("numbers", &word.folded()) {
+            return Some(Sense::Number);
         }
         if word.shape == Shape::Flag && word.terms.is_empty() {
             return Some(Sense::Flag);
@@ -86,7 +96,7 @@ impl Context<'_> {
             is_listed || previous.is_any(&[PhraseNoun, Mention]) || previous.text.eq_ignore_ascii_case("say")
         });
         let is_message = self.is_about_messages();
-        let is_set_apart = word.marked && is_message && word.term(Kind::Feature).is_none();
+        let is_set_apart = (word.marked || word.text.contains(';')) && is_message && word.term(Kind::Feature).is_none();
         let is_bare_word = word.cues.is_empty() && word.terms.is_empty() && word.shape != Shape::Number;
         let is_label = word.text.len() > 1 && word.text.chars().all(|c| c.is_ascii_uppercase()) && is_message;
         let is_alone = self.next().is_none_or(|next| !next.cues.at_most(Common));
@@ -113,7 +123,7 @@ impl Context<'_> {
             self.next().is_some_and(|next| next.is_any(&[File, Folder]) || next.term(Kind::Files).is_some())
                 || self.next().is_some_and(|next| next.term(Kind::Venue).is_some_and(|venue| venue.name == "code"))
                 || self.previous().is_some_and(|previous| previous.is(File));
-        let order: &[Kind] = if self.is_place() || names_files {
+        let order: &[Kind] = if self.is_place() || (names_files && word.term(Kind::Action).is_none_or(|action| action.value("command").is_none())) {
             &[Kind::Venue, Kind::Files, Kind::Feature, Kind::Construct]
         } else if word.verb == Some(Run) {
             &[Kind::Action, Kind::Feature, Kind::Files, Kind::Venue, Kind::Construct]
@@ -129,7 +139,11 @@ impl Context<'_> {
             &[Kind::Construct, Kind::Action, Kind::Files, Kind::Feature, Kind::Venue]
         };
         let kind = order.iter().copied().find(|&kind| word.term(kind).is_some() && self.suits(kind))?;
-        let runs = word.runnable && !self.is_place() && !names_files && !edits;
+        let is_language = kind == Kind::Files
+            && (word.text.starts_with(char::is_uppercase) || word.frame.is_some())
+            && self.next().is_some_and(|next| next.is(Filler) || next.may_name())
+            && word.verb != Some(Run);
+        let runs = word.runnable && !is_language && !self.is_place() && !names_files && !edits;
         let yields_to_command = match kind {
             Kind::Action => word.term(kind).is_some_and(|term| term.value("forbid").is_none()),
             Kind::Construct => word.verb == Some(Run),
@@ -154,6 +168,17 @@ impl Context<'_> {
                     || self.next().is_some_and(|next| next.term(Kind::Venue).is_some_and(|venue| venue.name == "code"))
             }
             Kind::Venue if word.is(Track) => self.is_place() || self.is_about_messages(),
+            // "Chinese comments" and "comments must be short" say where, and do not rule comments out.
+            Kind::Construct if word.term(Kind::Venue).is_some() => {
+                word.stance == Stance::Banned
+                    && word.preposition.is_none()
+                    && !self.sentence().any(|other| {
+                        other.clause == word.clause
+                            && (other.marked
+                                || other.shape == Shape::Code
+                                || other.terms.iter().any(|term| matches!(term.kind, Kind::Feature | Kind::Construct)))
+                    })
+            }
             Kind::Construct if !word.marked && !word.cues.at_most(Common) => {
                 let closes =
                     self.next().is_none_or(|next| next.is_any(&[In, Or, CodeNoun, Instead, Is, Banned, Everywhere]));
@@ -198,7 +223,9 @@ impl Context<'_> {
             Shape::Plain if has_inner_capital(&word.text) && (is_written || is_object || word.marked) => {
                 Some(Sense::Code)
             }
-            Shape::Plain if word.marked => Some(if is_written { Sense::Code } else { Sense::Name }),
+            Shape::Plain if word.marked => {
+                Some(if is_written || word.text.contains(char::is_uppercase) { Sense::Code } else { Sense::Name })
+            }
             Shape::Plain if self.is_introduced() && self.stands_alone() && looks_like_a_name(&word.text) => {
                 Some(Sense::Name)
             }
@@ -215,9 +242,12 @@ impl Context<'_> {
 
     /// Comes right after "use", "instead of" or a negation that borrows such a verb.
     fn is_introduced(&self) -> bool {
-        let takes_name = matches!(self.word.verb, Some(Use | Run | Install)) && self.word.stance != Stance::Mentioned;
+        let is_written = matches!(self.word.verb, None | Some(Write)) && self.is_about_code();
+        let takes_name = (matches!(self.word.verb, Some(Use | Run | Install)) || is_written)
+            && self.word.stance != Stance::Mentioned;
         let lead = self.previous();
-        takes_name && lead.is_some_and(|lead| lead.is_any(&[Use, Run, Install, Or, Over]) || lead.is_any(&POLARITIES))
+        takes_name
+            && lead.is_some_and(|lead| lead.is_any(&[Use, Run, Install, Write, Or, Over]) || lead.is_any(&POLARITIES))
     }
 
     /// Is a whole noun phrase, and not a word that describes the next one.

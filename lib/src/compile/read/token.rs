@@ -37,7 +37,8 @@ impl Token {
     }
 
     pub fn units(&self) -> Vec<Unit> {
-        let folded = fold(&self.text);
+        // The end of a sentence is not the operand of `git add .`.
+        let folded = if self.shape == Shape::Stop { "。".to_owned() } else { fold(&self.text) };
         let words = folded.split_whitespace().flat_map(|word| {
             let hyphenated = !word.starts_with('-') && word.chars().all(|c| c.is_alphanumeric() || c == '-');
             word.split(move |c| hyphenated && c == '-').filter(|part| !part.is_empty())
@@ -97,12 +98,27 @@ pub fn tokenise(text: &str) -> Vec<Token> {
         }
         rest = &rest[length..];
     }
-    tokens
+    if text.contains(|c: char| c.is_lowercase() || is_han(c)) { join_instructions(tokens) } else { tokens }
+}
+
+/// Reads `DROP TABLE` as code, although its words are English.
+fn join_instructions(tokens: Vec<Token>) -> Vec<Token> {
+    let is_instruction = |token: &Token| !token.marked && is_listed("instructions", &token.text);
+    let runs = tokens.chunk_by(|a, b| is_instruction(a) && is_instruction(b));
+    let join = |run: &[Token]| {
+        let text = run.iter().map(|token| token.text.as_str()).collect::<Vec<_>>().join(" ");
+        if is_instruction(&run[0]) { Token { text, shape: Shape::Code, marked: true } } else { run[0].clone() }
+    };
+    runs.map(join).collect()
 }
 
 /// The inside and the full length of the code span or quotation that the text opens with.
 fn enclosed(text: &str) -> Option<(&str, usize)> {
     let open = text.chars().next()?;
+    if open == '[' {
+        let end = text.find(']').filter(|&end| end > 1 && end < 30 && !text[end + 1..].starts_with(['/', '.']))?;
+        return Some((&text[..=end], end + 1));
+    }
     let close = "`\"'”’」»".chars().nth("`\"'“‘「«".chars().position(|c| c == open)?)?;
     let body = &text[open.len_utf8()..];
     let is_apostrophe = |at: usize| {
@@ -189,7 +205,8 @@ fn is_choice(text: &str) -> bool {
 
 pub fn shape_of(text: &str) -> Shape {
     let is_variable = |name: &str| name.len() > 1 && name.bytes().all(|b| b.is_ascii_uppercase() || b == b'_');
-    let is_flag = text.starts_with('-') && text.trim_start_matches('-').starts_with(|c: char| c.is_ascii_alphabetic());
+    let is_flag =
+        text.starts_with('-') && text.trim_start_matches('-').starts_with(|c: char| c.is_ascii_alphanumeric());
     let has_code_marks = text.contains(|c: char| c.is_whitespace() || "()[]<>=!:;\"'|$#".contains(c));
     let extension = text.rsplit_once('.').map(|(_, extension)| extension);
     if is_flag || (text.split_once('=').is_some_and(|(name, _)| is_variable(name)) && !text.contains(' ')) {

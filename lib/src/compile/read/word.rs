@@ -151,6 +151,8 @@ pub fn words(tokens: &[Token]) -> Vec<Word> {
         }
     }
     mark_folders(&mut words);
+    mark_extensions(&mut words);
+    program::complete_siblings(&mut words);
     words
 }
 
@@ -189,6 +191,18 @@ fn mark_folders(words: &mut [Word]) {
             let text = format!("{}/", words[near].text);
             let token = Token { shape: shape_of(&text), text, marked: words[near].marked };
             words[near] = Word::new(&[token], Match::default());
+        }
+    }
+}
+
+/// Reads "png files" as `.png`.
+fn mark_extensions(words: &mut [Word]) {
+    for at in 1..words.len() {
+        let name = words[at - 1].text.to_lowercase();
+        let is_free = words[at - 1].terms.is_empty() && words[at - 1].cues.is_empty();
+        if words[at].is(Cue::File) && is_free && is_listed("extensions", &name) {
+            let token = Token { text: format!(".{name}"), shape: Shape::Path, marked: false };
+            words[at - 1] = Word::new(&[token], Match::default());
         }
     }
 }

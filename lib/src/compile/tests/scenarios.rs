@@ -19,7 +19,6 @@ struct Scenario {
 
 /// `TELLONCE_SCENARIOS` names another file of the same form.
 #[test]
-#[ignore = "until the last misses are mended"]
 fn violations_are_caught_and_fine_turns_pass() {
     let usual = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/eval/scenarios.jsonl");
     let text = std::fs::read_to_string(std::env::var("TELLONCE_SCENARIOS").unwrap_or(usual.to_owned())).unwrap();
