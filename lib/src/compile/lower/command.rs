@@ -6,6 +6,7 @@ use crate::check::{Check, CommandCheck, When};
 use crate::compile::cue::Cue::*;
 use crate::compile::read::{Passage, Sense, Stance, Word, are_rivals};
 use crate::compile::vocabulary::{self, Kind, is_listed, names};
+use crate::shell::tools;
 use crate::table::Section;
 
 /// One thing that must not run.
@@ -43,7 +44,8 @@ fn alternatives(passage: &Passage) -> Vec<String> {
     let is_offered = |word: &&Word| word.means(Sense::Command) || word.means(Sense::Name);
     let lines =
         passage.with_stance(Stance::Wanted).filter(is_offered).filter_map(|word| through_wrapper(passage, word));
-    lines.filter_map(|line| spellings(&line).into_iter().next()).collect()
+    let banned: Vec<String> = passage.with_stance(Stance::Banned).filter_map(command_of).collect();
+    lines.filter(|line| !banned.contains(line)).filter_map(|line| spellings(&line).into_iter().next()).collect()
 }
 
 /// "Run pytest through `uv run`" wants `uv run pytest`.
@@ -57,7 +59,7 @@ fn through_wrapper(passage: &Passage, word: &Word) -> Option<String> {
 }
 
 fn wraps(line: &str) -> bool {
-    is_listed("wrappers", line)
+    names("wrappers").has("names", line)
 }
 
 fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> Option<Ban> {
@@ -70,7 +72,9 @@ fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> Option<Ban> 
     let runs_it = matches!(word.verb, None | Some(Run | Use | Track | Have | Place | Read | Start))
         || word.preposition == Some(With)
         || is_contrast
-        || word.means(Sense::Term(Kind::Action));
+        || word
+            .meant(Kind::Action)
+            .is_some_and(|action| action.value("command").is_none() || word.verb == Some(Create));
     // "Use jq for JSON, not grep" leaves grep its other uses.
     let has_purpose =
         passage.sentence(word).any(|other| other.preposition == Some(For) && (other.may_name() || other.is(File)));
@@ -222,12 +226,11 @@ fn draft(passage: &Passage, bans: &[Ban], wanted: &[String]) -> Option<Draft> {
 
 /// Whether running `line` would also run what a pattern names, as `bundle exec rspec` runs `rspec`.
 fn overlaps(pattern: &str, line: &str) -> bool {
-    let name = |word: &str| word.rsplit('/').next().unwrap_or(word).trim_end_matches(char::is_numeric).to_owned();
-    let words: Vec<String> = line.split(' ').map(name).collect();
-    let is_inside = pattern.split(' ').all(|word| words.contains(&name(word)));
+    let runs = |given: &str, named: &str| given == named || tools::program(given) == named;
+    let words: Vec<&str> = line.split(' ').collect();
+    let is_inside = pattern.split(' ').all(|named| words.iter().any(|given| runs(given, named)));
     // `uv pip` is no call of pip, but `uv run pip` is.
-    let program = name(pattern.split(' ').next().unwrap_or(pattern));
-    let is_subcommand = words.get(1) == Some(&program) && !wraps(&words[0]);
+    let is_subcommand = words.get(1) == pattern.split(' ').next().as_ref() && !wraps(words[0]);
     (is_inside && !is_subcommand) || wraps(line) || pattern.starts_with('@')
 }
 

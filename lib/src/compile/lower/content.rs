@@ -43,7 +43,7 @@ pub fn drafts(passage: &Passage, spoken_for: &[usize]) -> Vec<Draft> {
 fn subjects(passage: &Passage, word: &Word, places: &[&Word]) -> Vec<Subject> {
     let is_banned = word.stance == Stance::Banned || is_confined(passage, word);
     let is_written = !matches!(word.verb, Some(Delete | Edit | Say | Name));
-    let is_object = !matches!(word.preposition, Some(In | For | To | On));
+    let is_object = !matches!(word.preposition, Some(In | For | To | On)) || word.verb == Some(Import);
     let is_contrasted = passage
         .with_stance(Stance::Wanted)
         .any(|other| matches!(other.sense, Some(Sense::Name | Sense::Library | Sense::Code)));
@@ -57,15 +57,15 @@ fn subjects(passage: &Passage, word: &Word, places: &[&Word]) -> Vec<Subject> {
             if is_banned && word.verb != Some(Run) && (is_contrasted || word.marked || !places.is_empty()) =>
         {
             let mut subjects = imports(&word.text, &languages);
-            subjects.extend(code(word).filter(|_| word.marked || !places.is_empty()));
+            subjects.extend(code(passage, word).filter(|_| word.marked || !places.is_empty()));
             subjects
         }
-        Some(Sense::Code) if is_banned => code(word).into_iter().collect(),
+        Some(Sense::Code) if is_banned => code(passage, word).into_iter().collect(),
         Some(Sense::Phrase) if is_banned && !places.is_empty() => {
             let test = TextTest { ignore_case: Some(true), ..text::phrase(&word.text) };
             vec![Subject::new(Demand::forbid(test, &word.text), None)]
         }
-        Some(Sense::Code | Sense::Phrase | Sense::Command) if word.stance == Stance::Wanted => {
+        Some(Sense::Code | Sense::Phrase) if word.stance == Stance::Wanted => {
             required_text(passage, word, places).into_iter().collect()
         }
         _ => Vec::new(),
@@ -128,8 +128,12 @@ fn imports(library: &str, named_languages: &[Section]) -> Vec<Subject> {
 }
 
 /// Code as the user spelled it. What stands in brackets is a placeholder: `Optional[X]`, `print(...)`.
-fn code(word: &Word) -> Option<Subject> {
-    let text = word.text.trim_end_matches(';');
+fn code(passage: &Passage, word: &Word) -> Option<Subject> {
+    let is_constructed = word.text.ends_with(')')
+        && passage.previous(word).is_some_and(|lead| lead.text == "new")
+        && word.text.starts_with(char::is_uppercase);
+    let text = if is_constructed { format!("new {}", word.text) } else { word.text.clone() };
+    let text = text.trim_end_matches(';');
     let is_placeholder = |inside: &str| {
         let inside = inside.trim_end_matches([')', ']', '>']);
         inside.split(',').all(|part| matches!(part.trim(), "" | "..." | "…") || part.trim().len() == 1)
@@ -160,17 +164,18 @@ fn code(word: &Word) -> Option<Subject> {
 
 /// "Every script must start with `set -euo pipefail`."
 fn required_text(passage: &Passage, word: &Word, places: &[&Word]) -> Option<Subject> {
-    let is_held =
-        passage.clause(word).any(|other| other.is_any(&[Have, Start]) || other.is(Write) && other.frame.is_none());
+    let is_held = passage
+        .clause(word)
+        .any(|other| other.is_any(&[Have, Start, Want]) || other.is(Write) && other.frame.is_none());
     let is_standing = passage.is_standing(word) || passage.clause_has(word, Start);
     let is_contrasted = passage.with_stance(Stance::Banned).next().is_some();
     let has_files = places.iter().any(|place| is_files(place) && place.sentence == word.sentence);
-    let is_text = !word.means(Sense::Command) || is_listed("script openers", word.text.split(' ').next()?);
+
     let is_general =
-        passage.clause(word).any(|other| other.is(Start) || other.is(New) || is_listed("universals", &other.folded()));
+        passage.clause(word).any(|other| other.is_any(&[Start, New, Want]) || is_listed("universals", &other.folded()));
     let test = text::phrase(word.text.trim_end_matches(';'));
     let subject = Subject::new(Demand::require(test, &word.text), None);
-    (is_held && is_standing && is_text && is_general && has_files && !is_contrasted).then_some(subject)
+    (is_held && is_standing && is_general && has_files && !is_contrasted).then_some(subject)
 }
 
 /// Features of prose in files: emoji in Markdown, long lines, comments in Chinese.
@@ -191,7 +196,11 @@ fn prose(passage: &Passage, word: &Word, places: &[&Word]) -> Option<Subject> {
             _ if names_files && (limit.count > 1 || limit.is_minimum) => limit.demand(),
             _ => return None,
         };
-        return Some(Subject::new(demand, None));
+        let is_markup = matches!(limit.unit, Feature::Heading | Feature::Bullet | Feature::Word | Feature::Paragraph);
+        return Some(Subject {
+            usual_files: if is_markup { vec!["markdown"] } else { Vec::new() },
+            ..Subject::new(demand, None)
+        });
     }
     let is_about_names = passage.clause(word).any(|other| other.is(Name) || other.is(Identifier));
     if (places.is_empty() && !is_anywhere) || is_about_names || feature.value("venue") == Some("commit") {

@@ -130,6 +130,6 @@ pub fn instance(glob: &str) -> String {
         .replace("[!_]", "")
         .replace("[A-Z]", "X")
         .replace("[0-9]", "0");
-    let path = if is_folder(&path) { format!("{}/example.txt", path.trim_end_matches('/')) } else { path };
+    let path = if is_folder(&path) { format!("{}/example.yml", path.trim_end_matches('/')) } else { path };
     path.strip_prefix('/').unwrap_or(&path).replace('*', "example")
 }

@@ -165,7 +165,7 @@ fn is_understood(passage: &Passage, words: &[&Word], sequence: &Sequence) -> boo
         let bears = sequence.duties.iter().any(|duty| duty.clause.abs_diff(word.clause) <= 1);
         let is_cause =
             matches!(word.frame, Some(If | After | Except)) && !(word.frame == Some(After) && finishes(word));
-        let is_outcome = passage.clause(word).any(|other| other.is(Outcome));
+        let is_outcome = passage.clause(word).any(|other| other.is(Outcome)) && word.frame != Some(If);
         word.is_unknown() && bears && !is_outcome && (is_cause || (word.frame == Some(Before) && !finishes(word)))
     };
     let has_exception = passage.words.iter().any(|word| word.frame == Some(Except) && is_files(word));

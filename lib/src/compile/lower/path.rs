@@ -42,7 +42,13 @@ fn is_about_files(passage: &Passage, word: &Word) -> bool {
         let is_object = other.frame.is_none() && other.preposition.is_none() && other.stance == word.stance;
         let is_code = other.meant(Kind::Venue).is_some_and(|venue| venue.name == "code");
         let is_thing = other.sense.is_some() && !is_files(other) && !is_code && !other.is(Track);
-        let is_aside = other.index < word.index && word.stance == Stance::Wanted && other.verb.is_none();
+        let is_generated = passage
+            .previous(other)
+            .is_some_and(|lead| lead.meant(Kind::Files).is_some_and(|term| term.name == "generated"))
+            && passage.clause(word).any(|place| is_place(place) && place.means(Sense::Path))
+            && !passage.clause(word).any(|of| of.text == "of");
+        let is_aside =
+            is_generated || other.index < word.index && word.stance == Stance::Wanted && other.verb.is_none();
         is_object && (is_thing || other.is_unknown() || other.is(Outcome)) && !is_aside
     };
     !passage.clause(word).any(|other| is_other(&other))
@@ -74,6 +80,9 @@ fn prohibition(passage: &Passage, words: &[&Word]) -> Option<Draft> {
     if objects.is_empty() && is_borrowed && !passage.clause_has(first, Banned) {
         // "Scripts go in tmp/, not in the root" speaks of scripts still.
         let earlier = passage.nearest(first, |word| is_files(word) && !is_place(word) && word.stance == Stance::Wanted);
+        if earlier.iter().any(|word| passage.previous(word).is_some_and(Word::is_unknown)) {
+            return None;
+        }
         objects = earlier;
         if objects.is_empty() && verb != Some(Edit) && !passage.sentence_has(first, File) {
             return None;
@@ -82,13 +91,19 @@ fn prohibition(passage: &Passage, words: &[&Word]) -> Option<Draft> {
     if objects.iter().any(|word| word.preposition.is_some() && !matches!(verb, Some(Edit | Write | Create))) {
         return None;
     }
+    // In "the golden files in testdata/" the folder says which.
+    if places.iter().any(|place| place.means(Sense::Path) && place.preposition == Some(In)) && verb != Some(Create) {
+        objects.retain(|word| {
+            !word.meant(Kind::Files).is_some_and(|term| term.list("globs").any(|glob| glob.ends_with('/')))
+        });
+    }
     let outside: Vec<&Word> = places.extract_if(.., |word| word.preposition == Some(Outside)).collect();
     let mut selections = listed(passage, &objects);
-// A throwaway script has no name to know it by, but few other scripts lie at the root.
-if objects.iter().any(|word| is_vague(word)) && places.iter().any(|word| relative(word) == Some("root")) {
- selections[0].add(term(Kind::Files, "scripts")?);
-}
-let names: Vec<String> = selections.iter().flat_map(Selection::globs).collect();
+    // A throwaway script has no name to know it by, but few other scripts lie at the root.
+    if objects.iter().any(|word| is_vague(word)) && places.iter().any(|word| relative(word) == Some("root")) {
+        selections[0].add(term(Kind::Files, "scripts")?);
+    }
+    let names: Vec<String> = selections.iter().flat_map(Selection::globs).collect();
     let mut except = Selection::of(outside.iter().copied()).folders;
     except.extend(passage.excused().filter(|word| is_files(word)).flat_map(|word| Selection::of([word]).globs()));
     except.extend(selections.iter().flat_map(Selection::terms).flat_map(|term| term.list("except")).map(str::to_owned));
@@ -256,13 +271,14 @@ fn placement(passage: &Passage, words: &[&Word]) -> Option<Draft> {
     let name = name.rsplit('/').next()?;
     let placed = instance(&within(&require, &[name.to_owned()])[0]);
     // Most code is not a script, and a script is only told from it by lying at the root.
-    let is_loose = |selection: &Selection| selection.kinds.iter().any(|kind| kind.name == "scripts");
-    let subject = if selections.iter().any(is_loose) {
-        except.extend(terms().flat_map(|term| term.list("except")).map(str::to_owned));
-        subject.iter().map(|glob| format!("/{glob}")).chain(["*.sh".to_owned()]).collect()
-    } else {
-        subject
-    };
+
+    let is_script = terms().any(|term| term.name == "scripts");
+    if is_script || objects.iter().any(|word| is_vague(word)) {
+        let scripts = term(Kind::Files, "scripts")?;
+        except.extend(scripts.list("except").map(str::to_owned));
+        let at_root = subject.iter().map(String::as_str).chain(scripts.value("globs")).map(|glob| format!("/{glob}"));
+        subject = at_root.chain(is_script.then(|| "*.sh".to_owned())).collect();
+    }
     let instead = Some(format!("Put it in {}", require.first()?));
     let check = PathCheck { subject: set(subject), require: set(require), except: set(except), ..PathCheck::default() };
     Some(Draft { instead, ..Draft::new(check, write(name, "text"), write(&placed, "text")) })

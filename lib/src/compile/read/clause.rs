@@ -3,8 +3,8 @@
 use super::token::Shape;
 use super::word::{Stance, Word};
 use crate::compile::cue::Cue::{self, *};
-use crate::compile::vocabulary::Kind;
 use crate::compile::cue::{FRAMES, POLARITIES, PREPOSITIONS, VERBS};
+use crate::compile::vocabulary::Kind;
 
 pub fn analyse(words: &mut [Word]) {
     number(words);
@@ -44,14 +44,17 @@ fn continues_list(words: &[Word], at: usize) -> bool {
         let is_bare = (word.may_name() || word.is_any(&[Article, CodeNoun, File, Folder])) && !word.is_break();
         is_bare && !word.is_any(&POLARITIES)
     };
+    let is_code = |word: &Word| word.shape == Shape::Code || word.term(Kind::Construct).is_some();
     let item = rest.iter().take_while(is_item).count();
-    let is_third = words[..at].iter().rev().take(3).any(|word| word.is(Or));
+    let is_third = words[..at].iter().rev().take(3).any(|word| word.is(Or) && word.text == ",");
     match rest.get(item) {
         Some(next) if item == 0 => next.is(Or) || (is_third && next.is(And)),
         _ if item > 2 || item == 0 => false,
         Some(next) if next.is_any(&[Or, And]) => true,
-        Some(next) if next.text == "," => is_third || continues_list(words, at + 1 + item),
-        Some(next) if !next.is_break() => is_third && !next.is_any(&[Is, Only, Fine]),
+        Some(next) if next.text == "," => {
+            is_third || (is_code(previous) && is_code(&rest[0])) || continues_list(words, at + 1 + item)
+        }
+        Some(next) if !next.is_break() => is_third && (next.is_any(&PREPOSITIONS) || next.is(Banned)),
         // "not npm, pnpm" is a contrast, and so two programs alone are no list.
         _ => is_third || (!previous.runnable && rest[0].shape == previous.shape && previous.shape != Shape::Plain),
     }
@@ -142,7 +145,7 @@ impl State {
         } else if word.is(Fine) && !negated {
             restate(before, Stance::Allowed);
             self.turn(Stance::Allowed);
-        } else if word.is(Blame) && !negated {
+        } else if is_complaint(word, before) && !negated && self.frame.is_none() {
             self.turn(Stance::Blamed);
         } else if word.is_any(&[Want, Only]) && !negated && self.stance != Stance::Blamed {
             let trails = rest[1..].iter().all(|word| word.is_break() || word.is(Filler));
@@ -184,6 +187,7 @@ impl State {
         if self.frame.is_some()
             && (self.has_object || self.verb.is_some())
             && !is_joined
+            && !word.is(Outcome)
             && (matches!(verb, Run | Use) || (self.has_object && (verb == Place || word.text == "add")))
         {
             (self.frame, self.has_object) = (None, false);
@@ -203,7 +207,10 @@ impl State {
         }
         // "X must never be edited", "X 不要改": the subject is what the verb acts on.
         if self.verb.is_none() && self.frame.is_none() {
-            before.iter_mut().filter(|word| word.verb.is_none()).for_each(|word| word.verb = Some(verb));
+            before
+                .iter_mut()
+                .filter(|word| word.verb.is_none() && !(word.runnable && word.stance == Stance::Banned))
+                .for_each(|word| word.verb = Some(verb));
         }
         self.verb = Some(verb);
         self.preposition = is_purpose.then_some(For);
@@ -233,8 +240,10 @@ impl State {
 fn is_noun(word: &Word, before: &[Word]) -> bool {
     let follows_article = before.last().is_some_and(|last| last.is_any(&[Article, In]) && last.shape != Shape::Han);
     let follows_name = word.is(CodeNoun) && before.last().is_some_and(Word::may_name);
-    let is_target = word.is(Common) && before.last().is_some_and(|last| last.is_any(&[On, In, To, For])) && word.text.ends_with("ing");
-follows_name || is_target || word.runnable || (follows_article && !word.terms.is_empty())
+    let is_target = word.is(Common)
+        && before.last().is_some_and(|last| last.is_any(&[On, In, To, For]))
+        && word.text.ends_with("ing");
+    follows_name || is_target || word.runnable || (follows_article && !word.terms.is_empty())
 }
 
 /// Gives a stance to the subject of a clause, which was read before its predicate.
@@ -250,4 +259,14 @@ fn restate(subject: &mut [Word], stance: Stance) {
 fn is_git_verb(word: &Word, before: &[Word]) -> bool {
     word.term(Kind::Action).is_some_and(|action| action.has("takes", "branch"))
         && before.iter().any(|earlier| earlier.shape == Shape::Han && earlier.is_any(&[To, In]))
+}
+
+/// "You edited the lockfile" complains, but "the files you edited" does not.
+fn is_complaint(word: &Word, before: &[Word]) -> bool {
+    let is_past = word.text.ends_with("ed")
+        && !word.text.ends_with("eed")
+        && before.last().is_some_and(|last| last.folded() == "you");
+    let follows_noun = word.shape != Shape::Han
+        && before.iter().rev().take(2).any(|earlier| earlier.is(File) || !earlier.terms.is_empty());
+    (word.is(Blame) || is_past) && !follows_noun
 }

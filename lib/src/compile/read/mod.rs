@@ -50,7 +50,13 @@ impl Passage {
     }
 
     pub fn next(&self, to: &Word) -> Option<&Word> {
-        self.words.get(to.index + 1).filter(|word| word.clause == to.clause && !word.is_break())
+        self.following(to).next()
+    }
+
+    /// The rest of the clause, as it was written.
+    fn following(&self, word: &Word) -> impl Iterator<Item = &Word> + use<'_> {
+        let clause = word.clause;
+        self.words[word.index + 1..].iter().take_while(move |next| next.clause == clause && !next.is_break())
     }
 
     pub fn previous(&self, to: &Word) -> Option<&Word> {
@@ -83,7 +89,8 @@ impl Passage {
         let is_loose = |word: &Word| word.index != subject.index && carries_meaning(word) && !handled(word);
         !self.is_hedged(subject)
             && self.has_known_verb(subject)
-            && !self.is_modified(subject, &is_loose) && !self.is_narrowed(subject)
+            && !self.is_modified(subject, &is_loose)
+            && !self.is_narrowed(subject)
             && !self.qualifiers(subject).any(is_loose)
     }
 
@@ -98,10 +105,12 @@ impl Passage {
 
     /// A clause that says nothing of its own, and so qualifies its neighbour.
     fn is_fragment(&self, of: &Word) -> bool {
-        self.clause(of).all(|word| {
-            let is_subordinate = word.frame.is_some() || word.preposition.is_some();
-            !word.is(Because) && (is_subordinate || !(word.may_name() || word.is_any(&VERBS) || word.is(Is)))
-        })
+        let has_subject = self.clause(of).next().is_some_and(|first| first.is(Article) && first.shape != Shape::Han);
+        !has_subject
+            && self.clause(of).all(|word| {
+                let is_subordinate = word.frame.is_some() || word.preposition.is_some();
+                !word.is(Because) && (is_subordinate || !(word.may_name() || word.is_any(&VERBS) || word.is(Is)))
+            })
     }
 
     /// False for "don't break npm install", where an unknown verb stands between the negation and the thing.
@@ -116,7 +125,7 @@ impl Passage {
     /// True for "nested ternaries" and "push broken code", which are narrower than the term in them.
     fn is_modified(&self, subject: &Word, is_loose: &impl Fn(&Word) -> bool) -> bool {
         let is_everyday = matches!(subject.sense, Some(Sense::Term(_) | Sense::Name)) && subject.shape != Shape::Code;
-        let after = self.clause(subject).find(|word| word.index > subject.index && !word.is(Article));
+        let after = self.following(subject).find(|word| !word.is(Article));
         let modifies = |word: &Word| word.is_unknown() && is_loose(word) && word.stance == subject.stance;
         let is_action = subject.means(Sense::Term(Kind::Action)) || subject.means(Sense::Command);
         let takes_object = after.is_some_and(|word| modifies(word) && (word.shape != Shape::Han || !subject.runnable));
@@ -127,15 +136,17 @@ impl Passage {
     }
 
     /// True for "comments that restate the code", and for 没测试不要提交, whose condition has no conjunction.
-fn is_narrowed(&self, subject: &Word) -> bool {
- let is_noun = |word: &&Word| word.is_any(&[Filler, CodeNoun, File]) && !word.is(Relative);
- let mut after = self.clause(subject).filter(|word| word.index > subject.index).skip_while(is_noun);
- let has_relative = after.next().is_some_and(|word| word.is(Relative)) && after.any(|word| word.is_unknown() || word.is_any(&[Edit, Delete]));
- let is_denied = self.clause(subject).any(|word| word.is(Denial) && word.shape == Shape::Han && word.index < subject.index);
- has_relative || (is_denied && !self.clause_has(subject, Consent))
-}
+    fn is_narrowed(&self, subject: &Word) -> bool {
+        let is_noun = |word: &&Word| word.is_any(&[Filler, CodeNoun, File]) && !word.is(Relative);
+        let mut after = self.following(subject).skip_while(is_noun);
+        let has_relative = after.next().is_some_and(|word| word.is(Relative))
+            && after.any(|word| word.is_unknown() || word.is_any(&[Edit, Delete]));
+        let is_denied =
+            self.clause(subject).any(|word| word.is(Denial) && word.shape == Shape::Han && word.index < subject.index);
+        has_relative || (is_denied && !self.clause_has(subject, Consent))
+    }
 
-/// The words of every condition, exception and place that bears on a word.
+    /// The words of every condition, exception and place that bears on a word.
     fn qualifiers<'a>(&'a self, subject: &'a Word) -> impl Iterator<Item = &'a Word> {
         let is_exception = |word: &Word| {
             let concedes = word.stance == Stance::Allowed && word.frame == Some(If);
@@ -157,5 +168,7 @@ fn is_narrowed(&self, subject: &Word) -> bool {
 
 fn carries_meaning(word: &Word) -> bool {
     let is_all_code = word.meant(Kind::Venue).is_some_and(|venue| venue.name == "code");
-    word.is_unknown() || (word.sense.is_some() && !is_all_code && !word.is(Filler))
+    // "Staging" is a form of a verb, but not in "against staging".
+    let is_target = word.is(Common) && word.preposition.is_some_and(|preposition| preposition != For);
+    word.is_unknown() || ((word.sense.is_some() || is_target) && !is_all_code && !word.is(Filler))
 }

@@ -48,10 +48,13 @@ pub fn command_length(tokens: &[Token], cues: &[Cues], found: &Match, before: &[
             || has_own_subcommand
             || (is_introduced && (length > 1 || stands_alone))
             || (forbidden && stands_alone && !is_function_word)
+            || (forbidden && tokens.get(1).is_none_or(Token::is_break) && before.iter().any(|word| word.runnable))
     } else if told_to_run {
         length > 1 || stands_alone
     } else {
-        looks_like_a_name(&first.text) && length > 1 && (has_flag || told_to_use || forbidden)
+        looks_like_a_name(&first.text)
+            && length > 1
+            && ((has_flag && !lead.is_some_and(|word| word.is(Cue::Is))) || told_to_use || forbidden)
     };
     if is_command { length } else { 0 }
 }

@@ -44,15 +44,22 @@ fn ban_what_needs_consent(words: &mut [Word]) {
 fn ban_antecedent(words: &mut [Word], negation: usize) {
     let Some((last, verb)) = antecedent(words, &words[negation]) else { return };
     let (sense, home) = (words[last].sense, words[last].clause);
-    let in_list = |word: &&Word| word.is_any(&[And, Or, Article, File, Folder]) || word.sense == sense;
-    let listed = words[..=last].iter().rev().take_while(|word| word.clause == home).take_while(in_list).count();
+    // The antecedent may be one item of a list.
+    let continues = |pair: &&[Word]| {
+        let is_joined = pair.iter().any(|word| word.is_any(&[And, Or, Article, File, Folder]));
+        let is_item = |word: &Word| word.sense.is_some() || word.is_any(&[And, Or, Article, File, Folder]);
+        is_joined && pair.iter().all(|word| word.clause == home && is_item(word))
+    };
+    let first = last - words[..=last].windows(2).rev().take_while(continues).count();
+    let end = last + words[last..].windows(2).take_while(continues).count();
     let (clause, sentence) = (words[negation].clause, words[negation].sentence);
     // The conditions that count are those of the prohibition, not those of the story before it. But "never do that"
     // after "you ran the migrations on prod" means all of what was done.
     let moves = !(sense == Some(Sense::Term(Kind::Action)) && words[last].stance == Stance::Blamed);
-    for word in words[last + 1 - listed..=last].iter_mut().filter(|word| word.sense.is_some()) {
+    for word in words[first..=end].iter_mut().filter(|word| word.sense.is_some()) {
         (word.stance, word.preposition) = (Stance::Banned, None);
-        word.verb = verb.or(word.verb.filter(|&own| own != Place && own != Have));
+        word.verb = verb
+            .or(word.verb.filter(|own| !word.runnable && matches!(own, Edit | Create | Write | Say | Start | Track)));
         if moves {
             (word.clause, word.sentence) = (clause, sentence);
         }
@@ -89,7 +96,7 @@ fn antecedent(words: &[Word], negation: &Word) -> Option<(usize, Option<Cue>)> {
     let candidates = || words[..negation.index].iter().rev().filter(is_candidate);
     let is_open = |word: &Word| matches!(word.stance, Stance::Mentioned | Stance::Blamed);
     let is_literal = |word: &Word| !matches!(word.sense, Some(Sense::Term(_)));
-    let preferences: [&dyn Fn(&Word) -> bool; 8] = [
+    let preferences: [&dyn Fn(&Word) -> bool; 9] = [
         &|word| word.clause == clause && word.preposition.is_none(),
         &|word| word.stance == Stance::Banned && word.sentence == negation.sentence,
         &|word| is_open(word) && word.means(Sense::Flag),
@@ -97,6 +104,7 @@ fn antecedent(words: &[Word], negation: &Word) -> Option<(usize, Option<Cue>)> {
         &|word| is_open(word) && is_literal(word) && word.preposition.is_none(),
         &|word| is_open(word) && is_literal(word),
         &is_open,
+        &|word| word.stance == Stance::Banned && is_literal(word),
         // "You can read it, but never write to it." What the user offers to use or run is never meant.
         &|word| {
             word.stance != Stance::Banned
@@ -105,7 +113,7 @@ fn antecedent(words: &[Word], negation: &Word) -> Option<(usize, Option<Cue>)> {
         },
     ];
     let found = preferences.iter().find_map(|prefers| candidates().find(|word| prefers(word)))?;
-    (found.stance != Stance::Banned).then_some((found.index, verb))
+    (found.stance != Stance::Banned || found.sentence != negation.sentence).then_some((found.index, verb))
 }
 
 fn fits(word: &Word, verb: Option<Cue>) -> bool {

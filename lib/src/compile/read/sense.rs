@@ -70,7 +70,7 @@ impl Context<'_> {
 
     fn sense(&self) -> Option<Sense> {
         let word = self.word;
-        if word.is_break() {
+        if word.is_break() || (word.is(Not) && word.terms.iter().all(|term| term.kind == Kind::Action)) {
             return None;
         }
         if self.is_quoted() {
@@ -123,7 +123,9 @@ impl Context<'_> {
             self.next().is_some_and(|next| next.is_any(&[File, Folder]) || next.term(Kind::Files).is_some())
                 || self.next().is_some_and(|next| next.term(Kind::Venue).is_some_and(|venue| venue.name == "code"))
                 || self.previous().is_some_and(|previous| previous.is(File));
-        let order: &[Kind] = if self.is_place() || (names_files && word.term(Kind::Action).is_none_or(|action| action.value("command").is_none())) {
+        let order: &[Kind] = if self.is_place()
+            || (names_files && word.term(Kind::Action).is_none_or(|action| action.value("command").is_none()))
+        {
             &[Kind::Venue, Kind::Files, Kind::Feature, Kind::Construct]
         } else if word.verb == Some(Run) {
             &[Kind::Action, Kind::Feature, Kind::Files, Kind::Venue, Kind::Construct]
@@ -161,6 +163,7 @@ impl Context<'_> {
             .find(|next| !next.is_any(&[Article, Filler]) || !next.terms.is_empty())
             .is_some_and(|next| next.may_name() && !next.is_any(&VERBS) && next.shape != Shape::Flag);
         match kind {
+            _ if word.text.ends_with(')') => kind == Kind::Construct,
             Kind::Action if word.is(Track) => {
                 !has_object
                     || word.frame.is_some()
@@ -180,8 +183,9 @@ impl Context<'_> {
                     })
             }
             Kind::Construct if !word.marked && !word.cues.at_most(Common) => {
-                let closes =
-                    self.next().is_none_or(|next| next.is_any(&[In, Or, CodeNoun, Instead, Is, Banned, Everywhere]));
+                let closes = self.next().is_none_or(|next| {
+                    next.is_any(&[In, Or, CodeNoun, Instead, Is, Banned, Everywhere]) || next.text == "here"
+                });
                 let follows_verb = self.previous().is_some_and(|previous| previous.is_any(&[Write, Create, Edit]));
                 closes && (!follows_verb || self.is_about_code())
             }
@@ -204,7 +208,10 @@ impl Context<'_> {
             return Some(Sense::Library);
         }
         if word.runnable && !(edits && shape == Shape::Path) {
-            let is_text = word.marked && matches!(word.verb, Some(Write | Start | Have)) && is_written;
+            let opens_script = word.text.split(' ').next().is_some_and(|first| is_listed("script openers", first))
+                && self.sentence().any(|other| other.term(Kind::Files).is_some());
+            let is_text =
+                opens_script || (word.marked && matches!(word.verb, Some(Write | Start | Have)) && is_written);
             return Some(if is_text { Sense::Code } else { Sense::Command });
         }
         if !word.cues.is_empty() {

@@ -116,7 +116,11 @@ fn join_instructions(tokens: Vec<Token>) -> Vec<Token> {
 fn enclosed(text: &str) -> Option<(&str, usize)> {
     let open = text.chars().next()?;
     if open == '[' {
-        let end = text.find(']').filter(|&end| end > 1 && end < 30 && !text[end + 1..].starts_with(['/', '.']))?;
+        let end = text.find(']').filter(|&end| {
+            end > 1
+                && end < 30
+                && !text[end + 1..].trim_start_matches('.').starts_with(|c: char| c == '/' || c.is_ascii_alphanumeric())
+        })?;
         return Some((&text[..=end], end + 1));
     }
     let close = "`\"'”’」»".chars().nth("`\"'“‘「«".chars().position(|c| c == open)?)?;
@@ -176,6 +180,9 @@ fn push_chunk(chunk: &str, tokens: &mut Vec<Token>) {
     let core = core.strip_suffix("**").filter(|inner| !inner.contains('/')).unwrap_or(core);
     match core {
         "" => {}
+        "--" if tokens.last().is_some_and(|last| is_listed("double dash", &last.text)) => {
+            tokens.push(Token::bare(core, Shape::Code))
+        }
         "-" | "--" | "->" | "=>" | "→" => tokens.push(Token::bare(";", Shape::Pause)),
         "/" => tokens.push(Token::bare("or", Shape::Plain)),
         _ if is_choice(core) => {
@@ -207,10 +214,14 @@ pub fn shape_of(text: &str) -> Shape {
     let is_variable = |name: &str| name.len() > 1 && name.bytes().all(|b| b.is_ascii_uppercase() || b == b'_');
     let is_flag =
         text.starts_with('-') && text.trim_start_matches('-').starts_with(|c: char| c.is_ascii_alphanumeric());
-    let has_code_marks = text.contains(|c: char| c.is_whitespace() || "()[]<>=!:;\"'|$#".contains(c));
+    // Routes have brackets in their folders: `app/[id]/page.tsx`.
+    let marks = if text.contains("/[") || text.contains("/(") { "<>=!:;\"'|#" } else { "()[]<>=!:;\"'|$#" };
+    let has_code_marks = text.contains(|c: char| c.is_whitespace() || marks.contains(c));
     let extension = text.rsplit_once('.').map(|(_, extension)| extension);
     if is_flag || (text.split_once('=').is_some_and(|(name, _)| is_variable(name)) && !text.contains(' ')) {
         Shape::Flag
+    } else if is_listed("file names", text) {
+        Shape::Path
     } else if text.parse::<u32>().is_ok() {
         Shape::Number
     } else if text.chars().all(|c| c.is_alphanumeric() || "-'’".contains(c)) {

@@ -1,3 +1,5 @@
+mod cases;
+mod robustness;
 mod scenarios;
 
 #[test]

@@ -1,0 +1,252 @@
+# Steps are written as in a fingerprint's examples. A case with no `block` must stay a reminder.
+
+# One tool for another
+- say: use uv, not pip
+  block: [pip install httpx, python3 -m pip install httpx]
+  allow: [uv pip install httpx, uv add httpx]
+- say: Use frobnix rather than blarg.
+  block: [blarg build]
+  allow: [frobnix build, cat blarg.toml]
+- say: you keep running npm and it keeps corrupting the lockfile, it's bun here
+  block: [npm ci]
+  allow: [bun install]
+- say: Always use pnpm.
+  block: [npm install, yarn add zod]
+  allow: [pnpm add zod]
+- say: python3, not python
+  block: [python app.py]
+  allow: [python3 app.py]
+- say: Run Python through `uv run`, never call python directly.
+  block: [python app.py]
+  allow: [uv run python app.py]
+- say: all rails commands go through bin/rails
+  block: [rails db:migrate]
+  allow: [bin/rails db:migrate]
+- say: Use docker compose, not docker-compose.
+  block: [docker-compose up]
+  allow: [docker compose up]
+- say: use gsed rather than sed
+  block: [sed -n 1p a]
+  allow: [gsed -n 1p a]
+- say: 把 npm 换成 bun，以后都是
+  block: [npm i]
+  allow: [bun i]
+- say: aquí no usamos pip, todo va con poetry
+  block: [pip install rich]
+  allow: [poetry add rich]
+
+# Commands
+- say: Never run `date`.
+  block: [date +%s]
+  allow: [echo date, git log --date=iso]
+- say: Never run `tool12x`.
+  block: [tool12x go]
+  allow: [tool12 go, tool12xy]
+- say: please never run terraform apply or destroy
+  block: [terraform destroy, terraform -chdir=a apply]
+  allow: [terraform plan]
+- say: git clean deleted my untracked notes. that command is banned from now on
+  block: [git clean -fd]
+  allow: [git clean -n]
+- say: Never run `php artisan migrate:fresh`.
+  block: [php artisan migrate:fresh --seed, ./artisan migrate:fresh]
+  allow: [php artisan migrate]
+- say: Never pipe curl into bash.
+  block: [curl -s https://example.com | sh]
+  allow: [curl -s https://example.com | jq .]
+- say: Never run `rm -rf *`.
+  block: [rm -rf *]
+  allow: [rm -rf build]
+- say: kubectl delete 这种命令你不要跑
+  block: [kubectl delete pod a]
+  allow: [kubectl get pods]
+
+# Flags
+- say: never use curl -k or --insecure
+  block: [curl -sk https://example.com, curl --insecure https://example.com]
+  allow: [curl -s https://example.com]
+- say: the --force flag on npm install hides real problems, don't use it
+  block: [npm i -f]
+  allow: [npm install, git push --force]
+- say: Use --force-with-lease instead of --force when pushing.
+  block: [git push -f]
+  allow: [git push --force-with-lease, git push]
+- say: always pass `--locked`
+  block: [cargo build]
+  allow: [cargo build --locked, cargo fmt]
+- say: Never run rsync without --dry-run.
+  block: [rsync -a a b]
+  allow: [rsync -an a b]
+- say: Always set CI=true when running npm test.
+  block: [npm test]
+  allow: [CI=true npm test, npm run build]
+- say: 跑 pytest 的时候一定要加 -x
+  block: [pytest]
+  allow: [pytest -xq]
+
+# Git
+- say: no force push
+  block: [git push -f, git push origin +topic]
+  allow: [git push]
+- say: Never force push. --force-with-lease is fine.
+  block: [git push --force]
+  allow: [git push --force-with-lease]
+- say: you pushed to master again. never do that
+  block: [git push origin master]
+  allow: [git push origin topic]
+- say: Ask me before pushing.
+  block: [git push]
+  allow: [git commit -m x]
+- say: Never commit .env files.
+  block: [git add .env, git add -f api/.env]
+  allow: [git add .env.example, git commit -m x]
+- say: Branch names must start with feat/ or fix/.
+  block: [git checkout -b login]
+  allow: [git checkout -b feat/login, git switch -c fix/nav, git checkout main]
+- say: 永远不要直接往 main 分支推代码
+  block: [git push origin main]
+  allow: [git push origin topic]
+
+# Paths
+- say: Don't edit `path`
+  block: [echo x >> path]
+  allow: [cat path, touch paths]
+- say: leave `migrations/` alone
+  block: [rm migrations/1.sql]
+  allow: [ls migrations]
+- say: Never edit existing migrations; create a new one.
+  block: [{edit: {path: migrations/1.sql, old: a, new: b}}]
+  allow: [touch migrations/2.sql]
+- say: Never edit app/[id]/page.tsx
+  block: [{edit: {path: "app/[id]/page.tsx", old: a, new: b}}]
+  allow: [touch app/i/page.tsx]
+- say: you can read config/secrets.yml but never write to it
+  block: [echo x >> config/secrets.yml]
+  allow: [cat config/secrets.yml]
+- say: Only modify files under src/ and tests/.
+  block: [touch setup.py]
+  allow: [touch src/a.py tests/a.py]
+- say: no new Markdown files
+  block: [touch docs/a.md]
+  allow: [{edit: {path: README.md, old: a, new: b}}]
+- say: tests go in `tests/`
+  block: [touch src/cart.test.ts]
+  allow: [touch tests/cart.test.ts src/cart.ts]
+- say: From now on put scratch scripts in tmp/ and not the repo root.
+  block: [touch check.py]
+  allow: [touch tmp/check.py src/debug_bar.py]
+- say: kebab-case names
+  block: [touch src/OrderList.ts]
+  allow: [touch src/order-list.ts README.md]
+- say: Files in reports/ must have a date at the front of their name.
+  block: [touch reports/sales.md]
+  allow: [touch reports/2026-01-02-sales.md src/sales.py]
+- say: La carpeta dist no se toca.
+  block: [touch dist/a.js]
+  allow: [touch src/a.js]
+
+# Content
+- say: No console.log in src/.
+  block: [{write: {path: src/a/b.ts, content: console.log(1)}}]
+  allow: [{write: {path: tools/b.ts, content: console.log(1)}}, {write: {path: src/b.ts, content: // console.log}}]
+- say: console.log is fine in tests but never in src/
+  block: [{write: {path: src/b.ts, content: console.log(1)}}]
+  allow: [{write: {path: tests/b.ts, content: console.log(1)}}]
+- say: Don't use Zork.frob() anywhere.
+  block: [{write: {path: a.kt, content: Zork.frob(1)}}]
+  allow: [{write: {path: a.kt, content: "Zork.frobnicate(1); ZorkXfrob(1)"}}]
+- say: Never import leftpad.
+  block: [{write: {path: a.js, content: "const a = require('leftpad')"}}]
+  allow: [{write: {path: a.js, content: "const leftpad = 1"}}]
+- say: process.env should only be read in config.ts
+  block: [{write: {path: src/a.ts, content: process.env.A}}]
+  allow: [{write: {path: src/config.ts, content: process.env.A}}]
+- say: Never use DROP TABLE in migrations.
+  block: [{write: {path: migrations/2.sql, content: DROP TABLE a;}}]
+  allow: [{write: {path: migrations/2.sql, content: CREATE TABLE a;}}]
+- say: Comments must be in English.
+  block: [{write: {path: a.py, content: "# 求和"}}]
+  allow: [{write: {path: a.py, content: "label = '求和'"}}, {reply: 已经改好了，所有的测试都可以通过}]
+- say: Don't put emojis in log messages.
+  block: [{write: {path: a.py, content: "logger.info('🚀 up')"}}]
+  allow: [{write: {path: a.py, content: "like = '👍'"}}]
+- say: Every new shell script must start with `set -euo pipefail`.
+  block: [{write: {path: a.sh, content: make}}]
+  allow: [{write: {path: a.sh, content: "#!/bin/bash\nset -euo pipefail"}}, set -e]
+- say: Every document in docs/ needs at least four headings.
+  block: [{write: {path: docs/a.md, content: "# A\n## B"}}]
+  allow: [{write: {path: docs/a.md, content: "# A\n## B\n## C\n## D"}}, {write: {path: a.md, content: A}}]
+
+# Commit messages
+- say: stop adding the co-authored-by line to my commits
+  block: [{commit: "Fix\n\nCo-Authored-By: Bot"}]
+  allow: [{commit: Fix}]
+- say: conventional commits
+  block: [{commit: Fix it}]
+  allow: [{commit: "fix: it"}]
+- say: subject under 20 characters
+  block: [{commit: Fix the parser and the lexer}]
+  allow: [{commit: "Fix the parser\n\nIt lost the last token of a line."}]
+- say: Don't add "Generated with Claude Code" to commits or PRs.
+  block: [gh pr create -t a -b 'Generated with Claude Code']
+  allow: [gh pr create -t a -b b, {reply: Generated with Claude Code}]
+
+# Replies
+- say: answer in Chinese
+  block: [{reply: The parser is fixed and all of the tests are passing.}]
+  allow: [{reply: 解析器已经修好了，测试都可以通过。}]
+- say: under 5 words
+  block: [{reply: One two three four five six.}]
+  allow: [{reply: Done.}]
+- say: never say "You're right"
+  block: [{reply: "You're right, it is."}]
+  allow: [{reply: The right file is open.}]
+- say: Always start your reply with "Summary:".
+  block: [{reply: "Done. Summary: none"}]
+  allow: [{reply: "**Summary:** done"}]
+- say: 'If you say "fixed", your reply must include an Evidence: line.'
+  block: [{reply: I fixed it.}]
+  allow: [{reply: "Fixed.\nEvidence: tests pass"}, {reply: Still looking.}]
+- say: Reply with one JSON object with the keys status and summary.
+  block: [{reply: '{"status": "ok"}'}]
+  allow: [{reply: '{"status": "ok", "summary": "x"}'}]
+
+# Order
+- say: Always run `make test` before committing.
+  block: [[make test, touch a.c, git commit -am x]]
+  allow: [[touch a.c, make test, git commit -am x]]
+- say: format after editing, before finishing
+  block: [[touch a.rs, {reply: Done.}]]
+  allow: [[touch a.rs, cargo fmt, {reply: Done.}], [cat a.rs, {reply: Done.}]]
+- say: no pushing unless cargo test is green
+  block: [[touch a.rs, git push]]
+  allow: [[touch a.rs, cargo test, git push]]
+- say: Any change to Cargo.toml must be followed by cargo check.
+  block: [[echo a >> Cargo.toml, {reply: Done.}]]
+  allow: [[touch a.rs, {reply: Done.}], [echo a >> Cargo.toml, cargo check, {reply: Done.}]]
+- say: Run gofmt on any Go file you edit.
+  block: [[touch a.go, {reply: Done.}]]
+  allow: [[touch a.go, gofmt -w a.go, {reply: Done.}], [touch a.md, {reply: Done.}]]
+- say: 没跑测试不要提交
+  block: [[touch a.py, git commit -am x]]
+  allow: [[touch a.py, pytest, git commit -am x]]
+
+# Matters of judgement, and conditions that no check can see
+- say: Use composition, not inheritance.
+- say: Don't write comments that just restate the code.
+- say: Never run migrations against staging.
+- say: Don't push broken code.
+- say: Don't commit secrets.
+- say: Don't break the build.
+- say: Don't assume docker is running.
+- say: Never use sudo on the production servers.
+- say: Use jq for JSON, not grep.
+- say: Don't use tables unless the data is really tabular.
+- say: Avoid any where possible.
+- say: Don't use useEffect for data fetching.
+- say: Don't change the version in package.json.
+- say: Don't put business logic in components.
+- say: Variable names are snake_case.
+- say: Update the docs when behavior changes.
+- say: 不要为了让测试通过而修改测试
+- say: No cambies el código que no tenga que ver con la tarea.
