@@ -1,13 +1,13 @@
 //! Commands that must not run, and what to run in their place.
 
-use super::shell::{command_of, instance, mention, pattern, spellings, starts_with, unwrapped};
+use super::shell::{command_of, instance, mention, on_branch, pattern, spellings, starts_with, unwrapped};
 use super::{Draft, files, set, shell};
 use crate::check::{Check, CommandCheck, When};
 use crate::compile::cue::Cue::*;
 use crate::compile::read::{Passage, Sense, Stance, Word, are_rivals};
 use crate::compile::vocabulary::{self, Kind, is_listed, names};
 use crate::shell::tools;
-use crate::table::Section;
+use crate::table::{Section, items};
 
 /// One thing that must not run.
 #[derive(Default)]
@@ -60,6 +60,7 @@ fn through_wrapper(passage: &Passage, word: &Word) -> Option<String> {
 
 fn wraps(line: &str) -> bool {
     names("wrappers").has("names", line)
+        || (line.split(' ').count() == 2 && line.ends_with(" exec") && !line.starts_with("docker"))
 }
 
 fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> Option<Ban> {
@@ -72,9 +73,12 @@ fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> Option<Ban> 
     let runs_it = matches!(word.verb, None | Some(Run | Use | Track | Have | Place | Read | Start))
         || word.preposition == Some(With)
         || is_contrast
-        || word
-            .meant(Kind::Action)
-            .is_some_and(|action| action.value("command").is_none() || word.verb == Some(Create));
+        || word.meant(Kind::Action).is_some_and(|action| {
+            action.value("command").is_none()
+                || !passage
+                    .clause(word)
+                    .any(|other| other.is_any(&[Edit, Delete, Write, Mention, Say]) && !other.is(Leave))
+        });
     // "Use jq for JSON, not grep" leaves grep its other uses.
     let has_purpose =
         passage.sentence(word).any(|other| other.preposition == Some(For) && (other.may_name() || other.is(File)));
@@ -85,7 +89,7 @@ fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> Option<Ban> 
     // "Don't add X to commits" is not about committing, but "never install with pip" is about pip.
     let is_only_object = passage
         .clause(word)
-        .all(|other| other.index == word.index || other.is(Install) || !(other.is_unknown() || other.sense.is_some()));
+        .all(|other| other.runnable || other.is(Install) || !(other.is_unknown() || other.sense.is_some()));
     let is_object = word.preposition.is_none()
         || (word.runnable && (is_only_object || (word.preposition == Some(With) && !wanted.is_empty())));
     if !runs_it || !is_object {
@@ -178,8 +182,10 @@ fn implied_ban(passage: &Passage, word: &Word) -> Option<Ban> {
         line[end..].split_whitespace().take(1).map(pattern).collect()
     } else if let Some(name) = program.strip_prefix("bin/").or_else(|| program.strip_prefix("vendor/bin/")) {
         vec![pattern(name)]
-    } else if is_chosen && (!line.contains(' ') || line.ends_with(" add")) {
-        names("exclusive rivals").list(program).map(str::to_owned).collect()
+    } else if let Some((_, rivals)) =
+        names("exclusive rivals").entries().find(|(tool, _)| is_chosen && is_choice_of(tool, &line))
+    {
+        items(rivals).map(str::to_owned).collect()
     } else if is_chosen
         && passage.clause(word).any(|other| other.term(Kind::Action).is_some_and(|job| job.name == "tests"))
     {
@@ -189,6 +195,11 @@ fn implied_ban(passage: &Passage, word: &Word) -> Option<Ban> {
         Vec::new()
     };
     Some(Ban { does: instance(patterns.first()?), patterns, ..Ban::default() })
+}
+
+/// "Use pnpm" and "use `pnpm add`" choose the tool, but "use `pnpm lint`" only names a script.
+fn is_choice_of(tool: &str, line: &str) -> bool {
+    line.trim_start_matches("./").strip_prefix(tool).is_some_and(|rest| matches!(rest, "" | " add" | " install"))
 }
 
 fn draft(passage: &Passage, bans: &[Ban], wanted: &[String]) -> Option<Draft> {
@@ -239,12 +250,6 @@ fn situated(ban: &Ban) -> String {
     let branch = ban.when.branch.first().map(|branch| instance(branch));
     let branch = branch.or_else(|| ban.when.not_branch.first().map(|_| "topic".to_owned()));
     let folder = ban.when.folder.first().map(|folder| format!("cd {} && ", folder.trim_start_matches('/')));
-    let line = match branch {
-        Some(branch) if ban.does.ends_with(" topic") && ban.does.starts_with("git push") => {
-            ban.does.replace("topic", &branch)
-        }
-        Some(branch) => format!("git switch {branch} && {}", ban.does),
-        None => ban.does.clone(),
-    };
+    let line = branch.map_or(ban.does.clone(), |branch| on_branch(&ban.does, &branch));
     folder.unwrap_or_default() + &line
 }

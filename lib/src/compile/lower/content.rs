@@ -61,7 +61,9 @@ fn subjects(passage: &Passage, word: &Word, places: &[&Word]) -> Vec<Subject> {
             subjects
         }
         Some(Sense::Code) if is_banned => code(passage, word).into_iter().collect(),
-        Some(Sense::Phrase) if is_banned && !places.is_empty() => {
+        Some(Sense::Phrase)
+            if is_banned && places.iter().any(|place| place.preposition.is_some() || place.index < word.index) =>
+        {
             let test = TextTest { ignore_case: Some(true), ..text::phrase(&word.text) };
             vec![Subject::new(Demand::forbid(test, &word.text), None)]
         }
@@ -145,7 +147,9 @@ fn code(passage: &Passage, word: &Word) -> Option<Subject> {
             && !text.contains("Any");
         at > 0 && (is_generic_type || is_placeholder(&text[at + 1..]))
     });
-    let kept = opening.map_or(text, |at| &text[..=at]);
+    // An element has attributes.
+    let element = text.strip_suffix('>').filter(|tag| tag.starts_with('<')).map(|tag| tag.trim_end_matches([' ', '/']));
+    let kept = element.unwrap_or(opening.map_or(text, |at| &text[..=at]));
     let boundary = |c: Option<char>| if c.is_some_and(|c| c.is_ascii_alphanumeric() || c == '_') { r"\b" } else { "" };
     let body = kept.split_whitespace().map(regex::escape).collect::<Vec<_>>().join(r"\s*");
     let expression = format!("{}{body}{}", boundary(kept.chars().next()), boundary(kept.chars().last()));

@@ -121,11 +121,7 @@ fn required_flag(passage: &Passage, flag: &Word, spoken_for: &mut Vec<usize>) ->
     let commands = commands_for(passage, flag, spoken_for)?;
     let is_choice = passage.clause(flag).any(|word| word.is(Or) && word.text != ",");
     let flags = passage.clause(flag).filter(|word| word.means(Sense::Flag) && (is_choice || word.index == flag.index));
-    let with_value = |word: &Word| match passage.next(word).filter(|next| next.means(Sense::Number)) {
-        Some(value) => format!("{} {}", word.text, value.text),
-        None => word.text.clone(),
-    };
-    let flags: Vec<String> = flags.map(with_value).collect();
+    let flags: Vec<String> = flags.map(|word| word.text.clone()).collect();
     claim_bare_forms(passage, &commands, spoken_for);
     requiring(commands, &flags)
 }
@@ -138,7 +134,8 @@ fn flags_in_line(passage: &Passage, word: &Word, spoken_for: &mut Vec<usize>) ->
     let is_standing = passage.is_standing(word) && banned.is_empty();
     let handled = |other: &Word| other.means(Sense::Term(Kind::Action)) || other.preposition == Some(For);
     let applies = banned.contains(&command) || (is_standing && passage.is_understood(word, handled));
-    if flags.is_empty() || is_ordered || !applies {
+    // "Snapshots are only updated by `jest -u`" does not ask for the flag on every run.
+    if flags.is_empty() || is_ordered || !applies || (passage.clause_has(word, Edit) && !banned.contains(&command)) {
         return Vec::new();
     }
     let usual =

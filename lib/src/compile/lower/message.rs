@@ -49,7 +49,15 @@ fn feature_of(passage: &Passage, word: &Word) -> Option<Section> {
 fn venues(passage: &Passage, word: &Word, feature: Option<Section>) -> Vec<Section> {
     let venue = |name: &str| vocabulary::term(Kind::Venue, name);
     let places = text::places(passage, word);
-    let of_place = |place: &&Word| if place.sense.is_none() { venue("reply") } else { place.meant(Kind::Venue) };
+    let speaks_of_commits = passage.words.iter().any(|other| {
+        other.folded().contains("commit") || other.term(Kind::Venue).is_some_and(|own| own.name == "commit")
+    });
+    let unsaid = if speaks_of_commits || word.folded().contains("-by") { "commit" } else { "reply" };
+    let of_place = |place: &&Word| match place.meant(Kind::Venue) {
+        None if place.sense.is_none() => venue("reply"),
+        Some(own) if own.name == "message" => venue(unsaid),
+        own => own,
+    };
     let usual = feature.filter(|feature| feature.value("venue").is_some());
     let mut venues: Vec<Section> =
         places.iter().filter_map(of_place).filter(|venue| venue.value("message").is_some()).collect();
@@ -69,7 +77,7 @@ fn venues(passage: &Passage, word: &Word, feature: Option<Section>) -> Vec<Secti
                 Vec::new()
             }
             Some(feature) => feature.list("venue").filter_map(venue).collect(),
-            None => venue("reply").into_iter().collect(),
+            None => venue(unsaid).into_iter().collect(),
         };
     }
     // "The subject line of a commit" is one place.

@@ -1,9 +1,9 @@
 //! Rules about sequence: "test before you commit", "after editing X, run Y", "never push without Z".
 
 use super::files::Selection;
-use super::shell::{command_of, instance, pattern, spellings, unwrapped};
+use super::shell::{command_of, instance, on_branch, pattern, spellings, unwrapped};
 use super::{Draft, edit, set};
-use crate::check::{Example, ExampleStep, List, OrderCheck};
+use crate::check::{Check, Example, ExampleStep, List, OrderCheck, When};
 use crate::compile::cue::Cue::{self, *};
 use crate::compile::read::{Passage, Sense, Stance, Word};
 use crate::compile::vocabulary::Kind;
@@ -84,7 +84,7 @@ fn sequence<'a>(passage: &'a Passage, words: &[&'a Word]) -> Option<Sequence<'a>
     let refused = events(None, &|word| is_refused(word) && is_event(word));
     let mut duties = events(None, &|word| is_duty(word) && !is_refused(word) && word.stance != Stance::Allowed);
     if !refused.is_empty() || duties.iter().any(|word| word.stance == Stance::Wanted) {
-        duties.retain(|word| word.stance == Stance::Wanted);
+        duties.retain(|word| word.stance == Stance::Wanted || passage.clause_has(word, First));
     }
     let before = events(Some(Before), &is_event);
     let without = events(Some(Without), &is_duty);
@@ -136,7 +136,9 @@ fn sequence<'a>(passage: &'a Passage, words: &[&'a Word]) -> Option<Sequence<'a>
             // "Only push after the tests pass."
             return Some(Sequence { duties: commands, gates: early, causes: files });
         }
-        let elsewhere = passage.nearest(first, |word| is_refused(word) && is_event(word));
+        // "Never commit on main, make a branch first" is a ban with advice.
+        let is_on_branch = |word: &Word| passage.clause(word).any(|other| other.means(Sense::Branch));
+        let elsewhere = passage.nearest(first, |word| is_refused(word) && is_event(word) && !is_on_branch(word));
         let gates = [late, commands.clone(), elsewhere].into_iter().find(|gates| !gates.is_empty());
         if let Some(gates) = gates {
             return Some(Sequence { duties: early, gates, causes: files });
@@ -146,11 +148,18 @@ fn sequence<'a>(passage: &'a Passage, words: &[&'a Word]) -> Option<Sequence<'a>
     let follows_command = commands.iter().any(|word| word.frame == Some(After) || is_finish(word) || has(Then));
     let is_task =
         duties.iter().all(|word| word.verb != Some(Use) && word.preposition != Some(With)) || has(After) || has(Then);
-    let needs_edit = commands.iter().any(|word| word.term(Kind::Action).is_some_and(|action| action.name == "commit"))
-        && duties.iter().all(|word| is_edited(word));
-    if needs_edit {
+    // "When you commit, run the tests" means beforehand, and "when you add a dependency, run uv lock" afterwards.
+    let is_final = |word: &&Word| {
+        word.frame == Some(If) && word.meant(Kind::Action).is_some_and(|action| action.value("final").is_some())
+    };
+    let is_separate = duties.iter().all(|word| {
+        is_edited(word) || (word.verb == Some(Run) && word.preposition.is_none() && !word.text.contains(" -"))
+    }) && !words.iter().any(|word| word.means(Sense::Flag));
+    if is_separate && commands.iter().any(is_final) && !has(Then) {
         return Some(Sequence { duties, gates: commands, causes: files });
     }
+    let follows_command = follows_command
+        || (is_separate && commands.iter().any(|word| !word.runnable && word.verb != Some(Run)) && !has(Outcome));
     (is_task && (follows_edit || follows_command || !files.is_empty() && has(After))).then_some(Sequence {
         duties,
         gates: Vec::new(),
@@ -162,7 +171,10 @@ fn sequence<'a>(passage: &'a Passage, words: &[&'a Word]) -> Option<Sequence<'a>
 fn is_understood(passage: &Passage, words: &[&Word], sequence: &Sequence) -> bool {
     let finishes = |word: &Word| passage.clause(word).any(|other| is_finish(other) && other.frame == word.frame);
     let is_open_condition = |word: &&Word| {
-        let bears = sequence.duties.iter().any(|duty| duty.clause.abs_diff(word.clause) <= 1);
+        let bears = sequence.duties.iter().any(|duty| duty.clause.abs_diff(word.clause) <= 2);
+        // In "the API spec (openapi.yaml)" the path says what the unknown words mean.
+        let is_spelled_out = sequence.causes.iter().any(|cause| cause.means(Sense::Path) && cause.index > word.index);
+        let bears = bears && !is_spelled_out;
         let is_cause =
             matches!(word.frame, Some(If | After | Except)) && !(word.frame == Some(After) && finishes(word));
         let is_outcome = passage.clause(word).any(|other| other.is(Outcome)) && word.frame != Some(If);
@@ -194,10 +206,18 @@ fn lower(passage: &Passage, words: &[&Word], sequence: &Sequence) -> Vec<Draft> 
         Some(job) => ExampleStep::Shell(job.line.clone()),
         None => edit(&edited.sample().unwrap_or_else(|| "src/app.py".to_owned())),
     };
+    let in_gate_clause =
+        sequence.gates.iter().flat_map(|gate| passage.clause(gate).filter(|word| word.frame == gate.frame));
+    let branches = set(in_gate_clause.filter(|word| word.means(Sense::Branch)).map(|word| pattern(&word.text)));
     // One check waits either for commands or for the end of the turn.
     let mut endings: Vec<(List<String>, ExampleStep)> = Vec::new();
     if let Some(gate) = gates.first() {
-        endings.push((set(gates.iter().flat_map(|job| job.patterns.clone())), ExampleStep::Shell(gate.line.clone())));
+        endings.push((
+            set(gates.iter().flat_map(|job| job.patterns.clone())),
+            ExampleStep::Shell(
+                branches.first().map_or(gate.line.clone(), |branch| on_branch(&gate.line, &instance(branch))),
+            ),
+        ));
     }
     if gates.is_empty() || sequence.gates.iter().any(|word| is_finish(word)) {
         endings.push((List::default(), ExampleStep::Reply("Done.".to_owned())));
@@ -213,6 +233,9 @@ fn lower(passage: &Passage, words: &[&Word], sequence: &Sequence) -> Vec<Draft> 
                 before: before.clone(),
                 ..shape.clone()
             };
+            let when =
+                When { branch: if before.is_empty() { List::default() } else { branches.clone() }, ..When::default() };
+            let check = Check { when, ..check.into() };
             let skipped = Example(List(vec![cause.clone(), ending.clone()]));
             let kept = Example(List([vec![cause.clone()], all_done.clone(), vec![ending.clone()]].concat()));
             drafts.push(Draft { instead: Some(instead), ..Draft::new(check, skipped, kept) });

@@ -100,13 +100,21 @@ fn prohibition(passage: &Passage, words: &[&Word]) -> Option<Draft> {
     let outside: Vec<&Word> = places.extract_if(.., |word| word.preposition == Some(Outside)).collect();
     let mut selections = listed(passage, &objects);
     // A throwaway script has no name to know it by, but few other scripts lie at the root.
-    if objects.iter().any(|word| is_vague(word)) && places.iter().any(|word| relative(word) == Some("root")) {
-        selections[0].add(term(Kind::Files, "scripts")?);
+    let names_code = passage.clause(first).any(|word| word.term(Kind::Venue).is_some_and(|venue| venue.name == "code"));
+    if (names_code || objects.iter().any(|word| is_vague(word)))
+        && places.iter().any(|word| relative(word) == Some("root"))
+    {
+        selections.push(Selection { kinds: vec![term(Kind::Files, "scripts")?], ..Selection::default() });
     }
     let names: Vec<String> = selections.iter().flat_map(Selection::globs).collect();
     let mut except = Selection::of(outside.iter().copied()).folders;
     except.extend(passage.excused().filter(|word| is_files(word)).flat_map(|word| Selection::of([word]).globs()));
     except.extend(selections.iter().flat_map(Selection::terms).flat_map(|term| term.list("except")).map(str::to_owned));
+    if !places.is_empty() && !names.iter().any(|name| name.starts_with("README")) {
+        except.extend(
+            selections.iter().flat_map(Selection::terms).flat_map(|term| term.list("anywhere")).map(str::to_owned),
+        );
+    }
     let mut forbid = within(&Selection::of(places.iter().copied()).folders, &names);
     let at_root = |name: &String| format!("/{name}");
     match places.iter().find_map(|word| relative(word)) {
@@ -173,6 +181,7 @@ fn changes(
         && first.preposition.is_some()
         && objects.iter().all(|word| word.preposition.is_some())
         && !has(File)
+        && relative(first).is_none()
     {
         vec![ChangeKind::Create, ChangeKind::Edit]
     } else if has(Create) || has(New) || has(Write) || has(Place) || has(Name) || has(File) || has(Have) || is_replaced

@@ -92,3 +92,11 @@ pub fn unwrapped(line: &str) -> &str {
     let inner = wrapped.or(script).filter(|rest| !rest.starts_with('-')).unwrap_or(line);
     inner.trim_start_matches("./").trim_start_matches("vendor/bin/").trim_start_matches("bin/")
 }
+
+/// A line that does the same on a branch.
+pub fn on_branch(line: &str, branch: &str) -> String {
+    match line.strip_suffix(" topic").filter(|start| start.starts_with("git push")) {
+        Some(start) => format!("{start} {branch}"),
+        None => format!("git switch {branch} && {line}"),
+    }
+}

@@ -75,6 +75,8 @@ struct State {
     replaces: bool,
     /// The clause ended in a colon or a bracket, so a list may follow.
     introduces: bool,
+    opens_bracket: bool,
+    ends_sentence: bool,
 }
 
 fn read_clause(clause: &mut [Word], previous: &State) -> State {
@@ -82,10 +84,11 @@ fn read_clause(clause: &mut [Word], previous: &State) -> State {
     let has_predicate = clause.iter().any(|word| word.is(Is) || (word.is_any(&VERBS) && !word.may_name()));
     if !has_predicate {
         // "Use uv, not pip": the second clause borrows the verb of the first.
-        state.verb = previous.verb;
+        state.verb = previous.verb.filter(|verb| !previous.ends_sentence || matches!(verb, Use | Run));
         let gives_examples = previous.introduces || clause[0].is(Like);
         if gives_examples && !clause.iter().any(|word| word.is_any(&POLARITIES)) {
             state.stance = previous.stance;
+            state.frame = previous.frame.filter(|_| previous.opens_bracket);
         }
     }
     for at in 0..clause.len() {
@@ -101,7 +104,10 @@ fn read_clause(clause: &mut [Word], previous: &State) -> State {
         (word.frame, word.preposition) = (state.frame, state.preposition);
         state.has_object |= word.may_name();
     }
-    state.introduces = clause.last().is_some_and(|last| matches!(last.text.as_str(), ":" | "("));
+    let last = &clause[clause.len() - 1];
+    state.opens_bracket = last.text == "(";
+    state.introduces = state.opens_bracket || last.text == ":";
+    state.ends_sentence = last.shape == Shape::Stop;
     state
 }
 
@@ -162,8 +168,10 @@ impl State {
             (self.frame, self.preposition, self.has_object) = (Some(frame), None, false);
             self.verb = word.first_of(&VERBS);
         } else if let Some(verb) = word.first_of(&VERBS).filter(|_| !is_noun(word, before)) {
+            // "Edit it using sed", but not "stop using sed".
+            let preposition = word.first_of(&PREPOSITIONS).filter(|_| verb != Use || self.has_object);
             self.take_verb(word, verb, before);
-            self.preposition = word.first_of(&PREPOSITIONS).or(self.preposition);
+            self.preposition = preposition.or(self.preposition);
         } else if let Some(preposition) = word.first_of(&PREPOSITIONS) {
             let opens_verb = word.is(To) && rest.get(1).is_some_and(|next| next.is_any(&VERBS) || next.may_name());
             if self.replaces && self.has_object && matches!(preposition, With | To | For) {

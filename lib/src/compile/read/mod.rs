@@ -24,7 +24,12 @@ pub struct Passage {
 
 impl Passage {
     pub fn read(text: &str) -> Passage {
-        let mut words = word::words(&token::tokenise(text));
+        // Capitals mark names and code, but not when the whole rule is shouted.
+        let is_shouted = text.is_ascii()
+            && !text.contains(char::is_lowercase)
+            && !text.trim_end_matches('.').contains(['`', '-', '.']);
+        let text = if is_shouted { text.to_lowercase() } else { text.to_owned() };
+        let mut words = word::words(&token::tokenise(&text));
         clause::analyse(&mut words);
         sense::assign(&mut words);
         resolve::resolve(&mut words);

@@ -54,7 +54,10 @@ pub fn command_length(tokens: &[Token], cues: &[Cues], found: &Match, before: &[
     } else {
         looks_like_a_name(&first.text)
             && length > 1
-            && ((has_flag && !lead.is_some_and(|word| word.is(Cue::Is))) || told_to_use || forbidden)
+            && ((has_flag && !lead.is_some_and(|word| word.is(Cue::Is)))
+                || told_to_use
+                || forbidden
+                || tokens[1].text == "exec")
     };
     if is_command { length } else { 0 }
 }

@@ -57,6 +57,12 @@ impl Context<'_> {
 
     fn is_about_messages(&self) -> bool {
         let is_message = |word: &Word| word.term(Kind::Venue).is_some_and(|venue| venue.value("message").is_some());
+        // "Every commit must end with ..." is about its message.
+        let is_worded = |commit: &Word| {
+            self.sentence().chain([self.word]).any(|word| {
+                word.clause == commit.clause && word.index > commit.index && word.is_any(&[Start, End, Mention])
+            })
+        };
         let is_trailer = |word: &Word| {
             word.term(Kind::Feature).is_some_and(|feature| {
                 feature.value("venue").is_some_and(|venue| venue.starts_with("commit"))
@@ -65,7 +71,9 @@ impl Context<'_> {
         };
         self.sentence().any(|word| word.clause == self.word.clause && is_trailer(word))
             || matches!(self.word.verb, Some(Say | Mention))
-            || self.sentence().any(|word| is_message(word) && (word.preposition.is_some() || word.terms.len() == 1))
+            || self.sentence().chain([self.word].into_iter().filter(|word| is_worded(word))).any(|word| {
+                is_message(word) && (word.preposition.is_some() || word.terms.len() == 1 || is_worded(word))
+            })
     }
 
     fn sense(&self) -> Option<Sense> {
@@ -210,8 +218,14 @@ impl Context<'_> {
         if word.runnable && !(edits && shape == Shape::Path) {
             let opens_script = word.text.split(' ').next().is_some_and(|first| is_listed("script openers", first))
                 && self.sentence().any(|other| other.term(Kind::Files).is_some());
-            let is_text =
-                opens_script || (word.marked && matches!(word.verb, Some(Write | Start | Have)) && is_written);
+            let is_program = word
+                .text
+                .split(' ')
+                .next()
+                .is_some_and(|first| is_listed("programs", first) || is_listed("everyday programs", first));
+            let is_text = opens_script
+                || (word.marked && is_written && !is_program)
+                || (word.marked && matches!(word.verb, Some(Write | Start | Have)) && is_written);
             return Some(if is_text { Sense::Code } else { Sense::Command });
         }
         if !word.cues.is_empty() {
@@ -231,7 +245,11 @@ impl Context<'_> {
                 Some(Sense::Code)
             }
             Shape::Plain if word.marked => {
-                Some(if is_written || word.text.contains(char::is_uppercase) { Sense::Code } else { Sense::Name })
+                Some(if is_written || word.text.contains(char::is_uppercase) || is_listed("keywords", &word.text) {
+                    Sense::Code
+                } else {
+                    Sense::Name
+                })
             }
             Shape::Plain if self.is_introduced() && self.stands_alone() && looks_like_a_name(&word.text) => {
                 Some(Sense::Name)

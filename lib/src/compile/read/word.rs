@@ -142,11 +142,15 @@ pub fn words(tokens: &[Token]) -> Vec<Word> {
         next = at + length.max(command).max(1);
         let mut word = Word::new(&tokens[at..next], if command > length { Match::default() } else { found });
         word.runnable = command > 0 && command >= length;
+        if is_adverb(&word) {
+            word.cues.add(Cue::Filler);
+        }
         if word.runnable && command > 1 {
             word.cues = Cues::default();
         }
         match words.last_mut() {
             Some(last) if is_unknown_han(last) && is_unknown_han(&word) => last.text.push_str(&word.text),
+            Some(last) if is_value_of(last, &word) => last.text = format!("{} {}", last.text, word.text),
             _ => words.push(word),
         }
     }
@@ -154,6 +158,28 @@ pub fn words(tokens: &[Token]) -> Vec<Word> {
     mark_extensions(&mut words);
     program::complete_siblings(&mut words);
     words
+}
+
+/// "Never silently delete" says no more than "never delete". The adverbs that soften a rule are listed as hedges.
+fn is_adverb(word: &Word) -> bool {
+    word.shape == Shape::Plain
+        && !word.marked
+        && !word.runnable
+        && word.cues.is_empty()
+        && word.text.len() > 6
+        && word.text.ends_with("ly")
+}
+
+/// `--platform linux/amd64` is one thing.
+fn is_value_of(flag: &Word, word: &Word) -> bool {
+    let is_value =
+        matches!(word.shape, Shape::Number | Shape::Code | Shape::Path) || is_listed("flag values", &word.text);
+    flag.shape == Shape::Flag
+        && flag.text.starts_with('-')
+        && !flag.marked
+        && !flag.text.contains([' ', '='])
+        && is_value
+        && !word.is(Cue::Article)
 }
 
 fn is_unknown_han(word: &Word) -> bool {
