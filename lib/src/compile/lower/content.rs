@@ -287,7 +287,7 @@ fn draft(passage: &Passage, word: &Word, subject: Subject, places: &[&Word]) -> 
             };
         } else if let Some(line) = part.value("line") {
             except.push(TextTest { max: Some(0), ..regex(line) });
-            demand.bad = format!("log.info(\"{}\")", demand.bad);
+            demand.bad = format!("log.info({})", demand.bad);
         }
     }
     if regions == [Region::Comments] && !path.ends_with(".js") {

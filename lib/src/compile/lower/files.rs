@@ -90,7 +90,9 @@ pub fn within(folders: &[String], names: &[String]) -> Vec<String> {
 
 fn is_folder(glob: &str) -> bool {
     let name = glob.rsplit('/').next().unwrap_or(glob);
-    glob.contains('/') && (name == "**" || !name.contains(['.', '*'])) && !name.starts_with(char::is_uppercase)
+    glob.contains('/')
+        && (name == "**" || !name.contains(['.', '*']))
+        && (glob.starts_with('~') || !name.starts_with(char::is_uppercase))
 }
 
 /// The glob for a path as people write it: `.pb.go` is an ending, and `/tmp` is not in the project.

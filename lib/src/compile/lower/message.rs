@@ -73,7 +73,13 @@ fn venues(passage: &Passage, word: &Word, feature: Option<Section>) -> Vec<Secti
         let is_spoken =
             !has_other_subject && (feature.is_some() || matches!(word.verb, Some(Start | End | Use | Write) | None));
         venues = match usual {
-            _ if is_shared || (!is_spoken && feature.is_none_or(|feature| feature.value("demanded").is_none())) => {
+            _ if is_shared
+                || passage
+                    .words
+                    .iter()
+                    .any(|other| other.is(Branch) && other.sentence <= word.sentence && !speaks_of_commits)
+                || (!is_spoken && feature.is_none_or(|feature| feature.value("demanded").is_none())) =>
+            {
                 Vec::new()
             }
             Some(feature) => feature.list("venue").filter_map(venue).collect(),

@@ -127,6 +127,16 @@ fn sequence<'a>(passage: &'a Passage, words: &[&'a Word]) -> Option<Sequence<'a>
         duties.retain(|word| !is_files(word));
         return Some(Sequence { duties, gates: Vec::new(), causes });
     }
+    // "Touch a .tf file, run terraform fmt. Every time."
+    let (edited, run): (Vec<&Word>, Vec<&Word>) = duties.iter().partition(|word| is_files(word));
+    let is_standing = passage.words.iter().any(|word| word.is(Want));
+    if is_standing
+        && causes.is_empty()
+        && is_edited(first)
+        && run.first().is_some_and(|word| word.verb == Some(Run) && word.preposition.is_none())
+    {
+        return Some(Sequence { duties: run, gates: Vec::new(), causes: edited });
+    }
     let (files, commands): (Vec<&Word>, Vec<&Word>) = causes.iter().partition(|word| is_files(word));
     if has(First) || (has(Only) && has(After) | has(If)) {
         let then = words.iter().find(|word| word.is(Then) && word.index > first.index).map(|word| word.index);

@@ -129,6 +129,8 @@ fn prohibition(passage: &Passage, words: &[&Word]) -> Option<Draft> {
         Some(Track) => return keep_out_of_git(&forbid),
         Some(Read) if !passage.clause_has(first, Edit) => return keep_unread(&forbid),
         Some(Run | Import | Say | Mention | Install | Start | End) => return None,
+        // "Don't scatter scripts around" does not say where they may not be.
+        Some(Place) if places.is_empty() && outside.is_empty() => return None,
         _ => {}
     }
     let changes = changes(passage, &objects, first, verb)?;
@@ -255,8 +257,12 @@ fn only_these(passage: &Passage, words: &[&Word]) -> Option<Draft> {
 
 /// "Tests go in tests/."
 fn placement(passage: &Passage, words: &[&Word]) -> Option<Draft> {
-    let (places, objects): (Vec<&Word>, Vec<&Word>) = words.iter().partition(|word| is_place(word));
+    let (places, mut objects): (Vec<&Word>, Vec<&Word>) = words.iter().partition(|word| is_place(word));
     let place = places.first().filter(|place| place.preposition != Some(Outside))?;
+    if objects.is_empty() && matches!(place.verb, Some(Place | Write)) && !passage.clause_has(place, File) {
+        // "They belong in db/."
+        objects = passage.nearest(place, |word| is_files(word) && !is_place(word) && word.index < place.index);
+    }
     let is_standing = passage.is_standing(place) || matches!(place.verb, Some(Place | Write | Create));
     let is_placed = matches!(place.verb, None | Some(Place | Write | Create));
     if !is_standing || !is_placed || !passage.is_understood(place, is_files) || !is_about_files(passage, place) {

@@ -86,7 +86,13 @@ fn read_clause(clause: &mut [Word], previous: &State) -> State {
         // "Use uv, not pip": the second clause borrows the verb of the first.
         state.verb = previous.verb.filter(|verb| !previous.ends_sentence || matches!(verb, Use | Run));
         let gives_examples = previous.introduces || clause[0].is(Like);
-        if gives_examples && !clause.iter().any(|word| word.is_any(&POLARITIES)) {
+        // "npm instead of pnpm again" reports the mistake.
+        let is_repeat = clause.iter().any(|word| word.is(Instead)) && clause.iter().any(|word| word.text == "again");
+        if is_repeat
+            || (gives_examples && previous.stance == Stance::Blamed && clause.iter().any(|word| word.is(Instead)))
+        {
+            state.stance = Stance::Blamed;
+        } else if gives_examples && !clause.iter().any(|word| word.is_any(&POLARITIES)) {
             state.stance = previous.stance;
             state.frame = previous.frame.filter(|_| previous.opens_bracket);
         }
@@ -145,7 +151,10 @@ impl State {
                     self.turn(Stance::Banned);
                 }
             }
-        } else if word.is(Replace) && !negated {
+        } else if word.is(Replace)
+            && !negated
+            && (word.shape != Shape::Han || rest.iter().any(|later| later.is(Want) && later.is(Use)))
+        {
             self.turn(Stance::Banned);
             self.replaces = true;
         } else if word.is(Fine) && !negated {

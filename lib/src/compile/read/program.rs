@@ -33,7 +33,16 @@ pub fn command_length(tokens: &[Token], cues: &[Cues], found: &Match, before: &[
     } else if everyday {
         // "make" and "just" are more often English than programs.
         let is_function_word = !found.cues.at_most(Cue::Common);
-        let has_own_subcommand = length > 1 && is_subcommand_of(&program, &tokens[1].text);
+        // "Just run the tests" and "go build it" are English.
+        let has_object = cues.get(2).is_some_and(|next| next.has(Cue::Article) || next.has(Cue::Pronoun))
+            && tokens[2].text != "every"
+            && tokens[2].text != "each";
+        let is_prose = !told_to_run
+            && !told_to_use
+            && tokens
+                .get(1)
+                .is_some_and(|next| (has_object && is_function_word) || (program == "just" && next.text == "run"));
+        let has_own_subcommand = length > 1 && !is_prose && is_subcommand_of(&program, &tokens[1].text);
         if listed_under("everyday programs", &program) == ["rare"] && !told_to_run {
             // In "set --locked" the first word is a verb.
             let has_own_flag =
@@ -43,7 +52,7 @@ pub fn command_length(tokens: &[Token], cues: &[Cues], found: &Match, before: &[
         let is_introduced = told_to_run || told_to_use || lead.is_some_and(|word| word.is_any(&[Cue::With, Cue::Or]));
         let is_subject = before.last().is_none_or(Word::is_break)
             && cues.get(1).is_some_and(|next| next.has(Cue::Is) || next.has(Cue::Banned));
-        has_flag
+        (has_flag && !is_prose)
             || is_subject
             || has_own_subcommand
             || (is_introduced && (length > 1 || stands_alone))
@@ -157,23 +166,41 @@ fn argument_count(program: &str, tokens: &[Token], cues: &[Cues], is_expected: b
     count
 }
 
-/// Spells out the second command of "terraform apply or destroy".
+/// Spells out the second command of "terraform apply or destroy" and "terraform plan before you apply".
 pub fn complete_siblings(words: &mut [Word]) {
     for at in 2..words.len() {
-        let [earlier, joint, word] = &words[at - 2..=at] else { continue };
-        let Some((start, last)) = earlier.text.rsplit_once(' ').filter(|_| earlier.runnable) else { continue };
-        let program = start.split(' ').next().unwrap_or(start);
-        let is_alike = (last.contains(':') && word.text.contains(':') && !word.is_break())
-            || is_subcommand_of(program, &word.text)
-            || listed_under("subcommands", &word.text).contains(&"*");
-        let has_object =
-            words.get(at + 1).is_some_and(|next| next.may_name() || next.is_any(&[Cue::Article, Cue::Pronoun]));
-        let is_listed = joint.is_any(&[Cue::Or, Cue::And]) || joint.text == ",";
-        if is_listed && is_alike && !has_object && !word.runnable && !last.starts_with('-') && !word.is(Cue::Run) {
-            let (text, is_git) = (format!("{start} {}", word.text), program == "git");
+        if let Some(text) = sibling(&words[..at], &words[at], words.get(at + 1)) {
             let word = &mut words[at];
+            word.terms.retain(|_| text.starts_with("git "));
             (word.text, word.runnable, word.cues) = (text, true, Cues::default());
-            word.terms.retain(|_| is_git);
         }
+    }
+}
+
+fn sibling(before: &[Word], word: &Word, next: Option<&Word>) -> Option<String> {
+    let is_link = |word: &Word| word.is_any(&[Cue::Or, Cue::And, Cue::Then, Cue::Before]) || word.text == ",";
+    let is_between = |word: &&Word| is_link(word) || (word.is_any(&[Cue::First, Cue::Filler]) && !word.runnable);
+    let gap = before.iter().rev().take_while(is_between).count();
+    let (start, last) = before.iter().rev().nth(gap).filter(|earlier| earlier.runnable)?.text.rsplit_once(' ')?;
+    let program = start.split(' ').next()?;
+    let is_linked = before[before.len() - gap..].iter().any(is_link);
+    let is_alike = (last.contains(':') && word.text.contains(':') && !word.is_break())
+        || is_subcommand_of(program, &word.text)
+        || (listed_under("subcommands", &word.text).contains(&"*") && word.terms.is_empty());
+    let has_object = next.is_some_and(|next| next.may_name() || next.is_any(&[Cue::Article, Cue::Pronoun, Cue::Is]));
+    let is_free = !word.runnable && !word.is(Cue::Run) && !last.starts_with('-');
+    (is_linked && is_alike && is_free && !has_object).then(|| format!("{start} {}", word.text))
+}
+
+/// Reads an everyday word as a program when its rival is named too: "find is slow, fd please".
+pub fn mark_rivals(words: &mut [Word]) {
+    let groups: Vec<&str> =
+        words.iter().filter(|word| word.runnable).flat_map(|word| listed_under("rivals", &word.text)).collect();
+    for at in 0..words.len() {
+        let is_verb = words.get(at + 1).is_some_and(|next| next.is_any(&[Cue::Article, Cue::Pronoun]));
+        let word = &mut words[at];
+        let is_rival = listed_under("rivals", &word.text).iter().any(|group| groups.contains(group));
+        word.runnable |=
+            is_rival && !is_verb && word.cues.at_most(Cue::Common) && is_listed("everyday programs", &word.text);
     }
 }

@@ -12,6 +12,7 @@ pub fn resolve(words: &mut [Word]) {
             ban_antecedent(words, at);
         }
     }
+    want_antecedents(words);
     want_alternatives(words);
     ban_rivals(words);
     ban_lone_complaint(words);
@@ -57,7 +58,7 @@ fn ban_antecedent(words: &mut [Word], negation: usize) {
     // after "you ran the migrations on prod" means all of what was done.
     let moves = !(sense == Some(Sense::Term(Kind::Action)) && words[last].stance == Stance::Blamed);
     for word in words[first..=end].iter_mut().filter(|word| word.sense.is_some()) {
-        (word.stance, word.preposition) = (Stance::Banned, None);
+        (word.stance, word.preposition, word.frame) = (Stance::Banned, None, None);
         word.verb = verb
             .or(word.verb.filter(|own| !word.runnable && matches!(own, Edit | Create | Write | Say | Start | Track)));
         if moves {
@@ -73,7 +74,7 @@ fn antecedent(words: &[Word], negation: &Word) -> Option<(usize, Option<Cue>)> {
     let reach: Vec<&Word> = words[if is_postfix { 0 } else { negation.index + 1 }..].iter().filter(in_clause).collect();
     let has_object = reach.iter().any(|word| {
         let is_named = word.sense.is_some() || word.is_unknown() || word.is(Forget);
-        is_named && word.preposition.is_none() && word.stance == Stance::Banned
+        is_named && word.preposition.is_none() && word.stance == Stance::Banned && !negation.is(Pronoun)
     });
     let is_interjection = reach.is_empty() && matches!(negation.folded().as_str(), "no" | "not" | "不");
     if has_object || is_interjection || !(is_postfix || negation.stance == Stance::Banned) {
@@ -86,12 +87,15 @@ fn antecedent(words: &[Word], negation: &Word) -> Option<(usize, Option<Cue>)> {
         .filter(|word| !is_empty_verb(word))
         .find_map(|word| word.first_of(&VERBS));
     // "Fine in tests, but never in src/" is about code, and "never write in src/" is complete as it is.
-    let names_place = reach.iter().any(|word| word.sense.is_some()) && !reach.iter().any(|word| word.is(Pronoun));
+    let names_place =
+        reach.iter().any(|word| word.sense.is_some()) && !reach.iter().chain([&negation]).any(|word| word.is(Pronoun));
     let is_candidate = |word: &&Word| {
         let is_code =
             matches!(word.sense, Some(Sense::Code | Sense::Library | Sense::Term(Kind::Construct | Kind::Feature)));
         let is_subject = word.clause == clause && word.stance != Stance::Banned;
-        word.frame.is_none() && fits(word, verb) && (!names_place || is_subject || (is_code && verb.is_none()))
+        (word.frame.is_none() || word.marked)
+            && fits(word, verb)
+            && (!names_place || is_subject || (is_code && verb.is_none()))
     };
     let candidates = || words[..negation.index].iter().rev().filter(is_candidate);
     let is_open = |word: &Word| matches!(word.stance, Stance::Mentioned | Stance::Blamed);
@@ -124,6 +128,29 @@ fn fits(word: &Word, verb: Option<Cue>) -> bool {
         Some(Run) => matches!(sense, Sense::Command | Sense::Name | Sense::Term(Kind::Action)),
         Some(Use) if is_files => false,
         _ => !matches!(sense, Sense::Number | Sense::Branch | Sense::Term(Kind::Venue)),
+    }
+}
+
+/// "It's `poetry run pytest`, every time", and "--no-pager stops that, so always pass it".
+fn want_antecedents(words: &mut [Word]) {
+    for at in 0..words.len() {
+        let clause = words[at].clause;
+        let own = || words.iter().filter(|word| word.clause == clause);
+        if !words[at].is(Want)
+            || words[at].stance != Stance::Wanted
+            || own().any(|word| word.sense.is_some() || word.is_unknown())
+        {
+            continue;
+        }
+        let has_pronoun = own().any(|word| word.is(Pronoun));
+        let sentence = words[at].sentence;
+        let mut earlier = words[..at].iter_mut().rev().filter(|word| word.sense.is_some());
+        if !has_pronoun {
+            let is_open = |word: &&mut Word| word.clause + 1 == clause && word.stance == Stance::Mentioned;
+            earlier.filter(is_open).for_each(|word| word.stance = Stance::Wanted);
+        } else if let Some(flag) = earlier.find(|word| word.means(Sense::Flag) && word.stance != Stance::Banned) {
+            (flag.stance, flag.frame, flag.clause, flag.sentence) = (Stance::Wanted, None, clause, sentence);
+        }
     }
 }
 

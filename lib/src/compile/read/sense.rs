@@ -104,12 +104,13 @@ impl Context<'_> {
             is_listed || previous.is_any(&[PhraseNoun, Mention]) || previous.text.eq_ignore_ascii_case("say")
         });
         let is_message = self.is_about_messages();
-        let is_set_apart = (word.marked || word.text.contains(';')) && is_message && word.term(Kind::Feature).is_none();
+        let is_feature = word.term(Kind::Feature).is_some_and(|feature| feature.value("text").is_none());
+        let is_set_apart = (word.marked || word.text.contains(';')) && is_message && !is_feature;
         let is_bare_word = word.cues.is_empty() && word.terms.is_empty() && word.shape != Shape::Number;
         let is_label = word.text.len() > 1 && word.text.chars().all(|c| c.is_ascii_uppercase()) && is_message;
         let is_alone = self.next().is_none_or(|next| !next.cues.at_most(Common));
         (is_set_apart && word.shape != Shape::Flag)
-            || (word.shape == Shape::Quote && word.verb == Some(Say) && word.term(Kind::Feature).is_none())
+            || (word.shape == Shape::Quote && word.verb == Some(Say) && !is_feature)
             || (is_bare_word && is_alone && word.shape == Shape::Plain && (is_introduced || is_label))
     }
 

@@ -157,6 +157,7 @@ pub fn words(tokens: &[Token]) -> Vec<Word> {
     mark_folders(&mut words);
     mark_extensions(&mut words);
     program::complete_siblings(&mut words);
+    program::mark_rivals(&mut words);
     words
 }
 
