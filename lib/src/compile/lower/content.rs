@@ -1,7 +1,6 @@
 //! What must not be written into files, and what new files must hold.
 
 use super::files::{Selection, instance, within};
-use super::path::is_files;
 use super::text::{self, Demand, feature_demand, regex};
 use super::{Draft, named, sample, set, write};
 use crate::check::{ContentCheck, Feature, List, Region, Tests, TextTest};
@@ -30,7 +29,8 @@ pub fn drafts(passage: &Passage, spoken_for: &[usize]) -> Vec<Draft> {
     for word in passage.words.iter().filter(|word| word.sense.is_some() && word.frame.is_none()) {
         let places = text::places(passage, word);
         let is_part = |place: &&Word| place.meant(Kind::Venue).is_some_and(|venue| venue.value("part").is_some());
-        let in_files: Vec<&Word> = places.iter().copied().filter(|place| is_files(place) || is_part(place)).collect();
+        let in_files: Vec<&Word> =
+            places.iter().copied().filter(|place| place.names_files() || is_part(place)).collect();
         let is_for_message = in_files.is_empty() && places.iter().any(|place| place.clause == word.clause);
         if !is_for_message && !spoken_for.contains(&word.index) {
             let subjects = subjects(passage, word, &in_files);
@@ -76,9 +76,9 @@ fn subjects(passage: &Passage, word: &Word, places: &[&Word]) -> Vec<Subject> {
 
 /// "Read process.env only in config.ts" forbids it everywhere else.
 fn is_confined(passage: &Passage, word: &Word) -> bool {
-    let is_place = |other: &Word| is_files(other) && other.preposition == Some(In);
+    let is_place = |other: &Word| other.names_files() && other.preposition == Some(In);
     let is_permitted = matches!(word.stance, Stance::Wanted | Stance::Allowed) && passage.clause_has(word, Only);
-    let is_alternative = passage.with_stance(Stance::Banned).any(|other| !is_files(other));
+    let is_alternative = passage.with_stance(Stance::Banned).any(|other| !other.names_files());
     // In "only use dayjs in src/" it is the choice of library that is confined.
     let only_precedes_place =
         passage.clause(word).any(|other| other.is(Only) && (other.index > word.index || !word.means(Sense::Library)));
@@ -173,7 +173,7 @@ fn required_text(passage: &Passage, word: &Word, places: &[&Word]) -> Option<Sub
         .any(|other| other.is_any(&[Have, Start, Want]) || other.is(Write) && other.frame.is_none());
     let is_standing = passage.is_standing(word) || passage.clause_has(word, Start);
     let is_contrasted = passage.with_stance(Stance::Banned).next().is_some();
-    let has_files = places.iter().any(|place| is_files(place) && place.sentence == word.sentence);
+    let has_files = places.iter().any(|place| place.names_files() && place.sentence == word.sentence);
 
     let is_general =
         passage.clause(word).any(|other| other.is_any(&[Start, New, Want]) || is_listed("universals", &other.folded()));
@@ -190,7 +190,7 @@ fn prose(passage: &Passage, word: &Word, places: &[&Word]) -> Option<Subject> {
     if let Some(limit) = text::limit(passage, word) {
         let names_lines =
             passage.clause(word).any(|other| other.term(Kind::Feature).is_some_and(|own| own.name == "lines"));
-        let names_files = passage.clause_has(word, File) || places.iter().any(|place| is_files(place));
+        let names_files = passage.clause_has(word, File) || places.iter().any(|place| place.names_files());
         let is_about_code = passage.clause(word).any(|other| other.is(CodeNoun) || other.is_unknown());
         let demand = match limit.unit {
             _ if is_in_message || is_about_code => return None,
@@ -230,13 +230,13 @@ fn draft(passage: &Passage, word: &Word, subject: Subject, places: &[&Word]) -> 
         other.preposition == Some(Outside) || other.frame == Some(Except) || other.stance == Stance::Allowed
     };
     let has_alternative =
-        passage.with_stance(Stance::Wanted).any(|other| other.index != word.index && !is_files(other));
+        passage.with_stance(Stance::Wanted).any(|other| other.index != word.index && !other.names_files());
     let handled = |other: &Word| {
         // "Playwright tests" are tests.
-        let is_framework =
-            matches!(other.sense, Some(Sense::Command | Sense::Library)) && passage.next(other).is_some_and(is_files);
+        let is_framework = matches!(other.sense, Some(Sense::Command | Sense::Library))
+            && passage.next(other).is_some_and(Word::names_files);
         let is_scope =
-            is_files(other) || is_framework || other.term(Kind::Venue).is_some() || other.means(Sense::Number);
+            other.names_files() || is_framework || other.term(Kind::Venue).is_some() || other.means(Sense::Number);
         let is_peer = other.frame.is_none()
             && (other.sense == word.sense || other.preposition == Some(With) && other.sense.is_some());
         is_scope

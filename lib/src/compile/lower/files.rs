@@ -2,7 +2,8 @@
 
 use super::{escape_wildcards, named};
 use crate::check::Tests;
-use crate::compile::read::{Sense, Word};
+use crate::compile::cue::Cue::*;
+use crate::compile::read::{Passage, Sense, Stance, Word};
 use crate::compile::vocabulary::{Kind, is_listed};
 use crate::table::Section;
 
@@ -75,6 +76,49 @@ impl Selection {
     pub fn sample(&self) -> Option<String> {
         self.globs().first().map(|glob| instance(glob))
     }
+}
+
+pub fn is_place(word: &Word) -> bool {
+    let is_folder = !Selection::of([word]).folders.is_empty() || relative(word).is_some();
+    is_folder && matches!(word.preposition, Some(In | To | Outside | On))
+}
+
+pub fn relative(word: &Word) -> Option<&'static str> {
+    word.meant(Kind::Files)?.value("relative")
+}
+
+/// Splits a list into the selections that it joins: "Python tests or docs/".
+pub fn listed(passage: &Passage, words: &[&Word]) -> Vec<Selection> {
+    let is_joined = |a: &&Word, b: &&Word| {
+        let is_split =
+            passage.words[a.index.min(b.index)..a.index.max(b.index)].iter().any(|word| word.is_any(&[And, Or]));
+        !is_split && !(a.means(Sense::Path) && b.means(Sense::Path))
+    };
+    words.chunk_by(is_joined).map(|words| Selection::of(words.iter().copied())).collect()
+}
+
+pub fn is_vague(word: &Word) -> bool {
+    word.meant(Kind::Files).is_some_and(|term| term.value("vague").is_some())
+}
+
+/// The items under one key, for every kind of file in the selections.
+pub fn listed_in(selections: &[Selection], key: &str) -> Vec<String> {
+    selections.iter().flat_map(Selection::terms).flat_map(|term| term.list(key)).map(str::to_owned).collect()
+}
+
+/// The clause is about whole files, and not about something in them: "don't change the version in package.json".
+pub fn is_about_files(passage: &Passage, word: &Word) -> bool {
+    let names_folder = passage.clause(word).any(|place| is_place(place) && place.means(Sense::Path));
+    let is_generated = |lead: &Word| lead.meant(Kind::Files).is_some_and(|term| term.name == "generated");
+    let is_other_object = |other: &Word| {
+        let is_object = other.frame.is_none() && other.preposition.is_none() && other.stance == word.stance;
+        let is_thing = other.sense.is_some() && !other.names_files() && !other.is_code_in_general() && !other.is(Track);
+        // "The generated client in api/gen" is all of that folder.
+        let is_folder = names_folder && passage.previous(other).is_some_and(is_generated);
+        let is_preamble = other.index < word.index && word.stance == Stance::Wanted && other.verb.is_none();
+        is_object && (is_thing || other.is_unknown() || other.is(Outcome)) && !is_folder && !is_preamble
+    };
+    !passage.clause(word).any(is_other_object)
 }
 
 /// Globs for these names in these folders. Either list may be empty.

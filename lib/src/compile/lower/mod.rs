@@ -9,6 +9,8 @@ mod message;
 mod naming;
 mod order;
 mod path;
+mod placement;
+mod sequence;
 mod shell;
 mod text;
 
@@ -50,6 +52,7 @@ pub fn drafts(passage: &Passage) -> Vec<Draft> {
     drafts.extend(command::drafts(passage, &spoken_for));
     drafts.extend(naming::drafts(passage, &mut spoken_for));
     drafts.extend(path::drafts(passage, &spoken_for));
+    drafts.extend(placement::drafts(passage, &spoken_for));
     drafts.extend(content::drafts(passage, &spoken_for));
     drafts.extend(message::drafts(passage));
     drafts

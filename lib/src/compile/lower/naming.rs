@@ -1,7 +1,6 @@
 //! What new files must be called.
 
 use super::files::{Selection, instance, within};
-use super::path::is_files;
 use super::{Draft, named, set, write};
 use crate::action::ChangeKind;
 use crate::check::{List, PathCheck};
@@ -19,7 +18,7 @@ pub fn drafts(passage: &Passage, spoken_for: &mut Vec<usize>) -> Vec<Draft> {
             None => patterned(passage, word),
         };
         if let Some(draft) = draft {
-            spoken_for.extend(passage.clause(word).filter(|other| is_files(other)).map(|other| other.index));
+            spoken_for.extend(passage.clause(word).filter(|other| other.names_files()).map(|other| other.index));
             spoken_for.push(word.index);
             drafts.push(draft);
         }
@@ -31,9 +30,9 @@ pub fn drafts(passage: &Passage, spoken_for: &mut Vec<usize>) -> Vec<Draft> {
 fn named_files(passage: &Passage, word: &Word) -> Option<Selection> {
     let near = |test: &dyn Fn(&Word) -> bool| passage.nearest(word, test);
     let is_subject =
-        |other: &Word| is_files(other) && other.preposition != Some(Like) && other.stance != Stance::Banned;
+        |other: &Word| other.names_files() && other.preposition != Some(Like) && other.stance != Stance::Banned;
     let is_subject = |other: &Word| {
-        is_subject(other) || (is_files(other) && other.clause == word.clause && other.preposition == Some(In))
+        is_subject(other) || (other.names_files() && other.clause == word.clause && other.preposition == Some(In))
     };
     let files = near(&|other| is_subject(other) && other.sentence == word.sentence && !is_sample(other, word));
     let selection = Selection::of(files);
@@ -116,14 +115,14 @@ fn patterned(passage: &Passage, word: &Word) -> Option<Draft> {
     let is_named = passage
         .clause(word)
         .any(|other| other.is_any(&[Name, End, Start]) || other.is(File) && other.index > word.index);
-    let kinds = passage.clause(word).filter(|other| other.index < word.index && is_files(other));
+    let kinds = passage.clause(word).filter(|other| other.index < word.index && other.names_files());
     let selection = Selection::of(kinds);
-    let is_contrasted = passage.with_stance(Stance::Banned).any(is_files);
+    let is_contrasted = passage.with_stance(Stance::Banned).any(Word::names_files);
     if word.stance != Stance::Wanted
         || !is_named
         || is_contrasted
         || selection.is_empty()
-        || !passage.is_understood(word, is_files)
+        || !passage.is_understood(word, Word::names_files)
     {
         return None;
     }

@@ -1,6 +1,5 @@
 //! What replies, commit messages and file contents have in common: features, limits and where they apply.
 
-use super::path::is_files;
 use super::{named, sample, set};
 use crate::check::{Feature, TextTest};
 use crate::compile::cue::Cue::*;
@@ -48,12 +47,12 @@ pub fn phrase(text: &str) -> TextTest {
 pub fn places<'a>(passage: &'a Passage, word: &Word) -> Vec<&'a Word> {
     let is_place = |other: &Word| {
         let is_named =
-            other.means(Sense::Term(Kind::Venue)) || is_files(other) || (other.is(Say) && other.sense.is_none());
+            other.means(Sense::Term(Kind::Venue)) || other.names_files() || (other.is(Say) && other.sense.is_none());
         let is_set_aside =
             other.frame == Some(Except) || other.preposition == Some(Outside) || other.stance == Stance::Allowed;
         let is_part = other.meant(Kind::Venue).is_some_and(|venue| venue.value("part").is_some());
         let is_other_rule = other.clause != word.clause
-            && (is_files(other) || is_part)
+            && (other.names_files() || is_part)
             && other.preposition != Some(In)
             && other.frame.is_none();
         let is_alternative = word.stance == Stance::Banned

@@ -172,8 +172,7 @@ impl Passage {
 }
 
 fn carries_meaning(word: &Word) -> bool {
-    let is_all_code = word.meant(Kind::Venue).is_some_and(|venue| venue.name == "code");
     // "Staging" is a form of a verb, but not in "against staging".
     let is_target = word.is(Common) && word.preposition.is_some_and(|preposition| preposition != For);
-    word.is_unknown() || ((word.sense.is_some() || is_target) && !is_all_code && !word.is(Filler))
+    word.is_unknown() || ((word.sense.is_some() || is_target) && !word.is_code_in_general() && !word.is(Filler))
 }

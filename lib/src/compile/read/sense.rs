@@ -130,7 +130,7 @@ impl Context<'_> {
         let edits = matches!(word.verb, Some(Edit | Create | Delete | Place | Name | Track | Read));
         let names_files =
             self.next().is_some_and(|next| next.is_any(&[File, Folder]) || next.term(Kind::Files).is_some())
-                || self.next().is_some_and(|next| next.term(Kind::Venue).is_some_and(|venue| venue.name == "code"))
+                || self.next().is_some_and(Word::is_code_in_general)
                 || self.previous().is_some_and(|previous| previous.is(File));
         let order: &[Kind] = if self.is_place()
             || (names_files && word.term(Kind::Action).is_none_or(|action| action.value("command").is_none()))
@@ -177,7 +177,7 @@ impl Context<'_> {
                 !has_object
                     || word.frame.is_some()
                     || self.next().is_some_and(|next| is_listed("branches", &next.text))
-                    || self.next().is_some_and(|next| next.term(Kind::Venue).is_some_and(|venue| venue.name == "code"))
+                    || self.next().is_some_and(Word::is_code_in_general)
             }
             Kind::Venue if word.is(Track) => self.is_place() || self.is_about_messages(),
             // "Chinese comments" and "comments must be short" say where, and do not rule comments out.

@@ -102,6 +102,15 @@ impl Word {
         self.sense == Some(sense)
     }
 
+    pub fn names_files(&self) -> bool {
+        self.means(Sense::Path) || self.means(Sense::Term(Kind::Files))
+    }
+
+    /// The word "code" or one like it, which narrows nothing.
+    pub fn is_code_in_general(&self) -> bool {
+        self.term(Kind::Venue).is_some_and(|venue| venue.name == "code")
+    }
+
     pub fn is_break(&self) -> bool {
         matches!(self.shape, Shape::Pause | Shape::Stop)
     }
