@@ -82,6 +82,8 @@ Article = "article",
     /// With `ToMe`, keeps a job for the user.
     Leave = "leave",
     ToMe = "to me",
+/// After `Leave`, forbids a thing in a place: "keep emoji out of commits".
+OutOf = "out of",
     AtMost = "at most",
     AtLeast = "at least",
     Over = "over",

@@ -91,8 +91,16 @@ fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> Option<Ban> 
         .clause(word)
         .all(|other| other.runnable || other.is(Install) || !(other.is_unknown() || other.sense.is_some()));
     let is_object = word.preposition.is_none()
-        || (word.runnable && (is_only_object || (word.preposition == Some(With) && !wanted.is_empty())));
-    if !runs_it || !is_object {
+        || (word.runnable
+            && matches!(word.preposition, Some(With | For | To))
+            && (is_only_object || !wanted.is_empty()));
+    // "Docker as root" is neither of the two alone.
+    let is_manner = |first: &Word, second: &Word| {
+        first.runnable && second.meant(Kind::Action).is_some_and(|action| action.value("forbid").is_some())
+    };
+    let is_compound = passage.next(word).is_some_and(|next| is_manner(word, next))
+        || passage.previous(word).is_some_and(|lead| is_manner(lead, word));
+    if !runs_it || !is_object || is_compound {
         return None;
     }
     // Without a contrast, an unknown word after "don't use" is more likely prose than a program.
@@ -103,7 +111,8 @@ fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> Option<Ban> 
     let is_branch = |other: &Word| takes_branch && other.means(Sense::Branch) && other.stance != Stance::Allowed;
     let is_folder = |other: &Word| other.means(Sense::Path) && other.preposition == Some(In);
     let handled = |other: &Word| {
-        let is_peer = command_of(other).is_some() || other.means(Sense::Term(Kind::Action));
+        let is_peer = (command_of(other).is_some() || other.means(Sense::Term(Kind::Action)))
+            && !matches!(other.preposition, Some(In | Outside));
         let is_variant = command_of(other).is_some_and(|line| ban.patterns.iter().any(|own| overlaps(own, &line)));
         let is_excused = other.frame == Some(Except) && (is_variant || other.means(Sense::Flag));
         let is_purpose = !wanted.is_empty() && other.frame.is_none() && matches!(other.preposition, Some(For | To));
@@ -111,8 +120,10 @@ fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> Option<Ban> 
             other.meant(Kind::Files).is_some_and(|_| !wanted.is_empty()) || (is_peer && other.frame.is_none());
         is_branch(other) || is_folder(other) || is_excused || is_purpose || is_scope
     };
-    let is_timed =
-        passage.clause(word).any(|other| other.is_any(&[Before, After])) && !passage.sentence_has(word, Consent);
+    let is_timed = passage
+        .clause(word)
+        .any(|other| other.is_any(&[Before, After]) || (other.is(Over) && other.index > word.index))
+        && !passage.sentence_has(word, Consent);
     if is_timed || !passage.is_understood(word, handled) {
         return None;
     }

@@ -12,7 +12,12 @@ pub fn drafts(passage: &Passage) -> Vec<Draft> {
     let mut drafts = Vec::new();
     for word in passage.words.iter().filter(|word| word.frame.is_none() || word.frame == Some(Without)) {
         let feature = feature_of(passage, word);
-        if feature.is_none() && !word.means(Sense::Phrase) {
+        if (feature.is_none() && !word.means(Sense::Phrase))
+            || (is_part_of_text(word)
+                && passage
+                    .clause(word)
+                    .any(|other| other.index < word.index && other.means(Sense::Term(Kind::Feature))))
+        {
             continue;
         }
         let condition: Vec<&Word> =
@@ -94,13 +99,25 @@ fn venues(passage: &Passage, word: &Word, feature: Option<Section>) -> Vec<Secti
     venues
 }
 
+/// "In headings" narrows a rule, while "in English" and "in lowercase" are the rule.
+fn is_part_of_text(word: &Word) -> bool {
+    word.preposition == Some(In)
+        && word.meant(Kind::Feature).is_some_and(|feature| {
+            feature.value("is").is_some()
+                && feature.value("language").is_none()
+                && feature.value("demanded").is_none()
+                && feature.name != "markdown"
+                && feature.name != "bold"
+        })
+}
+
 fn is_understood(passage: &Passage, word: &Word) -> bool {
     passage.is_understood(word, |other| {
         let is_text =
             matches!(other.sense, Some(Sense::Phrase | Sense::Term(Kind::Venue | Kind::Feature | Kind::Files)));
         let is_vehicle =
             other.term(Kind::Venue).is_some() || other.term(Kind::Action).is_some_and(|action| action.name == "finish");
-        let is_excuse = other.frame == Some(Except) && other.term(Kind::Venue).is_none();
+        let is_excuse = (other.frame == Some(Except) || is_part_of_text(other)) && other.term(Kind::Venue).is_none();
         (is_text || is_vehicle) && !is_excuse
     })
 }

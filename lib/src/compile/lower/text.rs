@@ -57,8 +57,8 @@ pub fn places<'a>(passage: &'a Passage, word: &Word) -> Vec<&'a Word> {
             && other.frame.is_none();
         let is_alternative = word.stance == Stance::Banned
             && other.stance == Stance::Wanted
-            && other.index > word.index
-            && other.clause != word.clause;
+            && ((other.index > word.index && other.clause != word.clause)
+                || (other.verb == Some(Use) && other.preposition.is_none()));
         is_named && !is_set_aside && !is_other_rule && !is_alternative && other.preposition != Some(Like)
     };
     let mut places = passage.nearest(word, is_place);
@@ -126,7 +126,8 @@ pub fn limit(passage: &Passage, word: &Word) -> Option<Limit> {
                     && passage.previous(word).is_none())
         }
     };
-    let is_understood = passage.is_understood(word, |other| other.sense.is_some() || number(other).is_some());
+    let is_understood =
+        passage.is_understood(word, |other| other.sense.is_some() || number(other).is_some() || other.text == "long");
     ((is_minimum || is_maximum) && is_understood && (1..=MAX_COUNT).contains(&count)).then_some(Limit {
         count,
         unit,

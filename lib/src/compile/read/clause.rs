@@ -132,10 +132,14 @@ impl State {
         }
         if word.is(Forget) && (negated || self.stance == Stance::Blamed) {
             self.turn(Stance::Wanted);
-        } else if word.is(Banned) || (word.is(ToMe) && before.iter().any(|word| word.is(Leave))) {
+        } else if word.is(Banned) || (word.is(ToMe) && before.iter().any(|word| word.is(Leave) && !word.is(Want))) {
             let has_subject = before.iter().any(|word| word.may_name() || word.is(Pronoun));
             restate(before, Stance::Banned);
             self.turn(if has_subject && word.shape != Shape::Han { Stance::Mentioned } else { Stance::Banned });
+        } else if word.is(OutOf) && before.iter().any(|word| word.is(Leave)) {
+            before.iter_mut().for_each(|word| (word.stance, word.verb) = (Stance::Banned, Some(Write)));
+            self.turn(Stance::Banned);
+            self.verb = Some(Write);
         } else if word.is(Not) {
             // "You never run the tests" asks for them.
             self.turn(if self.stance == Stance::Blamed { Stance::Mentioned } else { Stance::Banned });
@@ -181,6 +185,8 @@ impl State {
             let preposition = word.first_of(&PREPOSITIONS).filter(|_| verb != Use || self.has_object);
             self.take_verb(word, verb, before);
             self.preposition = preposition.or(self.preposition);
+        } else if word.is(OutOf) && self.stance == Stance::Banned && self.verb == Some(Write) {
+            self.preposition = Some(In);
         } else if let Some(preposition) = word.first_of(&PREPOSITIONS) {
             let opens_verb = word.is(To) && rest.get(1).is_some_and(|next| next.is_any(&VERBS) || next.may_name());
             if self.replaces && self.has_object && matches!(preposition, With | To | For) {
@@ -260,7 +266,8 @@ fn is_noun(word: &Word, before: &[Word]) -> bool {
     let is_target = word.is(Common)
         && before.last().is_some_and(|last| last.is_any(&[On, In, To, For]))
         && word.text.ends_with("ing");
-    follows_name || is_target || word.runnable || (follows_article && !word.terms.is_empty())
+    let is_participle = word.text.ends_with("ed") && word.term(Kind::Files).is_some();
+    follows_name || is_target || is_participle || word.runnable || (follows_article && !word.terms.is_empty())
 }
 
 /// Gives a stance to the subject of a clause, which was read before its predicate.

@@ -96,6 +96,7 @@ impl Passage {
             && self.has_known_verb(subject)
             && !self.is_modified(subject, &is_loose)
             && !self.is_narrowed(subject)
+            && !self.has_concession(subject)
             && !self.qualifiers(subject).any(is_loose)
     }
 
@@ -131,7 +132,9 @@ impl Passage {
     fn is_modified(&self, subject: &Word, is_loose: &impl Fn(&Word) -> bool) -> bool {
         let is_everyday = matches!(subject.sense, Some(Sense::Term(_) | Sense::Name)) && subject.shape != Shape::Code;
         let after = self.following(subject).find(|word| !word.is(Article));
-        let modifies = |word: &Word| word.is_unknown() && is_loose(word) && word.stance == subject.stance;
+        let modifies = |word: &Word| {
+            (word.is_unknown() || word.means(Sense::Number)) && is_loose(word) && word.stance == subject.stance
+        };
         let is_action = subject.means(Sense::Term(Kind::Action)) || subject.means(Sense::Command);
         let takes_object = after.is_some_and(|word| modifies(word) && (word.shape != Shape::Han || !subject.runnable));
         let is_before = |word: &Word| word.index < subject.index && word.is(Not);
@@ -148,7 +151,20 @@ impl Passage {
             && after.any(|word| word.is_unknown() || word.is_any(&[Edit, Delete]));
         let is_denied =
             self.clause(subject).any(|word| word.is(Denial) && word.shape == Shape::Han && word.index < subject.index);
-        has_relative || (is_denied && !self.clause_has(subject, Consent))
+        // "Files you didn't create."
+        let is_of_person =
+            |word: &Word| self.previous(word).is_some_and(|lead| matches!(lead.folded().as_str(), "you" | "i" | "we"));
+        let has_bare_relative = self.following(subject).any(|word| word.is(Denial) && is_of_person(word));
+        has_relative || has_bare_relative || (is_denied && !self.clause_has(subject, Consent))
+    }
+
+    /// True for "…, but it's fine locally", which excuses some of what it forbids.
+    fn has_concession(&self, subject: &Word) -> bool {
+        self.sentence(subject).filter(|word| word.is(Fine) && word.index > subject.index).any(|fine| {
+            let is_about_it =
+                fine.folded().starts_with("its ") || self.previous(fine).is_some_and(|lead| lead.is(Pronoun));
+            is_about_it && self.clause(fine).all(|word| word.sense.is_none())
+        })
     }
 
     /// The words of every condition, exception and place that bears on a word.

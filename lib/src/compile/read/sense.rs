@@ -170,7 +170,11 @@ impl Context<'_> {
         let has_object = self.words[word.index + 1..]
             .iter()
             .find(|next| !next.is_any(&[Article, Filler]) || !next.terms.is_empty())
-            .is_some_and(|next| next.may_name() && !next.is_any(&VERBS) && next.shape != Shape::Flag);
+            .is_some_and(|next| {
+                next.may_name()
+                    && (!next.is_any(&VERBS) || next.term(Kind::Files).is_some())
+                    && next.shape != Shape::Flag
+            });
         match kind {
             _ if word.text.ends_with(')') => kind == Kind::Construct,
             Kind::Action if word.is(Track) => {
@@ -184,6 +188,9 @@ impl Context<'_> {
             Kind::Construct if word.term(Kind::Venue).is_some() => {
                 word.stance == Stance::Banned
                     && word.preposition.is_none()
+                    && !self
+                        .previous()
+                        .is_some_and(|lead| lead.is(Filler) && lead.shape == Shape::Plain && lead.text != "ever")
                     && !self.sentence().any(|other| {
                         other.clause == word.clause
                             && (other.marked
@@ -278,7 +285,9 @@ impl Context<'_> {
 
     /// Is a whole noun phrase, and not a word that describes the next one.
     fn stands_alone(&self) -> bool {
-        self.next().is_none_or(|next| !next.may_name() || next.shape == Shape::Han)
+        let is_head =
+            |next: &Word| next.may_name() || next.is(Identifier) || (next.is(Filler) && next.text.ends_with("ies"));
+        self.next().is_none_or(|next| !is_head(next) || next.shape == Shape::Han)
     }
 }
 
