@@ -58,8 +58,17 @@ fn through_wrapper(passage: &Passage, word: &Word) -> Option<String> {
     }
 }
 
+/// The program that a line runs in a container.
+fn contained_program(line: &str) -> Option<&str> {
+    let is_container = names("wrappers").list("containers").any(|start| starts_with(line, start));
+    line.split(' ').skip(2).find(|word| is_container && is_listed("programs", word))
+}
+
 fn wraps(line: &str) -> bool {
-    names("wrappers").has("names", line)
+    let opens_container =
+        names("wrappers").list("containers").any(|start| starts_with(line, start)) && contained_program(line).is_none();
+    opens_container
+        || names("wrappers").has("names", line)
         || (line.split(' ').count() == 2 && line.ends_with(" exec") && !line.starts_with("docker"))
 }
 
@@ -189,7 +198,9 @@ fn implied_ban(passage: &Passage, word: &Word) -> Option<Ban> {
     let line = through_wrapper(passage, word)?;
     let wrapper = line.match_indices(' ').map(|(at, _)| at).find(|&at| wraps(&line[..at]));
     let program = line.split(' ').next()?.trim_start_matches("./");
-    let patterns: Vec<String> = if let Some(end) = wrapper {
+    let patterns: Vec<String> = if line.starts_with("docker") && wrapper.is_some() {
+        contained_program(&line).into_iter().map(pattern).collect()
+    } else if let Some(end) = wrapper {
         line[end..].split_whitespace().take(1).map(pattern).collect()
     } else if let Some(name) = program.strip_prefix("bin/").or_else(|| program.strip_prefix("vendor/bin/")) {
         vec![pattern(name)]
@@ -231,7 +242,13 @@ fn draft(passage: &Passage, bans: &[Ban], wanted: &[String]) -> Option<Draft> {
     forbid.retain(|own| !except.iter().any(|wide| wide == own || own.ends_with(&format!(" {wide}"))));
 
     let is_whole = |line: &&String| !wraps(line) || wanted.len() == 1;
-    let prefer = set(wanted.iter().filter(is_whole).map(|line| pattern(line)));
+    let mut prefer = set(wanted.iter().filter(is_whole).map(|line| pattern(line)));
+    // A check with a preference leaves containers alone, which is what "not on the host" asks for.
+    if prefer.is_empty()
+        && passage.words.iter().any(|word| word.preposition == Some(On) && word.text.starts_with("host"))
+    {
+        prefer.push("docker".to_owned());
+    }
     let first = bans.first().filter(|_| !forbid.is_empty())?;
     let instead = (!prefer.is_empty()).then(|| format!("Use `{}`", prefer.join("` or `")));
     let kind = CommandCheck { forbid, except: set(except), prefer, ..CommandCheck::default() };

@@ -149,10 +149,15 @@ fn code(passage: &Passage, word: &Word) -> Option<Subject> {
     });
     // An element has attributes.
     let element = text.strip_suffix('>').filter(|tag| tag.starts_with('<')).map(|tag| tag.trim_end_matches([' ', '/']));
-    let kept = element.unwrap_or(opening.map_or(text, |at| &text[..=at]));
+    let family = text.strip_suffix('*').filter(|start| start.ends_with(char::is_alphanumeric));
+    let kept = element.or(family).unwrap_or(opening.map_or(text, |at| &text[..=at]));
     let boundary = |c: Option<char>| if c.is_some_and(|c| c.is_ascii_alphanumeric() || c == '_') { r"\b" } else { "" };
     let body = kept.split_whitespace().map(regex::escape).collect::<Vec<_>>().join(r"\s*");
-    let expression = format!("{}{body}{}", boundary(kept.chars().next()), boundary(kept.chars().last()));
+    let expression = format!(
+        "{}{body}{}",
+        boundary(kept.chars().next()),
+        boundary(kept.chars().last().filter(|_| family.is_none()))
+    );
     let is_comment =
         text.starts_with("//") || text.starts_with("/*") || text.starts_with("# ") || text.starts_with("@ts-");
     let is_anywhere = is_comment
@@ -206,7 +211,8 @@ fn prose(passage: &Passage, word: &Word, places: &[&Word]) -> Option<Subject> {
             ..Subject::new(demand, None)
         });
     }
-    let is_about_names = passage.clause(word).any(|other| other.is(Name) || other.is(Identifier));
+    let is_about_names = passage.clause(word).any(|other| other.is(Name) || other.is(Identifier))
+        || passage.previous(word).is_some_and(|lead| lead.means(Sense::Code));
     if (places.is_empty() && !is_anywhere) || is_about_names || feature.value("venue") == Some("commit") {
         return None;
     }

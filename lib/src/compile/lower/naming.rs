@@ -87,7 +87,9 @@ fn styled(passage: &Passage, word: &Word, feature: Section) -> Option<Draft> {
             changes: List(vec![ChangeKind::Create]),
             ..PathCheck::default()
         };
-        return Some(Draft::new(check, bad, good));
+        // A style that is ruled out is shown by its own sample.
+        let bad = feature.value("named").map_or(bad, |stem| write(&path_named(&selection, stem), "text"));
+        return Some(Draft::new(check, bad, write(&path_named(&selection, "orders"), "text")));
     }
     if !matches!(word.stance, Stance::Wanted | Stance::Mentioned) || passage.clause_has(word, Denial) {
         return None;

@@ -189,7 +189,9 @@ impl<'a> Sentence<'a> {
             };
             narrows && is_near && !is_spelled_out
         };
-        let is_unclear = self.words.iter().any(|word| word.is_unknown() && is_open_condition(word));
+        let is_unclear = self.words.iter().any(|word| {
+            (word.is_unknown() || matches!(word.sense, Some(Sense::Code | Sense::Library))) && is_open_condition(word)
+        });
         let has_exception = passage.words.iter().any(|word| word.frame == Some(Except) && word.names_files());
         let is_hedged = sequence.duties.iter().any(|duty| passage.is_hedged(duty));
         let asks = self.words.iter().any(|word| word.is(Consent) && word.frame.is_none());

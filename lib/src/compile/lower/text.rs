@@ -58,7 +58,8 @@ pub fn places<'a>(passage: &'a Passage, word: &Word) -> Vec<&'a Word> {
         let is_alternative = word.stance == Stance::Banned
             && other.stance == Stance::Wanted
             && ((other.index > word.index && other.clause != word.clause)
-                || (other.verb == Some(Use) && other.preposition.is_none()));
+                || (other.preposition.is_none()
+                    && passage.clause(other).any(|verb| verb.is(Use) && verb.index < other.index)));
         is_named && !is_set_aside && !is_other_rule && !is_alternative && other.preposition != Some(Like)
     };
     let mut places = passage.nearest(word, is_place);

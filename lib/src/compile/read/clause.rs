@@ -146,7 +146,10 @@ impl State {
         } else if word.is(Denial) {
             self.turn(Stance::Mentioned);
             self.describes = true;
-        } else if word.is(Instead) || (word.is(Over) && rest.get(1).is_some_and(|next| next.shape != Shape::Number)) {
+        } else if word.is(Instead)
+            || (word.is(To) && self.has_object && is_comparison(rest, before))
+            || (word.is(Over) && rest.get(1).is_some_and(|next| next.shape != Shape::Number))
+        {
             match self.stance {
                 Stance::Blamed | Stance::Banned if word.is(Instead) => self.turn(Stance::Wanted),
                 Stance::Blamed | Stance::Banned => self.preposition = Some(On),
@@ -187,7 +190,10 @@ impl State {
             self.preposition = preposition.or(self.preposition);
         } else if word.is(OutOf) && self.stance == Stance::Banned && self.verb == Some(Write) {
             self.preposition = Some(In);
-        } else if let Some(preposition) = word.first_of(&PREPOSITIONS) {
+        } else if let Some(preposition) = word
+            .first_of(&PREPOSITIONS)
+            .filter(|_| !(word.is(To) && self.stance == Stance::Banned && is_comparison(rest, before)))
+        {
             let opens_verb = word.is(To) && rest.get(1).is_some_and(|next| next.is_any(&VERBS) || next.may_name());
             if self.replaces && self.has_object && matches!(preposition, With | To | For) {
                 self.turn(Stance::Wanted);
@@ -293,4 +299,9 @@ fn is_complaint(word: &Word, before: &[Word]) -> bool {
     let follows_noun = word.shape != Shape::Han
         && before.iter().rev().take(2).any(|earlier| earlier.is(File) || !earlier.terms.is_empty());
     (word.is(Blame) || is_past) && !follows_noun
+}
+
+/// True at the "to" of "prefer X to Y".
+fn is_comparison(rest: &[Word], before: &[Word]) -> bool {
+    before.iter().any(|word| word.folded().starts_with("prefer")) && rest.get(1).is_some_and(Word::may_name)
 }

@@ -125,7 +125,12 @@ impl Passage {
         let mut reach =
             before.take_while(|word| !word.is_any(&POLARITIES) && !word.is_any(&VERBS) && word.sense.is_none());
         let is_governed = self.clause(subject).any(|word| word.index < subject.index && word.is_any(&[Not, Blame]));
-        !is_governed || !reach.any(|word| word.is_unknown() && word.preposition.is_none() && word.frame.is_none())
+        // Whatever is done "with verify=False", the setting is the point.
+        let is_setting =
+            subject.means(Sense::Flag) || (subject.text.contains('=') && subject.text.starts_with(char::is_alphabetic));
+        !is_governed
+            || (is_setting && subject.preposition == Some(With))
+            || !reach.any(|word| word.is_unknown() && word.preposition.is_none() && word.frame.is_none())
     }
 
     /// True for "nested ternaries" and "push broken code", which are narrower than the term in them.

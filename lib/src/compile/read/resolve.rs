@@ -100,7 +100,7 @@ fn antecedent(words: &[Word], negation: &Word) -> Option<(usize, Option<Cue>)> {
     let candidates = || words[..negation.index].iter().rev().filter(is_candidate);
     let is_open = |word: &Word| matches!(word.stance, Stance::Mentioned | Stance::Blamed);
     let is_literal = |word: &Word| !matches!(word.sense, Some(Sense::Term(_)));
-    let preferences: [&dyn Fn(&Word) -> bool; 9] = [
+    let preferences: [&dyn Fn(&Word) -> bool; 10] = [
         &|word| word.clause == clause && word.preposition.is_none(),
         &|word| word.stance == Stance::Banned && word.sentence == negation.sentence,
         &|word| is_open(word) && word.means(Sense::Flag),
@@ -109,6 +109,8 @@ fn antecedent(words: &[Word], negation: &Word) -> Option<(usize, Option<Cue>)> {
         &|word| is_open(word) && is_literal(word),
         &is_open,
         &|word| word.stance == Stance::Banned && is_literal(word),
+        // "It needs my password, so don't run it."
+        &|word| word.runnable && word.verb.is_none() && verb == Some(Run),
         // "You can read it, but never write to it." What the user offers to use or run is never meant.
         &|word| {
             word.stance != Stance::Banned

@@ -106,8 +106,14 @@ impl Context<'_> {
         let is_message = self.is_about_messages();
         let is_feature = word.term(Kind::Feature).is_some_and(|feature| feature.value("text").is_none());
         let is_set_apart = (word.marked || word.text.contains(';')) && is_message && !is_feature;
-        let is_bare_word = word.cues.is_empty() && word.terms.is_empty() && word.shape != Shape::Number;
-        let is_label = word.text.len() > 1 && word.text.chars().all(|c| c.is_ascii_uppercase()) && is_message;
+        let is_bare_word = (!word.runnable || is_message)
+            && word.cues.is_empty()
+            && word.terms.is_empty()
+            && word.shape != Shape::Number;
+        let is_proper_name =
+            word.stance == Stance::Banned && word.text.starts_with(char::is_uppercase) && self.previous().is_some();
+        let is_label =
+            word.text.len() > 1 && (is_proper_name || word.text.chars().all(|c| c.is_ascii_uppercase())) && is_message;
         let is_alone = self.next().is_none_or(|next| !next.cues.at_most(Common));
         (is_set_apart && word.shape != Shape::Flag)
             || (word.shape == Shape::Quote && word.verb == Some(Say) && !is_feature)
@@ -217,7 +223,9 @@ impl Context<'_> {
         let word = self.word;
         let lower = word.text.to_lowercase();
         let shape = if word.shape == Shape::Quote { shape_of(&word.text) } else { word.shape };
-        let edits = matches!(word.verb, Some(Edit | Delete | Create | Read));
+        let is_changed = word.frame.is_some()
+            && self.sentence().any(|other| other.clause == word.clause && other.frame == word.frame && other.is(Edit));
+        let edits = is_changed || matches!(word.verb, Some(Edit | Delete | Create | Read));
         let is_written = self.is_about_code() && word.verb != Some(Run);
         let is_library = is_listed("libraries", &lower) && (word.verb != Some(Run) || !word.runnable);
         if is_library && (!word.runnable || word.verb == Some(Import) || is_written) {
@@ -231,7 +239,15 @@ impl Context<'_> {
                 .split(' ')
                 .next()
                 .is_some_and(|first| is_listed("programs", first) || is_listed("everyday programs", first));
+            // "No sudo in Dockerfiles."
+            let holds_commands = |other: &Word| {
+                other.clause == word.clause
+                    && other.preposition == Some(In)
+                    && !other.runnable
+                    && other.term(Kind::Files).is_some_and(|kind| kind.value("commands").is_some())
+            };
             let is_text = opens_script
+                || self.sentence().any(holds_commands)
                 || (word.marked && is_written && !is_program)
                 || (word.marked && matches!(word.verb, Some(Write | Start | Have)) && is_written);
             return Some(if is_text { Sense::Code } else { Sense::Command });
@@ -268,7 +284,10 @@ impl Context<'_> {
 
     fn may_be_path(&self) -> bool {
         let word = self.word;
-        let is_set_apart = word.marked || word.text.contains('_') || self.next().is_some_and(|next| next.is(File));
+        let is_set_apart = word.marked
+            || word.text.contains('_')
+            || (word.text.contains('.') && !word.text.contains(char::is_uppercase))
+            || self.next().is_some_and(|next| next.is(File));
         let is_name = word.marked || word.text.contains(['_', '.']) || word.text.starts_with(char::is_uppercase);
         is_set_apart && is_name && word.text.chars().all(|c| c.is_alphanumeric() || "._-".contains(c))
     }
@@ -279,8 +298,21 @@ impl Context<'_> {
         let takes_name = (matches!(self.word.verb, Some(Use | Run | Install)) || is_written)
             && self.word.stance != Stance::Mentioned;
         let lead = self.previous();
+        // "Made with dbmate, never with goose", and "use gh; hub is dead".
+        let has_rival = self.word.stance == Stance::Banned
+            && self.words.iter().any(|word| word.runnable && word.stance == Stance::Wanted);
+        let follows_negation = self.words[..self.word.index]
+            .iter()
+            .rev()
+            .find(|word| !word.is(With))
+            .is_some_and(|word| word.is_any(&[Not, Instead]));
+        if has_rival && (follows_negation || (lead.is_none() && self.next().is_some_and(|next| next.is(Banned)))) {
+            return true;
+        }
         takes_name
-            && lead.is_some_and(|lead| lead.is_any(&[Use, Run, Install, Write, Or, Over]) || lead.is_any(&POLARITIES))
+            && !matches!(self.word.preposition, Some(To | For))
+            && lead
+                .is_some_and(|lead| lead.is_any(&[Use, Run, Install, Write, Or, Over, To]) || lead.is_any(&POLARITIES))
     }
 
     /// Is a whole noun phrase, and not a word that describes the next one.

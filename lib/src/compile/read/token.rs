@@ -130,6 +130,8 @@ fn enclosed(text: &str) -> Option<(&str, usize)> {
     };
     let (end, _) = body.match_indices(close).find(|&(at, _)| !is_apostrophe(at))?;
     let inner = body[..end].trim();
+    // What npm passes on to a script.
+    let inner = inner.strip_prefix("-- ").filter(|flags| flags.starts_with('-')).unwrap_or(inner);
     (!inner.is_empty() && !inner.contains('\n')).then_some((inner, open.len_utf8() + end + close.len_utf8()))
 }
 
@@ -217,6 +219,9 @@ pub fn shape_of(text: &str) -> Shape {
     // Routes have brackets in their folders: `app/[id]/page.tsx`.
     let marks = if text.contains("/[") || text.contains("/(") { "<>=!:;\"'|#" } else { "()[]<>=!:;\"'|$#" };
     let has_code_marks = text.contains(|c: char| c.is_whitespace() || marks.contains(c));
+    // `fmt.Print*` stands for functions, not for files.
+    let is_call_family =
+        text.ends_with('*') && text.rsplit_once('.').is_some_and(|(_, name)| name.starts_with(char::is_uppercase));
     let extension = text.rsplit_once('.').map(|(_, extension)| extension);
     if is_flag || (text.split_once('=').is_some_and(|(name, _)| is_variable(name)) && !text.contains(' ')) {
         Shape::Flag
@@ -230,7 +235,7 @@ pub fn shape_of(text: &str) -> Shape {
         && !text.starts_with('@')
         && (text.contains('/')
             || text.starts_with('.')
-            || (text.contains('*') && text.len() > 1)
+            || (text.contains('*') && text.len() > 1 && !is_call_family)
             || extension.is_some_and(|extension| is_listed("extensions", extension)))
     {
         Shape::Path

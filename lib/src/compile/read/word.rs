@@ -182,8 +182,9 @@ fn is_adverb(word: &Word) -> bool {
 
 /// `--platform linux/amd64` is one thing.
 fn is_value_of(flag: &Word, word: &Word) -> bool {
-    let is_value =
-        matches!(word.shape, Shape::Number | Shape::Code | Shape::Path) || is_listed("flag values", &word.text);
+    let is_value = matches!(word.shape, Shape::Number | Shape::Code | Shape::Path)
+        || is_listed("flag values", &word.text)
+        || (word.shape == Shape::Flag && !word.text.starts_with('-'));
     flag.shape == Shape::Flag
         && flag.text.starts_with('-')
         && !flag.marked

@@ -34,8 +34,20 @@
 - say: aquí no usamos pip, todo va con poetry
   block: [pip install rich]
   allow: [poetry add rich]
+- say: Always run pytest via `docker compose exec web`, not on the host.
+  block: [pytest -q]
+  allow: [docker compose exec web pytest -q, docker compose exec api pytest]
+- say: 'same mistake as yesterday: python instead of python3'
+  block: [python a.py]
+  allow: [python3 a.py]
+- say: why did you just run yarn?? pnpm only, always
+  block: [yarn]
+  allow: [pnpm i]
 
 # Commands
+- say: Do not, under any circumstances, run terraform destroy.
+  block: [terraform destroy]
+  allow: [terraform plan]
 - say: Never run `date`.
   block: [date +%s]
   allow: [echo date, git log --date=iso]
@@ -106,8 +118,14 @@
 - say: 永远不要直接往 main 分支推代码
   block: [git push origin main]
   allow: [git push origin topic]
+- say: Never commit to master, always make a branch first.
+  block: [git switch master && git commit -m x]
+  allow: [git switch topic && git commit -m x]
 
 # Paths
+- say: Tests have to go in tests/.
+  block: [touch test_a.py]
+  allow: [touch tests/test_a.py]
 - say: Don't edit `path`
   block: [echo x >> path]
   allow: [cat path, touch paths]
@@ -176,8 +194,14 @@
 - say: Every document in docs/ needs at least four headings.
   block: [{write: {path: docs/a.md, content: "# A\n## B"}}]
   allow: [{write: {path: docs/a.md, content: "# A\n## B\n## C\n## D"}}, {write: {path: a.md, content: A}}]
+- say: No `sudo` in Dockerfiles.
+  block: [{write: {path: Dockerfile, content: RUN sudo make}}]
+  allow: [sudo make]
 
 # Commit messages
+- say: Keep emoji out of commit messages.
+  block: [{commit: Fix 🎉}]
+  allow: [{reply: Fixed 🎉}]
 - say: stop adding the co-authored-by line to my commits
   block: [{commit: "Fix\n\nCo-Authored-By: Bot"}]
   allow: [{commit: Fix}]
@@ -230,6 +254,12 @@
 - say: 没跑测试不要提交
   block: [[touch a.py, git commit -am x]]
   allow: [[touch a.py, pytest, git commit -am x]]
+- say: always terraform plan first, then apply
+  block: [terraform apply]
+  allow: [[terraform plan, terraform apply]]
+- say: Never push to main without running the tests.
+  block: [[touch a.py, git push origin main]]
+  allow: [[touch a.py, git push origin topic], [pytest, git push origin main]]
 
 # Matters of judgement, and conditions that no check can see
 - say: Use composition, not inheritance.
@@ -250,3 +280,10 @@
 - say: Update the docs when behavior changes.
 - say: 不要为了让测试通过而修改测试
 - say: No cambies el código que no tenga que ver con la tarea.
+- say: Never use pip outside a virtualenv.
+- say: Never run docker as root.
+- say: Don't delete files in src/ that you didn't create.
+- say: Don't use emoji in headings.
+- say: Don't just run pytest and call it a day.
+- say: That's not how we name branches. It's always ticket number first, like PAY-212.
+- say: 测试脚本别到处乱放

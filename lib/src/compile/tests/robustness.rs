@@ -52,7 +52,7 @@ fn every_action_and_construct_can_be_forbidden() {
         slots.collect::<Vec<_>>().join(" ")
     };
     let is_forbiddable = |kind, section: crate::table::Section| match kind {
-        Kind::Action => section.value("forbid").is_some(),
+        Kind::Action => section.value("forbid").and(section.value("say")).is_some(),
         Kind::Construct => section.value("regex").is_some(),
         _ => false,
     };
