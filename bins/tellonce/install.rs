@@ -1,14 +1,15 @@
 //! `tellonce install` and `tellonce uninstall`.
 
-use std::io::{Write, stdout};
-use std::path::PathBuf;
+use tellonce_core::commands::setup;
+use tellonce_core::install::InstallOptions;
 
-use anyhow::{Result, bail, ensure};
-use pico_args::Arguments;
-use tellonce_core::Environment;
-use tellonce_core::install::{self, InstallOptions, Report};
+use crate::Command;
+use crate::input::exactly;
 
-pub const INSTALL_HELP: &str = "\
+pub const COMMANDS: &[Command] = &[
+    Command {
+        name: "install",
+        help: "\
 Install the binaries, and register the hooks, the skill and the MCP server with each host.
 
 Usage: tellonce install [--mode MODE] [--host HOST]... [--bin-dir DIR] [--dry-run] [--json]
@@ -22,9 +23,20 @@ Usage: tellonce install [--mode MODE] [--host HOST]... [--bin-dir DIR] [--dry-ru
 
 The binaries go to ~/.tellonce/bin (TELLONCE_HOME moves that), with links in ~/.local/bin.
 A settings file is backed up to ~/.tellonce/backups before it is edited. Running this again is safe.
-";
-
-pub const UNINSTALL_HELP: &str = "\
+",
+        run: |mut args, env| {
+            let options = InstallOptions {
+                dry_run: args.contains("--dry-run"),
+                mode: args.opt_value_from_str("--mode")?,
+                hosts: args.values_from_str("--host")?,
+                bin_dir: args.opt_value_from_str("--bin-dir")?,
+            };
+            exactly(args, []).and_then(|[]| setup::install(env, &options))
+        },
+    },
+    Command {
+        name: "uninstall",
+        help: "\
 Remove tellonce from each host, and remove its binaries. Your rules stay.
 
 Usage: tellonce uninstall [--host HOST]... [--dry-run] [--json]
@@ -32,71 +44,10 @@ Usage: tellonce uninstall [--host HOST]... [--dry-run] [--json]
   --host HOST  Only unregister claude, copilot or codex, and keep the binaries; repeatable.
   --dry-run    Show what would change, and change nothing.
   --json       Print the report as JSON.
-";
-
-pub fn install(mut args: Arguments) -> Result<()> {
-    if args.contains(["-h", "--help"]) {
-        return Ok(write!(stdout().lock(), "{INSTALL_HELP}")?);
-    }
-    let json = args.contains("--json");
-    let options = InstallOptions {
-        dry_run: args.contains("--dry-run"),
-        mode: args.opt_value_from_str("--mode")?,
-        hosts: args.values_from_str("--host")?,
-        bin_dir: args.opt_value_from_str::<_, PathBuf>("--bin-dir")?,
-    };
-    reject_leftovers(args, "install")?;
-    print(&install::install(&Environment::current(), &options)?, json, "Registered with")
-}
-
-pub fn uninstall(mut args: Arguments) -> Result<()> {
-    if args.contains(["-h", "--help"]) {
-        return Ok(write!(stdout().lock(), "{UNINSTALL_HELP}")?);
-    }
-    let json = args.contains("--json");
-    let dry_run = args.contains("--dry-run");
-    let hosts = args.values_from_str("--host")?;
-    reject_leftovers(args, "uninstall")?;
-    print(&install::uninstall(&Environment::current(), &hosts, dry_run)?, json, "No longer registered with")
-}
-
-fn reject_leftovers(args: Arguments, command: &str) -> Result<()> {
-    if let Some(argument) = args.finish().first() {
-        bail!("unexpected argument `{}`; see `tellonce {command} --help`", argument.display());
-    }
-    Ok(())
-}
-
-fn print(report: &Report, json: bool, hosts_heading: &str) -> Result<()> {
-    let mut out = stdout().lock();
-    if json {
-        writeln!(out, "{}", report.to_json()?)?;
-    } else {
-        print_text(&mut out, report, hosts_heading)?;
-    }
-    ensure!(report.errors.is_empty(), "{}", report.errors.join("\n"));
-    Ok(())
-}
-
-fn print_text(out: &mut impl Write, report: &Report, hosts_heading: &str) -> Result<()> {
-    if report.dry_run {
-        writeln!(out, "Dry run. A real one would do and say this:")?;
-    }
-    for change in &report.changes {
-        writeln!(out, "  {:<6} {}", change.action.verb(), change.path.display())?;
-        if let Some(backup) = &change.backup {
-            writeln!(out, "         backup: {}", backup.display())?;
-        }
-    }
-    if report.changes.is_empty() && report.errors.is_empty() {
-        writeln!(out, "No files to change.")?;
-    }
-    if !report.hosts.is_empty() {
-        let names: Vec<_> = report.hosts.iter().map(ToString::to_string).collect();
-        writeln!(out, "{hosts_heading} {}. Open sessions need a restart.", names.join(", "))?;
-    }
-    for note in &report.notes {
-        writeln!(out, "{note}")?;
-    }
-    Ok(())
-}
+",
+        run: |mut args, env| {
+            let (dry_run, hosts) = (args.contains("--dry-run"), args.values_from_str("--host")?);
+            exactly(args, []).and_then(|[]| setup::uninstall(env, &hosts, dry_run))
+        },
+    },
+];

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use chrono::{DateTime, Utc};
 
 #[derive(Clone, Debug, Default)]
 pub struct Environment {
@@ -33,6 +34,11 @@ impl Environment {
 
     pub(crate) fn var_even_if_empty(&self, name: &str) -> Option<&str> {
         self.variables.get(name).map(String::as_str)
+    }
+
+    /// The time, which `TELLONCE_NOW` fixes for tests of what happens over days.
+    pub(crate) fn now(&self) -> DateTime<Utc> {
+        self.var("TELLONCE_NOW").and_then(|time| time.parse().ok()).unwrap_or_else(Utc::now)
     }
 
     pub fn working_dir(&self) -> &std::path::Path {

@@ -3,7 +3,7 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, bail};
 
@@ -111,26 +111,48 @@ pub fn open_private(path: &Path, options: &mut OpenOptions) -> Result<File> {
     opened.with_context(|| format!("cannot open {}", path.display()))
 }
 
-/// Takes an exclusive lock that lasts until the file is closed. Gives up, since a hook must not hang.
-pub fn lock(file: &File, path: &Path, patience: Duration) -> Result<()> {
-    let deadline = Instant::now() + patience;
-    loop {
-        match fs2::FileExt::try_lock_exclusive(file) {
-            Ok(()) => return Ok(()),
-            Err(error) if error.kind() != fs2::lock_contended_error().kind() => {
-                return Err(error).with_context(|| format!("cannot lock {}", path.display()));
-            }
-            Err(_) if Instant::now() > deadline => bail!("another process holds {}; try again", path.display()),
-            Err(_) => std::thread::sleep(Duration::from_micros(fastrand::u64(300..3000))),
+/// Opens a file for reading and writing, with an exclusive lock that lasts until it is closed.
+///
+/// A hook must not hang, so this gives up on a holder that has kept the lock for longer than `patience`.
+/// A queue that is moving, as the file's time shows, is waited for longer.
+pub fn open_locked(path: &Path, patience: Duration) -> Result<File> {
+    const LONGEST_QUEUE: Duration = Duration::from_secs(3);
+    let file = open_private(path, OpenOptions::new().read(true).write(true).truncate(false))?;
+    let started = Instant::now();
+    let mut last_move = (None, started);
+    while let Err(error) = fs2::FileExt::try_lock_exclusive(&file) {
+        if error.raw_os_error() != fs2::lock_contended_error().raw_os_error() {
+            return Err(error).with_context(|| format!("cannot lock {}", path.display()));
         }
+        let taken_at = file.metadata().and_then(|metadata| metadata.modified()).ok();
+        if taken_at != last_move.0 {
+            last_move = (taken_at, Instant::now());
+        }
+        if last_move.1.elapsed() > patience || started.elapsed() > LONGEST_QUEUE.max(patience) {
+            bail!("another process holds {}; try again", path.display());
+        }
+        std::thread::sleep(Duration::from_micros(fastrand::u64(300..3000)));
     }
+    // Only a hint to those who wait, so a failure does not matter.
+    let _ = file.set_modified(SystemTime::now());
+    Ok(file)
 }
 
-/// Opens and locks a file for reading and writing.
-pub fn open_locked(path: &Path, patience: Duration) -> Result<File> {
-    let file = open_private(path, OpenOptions::new().read(true).write(true).truncate(false))?;
-    lock(&file, path, patience)?;
-    Ok(file)
+/// Adds lines to a file in one write. A last line that a crash left open is closed first.
+pub fn append_lines(path: &Path, lines: &str) -> Result<u64> {
+    let mut file = open_private(path, OpenOptions::new().read(true).append(true))?;
+    let mut append = || -> std::io::Result<u64> {
+        let length = file.metadata()?.len();
+        let mut last = [b'\n'];
+        if length > 0 {
+            file.seek(SeekFrom::End(-1))?;
+            file.read_exact(&mut last)?;
+        }
+        let text = if last == [b'\n'] { lines.to_owned() } else { format!("\n{lines}") };
+        file.write_all(text.as_bytes())?;
+        Ok(length + text.len() as u64)
+    };
+    append().with_context(|| format!("cannot write {}", path.display()))
 }
 
 #[cfg(test)]

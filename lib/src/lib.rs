@@ -1,19 +1,35 @@
 //! The behaviour behind the tellonce binaries. `docs/architecture.md` is the map.
+//!
+//! The public interface is [`run_hook`]. What is hidden from the documentation exists for the project's own
+//! binaries, and may change in any release.
 
 mod action;
 mod check;
+#[doc(hidden)]
+pub mod commands;
 mod compile;
+mod enforce;
 mod environment;
 mod files;
+mod hooks;
 mod host;
 #[doc(hidden)]
 pub mod install;
 mod notice;
+mod recall;
+mod redact;
+mod resolve;
+mod rule;
+mod rulebook;
 mod settings;
 mod shell;
+mod store;
 mod table;
+mod text;
+mod upkeep;
 mod wildcard;
 mod yaml;
 
+pub use hooks::{Hook, run_hook};
 #[doc(hidden)]
 pub use {environment::Environment, host::Host, settings::Mode};

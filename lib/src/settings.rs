@@ -209,6 +209,10 @@ fn set(config: &mut Config, key: &str, value: Value) {
 
 /// Sets the user's mode. Returns whether that changed the file.
 pub fn set_mode(env: &Environment, mode: Mode) -> Result<bool> {
+    let is_set = |config: Config| config.get("mode").is_some_and(|current| *current == mode.to_string());
+    if read_config(&config_path(env)?).is_ok_and(is_set) {
+        return Ok(false);
+    }
     update_config(env, |config| set(config, "mode", mode.to_string().into()))
 }
 

@@ -67,6 +67,7 @@ impl Fingerprint {
         self.checks.iter().map(Check::describe).collect::<Vec<_>>().join("; ")
     }
 
+    #[cfg(test)]
     pub fn json_schema() -> serde_json::Value {
         schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<Self>().to_value()
     }

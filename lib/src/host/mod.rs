@@ -1,10 +1,70 @@
 //! The hosts' wire formats. Nothing outside this folder knows a host's field names.
 
+mod claude;
+mod codex;
+mod copilot;
+mod event;
+pub mod rehearsal;
+mod wire;
+
+#[cfg(test)]
+mod tests;
+
 use std::fmt;
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use event::{Event, EventKind, Outcome, Ruling, Start, Tool};
+
+/// What differs between hosts. The defaults are the dialect that Claude Code began and Codex shares.
+pub(crate) trait Adapter {
+    /// Whether only this host could have sent the payload.
+    fn recognises(&self, payload: &Value) -> bool;
+
+    fn decode(&self, payload: Value) -> Result<Event>;
+
+    fn encode(&self, event: &Event, outcome: &Outcome) -> String {
+        wire::encode(&event.name, outcome)
+    }
+
+    /// Whether the host can put a question about a tool call to the user.
+    fn can_ask(&self) -> bool {
+        true
+    }
+
+    /// Whether the host starts the session's hooks again after it has compacted the context.
+    fn restarts_after_compaction(&self) -> bool {
+        true
+    }
+
+    /// The final reply of a Stop whose payload lacks it.
+    fn find_reply(&self, _event: &Event) -> Option<String> {
+        None
+    }
+
+    /// Whether a command succeeded, when the payload does not say.
+    fn find_success(&self, _event: &Event) -> Option<bool> {
+        None
+    }
+}
+
+/// Reads a hook's input. The payload outranks `--host`, as Copilot also runs a project's Claude hooks.
+pub(crate) fn decode(input: &str, named: Option<Host>) -> Result<Event> {
+    let payload: Value =
+        serde_json::from_str(&wire::without_lone_surrogates(input)).context("the input is not JSON")?;
+    anyhow::ensure!(payload.is_object(), "the input is not a JSON object");
+    let recognised = Host::ALL.into_iter().find(|host| host.adapter().recognises(&payload));
+    recognised.or(named).unwrap_or(Host::Claude).adapter().decode(payload)
+}
+
+/// The host and session that started this process, when it is an agent's shell or MCP server.
+pub(crate) fn calling_session(env: &crate::Environment) -> Option<(Host, &str)> {
+    let variables = ["CLAUDE_CODE_SESSION_ID", "COPILOT_AGENT_SESSION_ID", "CODEX_SESSION_ID"];
+    Host::ALL.into_iter().zip(variables).find_map(|(host, name)| Some((host, env.var(name)?)))
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -16,6 +76,14 @@ pub enum Host {
 
 impl Host {
     pub const ALL: [Host; 3] = [Host::Claude, Host::Copilot, Host::Codex];
+
+    pub(crate) fn adapter(self) -> &'static dyn Adapter {
+        match self {
+            Host::Claude => &claude::Claude,
+            Host::Copilot => &copilot::Copilot,
+            Host::Codex => &codex::Codex,
+        }
+    }
 
     /// The value of `--host`, which is also the host's command.
     pub fn name(self) -> &'static str {

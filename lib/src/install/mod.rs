@@ -142,10 +142,6 @@ fn registration(layout: &Layout, host: Host) -> Registration {
 }
 
 impl Report {
-    pub fn to_json(&self) -> Result<String> {
-        Ok(serde_json::to_string_pretty(self)?)
-    }
-
     fn carry_out(&mut self, plan: Plan, layout: &Layout) -> Result<()> {
         for step in plan.steps {
             let backup = if self.dry_run { None } else { step.apply(&layout.backups())? };

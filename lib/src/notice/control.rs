@@ -39,7 +39,12 @@ pub fn waivers(remark: &Remark, context: &Context) -> Vec<String> {
         let is_one_off = if context.setting == Setting::InBrief { clause.cues() } else { cues }.has(ONE_OFF);
         let is_exception = is_one_off && (clause.form.is_command() || clause.cues().has(PERMIT));
         let is_short_form = clause.form == Form::Plain && clause.cues().has(ONE_OFF) && clause.cues().has(OKAY);
-        (clause.form == Form::Permit || is_exception || is_short_form) && clause.tokens.iter().any(Token::is_topic)
+        // "Go ahead, just this once" names nothing, and leaves it to the caller to know what was refused.
+        let is_bare =
+            clause.cues().has(ONE_OFF) && !remark.tokens.iter().any(Token::is_topic) && !cues.has(DONT | NO | NEVER);
+        is_bare
+            || (clause.form == Form::Permit || is_exception || is_short_form)
+                && clause.tokens.iter().any(Token::is_topic)
     };
     let text =
         |clause: &Clause| remark.text_of(clause.tokens).trim_end_matches(|c| ".,;!。，；！".contains(c)).to_owned();

@@ -26,7 +26,7 @@ mod words;
 
 use passage::Passage;
 use remark::Remark;
-pub use signal::{Confidence, Domain, LastAction, Reading, Signal, SignalKind, Stance};
+pub use signal::{Confidence, Domain, LastAction, Reading, Signal, SignalKind};
 pub use words::{stance, topic_words};
 
 /// Reads one message, against what the agent has just done.

@@ -7,7 +7,7 @@ use super::context::{Context, Setting, only_widens, reproaches};
 use super::cue::*;
 use super::remark::Remark;
 use super::signal::{Confidence, SignalKind};
-use super::token::{Gap, Shape, Token, cues_of, is_ideograph};
+use super::token::{Gap, Token, cues_of, is_ideograph};
 use super::verdict::{Verdict, verdict};
 use super::words::topics;
 
@@ -310,13 +310,6 @@ fn essence(first: &Remark, last: &Remark) -> String {
         .unwrap_or(&last.tokens[last.tokens.len() - 1]);
     let text = first.between(start, end).trim_end_matches([',', ';', ':', '，', '；', '：', '—', '-', ' ']);
     let mut line = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    if !start.is_tool()
-        && start.shape != Shape::Code
-        && start.text != "git"
-        && line.starts_with(|c: char| c.is_ascii_lowercase())
-    {
-        line[..1].make_ascii_uppercase();
-    }
     if !line.ends_with(['.', '!', '?', '。', '！', '？']) {
         line.push(if line.ends_with(is_ideograph) { '。' } else { '.' });
     }

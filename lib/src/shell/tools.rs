@@ -8,6 +8,8 @@ use crate::table::{Section, Table};
 
 const TOOLS: Table = Table(include_str!("../../data/tools.txt"));
 
+pub const VOCABULARY_BYTES: usize = TOOLS.0.len();
+
 static SECTIONS: LazyLock<FnvHashMap<&'static str, Section>> =
     LazyLock::new(|| TOOLS.sections().map(|section| (section.name, section)).collect());
 

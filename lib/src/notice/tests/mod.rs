@@ -26,7 +26,7 @@ fn a_correction_becomes_one_signal() {
     let expected = Signal {
         kind: SignalKind::Preference,
         confidence: High,
-        statement: "Use uv, not pip".to_owned(),
+        statement: "use uv, not pip".to_owned(),
         passage: "ok so please use uv, not pip, because pip ignores the lockfile.".to_owned(),
         reason: Some("pip ignores the lockfile".to_owned()),
         everywhere: false,
@@ -102,7 +102,7 @@ fn an_unclear_scope_is_medium() {
 #[test]
 fn unrelated_rules_are_separate_signals() {
     assert_eq!(statements("Never force push. Always use uv."), ["Never force push", "Always use uv"]);
-    assert_eq!(statements("never use sudo and always reply in Spanish"), ["Never use sudo", "Always reply in Spanish"]);
+    assert_eq!(statements("never use sudo and always reply in Spanish"), ["never use sudo", "always reply in Spanish"]);
     assert_eq!(statements("Use uv, not pip. Don't edit vendor/."), ["Use uv, not pip", "Don't edit vendor/"]);
     assert_eq!(statements("House rules:\n- no emoji\n- run ruff before committing").len(), 2);
 }
@@ -124,7 +124,7 @@ fn a_rule_keeps_its_elaboration() {
 #[test]
 fn the_task_around_a_rule_is_cut_off() {
     let signal = only_signal("Fix the login bug. By the way, never use `git stash` here. Then update the docs.", None);
-    assert_eq!(signal.statement, "Never use `git stash` here");
+    assert_eq!(signal.statement, "never use `git stash` here");
     assert_eq!(signal.passage, "By the way, never use `git stash` here.");
 }
 
@@ -285,7 +285,7 @@ fn known_rules_are_described() {
 #[test]
 fn a_reversal_swaps_the_stance() {
     let sides = |text| {
-        let Stance { wanted, unwanted } = stance(text);
+        let signal::Stance { wanted, unwanted } = stance(text);
         (wanted.join(" "), unwanted.join(" "))
     };
     for text in [

@@ -1,0 +1,109 @@
+//! What the commands that are run by hand do. Their arguments and help are in `bins/`.
+
+pub mod check;
+pub mod dashboard;
+pub mod demo;
+mod git_changes;
+pub mod mcp;
+pub mod mode;
+pub mod pending;
+pub mod rule;
+pub mod setup;
+pub mod status;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use comfy_table::{Table, presets};
+use serde_json::Value;
+
+pub use crate::files::decode_text;
+pub use crate::rule::Enforcement;
+pub use crate::rulebook::Answer;
+
+use crate::text::{one_line, printable};
+
+/// What a command has to say, for people and for programs.
+#[derive(Debug)]
+pub struct Report {
+    pub text: String,
+    pub json: Value,
+    /// False for a violation or a failed test, which exits with 1.
+    pub is_clean: bool,
+    /// What went wrong in a command that still did the rest. It is printed after the text.
+    pub failure: Option<String>,
+}
+
+impl Report {
+    fn new(text: impl Into<String>, json: Value) -> Self {
+        Self { text: text.into(), json, is_clean: true, failure: None }
+    }
+
+    /// For help, and other text that has no JSON form.
+    pub fn plain(text: &str) -> Self {
+        Self::new(text, Value::Null)
+    }
+}
+
+/// A mistake in how a command was called, which exits with 2.
+#[derive(Debug)]
+pub struct Usage(pub String);
+
+impl std::fmt::Display for Usage {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+/// The arguments that are left once the flags have been taken. After `--`, a word may start with a dash.
+pub fn operands(args: pico_args::Arguments) -> Result<Vec<String>> {
+    let words: Vec<String> = args.finish().iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    let (before, after) = words.split_at(words.iter().position(|word| word == "--").unwrap_or(words.len()));
+    // Text such as "- never run pip" is no flag.
+    if let Some(flag) =
+        before.iter().find(|word| word.len() > 1 && word.starts_with('-') && !word.contains(char::is_whitespace))
+    {
+        bail!(Usage(format!("unknown option `{flag}`")));
+    }
+    Ok(before.iter().chain(after.iter().skip(1)).cloned().collect())
+}
+
+/// Prints a command's result, and picks its exit code.
+pub fn finish(command: &str, result: Result<Report>, as_json: bool) -> ExitCode {
+    let printed = result.and_then(|report| {
+        let text = if as_json && !report.json.is_null() {
+            format!("{:#}", report.json)
+        } else {
+            printable(report.text.trim_end())
+        };
+        if !text.is_empty() {
+            writeln!(std::io::stdout().lock(), "{text}")?;
+        }
+        report.failure.map_or(Ok(report.is_clean), |failure| Err(anyhow::anyhow!(failure)))
+    });
+    let error = match printed {
+        Ok(is_clean) => return ExitCode::from(u8::from(!is_clean)),
+        Err(error) if error.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == ErrorKind::BrokenPipe) => {
+            return ExitCode::SUCCESS;
+        }
+        Err(error) => error,
+    };
+    let is_usage = error.is::<Usage>() || error.is::<pico_args::Error>();
+    let hint = if is_usage { format!("\nSee `{command} --help`.") } else { String::new() };
+    let _ = writeln!(std::io::stderr(), "{command}: {}{hint}", printable(&format!("{error:#}")));
+    // For `check`, 1 means a violation.
+    ExitCode::from(if is_usage || command == "tellonce check" { 2 } else { 1 })
+}
+
+/// Columns with no borders, aligned by the width that the text has on a terminal.
+fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).add_rows(rows.into_iter().map(|row| row.map(|cell| one_line(&cell))));
+    for column in table.column_iter_mut() {
+        column.set_padding((0, 2));
+    }
+    table.trim_fmt()
+}

@@ -1,0 +1,27 @@
+//! `tellonce pending`.
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Answer, Report};
+use crate::environment::Environment;
+use crate::rulebook::Rulebook;
+use crate::store::pending::Pending;
+
+pub fn list(env: &Environment) -> Result<Report> {
+    let book = Rulebook::open(env)?;
+    let pending = book.pending();
+    let lines: Vec<String> =
+        pending.iter().map(|entry| format!("{}  {}", entry.queue_entry_id, book.put_question(entry))).collect();
+    let entry = |entry: &Pending| {
+        let kind = json!(entry.question)["kind"].take();
+        json!({"id": entry.queue_entry_id, "kind": kind, "content": entry.content, "rules": entry.rules(), "timestamp": entry.timestamp, "question": book.put_question(entry)})
+    };
+    let text = if lines.is_empty() { "Nothing is waiting.".to_owned() } else { lines.join("\n") };
+    Ok(Report::new(text, pending.iter().map(entry).collect()))
+}
+
+pub fn answer(env: &Environment, id: &str, answer: Answer) -> Result<Report> {
+    let done = Rulebook::open_to_change(env)?.answer(id, answer)?;
+    Ok(Report::new(format!("tellonce: {done} Undo: `tellonce undo`"), json!({"id": id, "result": done})))
+}

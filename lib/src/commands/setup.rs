@@ -1,0 +1,33 @@
+//! `tellonce install` and `uninstall`, as the user reads them.
+
+use anyhow::Result;
+
+use super::Report;
+use crate::environment::Environment;
+use crate::host::Host;
+use crate::install::{self, InstallOptions};
+
+pub fn install(env: &Environment, options: &InstallOptions) -> Result<Report> {
+    present(&install::install(env, options)?, "Registered with")
+}
+
+pub fn uninstall(env: &Environment, hosts: &[Host], dry_run: bool) -> Result<Report> {
+    present(&install::uninstall(env, hosts, dry_run)?, "No longer registered with")
+}
+
+fn present(done: &install::Report, hosts_heading: &str) -> Result<Report> {
+    let mut lines: Vec<String> =
+        done.dry_run.then(|| "Dry run. A real one would do and say this:".to_owned()).into_iter().collect();
+    for change in &done.changes {
+        lines.push(format!("  {:<6} {}", change.action.verb(), change.path.display()));
+        lines.extend(change.backup.iter().map(|backup| format!("         backup: {}", backup.display())));
+    }
+    lines.extend((done.changes.is_empty() && done.errors.is_empty()).then(|| "No files to change.".to_owned()));
+    let hosts: Vec<String> = done.hosts.iter().map(ToString::to_string).collect();
+    lines.extend(
+        (!hosts.is_empty()).then(|| format!("{hosts_heading} {}. Open sessions need a restart.", hosts.join(", "))),
+    );
+    lines.extend(done.notes.iter().cloned());
+    let failure = (!done.errors.is_empty()).then(|| done.errors.join("\n"));
+    Ok(Report { failure, ..Report::new(lines.join("\n"), serde_json::to_value(done)?) })
+}

@@ -1,0 +1,100 @@
+//! Recognises an agent's attempt to weaken tellonce. A guard against forgetfulness, not a sandbox.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::action::{Action, ChangeKind, FileChange, Step};
+use crate::rule::Enforcement;
+use crate::shell::Arguments;
+use crate::store::rule_file::SIDE_FILES;
+
+/// Stands where a rule's id would, among what the user can waive.
+pub const GUARD: &str = "guard";
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Attempt {
+    /// Completes "It would …".
+    Weaken(String),
+    /// Weakens the rule only if it already has a check.
+    SetFingerprint {
+        id: String,
+    },
+    SetEnforcement {
+        id: String,
+        to: Enforcement,
+    },
+    /// Weakens a rule only if it replaces or changes one.
+    Save {
+        text: String,
+        has_fingerprint: bool,
+    },
+}
+
+pub fn in_step(step: &Step, store_root: &Path) -> Option<Attempt> {
+    match &step.action {
+        Action::Run(run) => in_command(&run.words),
+        Action::Change(change) => in_change(change, store_root),
+        _ => None,
+    }
+}
+
+pub fn in_our_tool(name: &str, input: &Value) -> Option<Attempt> {
+    let text = |key: &str| input[key].as_str().unwrap_or_default().to_owned();
+    match name {
+        "forget_rule" => Some(Attempt::Weaken(format!("forget the rule {}", text("id")))),
+        "set_enforcement" => Some(Attempt::SetEnforcement { id: text("id"), to: text("enforcement").parse().ok()? }),
+        "set_fingerprint" => Some(Attempt::SetFingerprint { id: text("id") }),
+        "save_rule" => Some(Attempt::Save { text: text("text"), has_fingerprint: !input["fingerprint"].is_null() }),
+        _ => None,
+    }
+}
+
+fn in_command(words: &[String]) -> Option<Attempt> {
+    let program = crate::shell::tools::program(words.first()?);
+    let arguments = ["pt-mode", "tellonce"].contains(&program).then(|| Arguments::parse(words))?;
+    if arguments.has("--help") || arguments.has("-h") || arguments.has("--dry-run") {
+        return None;
+    }
+    let lower: Vec<String> = arguments.operands_from(0).iter().map(|word| word.to_lowercase()).collect();
+    let operands: Vec<&str> = lower.iter().map(String::as_str).collect();
+    let weaken = |what: &str| Some(Attempt::Weaken(format!("{what} (`{}`)", words.join(" "))));
+    let lowers = |mode: &str| ["observe", "off"].contains(&mode);
+    match (program, &operands[..]) {
+        ("pt-mode", [] | ["status" | "enforce" | "full" | "shadow", ..] | ["block", "on" | "true" | "1" | "yes"]) => {
+            None
+        }
+        ("pt-mode", _) => weaken("lower the mode"),
+        (_, ["install", ..]) if arguments.values_of("--mode").iter().any(|mode| lowers(&mode.to_lowercase())) => {
+            weaken("lower the mode")
+        }
+        (_, ["uninstall" | "reset" | "undo", ..] | ["rule", "forget" | "edit", ..]) => weaken("drop or change rules"),
+        (_, ["pending", "dismiss" | "supersede", ..]) => weaken("drop or change rules"),
+        (_, ["rule", "set", id, level]) => {
+            Some(Attempt::SetEnforcement { id: (*id).to_owned(), to: level.parse().ok()? })
+        }
+        (_, ["rule", "add", ..]) => Some(match arguments.values_of("--id").first() {
+            Some(id) => Attempt::SetFingerprint { id: (*id).to_owned() },
+            None => Attempt::Save {
+                text: arguments.operands_from(2).join(" "),
+                has_fingerprint: arguments.has("--fingerprint"),
+            },
+        }),
+        _ => None,
+    }
+}
+
+fn in_change(change: &FileChange, store_root: &Path) -> Option<Attempt> {
+    let removes_store = change.kind == ChangeKind::Delete && store_root.starts_with(&change.path);
+    let inside = change
+        .path
+        .strip_prefix(store_root)
+        .ok()
+        .filter(|path| !path.starts_with("cache") && !path.iter().any(|part| part == "obs_log"));
+    let name = change.path.file_name()?.to_string_lossy();
+    // A new rule file takes nothing away, but these new files can.
+    let overrides = name == "config.json" || SIDE_FILES.contains(&&*name);
+    let weakens =
+        removes_store || (inside.is_some() && name != "MEMORY.md" && (change.kind != ChangeKind::Create || overrides));
+    weakens.then(|| Attempt::Weaken(format!("change tellonce's own files ({})", change.path.display())))
+}

@@ -1,0 +1,69 @@
+//! What the agent and the user are told. Each text opens with our name: hosts show it as an error, or as the user's.
+
+use super::Breach;
+use crate::redact::redact;
+use crate::text::{clip, one_line};
+
+const WAIVER: &str = "The user can waive it for one turn by saying so (\"… just this once\").";
+const ASK_IN_CHAT: &str = "If no dialog put this to the user, ask them in chat: their \"yes\" allows it for that turn.";
+const MAX_LISTED: usize = 4;
+
+pub fn violation(breach: &Breach) -> String {
+    clip(&one_line(&redact(&breach.violation)), 240)
+}
+
+fn citation(breach: &Breach) -> String {
+    let rule = &breach.rule;
+    let date = if rule.created.is_empty() { String::new() } else { format!(" on {}", rule.created) };
+    let preferred = rule.fingerprint.checks.iter().find_map(|check| match &check.kind {
+        crate::check::Kind::Command(command) => command.prefer.first().map(|tool| format!("use `{tool}`")),
+        _ => None,
+    });
+    let instead = rule.fingerprint.instead.clone().or(preferred).map(|text| clip(&one_line(&redact(&text)), 300));
+    let instead = instead.unwrap_or_else(|| "find a way that keeps the rule, or ask the user".to_owned());
+    format!(
+        "Rule {}: the user said{date} \"{}\", but {}. Instead: {}.",
+        rule.atomic_id,
+        rule.description.trim_end_matches(['.', '。']),
+        violation(breach),
+        instead.trim_end_matches(['.', '。'])
+    )
+}
+
+fn citations(breaches: &[&Breach]) -> String {
+    let more = (breaches.len() > MAX_LISTED).then(|| format!("And {} more rules.", breaches.len() - MAX_LISTED));
+    breaches.iter().take(MAX_LISTED).map(|breach| citation(breach)).chain(more).collect::<Vec<_>>().join("\n")
+}
+
+pub fn denial(breaches: &[&Breach]) -> String {
+    format!("tellonce: this call was not run. {}\n{WAIVER}", citations(breaches))
+}
+
+pub fn question(breaches: &[&Breach]) -> String {
+    format!("tellonce: allow this call although it breaks a rule? {}\n{ASK_IN_CHAT}", citations(breaches))
+}
+
+pub fn guard_question(attempt: &str) -> String {
+    let attempt = clip(&one_line(&redact(attempt)), 240);
+    format!("tellonce: allow this? It would {attempt}, which the user has not asked for.\n{ASK_IN_CHAT}")
+}
+
+pub fn send_back(breaches: &[&Breach]) -> String {
+    format!("tellonce: not finished yet. {}\nMend that, then reply again. {WAIVER}", citations(breaches))
+}
+
+/// For the model, about a call that goes through.
+pub fn reminder(breaches: &[&Breach]) -> String {
+    format!("That call was let through, but goes against what the user wants. {}", citations(breaches))
+}
+
+/// For the user, about a turn that ends or a call that goes through.
+pub fn notice(breach: &Breach, remark: &str) -> String {
+    let rule = &breach.rule;
+    format!(
+        "tellonce: {} \"{}\" was not kept: {}. {remark}",
+        rule.atomic_id,
+        clip(&rule.description, 80),
+        violation(breach)
+    )
+}

@@ -1,0 +1,116 @@
+//! The hooks. Each is a function from an event to an outcome; `runner` keeps them from ever harming the host.
+
+mod compliance;
+mod observation_log;
+mod promote;
+mod prompt;
+mod remind;
+mod runner;
+mod session_start;
+mod signals;
+mod tool;
+mod verdict;
+
+use std::cell::RefCell;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+pub use runner::run_hook;
+
+use crate::host::{Event, Outcome};
+use crate::rulebook::Rulebook;
+use crate::store::records::{Compliance, Stamp};
+use crate::store::session::Session;
+use crate::store::trail::Trail;
+
+/// The binaries that a host calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Hook {
+    SessionStartInject,
+    ObservePrompt,
+    DeterministicBlock,
+    ObserveTool,
+    CheckObservationLog,
+    VerifyCompliance,
+    PendingPromote,
+}
+
+type Handler = fn(&mut Call) -> Result<()>;
+
+impl Hook {
+    fn parts(self) -> (&'static str, Handler) {
+        match self {
+            Hook::SessionStartInject => ("session-start-inject", session_start::handle),
+            Hook::ObservePrompt => ("observe-prompt", prompt::handle),
+            Hook::DeterministicBlock => ("deterministic-block", verdict::handle),
+            Hook::ObserveTool => ("observe-tool", tool::handle),
+            Hook::CheckObservationLog => ("check-observation-log", observation_log::handle),
+            Hook::VerifyCompliance => ("verify-compliance", compliance::handle),
+            Hook::PendingPromote => ("pending-promote", promote::handle),
+        }
+    }
+}
+
+/// One run of a hook.
+struct Call<'a> {
+    binary: &'static str,
+    event: &'a Event,
+    cwd: PathBuf,
+    book: Rulebook,
+    /// As it was when the hook started, or last changed it.
+    session: Session,
+    outcome: Outcome,
+    failures: RefCell<Vec<String>>,
+}
+
+impl Call<'_> {
+    /// A part that fails drops out and is recorded, and the rest still runs.
+    fn tolerate<T>(&self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.failures.borrow_mut().push(format!("{error:#}"))).ok()
+    }
+
+    fn update_session<T>(&mut self, change: impl FnOnce(&mut Session) -> T) -> T {
+        let changed = |session: &mut Session| (change(session), session.clone());
+        let ((result, session), kept) = Session::update(&self.book.store, &self.event.session, changed);
+        self.session = session;
+        self.tolerate(kept);
+        result
+    }
+
+    fn is_first_delivery(&mut self) -> bool {
+        let (binary, identity) = (self.binary, self.event.identity);
+        identity.is_none() || self.update_session(|session| session.is_first_delivery(binary, identity))
+    }
+
+    fn trail(&self) -> Trail {
+        Trail::of(&self.book.store, &self.event.session)
+    }
+
+    fn stamp(&self) -> Stamp {
+        self.book.stamp(Some(self.event.host), &self.event.session, self.session.turn)
+    }
+
+    /// This binary's line for the compliance log.
+    fn compliance(&self, event: &str) -> Compliance {
+        Compliance {
+            stamp: self.stamp(),
+            event: event.to_owned(),
+            check_source: self.binary.replace('-', "_"),
+            ..Compliance::default()
+        }
+    }
+
+    /// Brings the store up to date, and tells the user once a session what is wrong with it.
+    fn refresh(&mut self) {
+        let settled = self.book.settle();
+        self.tolerate(settled);
+        self.tolerate(self.book.revalidate());
+        let mut problems = self.tolerate(self.book.problems()).unwrap_or_default();
+        if !problems.is_empty() {
+            self.update_session(|session| problems.retain(|problem| session.is_news(problem)));
+        }
+        self.failures.borrow_mut().extend(problems);
+    }
+}

@@ -1,0 +1,97 @@
+//! `observe-prompt`: begins a turn, records what the user said, and recalls what it is about.
+
+use anyhow::Result;
+
+use super::{Call, remind, signals};
+use crate::check::history::Deed;
+use crate::enforce::guard::GUARD;
+use crate::host::EventKind;
+use crate::notice::{self, Reading};
+use crate::redact::redact;
+use crate::rulebook::Answer;
+use crate::store::records::Observation;
+use crate::store::session::Turn;
+use crate::store::trail::Mark;
+use crate::{settings, text};
+
+/// What a prompt is about shows in its opening, and a paste may be very long.
+const RECALLED_CHARACTERS: usize = 4000;
+
+pub fn handle(call: &mut Call) -> Result<()> {
+    let EventKind::Prompt(prompt) = &call.event.kind else { return Ok(()) };
+    let is_our_own = call.session.sent_back_with == Some(text::hash(&prompt.trim()));
+    if call.event.subagent.is_some() || is_our_own || !call.is_first_delivery() {
+        return Ok(());
+    }
+    let prompt = redact(prompt);
+    let last_action = call.trail().last_action();
+    let reading = notice::read(&prompt, last_action.as_ref());
+    if !reading.from_user {
+        return Ok(());
+    }
+    let cwd = call.cwd.clone();
+    let ended = call.update_session(|session| {
+        session.start.get_or_insert(cwd);
+        session.turn += 1;
+        std::mem::take(&mut session.this_turn)
+    });
+    call.tolerate(call.trail().add(&[Mark::Did(Deed::Turn)]));
+    call.refresh();
+
+    switch_confirmations(call, &reading);
+    let waived = waive(call, &reading, &ended);
+    call.tolerate(waived);
+    answer_question(call, &reading, &ended, &prompt);
+    let mut observations = signals::record(call, &reading.signals, last_action.as_ref());
+    observations.extend(observations.is_empty().then(|| Observation::empty(call.stamp())));
+    for observation in &observations {
+        call.tolerate(call.book.project.observations().append(observation));
+    }
+    let opening = text::clip(&prompt, RECALLED_CHARACTERS);
+    remind::about(call, &opening, || notice::topic_words(&opening).into_iter().collect())
+}
+
+fn switch_confirmations(call: &mut Call, reading: &Reading) {
+    let Some(quiet) = reading.quiet else { return };
+    call.book.settings.quiet = quiet;
+    if call.tolerate(settings::set_quiet(&call.book.env, quiet)) == Some(true) {
+        let notice = if quiet {
+            "recording without confirmations; say \"resume confirmation\" to get them back"
+        } else {
+            "confirmations are back on"
+        };
+        call.outcome.notices.push(format!("tellonce: {notice}."));
+    }
+}
+
+fn waive(call: &mut Call, reading: &Reading, ended: &Turn) -> Result<()> {
+    let mut ids = if reading.answer == Some(true) { ended.asked_to_waive.clone() } else { Vec::new() };
+    for permission in &reading.waivers {
+        let named = call.book.matching(permission)?.into_iter().filter(|rule| rule.has_checks());
+        let named: Vec<String> = named.map(|rule| rule.atomic_id).collect();
+        // "Go ahead, just this once" names nothing, and means what was stopped in the turn before.
+        ids.extend(if notice::topic_words(permission).is_empty() { ended.stopped_by.clone() } else { named });
+    }
+    ids.sort();
+    ids.dedup();
+    if !ids.iter().all(|id| id == GUARD) && call.book.settings.mode.blocks() {
+        call.outcome.notices.push(format!("tellonce: {} waived for this turn.", ids.join(", ")));
+    }
+    ids.extend(reading.asks_to_change_rules.then(|| GUARD.to_owned()));
+    if !ids.is_empty() {
+        call.update_session(|session| session.this_turn.waived.extend(ids));
+    }
+    Ok(())
+}
+
+fn answer_question(call: &mut Call, reading: &Reading, ended: &Turn, prompt: &str) {
+    let (Some(id), Some(is_yes)) = (&ended.asked_to_confirm, reading.answer) else { return };
+    // "No, the other file" is no answer to us, nor is a "yes" that another question was waiting for.
+    let is_bare = prompt.split_whitespace().count() <= 3 && notice::topic_words(prompt).is_empty();
+    if !ended.asked_to_waive.is_empty() || !(is_yes || is_bare) {
+        return;
+    }
+    if let Ok(done) = call.book.answer(id, if is_yes { Answer::Accept } else { Answer::Dismiss }) {
+        call.outcome.notices.push(format!("tellonce: {done} Undo: `tellonce undo`"));
+    }
+}

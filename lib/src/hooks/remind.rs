@@ -1,0 +1,111 @@
+//! Puts rules into the model's context, each once.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::Call;
+use crate::host::Start;
+use crate::recall::{self, Budget, Candidate, Selection};
+use crate::rule::{Rule, ShelfKind};
+use crate::store::shelf::Shelf;
+use crate::{files, resolve, text};
+
+const MAX_PENDING_SHOWN: usize = 3;
+
+/// A rule that has been reworded is news again.
+pub fn mark(rule: &Rule) -> String {
+    format!("{:x}", text::hash(&recall::line(rule)) >> 16)
+}
+
+pub fn open_context(call: &mut Call, start: Start) -> Result<()> {
+    if call.book.settings.inject_disabled {
+        return Ok(());
+    }
+    let mut budget = Budget::SESSION_START;
+    let pending = if start == Start::Fresh { pending_questions(call, &mut budget) } else { None };
+    let cursor_path = call.book.store.cache().join("rotation").join(&call.book.project.key);
+    let next_cursor = || std::fs::read_to_string(&cursor_path).ok().and_then(|text| text.parse().ok()).unwrap_or(0);
+    let cursor = call.session.rotation.unwrap_or_else(next_cursor);
+    let selection = select(call, budget, cursor)?;
+    if call.session.rotation.is_none() && selection.rules.len() < selection.total {
+        call.tolerate(files::replace_derived(&cursor_path, selection.next_cursor.to_string().as_bytes()));
+    }
+    let marks: BTreeSet<String> = selection.rules.iter().map(mark).collect();
+    // A resumed session still has what it was given.
+    let has_all = start == Start::Resumed && marks.is_subset(&call.session.seen);
+    call.outcome.context.extend(selection.render().filter(|_| !has_all).into_iter().chain(pending));
+    call.update_session(|session| {
+        if start == Start::Emptied {
+            session.seen.clear();
+        }
+        session.seen.extend(marks);
+        (session.rotation, session.lost_context) = (Some(cursor), false);
+    });
+    Ok(())
+}
+
+pub fn brief_subagent(call: &mut Call) -> Result<()> {
+    if !call.book.settings.inject_disabled {
+        let selection = select(call, Budget::SESSION_START, call.session.rotation.unwrap_or(0))?;
+        call.outcome.context.extend(selection.render());
+    }
+    Ok(())
+}
+
+fn select(call: &Call, budget: Budget, cursor: usize) -> Result<Selection> {
+    let book = &call.book;
+    let mut candidates = Vec::new();
+    for shelf in &book.shelves {
+        let mut entries = shelf.entries()?;
+        entries.retain(|entry| entry.tier > 0);
+        // The shelves come most particular first, so only a rule that follows others can be overruled.
+        if shelf.kind == ShelfKind::Global && !candidates.is_empty() {
+            let holds = |rule: Rule| !book.is_overruled(&rule).unwrap_or(false);
+            entries.retain(|entry| shelf.rule_of(entry).ok().flatten().is_some_and(holds));
+        }
+        candidates.extend(entries.into_iter().map(|entry| Candidate {
+            tier: entry.tier,
+            recency: entry.recency,
+            handle: (shelf, entry),
+        }));
+    }
+    let read = |(shelf, entry): &(&Shelf, _)| call.tolerate(shelf.rule_of(entry)).flatten();
+    Ok(recall::select(candidates, read, book.settings.progressive_max, budget, cursor))
+}
+
+fn pending_questions(call: &Call, budget: &mut Budget) -> Option<String> {
+    let pending = call.book.pending();
+    let questions =
+        pending.iter().rev().take(MAX_PENDING_SHOWN).map(|entry| format!("- {}", call.book.put_question(entry)));
+    let lines: Vec<String> = questions.filter(|line| budget.take(line)).collect();
+    let waiting = text::count(pending.len(), "question");
+    let heading = format!(
+        "### Waiting for the user ({waiting})\nRaise one only when it bears on the task, and let the user decide."
+    );
+    (!lines.is_empty() && !call.book.settings.quiet && budget.take(&heading))
+        .then(|| format!("{heading}\n{}", lines.join("\n")))
+}
+
+/// Adds the rules that `text` is about and that the session has not seen; after a compaction, all of them again.
+pub fn about(call: &mut Call, text: &str, words: impl FnOnce() -> BTreeSet<String>) -> Result<()> {
+    if call.event.subagent.is_some() || call.book.settings.inject_disabled {
+        return Ok(());
+    }
+    if call.session.lost_context {
+        return open_context(call, Start::Emptied);
+    }
+    let words = words();
+    let mut candidates = call.book.candidates(&resolve::word_keys(&words))?;
+    candidates
+        .retain(|rule| !call.session.seen.contains(&mark(rule)) && !call.book.is_overruled(rule).unwrap_or(false));
+    let mut rules = recall::relevant(text, &words, candidates);
+    if !rules.is_empty() {
+        call.update_session(|session| rules.retain(|rule| session.seen.insert(mark(rule))));
+    }
+    let lines: Vec<String> = rules.iter().map(recall::line).collect();
+    call.outcome
+        .context
+        .extend((!lines.is_empty()).then(|| format!("{}\n{}", recall::LATER_HEADING, lines.join("\n"))));
+    Ok(())
+}

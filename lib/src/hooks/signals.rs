@@ -1,0 +1,165 @@
+//! What becomes of each signal in a message: a rule, a retraction, or only an observation.
+
+use anyhow::Result;
+
+use super::{Call, remind};
+use crate::notice::{self, Confidence, LastAction, Signal, SignalKind};
+use crate::recall;
+use crate::resolve::Resolution;
+use crate::rule::{Rule, word};
+use crate::rulebook::{Draft, Saving, cite};
+use crate::store::pending::Question;
+use crate::store::records::{Detection, Handling, Observation, Saved};
+use crate::text::{clip, one_line};
+
+/// More rules than this in one message is a pasted document, whose rest waits in the pending queue.
+const MAX_SAVED: usize = 30;
+
+/// Acts on the signals, and returns an observation for each that is new in this session.
+pub fn record(call: &mut Call, signals: &[Signal], last_action: Option<&LastAction>) -> Vec<Observation> {
+    let mut observations = Vec::new();
+    let mut can_save = true;
+    // Retractions first, so that "forget npm, use pnpm" cannot withdraw the rule that it has just made.
+    let (retractions, others): (Vec<&Signal>, Vec<&Signal>) =
+        signals.iter().partition(|signal| signal.kind == SignalKind::Retraction);
+    for (at, signal) in retractions.into_iter().chain(others).enumerate() {
+        let handled =
+            (can_save && at < MAX_SAVED).then(|| act(call, signal)).and_then(|handled| call.tolerate(handled));
+        can_save &= handled.is_some();
+        let mut action = handled.unwrap_or_else(|| hand_to_agent(call, signal));
+        let is_loud =
+            action.conflict_resolution == Some(Resolution::Supersede) || action.saved_to_memory == Saved::Pending;
+        let shown = action.confirmation_text.clone().filter(|_| is_loud || !call.book.settings.quiet);
+        (action.confirmation_shown, action.by_hook) = (shown.is_some(), true);
+        call.outcome.notices.extend(shown);
+        let subject =
+            format!("observed {:?} {:?}", signal.kind, action.proposed_atomic_id.as_ref().unwrap_or(&signal.statement));
+        let changes_nothing = matches!(action.conflict_resolution, None | Some(Resolution::Noop));
+        if call.update_session(|session| session.is_news(&subject)) || !changes_nothing {
+            observations.push(Observation {
+                detection: detection(signal, last_action),
+                action: Some(action),
+                ..Observation::empty(call.stamp())
+            });
+        }
+    }
+    observations
+}
+
+fn detection(signal: &Signal, last_action: Option<&LastAction>) -> Detection {
+    let agent_did = last_action.map(|action| match action {
+        LastAction::Ran(line) => format!("ran {}", clip(line, 120)),
+        LastAction::Changed(path) => format!("changed {}", clip(path, 120)),
+    });
+    Detection {
+        detected: true,
+        signal_type: Some(word(&signal.kind)),
+        domain: Some(word(&signal.domain)),
+        confidence: Some(word(&signal.confidence)),
+        content: Some(excerpt(signal)),
+        agent_did,
+    }
+}
+
+fn excerpt(signal: &Signal) -> String {
+    clip(&one_line(&signal.statement), 200)
+}
+
+fn act(call: &mut Call, signal: &Signal) -> Result<Handling> {
+    if signal.kind == SignalKind::Retraction {
+        return retract(call, signal);
+    }
+    let draft = Draft::of(signal);
+    let is_complaint = signal.kind != SignalKind::Preference || signal.confidence < Confidence::High;
+    if let Some(rule) = (is_complaint && !draft.has_checks()).then(|| complained_about(call, signal)).flatten() {
+        let line = format!("tellonce: already known as {} (NOOP). {}", cite(&rule), call.book.effect(&rule));
+        call.outcome.context.push(format!("The user is reminding you of this rule:\n{}", recall::line(&rule)));
+        return Ok(handling(Saved::Yes, Some(&rule), Some(Resolution::Noop), line));
+    }
+    if signal.confidence == Confidence::Low {
+        return Ok(Handling::default());
+    }
+    let saving = call.book.save(&draft)?;
+    brief_agent(call, &saving);
+    Ok(handling(Saved::Yes, Some(&saving.rule), Some(saving.resolution), call.book.confirmation(&saving)))
+}
+
+/// "You used pip again" is about the rule that forbids pip, and is no rule of its own.
+fn complained_about(call: &Call, signal: &Signal) -> Option<Rule> {
+    let words = notice::topic_words(&signal.statement);
+    let [rule] = <[Rule; 1]>::try_from(call.book.matching(&signal.statement).ok()?).ok()?;
+    let own = crate::resolve::words_of(&rule.description, &rule.fingerprint);
+    let is_about_it = words.iter().filter(|word| own.contains(*word)).count() * 2 >= words.len();
+    let reverses = signal.kind == SignalKind::Preference && !notice::stance(&signal.statement).unwanted.is_empty();
+    (is_about_it && !reverses && rule.confidence == Confidence::High).then_some(rule)
+}
+
+fn brief_agent(call: &mut Call, saving: &Saving) {
+    let rule = &saving.rule;
+    let mut lines = vec![format!("Recorded from this message; do not save it again:\n{}", recall::line(rule))];
+    lines.extend(saving.replaced.iter().map(|old| format!("{} no longer holds.", cite(old))));
+    if !rule.has_checks() && rule.reading.is_none() && saving.resolution != Resolution::Noop {
+        lines.push(format!(
+            "It has no check. If a program could tell when it is broken, submit a fingerprint with the tellonce tool \
+             `set_fingerprint`, or `tellonce rule add --id {} --fingerprint -`. If not, leave it.",
+            rule.atomic_id
+        ));
+    }
+    let question = saving.question.clone().filter(|(_, other)| other.is_none() && !call.book.settings.quiet);
+    call.update_session(|session| {
+        session.seen.insert(remind::mark(rule));
+        session.last_saved = Some(rule.atomic_id.clone());
+        session.this_turn.asked_to_confirm = question.map(|(id, _)| id);
+    });
+    call.outcome.context.push(lines.join("\n"));
+}
+
+fn retract(call: &mut Call, signal: &Signal) -> Result<Handling> {
+    let mut rules = call.book.matching(&signal.passage)?;
+    if rules.is_empty() && notice::topic_words(&signal.passage).is_empty() {
+        rules.extend(call.session.last_saved.as_ref().and_then(|id| call.book.active_rule(id).ok()));
+    }
+    let line = match &rules[..] {
+        _ if signal.confidence == Confidence::Low => return Ok(Handling::default()),
+        [] => {
+            "tellonce: no saved rule matches that, so none was withdrawn (`tellonce rule list` shows them).".to_owned()
+        }
+        [rule] => {
+            call.book.archive(&rules)?;
+            call.outcome.context.push(format!("The user has withdrawn {}. It no longer holds.", cite(rule)));
+            let line = format!("tellonce: forgot {}. Undo: `tellonce undo`", cite(rule));
+            return Ok(handling(Saved::Yes, Some(rule), Some(Resolution::Supersede), line));
+        }
+        several => {
+            let candidates = several.iter().take(5).map(|rule| rule.atomic_id.clone()).collect();
+            let id = call.book.ask_later(Question::Retraction { candidates }, &excerpt(signal))?;
+            let entry = call.book.pending().into_iter().find(|entry| entry.queue_entry_id == id);
+            let question = entry.map(|entry| call.book.put_question(&entry)).unwrap_or_default();
+            call.outcome.context.push(format!("Ask the user, then use `forget_rule`. {question}"));
+            format!("tellonce: {question}")
+        }
+    };
+    Ok(handling(Saved::No, None, None, line))
+}
+
+fn hand_to_agent(call: &mut Call, signal: &Signal) -> Handling {
+    if signal.confidence == Confidence::Low {
+        return Handling::default();
+    }
+    let (words, tool) =
+        (excerpt(signal), if signal.kind == SignalKind::Retraction { "forget_rule" } else { "save_rule" });
+    call.outcome
+        .context
+        .push(format!("This could not be recorded: \"{words}\". Follow it, and record it with `{tool}`."));
+    handling(Saved::Pending, None, None, format!("tellonce: \"{words}\" is not recorded yet, and waits as pending."))
+}
+
+fn handling(saved: Saved, rule: Option<&Rule>, resolution: Option<Resolution>, confirmation: String) -> Handling {
+    Handling {
+        saved_to_memory: saved,
+        proposed_atomic_id: rule.map(|rule| rule.atomic_id.clone()),
+        conflict_resolution: resolution,
+        confirmation_text: Some(confirmation),
+        ..Handling::default()
+    }
+}

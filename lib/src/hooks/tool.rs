@@ -1,0 +1,68 @@
+//! `observe-tool`: notes what ran and what was edited, and recalls the rules about that file.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{Call, remind};
+use crate::action::{Action, ChangeKind, FileChange, Step, ToolCall};
+use crate::check::history::Deed;
+use crate::host::{EventKind, Tool};
+use crate::store::calls::{self, fit_to_store};
+use crate::store::rule_file::is_rule_file;
+use crate::store::trail::Mark;
+
+pub fn handle(call: &mut Call) -> Result<()> {
+    let EventKind::AfterTool { tool: Tool::Call(tool), .. } = &call.event.kind else { return Ok(()) };
+    let succeeded = call.event.succeeded();
+    if !(succeeded || matches!(tool, ToolCall::Shell { .. })) || !call.is_first_delivery() {
+        return Ok(());
+    }
+    let scene = call.book.scene(&starting_folder(call, tool));
+    let steps = tool.plan(&scene).steps;
+    let marks: Vec<Mark> = steps.iter().filter_map(|step| deed(step, succeeded)).take(200).map(Mark::Did).collect();
+    call.tolerate(call.trail().add(&marks));
+    call.tolerate(call.book.project.tool_calls().append(&calls::Call::of(&steps, &scene, call.book.now)));
+
+    let changes: Vec<&FileChange> = steps
+        .iter()
+        .filter_map(|step| if let Action::Change(change) = &step.action { Some(change) } else { None })
+        .collect();
+    note_rule_files(call, &changes);
+    let paths: Vec<String> = changes.iter().filter_map(|change| scene.relative(&change.path)).take(20).collect();
+    let paths = paths.join(" ").to_lowercase();
+    let parts = paths.split([' ', '/']).chain(paths.split(|c: char| !c.is_alphanumeric()));
+    remind::about(call, &paths, || parts.filter(|part| !part.is_empty()).map(str::to_owned).collect())
+}
+
+/// Claude Code reports the folder that a `cd` in the line has already led to. Read from there, `cd api` would lead to `api/api`.
+fn starting_folder(call: &Call, tool: &ToolCall) -> PathBuf {
+    let ends_here =
+        |start: &&Path| tool.plan(&call.book.scene(start)).steps.last().is_some_and(|step| step.folder == call.cwd);
+    let may_have_moved = matches!(tool, ToolCall::Shell { line, .. } if line.contains("cd "));
+    let mut inside_project =
+        call.cwd.ancestors().take_while(|folder| may_have_moved && folder.starts_with(&call.book.project.root));
+    inside_project.find(ends_here).unwrap_or(&call.cwd).to_owned()
+}
+
+/// When a line fails, any command of its last `&&` list may be the one that did, so none of those counts.
+fn deed(step: &Step, line_succeeded: bool) -> Option<Deed> {
+    match Deed::of(step)? {
+        Deed::Ran(_) if !line_succeeded && step.decides_exit => None,
+        Deed::Ran(run) => Some(Deed::Ran(fit_to_store(&run))),
+        other => Some(other),
+    }
+}
+
+/// A rule file that the agent writes holds from its next call on.
+fn note_rule_files(call: &mut Call, changes: &[&FileChange]) {
+    let on_shelf: Vec<&&FileChange> =
+        changes.iter().filter(|change| call.book.shelves.iter().any(|shelf| shelf.holds(&change.path))).collect();
+    if on_shelf.is_empty() {
+        return;
+    }
+    call.tolerate(call.book.revalidate());
+    let written = on_shelf.iter().filter(|change| change.kind != ChangeKind::Delete);
+    let names = written.filter_map(|change| change.path.file_name()?.to_str()).filter(|name| is_rule_file(name));
+    call.update_session(|session| session.this_turn.hand_written.extend(names.map(str::to_owned)));
+}

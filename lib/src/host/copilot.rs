@@ -1,0 +1,126 @@
+//! Copilot CLI: two spellings of each payload, flat output, and a Stop with no reply in it.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use chrono::{DateTime, SecondsFormat};
+use serde_json::{Map, Value, json};
+
+use super::{Adapter, Event, EventKind, Host, Outcome, wire};
+use crate::files;
+
+/// The reply reaches the transcript about 0.1 s after the Stop hooks start.
+const REPLY_PATIENCE: Duration = Duration::from_millis(700);
+
+pub struct Copilot;
+
+impl Adapter for Copilot {
+    fn recognises(&self, payload: &Value) -> bool {
+        payload.get("timestamp").is_some()
+    }
+
+    fn decode(&self, payload: Value) -> Result<Event> {
+        let payload = in_common_spelling(payload);
+        let mut event = wire::decode(Host::Copilot, &payload)?;
+        // A subagent has a session id of its own, but shares the user's state.
+        event.session = wire::string(&payload, "parent_agent_id").unwrap_or(event.session);
+        if let EventKind::AfterTool { succeeded: succeeded @ None, output, .. } = &mut event.kind {
+            let result = &payload["tool_result"];
+            let field = |keys: [&str; 2]| keys.iter().find_map(|key| wire::string(result, key));
+            *output = field(["text_result_for_llm", "textResultForLlm"]).unwrap_or_default();
+            let exit_code = output.trim_end().strip_suffix('>').and_then(|text| text.rsplit_once("exit code "));
+            let failed = field(["result_type", "resultType"]).is_some_and(|kind| kind != "success");
+            *succeeded = Some(!failed && exit_code.is_none_or(|(_, code)| code == "0"));
+        }
+        Ok(event)
+    }
+
+    fn encode(&self, event: &Event, outcome: &Outcome) -> String {
+        let mut output = wire::ruling(&event.name, outcome);
+        // The camelCase spelling reads a decision only at the top level.
+        if let Some(nested) = output.get("hookSpecificOutput").cloned() {
+            output["permissionDecision"] = nested["permissionDecision"].clone();
+            output["permissionDecisionReason"] = nested["permissionDecisionReason"].clone();
+        }
+        if let Some(context) = wire::context(outcome) {
+            output["additionalContext"] = context.into();
+        }
+        let notices = outcome.notices.iter().map(|notice| wire::line(&json!({"type": "progress", "message": notice})));
+        notices.chain([wire::line(&output)]).collect()
+    }
+
+    fn restarts_after_compaction(&self) -> bool {
+        false
+    }
+
+    fn find_reply(&self, event: &Event) -> Option<String> {
+        let (transcript, started) = (event.transcript.as_ref()?, Instant::now());
+        loop {
+            let reply =
+                final_reply(&files::read_tail(transcript, 1 << 18), event.timestamp.as_deref().unwrap_or_default());
+            if reply.is_some() || started.elapsed() > REPLY_PATIENCE {
+                return reply;
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
+    }
+}
+
+/// The last message, if it ends the turn that stopped at `stopped_at` and not an earlier one.
+fn final_reply(transcript: &str, stopped_at: &str) -> Option<String> {
+    let matters =
+        |line: &&str| ["assistant.message", "user.message", "agentStop"].iter().any(|kind| line.contains(kind));
+    for entry in transcript.lines().rev().filter(matters).filter_map(|line| serde_json::from_str::<Value>(line).ok()) {
+        let data = &entry["data"];
+        match entry["type"].as_str() {
+            Some("assistant.message") => {
+                return wire::string(data, "content")
+                    .filter(|_| data["toolRequests"].as_array().is_none_or(Vec::is_empty));
+            }
+            Some("hook.end") if data["hookType"] == "agentStop" && entry["timestamp"].as_str() < Some(stopped_at) => {
+                break;
+            }
+            Some("user.message") => break,
+            _ => {}
+        }
+    }
+    None
+}
+
+/// The camelCase payloads have other keys, a numeric time, and no event name.
+fn in_common_spelling(payload: Value) -> Value {
+    let Value::Object(fields) = payload else { return payload };
+    let rename = |(key, value): (String, Value)| match key.as_str() {
+        "sessionId" => ("session_id".to_owned(), value),
+        "transcriptPath" => ("transcript_path".to_owned(), value),
+        "toolName" => ("tool_name".to_owned(), value),
+        "toolResult" => ("tool_result".to_owned(), value),
+        "stopHookActive" => ("stop_hook_active".to_owned(), value),
+        "workingDirectory" => ("cwd".to_owned(), value),
+        "toolArgs" => {
+            ("tool_input".to_owned(), value.as_str().and_then(|json| serde_json::from_str(json).ok()).unwrap_or(value))
+        }
+        "timestamp" => {
+            let time = value.as_i64().and_then(DateTime::from_timestamp_millis);
+            (key, time.map_or(value, |time| time.to_rfc3339_opts(SecondsFormat::Millis, true).into()))
+        }
+        _ => (key, value),
+    };
+    let mut fields: Map<String, Value> = fields.into_iter().map(rename).collect();
+    let telling_keys = [
+        ("tool_result", "PostToolUse"),
+        ("error", "PostToolUseFailure"),
+        ("tool_name", "PreToolUse"),
+        ("transformedPrompt", "UserPromptTransformed"),
+        ("prompt", "UserPromptSubmit"),
+        ("stopReason", "Stop"),
+        ("agentName", "SubagentStart"),
+        ("source", "SessionStart"),
+        ("trigger", "PreCompact"),
+        ("reason", "SessionEnd"),
+    ];
+    if let Some((_, name)) = telling_keys.into_iter().find(|(key, _)| fields.contains_key(*key)) {
+        fields.entry("hook_event_name").or_insert(name.into());
+    }
+    fields.into()
+}

@@ -1,0 +1,96 @@
+//! What a hook is told and what it answers, the same for every host.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::Host;
+use crate::action::ToolCall;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub host: Host,
+    pub kind: EventKind,
+    /// The user's session, also inside a subagent.
+    pub session: String,
+    pub subagent: Option<String>,
+    pub cwd: Option<PathBuf>,
+    /// The same when a host delivers one event twice. `None` when there is no telling.
+    pub identity: Option<u64>,
+    pub transcript: Option<PathBuf>,
+    // The rest is for the adapters, to answer in the host's terms and to find things in its transcript.
+    pub(super) name: String,
+    pub(super) call_id: Option<String>,
+    pub(super) timestamp: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum EventKind {
+    SessionStart(Start),
+    SubagentStart,
+    BeforeCompaction,
+    Prompt(String),
+    BeforeTool(Tool),
+    AfterTool {
+        tool: Tool,
+        succeeded: Option<bool>,
+        output: String,
+    },
+    /// `sent_back`: a hook has already refused to let this turn end.
+    Stop {
+        sent_back: bool,
+        reply: Option<String>,
+    },
+    SessionEnd,
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Start {
+    Fresh,
+    Resumed,
+    /// The model has lost its context, by compaction or because the user cleared it.
+    Emptied,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Tool {
+    Call(ToolCall),
+    /// One of our own MCP tools.
+    Ours {
+        name: String,
+        input: Value,
+    },
+    Other,
+}
+
+/// There is no way to allow: a hook that says so would skip the user's own permission check.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ruling {
+    Deny(String),
+    Ask(String),
+    SendBack(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outcome {
+    pub ruling: Option<Ruling>,
+    /// For the model.
+    pub context: Vec<String>,
+    /// For the user.
+    pub notices: Vec<String>,
+}
+
+impl Event {
+    /// The agent's final reply. On Copilot this waits a moment for the transcript.
+    pub fn reply(&self) -> Option<String> {
+        let EventKind::Stop { reply, .. } = &self.kind else { return None };
+        reply.clone().or_else(|| self.host.adapter().find_reply(self))
+    }
+
+    /// A tool that is not known to have failed counts as having succeeded.
+    pub fn succeeded(&self) -> bool {
+        let EventKind::AfterTool { succeeded, .. } = &self.kind else { return true };
+        succeeded.or_else(|| self.host.adapter().find_success(self)).unwrap_or(true)
+    }
+}

@@ -1,0 +1,178 @@
+//! Compares rules by their checks. Checks are compared as data, key by key, so a new kind needs nothing here.
+
+use serde_json::{Map, Value, json};
+
+use super::Relation;
+use crate::check::{Check, CommandCheck, Fingerprint, Kind, List, gate};
+
+const EXCEPTIONS: [&str; 2] = ["except", "except_files"];
+
+/// A check's kind, and its fields with `when` among them.
+struct Fields {
+    kind: String,
+    fields: Map<String, Value>,
+}
+
+impl Fields {
+    fn of(check: &Check) -> Self {
+        let written = json!(check);
+        let (kind, fields) =
+            written.as_object().and_then(|map| map.iter().next()).expect("a check is written as a map");
+        let mut fields = fields.as_object().cloned().unwrap_or_default();
+        fields.insert("when".to_owned(), written["when"].clone());
+        Self { kind: kind.clone(), fields }
+    }
+
+    fn list(&self, key: &str) -> &[Value] {
+        self.fields.get(key).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+    }
+
+    fn overlaps(&self, key: &str, other: &Self, other_key: &str) -> bool {
+        self.kind == other.kind && self.list(key).iter().any(|item| other.list(other_key).contains(item))
+    }
+
+    fn includes(&self, key: &str, other: &Self) -> bool {
+        other.list(key).iter().all(|item| self.list(key).contains(item))
+    }
+
+    fn same_but_for(&self, other: &Self, keys: &[&str]) -> bool {
+        let mut all = self.fields.keys().chain(other.fields.keys()).filter(|key| !keys.contains(&key.as_str()));
+        self.kind == other.kind && all.all(|key| self.fields.get(key) == other.fields.get(key))
+    }
+}
+
+pub fn relate(new: &Fingerprint, old: &Fingerprint) -> Relation {
+    let any_old = |new: &Check, holds: fn(&Check, &Check) -> bool| old.checks.iter().any(|old| holds(new, old));
+    if contradict(new, old) {
+        Relation::Opposes
+    } else if new.checks.iter().all(|new| any_old(new, is_covered)) {
+        Relation::Covered
+    } else if new.checks.iter().any(|new| any_old(new, has_same_subject)) {
+        Relation::Extends
+    } else {
+        Relation::Unrelated
+    }
+}
+
+/// Whether obeying one means breaking the other.
+pub fn contradict(a: &Fingerprint, b: &Fingerprint) -> bool {
+    a.checks.iter().any(|a| {
+        b.checks.iter().any(|b| a.when == b.when && (forbids_wish(a, b) || forbids_wish(b, a) || want_apart(a, b)))
+    })
+}
+
+fn forbids_wish(a: &Check, b: &Check) -> bool {
+    let all_ruled_out = |check: &CommandCheck, wishes: &[String]| {
+        !wishes.is_empty()
+            && wishes.iter().all(|wish| !wish.starts_with('@') && check.rules_out(std::slice::from_ref(wish)))
+    };
+    match (&a.kind, &b.kind) {
+        (Kind::Command(a), Kind::Command(b)) => {
+            let completed =
+                |subject: &String| b.require.iter().map(|more| format!("{subject} {more}")).collect::<Vec<_>>();
+            // Forbidding the command itself leaves nothing for the flag to be required of, which is no conflict.
+            let forbids_flag = |subject: &String| {
+                all_ruled_out(a, &completed(subject)) && !all_ruled_out(a, std::slice::from_ref(subject))
+            };
+            all_ruled_out(a, &b.prefer) || b.subject.iter().any(forbids_flag)
+        }
+        (Kind::Command(a), Kind::Order(b)) => {
+            all_ruled_out(a, &b.require) || (!a.forbid.is_empty() && a.forbid == b.require)
+        }
+        _ => {
+            let (a, b) = (Fields::of(a), Fields::of(b));
+            a.overlaps("forbid", &b, "require")
+                && ["files", "of"].iter().all(|key| a.fields.get(*key) == b.fields.get(*key))
+        }
+    }
+}
+
+/// Two values for one thing: another tool in pip's place, another language, another limit.
+fn want_apart(a: &Check, b: &Check) -> bool {
+    let (kind, a, b) = (&a.kind, Fields::of(a), Fields::of(b));
+    let differ = |key: &str| !a.list(key).is_empty() && !b.list(key).is_empty() && !a.overlaps(key, &b, key);
+    let measure = |test: &Value| {
+        let limits = ["language", "max", "longer_than"].map(|key| test.get(key).is_some());
+        limits.contains(&true).then(|| (limits, test["is"].clone(), test["at"].clone()))
+    };
+    let same_measure = |key: &str| {
+        let first = |fields: &Fields| fields.list(key).first().and_then(measure);
+        differ(key) && a.same_but_for(&b, &[key]) && first(&a).is_some() && first(&a) == first(&b)
+    };
+    let programs = |fields: &Fields| {
+        fields
+            .list("prefer")
+            .iter()
+            .filter_map(|it| it.as_str()?.split(' ').next().map(str::to_owned))
+            .collect::<Vec<_>>()
+    };
+    match kind {
+        Kind::Command(_) => {
+            a.overlaps("forbid", &b, "forbid")
+                && differ("prefer")
+                && !programs(&a).iter().any(|it| programs(&b).contains(it))
+        }
+        Kind::Path(_) => {
+            let styles = a.fields.get("name").zip(b.fields.get("name"));
+            (styles.is_some_and(|(a, b)| a != b) && a.same_but_for(&b, &["name", "except"]))
+                || (differ("require") && a.same_but_for(&b, &["require", "except"]))
+        }
+        _ => same_measure("require") || same_measure("forbid"),
+    }
+}
+
+fn is_covered(new: &Check, old: &Check) -> bool {
+    let (new, old) = (Fields::of(new), Fields::of(old));
+    new.same_but_for(&old, &["forbid", "prefer", "except", "except_files"])
+        && ["forbid", "except", "except_files"].iter().all(|key| old.includes(key, &new))
+        && (new.list("prefer").is_empty() || !old.list("prefer").is_empty())
+}
+
+fn has_same_subject(new: &Check, old: &Check) -> bool {
+    let (new, old) = (Fields::of(new), Fields::of(old));
+    new.overlaps("forbid", &old, "forbid")
+        || new.overlaps("prefer", &old, "prefer")
+        || new.same_but_for(&old, &EXCEPTIONS)
+}
+
+/// One fingerprint that does the work of both, or `None` if that would not pass the gate.
+pub fn merge(old: &Fingerprint, new: &Fingerprint) -> Option<Fingerprint> {
+    let mut merged = old.clone();
+    for check in new.checks.iter() {
+        match merged.checks.iter_mut().find_map(|old| combine(old, check).map(|both| (old, both))) {
+            Some((old, both)) => *old = both,
+            None => merged.checks.push(check.clone()),
+        }
+    }
+    add_new(&mut merged.triggers, &new.triggers);
+    add_new(&mut merged.examples.block, &new.examples.block);
+    add_new(&mut merged.examples.allow, &new.examples.allow);
+    merged.instead = new.instead.clone().or(merged.instead);
+    // An example of one may be overruled by the other: by its wider check, or its exception.
+    let blocks = |example: &crate::check::Example| gate::play(&merged, &[], &example.0).is_some();
+    let mut examples = merged.examples.clone();
+    examples.block.retain(blocks);
+    examples.allow.retain(|example| !blocks(example));
+    merged.examples = examples;
+    gate::test_examples(&merged).ok().map(|()| merged)
+}
+
+fn add_new<T: Clone + PartialEq>(list: &mut List<T>, more: &[T]) {
+    let fresh: Vec<T> = more.iter().filter(|item| !list.contains(item)).cloned().collect();
+    list.extend(fresh);
+}
+
+/// Two checks as one, when they differ only in their lists.
+fn combine(old: &Check, new: &Check) -> Option<Check> {
+    const LISTS: [&str; 4] = ["forbid", "prefer", "except", "except_files"];
+    let (mut both, more) = (Fields::of(old), Fields::of(new));
+    (has_same_subject(new, old) && both.same_but_for(&more, &LISTS)).then_some(())?;
+    for key in LISTS.into_iter().filter(|key| !more.list(key).is_empty()) {
+        let mut items = List(both.list(key).to_vec());
+        add_new(&mut items, more.list(key));
+        both.fields.insert(key.to_owned(), items.0.into());
+    }
+    both.fields.shift_remove("when");
+    let check: Check = serde_json::from_value(json!({both.kind: both.fields})).ok()?;
+    Some(Check { when: old.when.clone(), ..check })
+}

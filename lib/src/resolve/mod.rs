@@ -1,0 +1,69 @@
+//! How a new rule stands to those that exist, and which rule some words refer to.
+
+mod checks;
+mod words;
+
+#[cfg(test)]
+mod tests;
+
+use serde::{Deserialize, Serialize};
+
+pub use checks::{contradict, merge};
+pub use words::{best_matches, joined_wording, word_keys, words_of};
+
+use crate::check::{Fingerprint, Kind};
+use crate::rule::Rule;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Resolution {
+    New,
+    Noop,
+    Update,
+    Supersede,
+}
+
+/// Weakest first, so that `max` picks what matters most among several rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Relation {
+    Unrelated,
+    /// The same subject, but there is no telling whether it adds or replaces.
+    Unclear,
+    Extends,
+    Covered,
+    Opposes,
+}
+
+pub fn relate(statement: &str, fingerprint: &Fingerprint, old: &Rule) -> Relation {
+    match (!fingerprint.checks.is_empty(), old.has_checks()) {
+        (true, true) => checks::relate(fingerprint, &old.fingerprint),
+        (has_checks, old_has_checks) => match words::relate(statement, &old.description) {
+            Relation::Covered if has_checks => Relation::Extends,
+            // Words that add to a check would make the rule claim more than it checks.
+            Relation::Extends | Relation::Unclear if has_checks || old_has_checks => Relation::Unrelated,
+            relation => relation,
+        },
+    }
+}
+
+/// The keys under which a rule is found by those that may be about the same thing.
+pub fn keys_of(statement: &str, fingerprint: &Fingerprint) -> Vec<String> {
+    [word_keys(&words_of(statement, fingerprint)), keys_of_subjects(fingerprint)].concat()
+}
+
+/// The keys of what its checks look at, and of the programs that they ask for.
+pub fn keys_of_subjects(fingerprint: &Fingerprint) -> Vec<String> {
+    let mut keys = Vec::new();
+    for check in fingerprint.checks.iter() {
+        let programs = match &check.kind {
+            Kind::Command(command) => command.prefer.as_slice(),
+            Kind::Order(order) => order.require.as_slice(),
+            _ => &[],
+        };
+        let subjects = check.kind.judge().keys().into_iter().chain(crate::check::keys_of_patterns(programs));
+        keys.extend(subjects.map(|key| format!("about:{key}")));
+    }
+    keys.sort();
+    keys.dedup();
+    keys
+}

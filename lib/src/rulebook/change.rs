@@ -1,0 +1,137 @@
+//! Changes to a rule that exists.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use super::Rulebook;
+use super::save::Outcome;
+use crate::check::Fingerprint;
+use crate::notice::Confidence;
+use crate::resolve::Resolution;
+use crate::rule::{Enforcement, Rule, ShelfKind};
+use crate::store::Document;
+use crate::store::log::Log;
+use crate::store::pending::{Question, Queue};
+use crate::store::records::strip_excerpts;
+use crate::store::rule_file::{self, ARCHIVED, SIDE_FILES, SideFingerprints};
+use crate::store::shelf::Shelf;
+use crate::store::transaction::Transaction;
+
+impl Rulebook {
+    /// Changes a rule's file, and keeps all else in it.
+    pub fn edit(&self, transaction: &mut Transaction, rule: &Rule, change: impl FnOnce(&mut Document)) -> Result<Rule> {
+        let shelf = self.shelf(rule.shelf);
+        let mut document = Document::parse(&self.text_of(transaction, rule)?);
+        let before = document.clone();
+        change(&mut document);
+        if document != before {
+            document.set("updated", &self.today());
+            transaction.write(&shelf.path_of(rule), document.to_string())?;
+        }
+        Ok(rule_file::read(document, &rule.file, rule.shelf, &SideFingerprints::read(&shelf.folder))?.rule)
+    }
+
+    fn text_of(&self, transaction: &Transaction, rule: &Rule) -> Result<String> {
+        let path = self.shelf(rule.shelf).path_of(rule);
+        transaction.read(&path)?.ok_or_else(|| anyhow::anyhow!("{} is gone", path.display()))
+    }
+
+    pub(super) fn confirm(&self, transaction: &mut Transaction, rule: &Rule) -> Result<Rule> {
+        let asked = Question::Confirm { rule: rule.atomic_id.clone() };
+        Queue::of(&self.project).close(transaction, |entry| entry.question == asked)?;
+        self.edit(transaction, rule, |document| document.set("confidence", &Confidence::High))
+    }
+
+    /// Moves a rule to another shelf, with its id.
+    pub fn move_to(&self, transaction: &mut Transaction, rule: &Rule, shelf: ShelfKind) -> Result<Rule> {
+        let mut document = Document::parse(&self.text_of(transaction, rule)?);
+        document.set("scope", &self.scope(shelf));
+        document.set("updated", &self.today());
+        // Its fingerprint may stand in a file beside it, which stays behind.
+        let fingerprint = self.shelf(rule.shelf).load(rule)?.rule.fingerprint;
+        if fingerprint != Fingerprint::default() {
+            document.set("fingerprint", &fingerprint);
+        }
+        transaction.remove(&self.shelf(rule.shelf).path_of(rule))?;
+        self.shelve(transaction, shelf, rule.file.rsplit_once('.').map_or(&rule.file, |(stem, _)| stem), document)
+    }
+
+    pub fn set_enforcement(&self, rule: &Rule, enforcement: Enforcement) -> Result<Rule> {
+        let mut transaction = self.store.begin(&self.shelves)?;
+        let changed = self.edit(&mut transaction, rule, |document| document.set("enforcement", &enforcement))?;
+        transaction.commit(&format!("setting {} to {enforcement}", rule.atomic_id), self.now)?;
+        Ok(changed)
+    }
+
+    pub fn set_fingerprint(&self, rule: &Rule, fingerprint: &Fingerprint) -> Result<Outcome> {
+        let folder = &self.shelf(rule.shelf).folder;
+        ensure!(
+            !SideFingerprints::read(folder).user.contains_key(&rule.atomic_id),
+            "{} has an entry in {}, which would hide this one; change it there",
+            rule.atomic_id,
+            folder.join(SIDE_FILES[1]).display()
+        );
+        let mut transaction = self.store.begin(&self.shelves)?;
+        let mut replay = Default::default();
+        let changed =
+            self.edit(&mut transaction, rule, |document| replay = self.fit_fingerprint(document, fingerprint, false))?;
+        transaction.commit(&format!("changing the fingerprint of {}", rule.atomic_id), self.now)?;
+        Ok(Outcome { replay, ..Outcome::new(Resolution::Update, changed) })
+    }
+
+    pub fn stage_archive(&self, transaction: &mut Transaction, rule: &Rule) -> Result<()> {
+        let shelf = self.shelf(rule.shelf);
+        let text = self.text_of(transaction, rule)?;
+        let stem = format!("{ARCHIVED}{}", rule.file.rsplit_once('.').map_or(&*rule.file, |(stem, _)| stem));
+        transaction.write(&shelf.free_path(&stem, std::path::Path::exists), text)?;
+        transaction.remove(&shelf.path_of(rule))?;
+        Queue::of(&self.project).close(transaction, |entry| entry.rules().contains(&&rule.atomic_id))
+    }
+
+    pub fn archive(&self, rules: &[Rule]) -> Result<()> {
+        let mut transaction = self.store.begin(&self.shelves)?;
+        rules.iter().try_for_each(|rule| self.stage_archive(&mut transaction, rule))?;
+        let ids: Vec<&str> = rules.iter().map(|rule| rule.atomic_id.as_str()).collect();
+        transaction.commit(&format!("forgetting {}", ids.join(", ")), self.now)
+    }
+
+    /// Reverses the latest change in any project, and says what that was.
+    pub fn undo(&self, force: bool) -> Result<String> {
+        let (change, paths) = self.store.begin(&self.shelves)?.undo(force)?;
+        let on_other_shelf = |path: &&PathBuf| !self.shelves.iter().any(|shelf| shelf.holds(path));
+        for folder in
+            paths.iter().filter(on_other_shelf).filter_map(|path| path.parent()).filter(|it| it.ends_with("memory"))
+        {
+            Shelf::new(&self.store, ShelfKind::Project, folder.to_owned()).revalidate()?;
+        }
+        Ok(change.summary)
+    }
+
+    /// Deletes a rule, and its words from the logs, the queue and the undo history.
+    pub fn delete_for_good(&self, rule: &Rule) -> Result<()> {
+        let mut transaction = self.store.begin(&self.shelves)?;
+        transaction.remove(&self.shelf(rule.shelf).path_of(rule))?;
+        Queue::of(&self.project).close(&mut transaction, |entry| {
+            entry.rules().contains(&&rule.atomic_id) || entry.content == rule.description
+        })?;
+        transaction.scrub_history(&[&rule.atomic_id, &rule.description])?;
+        transaction.commit_for_good(self.now)?;
+        // Excerpts are cut short, so its opening words are what can be looked for.
+        let opening: String = rule.description.chars().take(60).collect();
+        let traces =
+            [&rule.atomic_id, &opening].map(|text| serde_json::json!(text).to_string().trim_matches('"').to_owned());
+        for folder in self.store.project_folders() {
+            for name in ["observations.jsonl", "compliance_log.jsonl", "pending_queue.jsonl"] {
+                Log::new(folder.join("obs_log").join(name)).rewrite(|line| {
+                    let written = line.to_string();
+                    if traces.iter().any(|trace| written.contains(trace)) {
+                        strip_excerpts(line);
+                    }
+                    true
+                })?;
+            }
+        }
+        Ok(())
+    }
+}

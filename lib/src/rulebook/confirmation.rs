@@ -1,0 +1,86 @@
+//! The line that tells the user what was recorded.
+
+use super::save::Outcome;
+use super::{Draft, Rulebook};
+use crate::notice::Confidence;
+use crate::resolve::Resolution;
+use crate::rule::{Enforcement, Rule, ShelfKind, word};
+use crate::store::records::{Detection, Handling, Observation, Saved, Stamp};
+use crate::text::{clip, one_line};
+
+pub fn cite(rule: &Rule) -> String {
+    format!("{} \"{}\"", rule.atomic_id, clip(&rule.description, 120))
+}
+
+impl Rulebook {
+    /// What a rule does when it is broken.
+    pub fn effect(&self, rule: &Rule) -> String {
+        let stops = clip(&one_line(&rule.fingerprint.describe()), 200);
+        match rule.enforcement {
+            _ if !rule.has_checks() => "A reminder only: it has no check.".to_owned(),
+            Enforcement::Off => format!("Its check is off (`tellonce rule set {} block` turns it on).", rule.atomic_id),
+            Enforcement::Warn => format!("Warns about {stops}."),
+            _ if !self.settings.mode.blocks() => format!("Would block {stops} (after `pt-mode enforce`)."),
+            Enforcement::Ask => format!("Asks before {stops}."),
+            Enforcement::Block => format!("Blocks {stops}."),
+        }
+    }
+
+    pub fn confirmation(&self, outcome: &Outcome) -> String {
+        let Outcome { rule, replay, .. } = outcome;
+        let place = if rule.shelf == ShelfKind::Global { ", all projects" } else { "" };
+        let replaced: Vec<String> = outcome.replaced.iter().map(cite).collect();
+        let opening = match outcome.resolution {
+            Resolution::New => format!("saved {} (NEW{place}).", cite(rule)),
+            Resolution::Noop => format!("already known as {} (NOOP{place}).", cite(rule)),
+            Resolution::Update => format!("updated {} (UPDATE{place}).", cite(rule)),
+            Resolution::Supersede => {
+                format!("saved {} in place of {} (SUPERSEDE{place}).", cite(rule), replaced.join(" and "))
+            }
+        };
+        let mut parts = vec![opening];
+        parts.extend(rule.reading.as_ref().map(|reading| format!("Read as: \"{reading}\"")));
+        parts.push(self.effect(rule));
+        if replay.calls > 0 {
+            parts.push(format!(
+                "It would have stopped {} of the last {}.",
+                replay.stopped,
+                crate::text::count(replay.calls, "call")
+            ));
+        }
+        if replay.stopped > 0 && rule.enforcement == Enforcement::Warn && rule.confidence == Confidence::High {
+            parts.push(format!("To block: `tellonce rule set {} block`.", rule.atomic_id));
+        }
+        match &outcome.question {
+            Some((id, None)) => parts.push(format!("Is it meant to last? Say yes, or `tellonce pending accept {id}`.")),
+            Some((id, Some(other))) => parts.push(format!(
+                "Does it add to {}, replace it, or stand beside it? `tellonce pending merge|supersede|keep {id}`.",
+                cite(other)
+            )),
+            None => {}
+        }
+        parts.extend((outcome.resolution != Resolution::Noop).then(|| "Undo: `tellonce undo`".to_owned()));
+        format!("tellonce: {}", parts.join(" "))
+    }
+
+    /// The observation of a draft that was saved.
+    pub fn observation(&self, stamp: Stamp, draft: &Draft, outcome: &Outcome) -> Observation {
+        let detection = Detection {
+            detected: true,
+            signal_type: Some(word(&draft.kind)),
+            domain: Some(word(&draft.domain)),
+            confidence: Some(word(&draft.confidence)),
+            content: Some(clip(&draft.statement, 200)),
+            agent_did: None,
+        };
+        let action = Handling {
+            saved_to_memory: Saved::Yes,
+            proposed_atomic_id: Some(outcome.rule.atomic_id.clone()),
+            conflict_resolution: Some(outcome.resolution),
+            confirmation_text: Some(self.confirmation(outcome)),
+            confirmation_shown: true,
+            by_hook: false,
+        };
+        Observation { detection, action: Some(action), ..Observation::empty(stamp) }
+    }
+}

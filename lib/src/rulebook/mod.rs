@@ -1,0 +1,216 @@
+//! One user's rules as one project sees them. Hooks and commands both work through this.
+
+mod change;
+mod confirmation;
+mod draft;
+mod queue;
+mod save;
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use chrono::{DateTime, Local, Utc};
+
+pub use confirmation::cite;
+pub use draft::Draft;
+pub use queue::Answer;
+pub use save::Outcome as Saving;
+
+use crate::action::Step;
+use crate::action::world::Scene;
+use crate::check::history::History;
+use crate::check::{self, Moment};
+use crate::enforce::Breach;
+use crate::environment::Environment;
+use crate::host::Host;
+use crate::rule::{Enforcement, Rule, ShelfKind, Status};
+use crate::settings::{self, Settings};
+use crate::store::Store;
+use crate::store::disk::Disk;
+use crate::store::project::Project;
+use crate::store::records::Stamp;
+use crate::store::shelf::Shelf;
+use crate::{notice, resolve};
+
+/// A search by words reads at most about this many rules, taking the rarest words first.
+const MAX_CANDIDATES: usize = 60;
+
+pub struct Rulebook {
+    pub env: Environment,
+    pub store: Store,
+    pub project: Project,
+    pub settings: Settings,
+    pub now: DateTime<Utc>,
+    /// The most particular first.
+    pub shelves: Vec<Shelf>,
+}
+
+impl Rulebook {
+    /// For a command run by hand, in the working folder. It works on a store that cannot be written to.
+    pub fn open(env: &Environment) -> Result<Self> {
+        let book = Self::at(env, Store::open(env)?, env.working_dir(), None);
+        book.revalidate()?;
+        Ok(book)
+    }
+
+    pub fn open_to_change(env: &Environment) -> Result<Self> {
+        let mut book = Self::at(env, Store::open(env)?, env.working_dir(), None);
+        book.settle()?;
+        book.revalidate()?;
+        Ok(book)
+    }
+
+    /// Reads no rule yet, and writes nothing.
+    pub fn at(env: &Environment, store: Store, cwd: &Path, session_start: Option<&Path>) -> Self {
+        let project = Project::locate(&store, cwd, session_start, env.user_home().ok().as_deref());
+        let settings = Settings::load(env, Some(&project.key));
+        Self { env: env.clone(), shelves: shelves(&store, &project), store, project, settings, now: env.now() }
+    }
+
+    /// Follows a change of the project's remote, and completes any change that a crash cut short.
+    pub fn settle(&mut self) -> Result<()> {
+        self.store.establish()?;
+        if let Some(old_key) = self.project.settle(&self.store)? {
+            self.shelves = shelves(&self.store, &self.project);
+            settings::move_project_mode(&self.env, &old_key, &self.project.key)?;
+        }
+        self.store.recover()
+    }
+
+    pub fn revalidate(&self) -> Result<()> {
+        self.shelves.iter().try_for_each(Shelf::revalidate)
+    }
+
+    pub fn shelf(&self, kind: ShelfKind) -> &Shelf {
+        self.shelves.iter().find(|shelf| shelf.kind == kind).expect("there is a shelf of every kind")
+    }
+
+    pub fn scene(&self, cwd: &Path) -> Scene<'static> {
+        Scene { world: &Disk, root: self.project.root.clone(), cwd: cwd.to_owned(), home: self.env.user_home().ok() }
+    }
+
+    pub fn today(&self) -> String {
+        self.now.with_timezone(&Local).date_naive().to_string()
+    }
+
+    pub fn stamp(&self, host: Option<Host>, session: &str, turn: u32) -> Stamp {
+        Stamp { timestamp: self.now, host, session_id: session.to_owned(), turn, project: self.project.key.clone() }
+    }
+
+    /// `global` or `project:<name>`.
+    pub fn scope(&self, shelf: ShelfKind) -> String {
+        match shelf {
+            ShelfKind::Global => "global".to_owned(),
+            ShelfKind::Project => format!("project:{}", self.project.name),
+        }
+    }
+
+    fn gather<T>(&self, from: impl Fn(&Shelf) -> Result<Vec<T>>) -> Result<Vec<T>> {
+        Ok(self.shelves.iter().map(from).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    /// Every rule, whatever its status.
+    pub fn all(&self) -> Result<Vec<Rule>> {
+        self.gather(Shelf::all)
+    }
+
+    pub fn active(&self) -> Result<Vec<Rule>> {
+        Ok(self.all()?.into_iter().filter(|rule| rule.status == Status::Active).collect())
+    }
+
+    /// What is wrong with the settings and the rule files.
+    pub fn problems(&self) -> Result<Vec<String>> {
+        Ok([self.settings.problems.clone(), self.gather(Shelf::problems)?].concat())
+    }
+
+    /// The rule with an id or a `uid`; an active one if there is one.
+    pub fn rule(&self, id: &str) -> Result<Rule> {
+        let mut found = self.gather(|shelf| shelf.with_id(id))?;
+        if found.iter().any(|rule| rule.status == Status::Active) {
+            found.retain(|rule| rule.status == Status::Active);
+        }
+        match &found[..] {
+            [] => bail!("no rule has the id {id:?} here; `tellonce rule list` shows them"),
+            [first, second, ..] if first.status == Status::Active => {
+                let name = |rule: &Rule| rule.uid.clone().unwrap_or_else(|| rule.file.clone());
+                bail!("several rules have the id {id}; name one as {} or {}", name(first), name(second))
+            }
+            [first, ..] => Ok(first.clone()),
+        }
+    }
+
+    pub fn active_rule(&self, id: &str) -> Result<Rule> {
+        let rule = self.rule(id)?;
+        anyhow::ensure!(
+            rule.status == Status::Active,
+            "{id} is {}; `tellonce rule list` shows the active rules",
+            crate::rule::word(&rule.status)
+        );
+        Ok(rule)
+    }
+
+    /// The active rules under the rarer of these keys.
+    pub fn candidates(&self, keys: &[String]) -> Result<Vec<Rule>> {
+        self.gather(|shelf| {
+            let mut counted = keys.iter().map(|key| Ok((shelf.count(key)?, key))).collect::<Result<Vec<_>>>()?;
+            counted.retain(|(count, _)| *count > 0);
+            counted.sort();
+            let mut total = 0;
+            counted.retain(|(count, _)| {
+                total += count;
+                total <= MAX_CANDIDATES || (total == *count && total <= 5 * MAX_CANDIDATES)
+            });
+            shelf.find(counted.iter().map(|(_, key)| *key))
+        })
+    }
+
+    /// The active rules that a text such as "the pip rule" refers to.
+    pub fn matching(&self, text: &str) -> Result<Vec<Rule>> {
+        let ids =
+            text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').filter(|word| word.matches('-').count() == 2);
+        let cited: Vec<Rule> = ids.filter_map(|id| self.active_rule(id).ok()).collect();
+        if !cited.is_empty() {
+            return Ok(cited);
+        }
+        let words = notice::topic_words(text);
+        Ok(resolve::best_matches(&words, self.candidates(&resolve::word_keys(&words))?))
+    }
+
+    pub fn has_checks_for(&self, steps: &[Step]) -> Result<bool> {
+        let counts = self.gather(|shelf| check::keys_of(steps).iter().map(|key| shelf.count(key)).collect())?;
+        Ok(counts.iter().any(|count| *count > 0))
+    }
+
+    /// The rules that these steps break.
+    pub fn breaches(&self, steps: &[Step], scene: &Scene, history: &History) -> Result<Vec<Breach>> {
+        let keys = check::keys_of(steps);
+        let moments = Moment::all(steps, scene, history);
+        let mut breaches = Vec::new();
+        for rule in self.gather(|shelf| shelf.find(&keys))? {
+            let Some(violation) = rule.fingerprint.violation(&moments) else { continue };
+            if rule.enforcement != Enforcement::Off && !self.is_overruled(&rule)? {
+                breaches.push(Breach { rule, violation });
+            }
+        }
+        Ok(breaches)
+    }
+
+    /// On the same subject the project's rule beats the global one.
+    pub fn is_overruled(&self, rule: &Rule) -> Result<bool> {
+        let project = self.shelf(ShelfKind::Project);
+        if rule.shelf != ShelfKind::Global {
+            return Ok(false);
+        }
+        let contradicts = |other: &Rule| {
+            other.enforcement > Enforcement::Warn && resolve::contradict(&other.fingerprint, &rule.fingerprint)
+        };
+        let mut keys = resolve::keys_of_subjects(&rule.fingerprint);
+        keys.retain(|key| project.count(key).is_ok_and(|count| count <= MAX_CANDIDATES));
+        Ok(project.count(&format!("overrides:{}", rule.atomic_id))? > 0 || project.find(&keys)?.iter().any(contradicts))
+    }
+}
+
+fn shelves(store: &Store, project: &Project) -> Vec<Shelf> {
+    let folders = [(ShelfKind::Project, &*project.folder), (ShelfKind::Global, store.root())];
+    folders.map(|(kind, folder)| Shelf::new(store, kind, folder.join("memory"))).into()
+}

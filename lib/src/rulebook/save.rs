@@ -1,0 +1,209 @@
+//! Saves a draft, resolved against the rules that exist.
+
+use anyhow::Result;
+
+use super::{Draft, Rulebook};
+use crate::check::Fingerprint;
+use crate::check::gate::Replay;
+use crate::notice::Confidence;
+use crate::resolve::{self, Relation, Resolution};
+use crate::rule::{Enforcement, Rule, ShelfKind, id_prefix};
+use crate::store::pending::{Question, Queue};
+use crate::store::records::random_id;
+use crate::store::rule_file::{self, MAX_DESCRIPTION, SideFingerprints};
+use crate::store::transaction::Transaction;
+use crate::store::{Document, calls};
+use crate::text;
+
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub resolution: Resolution,
+    pub rule: Rule,
+    /// The rules that it supersedes, or overrides in this project.
+    pub replaced: Vec<Rule>,
+    /// The id in the pending queue of the question that it raised, and the rule that it may conflict with.
+    pub question: Option<(String, Option<Rule>)>,
+    pub replay: Replay,
+}
+
+impl Outcome {
+    pub(super) fn new(resolution: Resolution, rule: Rule) -> Self {
+        Self { resolution, rule, replaced: Vec::new(), question: None, replay: Replay::default() }
+    }
+}
+
+impl Rulebook {
+    /// The rules that a draft has to do with, the closest first.
+    pub fn relatives(&self, draft: &Draft) -> Result<Vec<(Relation, Rule)>> {
+        let candidates = self.candidates(&resolve::keys_of(&draft.statement, &draft.fingerprint))?;
+        let related =
+            candidates.into_iter().map(|old| (resolve::relate(&draft.statement, &draft.fingerprint, &old), old));
+        let mut related: Vec<(Relation, Rule)> =
+            related.filter(|(relation, _)| *relation != Relation::Unrelated).collect();
+        related.retain(|(_, old)| draft.shelf == ShelfKind::Global || !self.is_overruled(old).unwrap_or(false));
+        related.sort_by_key(|(relation, old)| std::cmp::Reverse((*relation, old.shelf == draft.shelf)));
+        Ok(related)
+    }
+
+    pub fn save(&self, draft: &Draft) -> Result<Outcome> {
+        let mut transaction = self.store.begin(&self.shelves)?;
+        let outcome = self.stage(&mut transaction, draft)?;
+        let verb = if outcome.resolution == Resolution::Update { "updating" } else { "saving" };
+        transaction.commit(&format!("{verb} {} \"{}\"", outcome.rule.atomic_id, outcome.rule.description), self.now)?;
+        Ok(outcome)
+    }
+
+    /// As [`Self::save`], within a larger change. It sees only the rules that were there when that began.
+    pub fn stage(&self, transaction: &mut Transaction, draft: &Draft) -> Result<Outcome> {
+        let related = self.relatives(draft)?;
+        let is_sure = draft.confidence == Confidence::High;
+        let doubtful = match related.first() {
+            Some((Relation::Opposes, _)) if is_sure => {
+                let opposed = related.into_iter().filter(|(relation, _)| *relation == Relation::Opposes);
+                return self.create(transaction, draft, opposed.map(|(_, old)| old).collect());
+            }
+            Some((Relation::Covered, old)) => return self.reinforce(transaction, draft, old),
+            Some((Relation::Extends, old)) if is_sure && old.shelf == draft.shelf => {
+                match self.extend(transaction, draft, old)? {
+                    Some(outcome) => return Ok(outcome),
+                    None => None,
+                }
+            }
+            Some((Relation::Opposes | Relation::Unclear, old)) => Some(old.clone()),
+            _ => None,
+        };
+        let mut outcome = self.create(transaction, draft, Vec::new())?;
+        let rule = outcome.rule.atomic_id.clone();
+        let question = match &doubtful {
+            Some(other) => Question::Conflict { rule, other: other.atomic_id.clone() },
+            None if is_sure => return Ok(outcome),
+            None => Question::Confirm { rule },
+        };
+        outcome.question =
+            Some((Queue::of(&self.project).add(transaction, question, &draft.statement, self.now)?, doubtful));
+        Ok(outcome)
+    }
+
+    /// How a fingerprint would have treated the project's recent tool calls.
+    pub fn replay(&self, fingerprint: &Fingerprint) -> Replay {
+        let scene = self.scene(&self.project.root);
+        let calls =
+            if fingerprint.checks.is_empty() { Vec::new() } else { calls::recent(&self.project.tool_calls(), &scene) };
+        Replay::of(fingerprint, &calls, &scene)
+    }
+
+    /// Sets a document's fingerprint, and holds it at `warn` if the replay finds it too wide.
+    pub(super) fn fit_fingerprint(
+        &self,
+        document: &mut Document,
+        fingerprint: &Fingerprint,
+        is_literal: bool,
+    ) -> Replay {
+        let replay = self.replay(fingerprint);
+        if *fingerprint != Fingerprint::default() {
+            document.set("fingerprint", fingerprint);
+        }
+        if !is_literal && replay.is_too_wide(fingerprint, &document.text("description").unwrap_or_default()) {
+            document.set("enforcement", &Enforcement::Warn);
+        }
+        replay
+    }
+
+    fn create(&self, transaction: &mut Transaction, draft: &Draft, replaced: Vec<Rule>) -> Result<Outcome> {
+        let id = transaction.next_id(&id_prefix(draft.domain, draft.kind), &self.shelves)?;
+        let mut document = self.document(draft, &id);
+        // A project's rule leaves the global one standing for other projects.
+        let (overridden, superseded): (Vec<&Rule>, Vec<&Rule>) =
+            replaced.iter().partition(|old| old.shelf < draft.shelf);
+        for (key, rules) in
+            [("supersedes", &superseded), ("overrides", &overridden)].into_iter().filter(|(_, rules)| !rules.is_empty())
+        {
+            document.set(key, &rules.iter().map(|rule| &rule.atomic_id).collect::<Vec<_>>());
+        }
+        let replay = self.fit_fingerprint(&mut document, &draft.fingerprint, draft.is_literal);
+        let rule = self.shelve(
+            transaction,
+            draft.shelf,
+            &format!("{}_{}", draft.kind.code(), text::slug(&draft.statement, 40)),
+            document,
+        )?;
+        for old in superseded {
+            self.edit(transaction, old, |document| document.set("superseded_by", &id))?;
+        }
+        let resolution = if replaced.is_empty() { Resolution::New } else { Resolution::Supersede };
+        Ok(Outcome { replaced, replay, ..Outcome::new(resolution, rule) })
+    }
+
+    /// Puts a document in a new file.
+    pub fn shelve(
+        &self,
+        transaction: &mut Transaction,
+        shelf: ShelfKind,
+        stem: &str,
+        document: Document,
+    ) -> Result<Rule> {
+        let path = self.shelf(shelf).free_path(stem, |path| transaction.read(path).is_ok_and(|text| text.is_some()));
+        transaction.write(&path, document.to_string())?;
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        Ok(rule_file::read(document, &name, shelf, &SideFingerprints::default())?.rule)
+    }
+
+    fn document(&self, draft: &Draft, id: &str) -> Document {
+        let mut document = Document::default();
+        document.set("name", &text::clip(&draft.statement, 60));
+        document.set("description", &draft.statement);
+        document.set("type", &draft.kind);
+        document.set("domain", &draft.domain);
+        document.set("scope", &self.scope(draft.shelf));
+        draft.reading.iter().for_each(|reading| document.set("reading", reading));
+        document.set("confidence", &draft.confidence);
+        document.set("atomic_id", &id);
+        document.set("uid", &random_id());
+        document.set("created", &self.today());
+        document.set("updated", &self.today());
+        let how = match (&draft.reading, &draft.fingerprint.instead) {
+            (Some(reading), _) => format!("Proposed reading: {reading}"),
+            (None, Some(instead)) => instead.clone(),
+            (None, None) if draft.has_checks() => format!("Avoid {}.", draft.fingerprint.describe()),
+            (None, None) => "Follow it wherever it fits, and say so when you set it aside.".to_owned(),
+        };
+        let why = draft.reason.clone().unwrap_or_else(|| format!("The user said so on {}.", self.today()));
+        let [said, why, how] = [&draft.passage, &why, &how].map(|words| text::as_markdown(&text::one_line(words)));
+        document.body = format!("\n{said}\n\n**Why:** {why}\n\n**How to apply:** {how}\n");
+        document
+    }
+
+    /// Saying a rule again writes nothing, unless that confirms it or widens it to every project.
+    fn reinforce(&self, transaction: &mut Transaction, draft: &Draft, old: &Rule) -> Result<Outcome> {
+        if draft.shelf < old.shelf {
+            return Ok(Outcome::new(Resolution::Update, self.move_to(transaction, old, draft.shelf)?));
+        }
+        if old.confidence < Confidence::High {
+            return Ok(Outcome::new(Resolution::Update, self.confirm(transaction, old)?));
+        }
+        Ok(Outcome::new(Resolution::Noop, old.clone()))
+    }
+
+    /// Merges a draft into a rule, if the two fit in one.
+    pub(super) fn extend(&self, transaction: &mut Transaction, draft: &Draft, old: &Rule) -> Result<Option<Outcome>> {
+        let loaded = self.shelf(old.shelf).load(old)?;
+        let description = resolve::joined_wording(&old.description, &draft.statement);
+        let merged = resolve::merge(&loaded.rule.fingerprint, &draft.fingerprint);
+        // A fingerprint that is broken is the user's to mend, not ours to overwrite.
+        let Some(merged) =
+            merged.filter(|_| loaded.problem.is_none() && description.chars().count() <= MAX_DESCRIPTION)
+        else {
+            return Ok(None);
+        };
+        let mut replay = Replay::default();
+        let rule = self.edit(transaction, old, |document| {
+            document.set("description", &description);
+            document.set("confidence", &Confidence::High);
+            replay = self.fit_fingerprint(document, &merged, draft.is_literal);
+            if description != old.description {
+                document.body += &format!("\nAdded on {}: {}\n", self.today(), text::as_markdown(&draft.passage));
+            }
+        })?;
+        Ok(Some(Outcome { replay, ..Outcome::new(Resolution::Update, rule) }))
+    }
+}

@@ -1,0 +1,53 @@
+//! Rule ids. One sequence per prefix serves all of a user's shelves, and no number is given out twice.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::Store;
+use super::shelf::Shelf;
+use super::transaction::Transaction;
+use crate::files;
+use crate::rule::ShelfKind;
+
+type Counters = BTreeMap<String, u64>;
+
+impl Transaction<'_> {
+    /// `shelves` are looked at too, for ids that were written by hand.
+    pub fn next_id(&mut self, prefix: &str, shelves: &[Shelf]) -> Result<String> {
+        let mut counters = read(self.store)?;
+        let id = loop {
+            let number = counters.entry(prefix.to_owned()).or_default();
+            *number += 1;
+            let id = format!("{prefix}-{number:03}");
+            let taken = shelves.iter().map(|shelf| shelf.with_id(&id)).collect::<Result<Vec<_>>>()?;
+            if taken.iter().all(Vec::is_empty) {
+                break id;
+            }
+        };
+        // At once and outside the undo history, so that neither a crash nor an undo frees the number.
+        files::replace(&self.store.root().join("ids.json"), &serde_json::to_vec_pretty(&counters)?)?;
+        Ok(id)
+    }
+}
+
+/// If the file is lost or damaged, the rule files tell.
+fn read(store: &Store) -> Result<Counters> {
+    let written = files::read_if_present(&store.root().join("ids.json"))?;
+    if let Some(counters) = written.and_then(|bytes| serde_json::from_slice(&bytes).ok()) {
+        return Ok(counters);
+    }
+    let mut counters = Counters::new();
+    let projects = store.project_folders().into_iter().map(|folder| (ShelfKind::Project, folder));
+    for (kind, folder) in projects.chain([(ShelfKind::Global, store.root().to_owned())]) {
+        for rule in Shelf::new(store, kind, folder.join("memory")).all()? {
+            if let Some((prefix, Ok(number))) =
+                rule.atomic_id.rsplit_once('-').map(|(prefix, n)| (prefix, n.parse::<u32>()))
+            {
+                let highest = counters.entry(prefix.to_owned()).or_default();
+                *highest = u64::from(number).max(*highest);
+            }
+        }
+    }
+    Ok(counters)
+}

@@ -1,0 +1,272 @@
+//! The compiled index of one shelf. A tool call reads a few hundred bytes of it, however many rules there are.
+//!
+//! A header, a table of entries, a sorted table of (key, entry), then each entry's rule as JSON.
+//! All numbers are little-endian `u64`.
+
+use std::cell::RefCell;
+use std::fs::File;
+use std::io::{Cursor, Read, Seek, SeekFrom};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::rule::Rule;
+use crate::text::{hash, stable_hash};
+
+const HEADER_BYTES: u64 = 5 * 8;
+const ENTRY_BYTES: u64 = 6 * 8;
+const KEY_BYTES: u64 = 2 * 8;
+/// A search reads the rest at once when it has narrowed to this many keys.
+const KEYS_PER_READ: u64 = 256;
+
+/// One file of the shelf.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Entry {
+    /// Changes whenever the file does.
+    pub stamp: u64,
+    /// 1 to 3 for a rule that is shown to the agent, else 0.
+    pub tier: u8,
+    /// Later rules are greater.
+    pub recency: u64,
+    offset: u64,
+    length: u64,
+    checksum: u64,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Record {
+    pub rule: Option<Rule>,
+    pub problem: Option<String>,
+}
+
+trait Source: Read + Seek {}
+
+impl<T: Read + Seek> Source for T {}
+
+pub struct Index {
+    source: RefCell<Box<dyn Source>>,
+    /// The sum of the entries' stamps.
+    pub stamp: u64,
+    entries: u64,
+    keys: u64,
+    checksum: u64,
+}
+
+/// An index is of no use to another build, whose vocabulary may give other keys.
+fn magic() -> u64 {
+    hash(&("tellonce index", env!("CARGO_PKG_VERSION"), crate::shell::tools::VOCABULARY_BYTES))
+}
+
+fn numbers(bytes: &[u8]) -> Vec<u64> {
+    bytes.as_chunks().0.iter().map(|chunk| u64::from_le_bytes(*chunk)).collect()
+}
+
+fn checksum(numbers: &[u64]) -> u64 {
+    numbers.iter().fold(1, |sum, number| (sum ^ number).wrapping_mul(0x100_0000_01b3).rotate_left(23))
+}
+
+fn entry([stamp, tier, recency, offset, length, checksum]: [u64; 6]) -> Entry {
+    Entry { stamp, tier: tier as u8, recency, offset, length, checksum }
+}
+
+impl Index {
+    pub fn open(path: &Path) -> Option<Self> {
+        let file = File::open(path).ok()?;
+        Self::from_source(file.metadata().ok()?.len(), Box::new(file)).ok()
+    }
+
+    pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
+        Self::from_source(bytes.len() as u64, Box::new(Cursor::new(bytes)))
+    }
+
+    fn from_source(length: u64, mut source: Box<dyn Source>) -> Result<Self> {
+        let mut header = [0; HEADER_BYTES as usize];
+        source.read_exact(&mut header)?;
+        let [found, stamp, entries, keys, checksum] = numbers(&header)[..] else {
+            unreachable!("the header has five numbers")
+        };
+        let index = Self { source: RefCell::new(source), stamp, entries, keys, checksum };
+        ensure!(
+            found == magic() && entries < length && keys < length && index.records_start() <= length,
+            "not an index"
+        );
+        Ok(index)
+    }
+
+    fn keys_start(&self) -> u64 {
+        HEADER_BYTES + self.entries * ENTRY_BYTES
+    }
+
+    fn records_start(&self) -> u64 {
+        self.keys_start() + self.keys * KEY_BYTES
+    }
+
+    fn read(&self, offset: u64, length: u64) -> Result<Vec<u8>> {
+        ensure!(length < 1 << 30, "the index is damaged");
+        let mut bytes = vec![0; length as usize];
+        let mut source = self.source.borrow_mut();
+        source.seek(SeekFrom::Start(offset))?;
+        source.read_exact(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// Reads both tables, so it is for when the shelf is looked over, not for each tool call.
+    pub fn is_sound(&self) -> bool {
+        let tables = self.read(HEADER_BYTES, self.records_start() - HEADER_BYTES);
+        tables.is_ok_and(|tables| checksum(&numbers(&tables)) == self.checksum)
+    }
+
+    pub fn entries(&self) -> Result<Vec<Entry>> {
+        Ok(numbers(&self.read(HEADER_BYTES, self.entries * ENTRY_BYTES)?)
+            .as_chunks()
+            .0
+            .iter()
+            .copied()
+            .map(entry)
+            .collect())
+    }
+
+    /// The positions of the entries that have a key.
+    pub fn find(&self, key: &str) -> Result<Vec<u64>> {
+        let wanted = hash(&key);
+        let pairs = |from: u64, count: u64| {
+            self.read(self.keys_start() + from * KEY_BYTES, count * KEY_BYTES).map(|bytes| numbers(&bytes))
+        };
+        let (mut low, mut high) = (0, self.keys);
+        while high - low > KEYS_PER_READ {
+            let middle = low.midpoint(high);
+            if pairs(middle, 1)?[0] < wanted { low = middle } else { high = middle }
+        }
+        let mut found = Vec::new();
+        while low < self.keys {
+            let block = pairs(low, KEYS_PER_READ.min(self.keys - low))?;
+            found.extend(block.as_chunks().0.iter().filter(|[key, _]| *key == wanted).map(|[_, position]| position));
+            low = if block[block.len() - 2] > wanted { self.keys } else { low + KEYS_PER_READ };
+        }
+        Ok(found)
+    }
+
+    pub fn record_at(&self, position: u64) -> Result<Record> {
+        ensure!(position < self.entries, "the index is damaged");
+        let fields = numbers(&self.read(HEADER_BYTES + position * ENTRY_BYTES, ENTRY_BYTES)?);
+        self.record(&entry(*fields.first_chunk().context("the index is damaged")?))
+    }
+
+    pub fn record(&self, entry: &Entry) -> Result<Record> {
+        Ok(serde_json::from_slice(&self.record_bytes(entry)?)?)
+    }
+
+    fn record_bytes(&self, entry: &Entry) -> Result<Vec<u8>> {
+        let bytes = self.read(self.records_start().saturating_add(entry.offset), entry.length)?;
+        ensure!(stable_hash(&bytes) == entry.checksum, "the index is damaged");
+        Ok(bytes)
+    }
+}
+
+#[derive(Default)]
+pub struct Builder {
+    entries: Vec<Entry>,
+    keys: Vec<[u64; 2]>,
+    records: Vec<u8>,
+}
+
+impl Builder {
+    /// Starts from the entries of an older index whose stamps `is_current` accepts.
+    pub fn reusing(old: &Index, is_current: impl Fn(u64) -> bool) -> Result<Self> {
+        let mut builder = Self::default();
+        let mut new_positions = Vec::new();
+        for entry in old.entries()? {
+            let bytes = is_current(entry.stamp).then(|| old.record_bytes(&entry).ok()).flatten();
+            new_positions.push(bytes.map(|bytes| builder.push(entry, &bytes)));
+        }
+        let moved = |&[key, position]: &[u64; 2]| Some([key, (*new_positions.get(position as usize)?)?]);
+        builder.keys = numbers(&old.read(old.keys_start(), old.keys * KEY_BYTES)?)
+            .as_chunks()
+            .0
+            .iter()
+            .filter_map(moved)
+            .collect();
+        Ok(builder)
+    }
+
+    pub fn stamps(&self) -> impl Iterator<Item = u64> {
+        self.entries.iter().map(|entry| entry.stamp)
+    }
+
+    pub fn add(&mut self, stamp: u64, tier: u8, recency: u64, keys: &[String], record: &Record) -> Result<()> {
+        let bytes = serde_json::to_vec(record)?;
+        let position =
+            self.push(Entry { stamp, tier, recency, offset: 0, length: 0, checksum: stable_hash(&bytes) }, &bytes);
+        self.keys.extend(keys.iter().map(|key| [hash(&key.as_str()), position]));
+        Ok(())
+    }
+
+    fn push(&mut self, entry: Entry, bytes: &[u8]) -> u64 {
+        self.entries.push(Entry { offset: self.records.len() as u64, length: bytes.len() as u64, ..entry });
+        self.records.extend(bytes);
+        self.entries.len() as u64 - 1
+    }
+
+    pub fn finish(mut self) -> Vec<u8> {
+        self.keys.sort();
+        self.keys.dedup();
+        let fields = |it: &Entry| [it.stamp, it.tier.into(), it.recency, it.offset, it.length, it.checksum];
+        let tables: Vec<u64> =
+            self.entries.iter().flat_map(fields).chain(self.keys.iter().flatten().copied()).collect();
+        let stamp = self.stamps().fold(0, u64::wrapping_add);
+        let header = [magic(), stamp, self.entries.len() as u64, self.keys.len() as u64, checksum(&tables)];
+        let head: Vec<u8> = header.into_iter().chain(tables).flat_map(u64::to_le_bytes).collect();
+        self.records.splice(0..0, head);
+        self.records
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn built(random: &mut fastrand::Rng, count: u64) -> (Vec<u8>, Vec<Vec<String>>) {
+        let keys: Vec<Vec<String>> = (0..count).map(|_| vec!["all".into(), format!("k{}", random.u8(..40))]).collect();
+        let mut builder = Builder::default();
+        for (n, keys) in keys.iter().enumerate() {
+            builder.add(n as u64, 1, 0, keys, &Record { rule: None, problem: Some(n.to_string()) }).unwrap();
+        }
+        (builder.finish(), keys)
+    }
+
+    #[test]
+    fn a_key_finds_exactly_its_entries_also_after_some_are_dropped() {
+        let mut random = fastrand::Rng::with_seed(6);
+        for count in [0, 1, 128, 129, 700] {
+            let (bytes, keys) = built(&mut random, count);
+            let kept = |stamp: u64| !stamp.is_multiple_of(7);
+            let index = Index::from_bytes(Builder::reusing(&Index::from_bytes(bytes).unwrap(), kept).unwrap().finish())
+                .unwrap();
+            for key in (0..41).map(|n| format!("k{n}")).chain(["all".into()]) {
+                let found: Vec<String> = index
+                    .find(&key)
+                    .unwrap()
+                    .into_iter()
+                    .map(|at| index.record_at(at).unwrap().problem.unwrap())
+                    .collect();
+                let expected = (0..count).filter(|n| kept(*n) && keys[*n as usize].contains(&key));
+                assert_eq!(found, expected.map(|n| n.to_string()).collect::<Vec<_>>());
+            }
+        }
+    }
+
+    #[test]
+    fn any_damage_past_the_stamp_is_noticed() {
+        let mut random = fastrand::Rng::with_seed(7);
+        let (bytes, _) = built(&mut random, 20);
+        for _ in 0..500 {
+            let mut damaged = bytes.clone();
+            damaged[random.usize(16..bytes.len())] ^= random.u8(1..);
+            let reads = |index: Index| {
+                index.is_sound() && index.entries().unwrap().iter().all(|entry| index.record(entry).is_ok())
+            };
+            assert!(!Index::from_bytes(damaged).is_ok_and(reads));
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! JSON Lines logs: appended under a lock, and rotated into numbered segments that are kept.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::files;
+
+const SEGMENT_BYTES: u64 = 1 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Log {
+    path: PathBuf,
+}
+
+impl Log {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn append(&self, record: &impl Serialize) -> Result<()> {
+        // One write to a file opened for appending is whole by itself, so a stuck lock only delays rotation.
+        let lock = self.lock(Duration::from_millis(100));
+        let length = files::append_lines(&self.path, &(serde_json::to_string(record)? + "\n"))?;
+        if length > SEGMENT_BYTES && lock.is_ok() {
+            let number = self.rotated().last().map_or(1, |(number, _)| number + 1);
+            fs::rename(&self.path, self.path.with_extension(format!("{number:06}.jsonl")))
+                .with_context(|| format!("cannot rotate {}", self.path.display()))?;
+        }
+        Ok(())
+    }
+
+    fn lock(&self, patience: Duration) -> Result<File> {
+        files::open_locked(&self.path.with_extension("jsonl.lock"), patience)
+    }
+
+    fn rotated(&self) -> Vec<(u64, PathBuf)> {
+        let stem = self.path.file_stem().unwrap_or_default().to_string_lossy();
+        let numbered = |entry: fs::DirEntry| {
+            let name = entry.file_name().into_string().ok()?;
+            Some((name.strip_prefix(&*stem)?.strip_prefix('.')?.strip_suffix(".jsonl")?.parse().ok()?, entry.path()))
+        };
+        let entries = self.path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+        let mut segments: Vec<(u64, PathBuf)> = entries.filter_map(numbered).collect();
+        segments.sort();
+        segments
+    }
+
+    /// Oldest first.
+    pub fn segments(&self) -> Vec<PathBuf> {
+        self.rotated().into_iter().map(|(_, path)| path).chain([self.path.clone()]).collect()
+    }
+
+    /// The records within about the last `bytes` whose line holds `mention`, oldest first.
+    pub fn recent<T: DeserializeOwned>(&self, bytes: u64, mention: &str) -> Vec<T> {
+        let mut text = files::read_tail(&self.path, bytes);
+        let missing = bytes.saturating_sub(fs::metadata(&self.path).map_or(0, |metadata| metadata.len()));
+        if let Some((_, previous)) = (missing > 0).then(|| self.rotated().pop()).flatten() {
+            text = files::read_tail(&previous, missing) + "\n" + &text;
+        }
+        text.lines().filter(|line| line.contains(mention)).filter_map(|line| serde_json::from_str(line).ok()).collect()
+    }
+
+    /// Every record, oldest first, one line in memory at a time. A damaged line costs only itself.
+    pub fn all<T: DeserializeOwned>(&self) -> impl Iterator<Item = T> + use<T> {
+        let files = self.segments().into_iter().filter_map(|path| File::open(path).ok());
+        let lines = files.flat_map(|file| BufReader::new(file).split(b'\n').map_while(Result::ok));
+        lines.filter_map(|line| serde_json::from_slice(&line).ok())
+    }
+
+    /// Lets `change` edit each record, or drop it by returning false. Lines that are not JSON stay as they are.
+    pub fn rewrite(&self, change: impl Fn(&mut serde_json::Value) -> bool) -> Result<()> {
+        for path in self.segments().into_iter().filter(|path| path.exists()) {
+            let _lock = self.lock(Duration::from_secs(5))?;
+            let before = files::read_tail(&path, u64::MAX);
+            let line = |line: &str| match serde_json::from_str(line) {
+                Ok(mut record) => change(&mut record).then(|| format!("{record}\n")),
+                Err(_) => Some(format!("{line}\n")),
+            };
+            let after: String = before.lines().filter_map(line).collect();
+            if after != before {
+                files::replace(&path, after.as_bytes())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn writers_at_once_lose_nothing_across_rotations() {
+        let folder = tempfile::tempdir().unwrap();
+        let log = &Log::new(folder.path().join("a.jsonl"));
+        std::thread::scope(|scope| {
+            for writer in 0..4 {
+                let mut random = fastrand::Rng::with_seed(writer);
+                scope.spawn(move || {
+                    (0..50).for_each(|n| log.append(&(writer * 50 + n, "x".repeat(random.usize(..30_000)))).unwrap())
+                });
+            }
+        });
+        let mut numbers: Vec<u64> = log.all::<(u64, String)>().map(|record| record.0).collect();
+        numbers.sort();
+        assert_eq!(numbers, (0..200).collect::<Vec<_>>());
+        assert!(log.segments().len() > 2);
+    }
+
+    #[test]
+    fn a_torn_line_costs_only_itself() {
+        let folder = tempfile::tempdir().unwrap();
+        let log = Log::new(folder.path().join("a.jsonl"));
+        fs::write(log.path(), "[1]\n[2").unwrap();
+        log.append(&[3]).unwrap();
+        assert_eq!(log.recent::<[u8; 1]>(100, ""), [[1], [3]]);
+    }
+}

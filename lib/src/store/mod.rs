@@ -1,0 +1,111 @@
+//! Everything on disk under `~/.tellonce`. `docs/store.md` describes the files.
+
+pub mod calls;
+pub mod disk;
+mod frontmatter;
+mod ids;
+pub mod index;
+pub mod log;
+mod memory_md;
+pub mod pending;
+pub mod project;
+pub mod records;
+mod repository;
+pub mod rule_file;
+pub mod session;
+pub mod shelf;
+pub mod trail;
+pub mod transaction;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+pub use frontmatter::Document;
+
+use crate::environment::Environment;
+use crate::files;
+use log::Log;
+
+/// Raised, with a migration, whenever an older release could misread what is stored.
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    root: PathBuf,
+    patience: Duration,
+}
+
+impl Store {
+    /// Writes nothing: the folders appear when there is something to put in them.
+    pub fn open(env: &Environment) -> Result<Self> {
+        let store = Self::unchecked(env)?;
+        if let Some(version) = store.format_version()? {
+            ensure!(
+                version <= FORMAT_VERSION,
+                "{} was written by a newer tellonce (format {version}; this one knows {FORMAT_VERSION}). \
+                 Nothing was changed. Upgrade tellonce",
+                store.root.display()
+            );
+        }
+        Ok(store)
+    }
+
+    /// For reporting that the store could not be opened.
+    pub fn unchecked(env: &Environment) -> Result<Self> {
+        Ok(Self { root: env.store_root()?, patience: Duration::from_secs(5) })
+    }
+
+    /// For a hook, which may not keep the user waiting.
+    pub fn impatient(self) -> Self {
+        Self { patience: Duration::from_millis(500), ..self }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn cache(&self) -> PathBuf {
+        self.root.join("cache")
+    }
+
+    pub fn errors(&self) -> Log {
+        Log::new(self.root.join("errors.jsonl"))
+    }
+
+    fn format_path(&self) -> PathBuf {
+        self.root.join("format")
+    }
+
+    fn format_version(&self) -> Result<Option<u32>> {
+        let path = self.format_path();
+        let parse = |bytes: Vec<u8>| files::decode_text(&bytes).trim().parse();
+        let version = files::read_if_present(&path)?.map(parse).transpose();
+        version.with_context(|| format!("{} must hold a number; write {FORMAT_VERSION} in it", path.display()))
+    }
+
+    /// Marks a new store with its format, and closes it to other users.
+    pub fn establish(&self) -> Result<()> {
+        if self.format_path().exists() {
+            return Ok(());
+        }
+        files::replace(&self.format_path(), format!("{FORMAT_VERSION}\n").as_bytes())?;
+        #[cfg(unix)]
+        std::fs::set_permissions(&self.root, std::os::unix::fs::PermissionsExt::from_mode(0o700))
+            .with_context(|| format!("cannot make {} private", self.root.display()))?;
+        Ok(())
+    }
+
+    /// Held by whoever changes rules or their index.
+    fn lock(&self) -> Result<File> {
+        files::open_locked(&self.root.join("lock"), self.patience)
+    }
+
+    /// The folder of every project that has one.
+    pub fn project_folders(&self) -> Vec<PathBuf> {
+        let entries = walkdir::WalkDir::new(self.root.join("projects")).min_depth(1).max_depth(1).sort_by_file_name();
+        entries.into_iter().flatten().map(walkdir::DirEntry::into_path).filter(|path| path.is_dir()).collect()
+    }
+}

@@ -1,0 +1,158 @@
+//! Reads a rule from its Markdown file, and fingerprints from the YAML files beside it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::Value;
+
+use super::Document;
+use crate::check::{Fingerprint, gate};
+use crate::notice::{Confidence, Domain};
+use crate::rule::{DOMAINS, Enforcement, Rule, RuleType, ShelfKind, Status, from_word};
+use crate::{files, redact, text, yaml};
+
+pub const MAX_FILE_BYTES: u64 = 256 << 10;
+pub const MAX_DESCRIPTION: usize = 600;
+pub const ARCHIVED: &str = "_archived_";
+pub const SIDE_FILES: [&str; 2] = ["fingerprints.yaml", "fingerprints.user.yaml"];
+
+/// A rule with its whole fingerprint, and what was wrong with the parts of it that had to be left out.
+pub struct Loaded {
+    pub rule: Rule,
+    pub document: Document,
+    pub problem: Option<String>,
+}
+
+pub fn is_rule_file(name: &str) -> bool {
+    let lower = name.to_lowercase();
+    lower.ends_with(".md") && !name.starts_with('.') && !lower.starts_with("memory") && lower != "readme.md"
+}
+
+pub fn load(path: &Path, shelf: ShelfKind, side: &SideFingerprints) -> Result<Loaded> {
+    let document = Document::parse(&files::read_text(path, MAX_FILE_BYTES)?);
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    read(document, &name, shelf, side).with_context(|| path.display().to_string())
+}
+
+pub fn read(document: Document, file: &str, shelf: ShelfKind, side: &SideFingerprints) -> Result<Loaded> {
+    let atomic_id = document.word("atomic_id").context("it has no `atomic_id` in frontmatter between `---` lines")?;
+    let is_id = atomic_id.len() <= 64 && atomic_id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
+    ensure!(is_id, "its `atomic_id` may hold only letters, digits, `-` and `_`");
+    let line = |keys: &[&str], limit| {
+        let found = keys.iter().find_map(|key| document.text(key))?;
+        Some(text::clip(&text::one_line(&redact::redact(&found)), limit))
+    };
+    let description =
+        line(&["description", "rule_text", "name"], MAX_DESCRIPTION).context("it has no `description`")?;
+    let word = |key| document.word(key).map(|word| text::clip(&text::one_line(&word), 64));
+    let confidence = word("confidence").and_then(|word| from_word(&word));
+    let by_confidence = confidence.map_or(3, |confidence: Confidence| 3 - confidence as u8);
+    let by_id = DOMAINS.iter().find(|(_, code)| atomic_id.split('-').next() == Some(code)).map(|(domain, _)| *domain);
+    let status = match word("status").map(|word| word.to_lowercase()).as_deref() {
+        _ if file.starts_with(ARCHIVED) => Status::Archived,
+        _ if !document.words("superseded_by").is_empty() => Status::Superseded,
+        Some("superseded") => Status::Superseded,
+        Some("archived") => Status::Archived,
+        _ => Status::Active,
+    };
+    let mut problem = None;
+    let usual = if confidence.is_none_or(|it| it == Confidence::High) { Enforcement::Block } else { Enforcement::Warn };
+    let enforcement = word("enforcement").map_or(Ok(usual), |word| word.parse()).unwrap_or_else(|error| {
+        problem = Some(format!("{error}. The rule only warns until that is mended"));
+        Enforcement::Warn
+    });
+    let fingerprint = fingerprint_of(&document, &atomic_id.to_lowercase(), side).unwrap_or_else(|error| {
+        problem = Some(format!("{error:#}. The rule only reminds until its fingerprint is mended"));
+        Fingerprint::default()
+    });
+    let rule = Rule {
+        uid: word("uid"),
+        description,
+        kind: word("type").and_then(|word| from_word(&word)).unwrap_or(RuleType::Preference),
+        domain: word("domain").and_then(|word| from_word(&word)).or(by_id).unwrap_or(Domain::Other),
+        shelf,
+        file: file.to_owned(),
+        condition: line(&["applies_when", "condition"], 200),
+        reading: line(&["reading"], 200),
+        confidence: confidence.unwrap_or(Confidence::High),
+        tier: word("priority_tier").and_then(|word| word.parse().ok()).unwrap_or(by_confidence).clamp(1, 3),
+        enforcement,
+        created: word("created").unwrap_or_default(),
+        updated: word("updated").unwrap_or_default(),
+        status,
+        overrides: document.words("overrides"),
+        fingerprint,
+        atomic_id: atomic_id.to_lowercase(),
+    };
+    Ok(Loaded { problem: problem.filter(|_| status == Status::Active), rule, document })
+}
+
+fn fingerprint_of(document: &Document, id: &str, side: &SideFingerprints) -> Result<Fingerprint> {
+    let own = document.raw("fingerprint").filter(|raw| !raw.trim().is_empty());
+    match (side.user.get(id), own, side.shipped.get(id)) {
+        (Some(entry), ..) => from_side_file(entry).context(SIDE_FILES[1]),
+        // The blank lines make an error's line that of the file.
+        (None, Some(source), _) => gate::admit(&("\n".repeat(document.line_of("fingerprint") - 1) + source)),
+        (None, None, Some(entry)) => from_side_file(entry).context(SIDE_FILES[0]),
+        (None, None, None) => Ok(Fingerprint::default()),
+    }
+}
+
+/// An entry may also have the Python tool's keys, of which only the triggers have a use.
+pub fn from_side_file(entry: &Value) -> Result<Fingerprint> {
+    let mut fields = entry.as_object().cloned().context("the entry is not a map")?;
+    let mut triggers = Vec::new();
+    for value in
+        ["triggers", "triggers_force_en", "triggers_force_zh"].iter().filter_map(|key| fields.shift_remove(*key))
+    {
+        let items = value.as_array().cloned().unwrap_or_else(|| vec![value]);
+        triggers.extend(
+            items
+                .iter()
+                .filter(|item| !item.is_null())
+                .map(|item| item.as_str().map_or_else(|| item.to_string(), str::to_owned)),
+        );
+    }
+    fields.retain(|key, _| !["desc", "priority", "enforcement", "triggers_pattern"].contains(&key.as_str()));
+    fields.insert("triggers".to_owned(), triggers.into());
+    let fingerprint = serde_json::from_value(fields.into())?;
+    match gate::test_examples(&fingerprint) {
+        Ok(()) => Ok(fingerprint),
+        Err(fault) => bail!("{}", fault.reason),
+    }
+}
+
+/// The entries of `fingerprints.yaml` and `fingerprints.user.yaml`, by id.
+#[derive(Default)]
+pub struct SideFingerprints {
+    pub shipped: BTreeMap<String, Value>,
+    pub user: BTreeMap<String, Value>,
+    pub problems: Vec<String>,
+}
+
+impl SideFingerprints {
+    pub fn read(folder: &Path) -> Self {
+        let mut problems = Vec::new();
+        let [shipped, user] = SIDE_FILES.map(|name| folder.join(name)).map(|path| {
+            entries(&path).unwrap_or_else(|error| {
+                problems.push(format!("{}: {error:#}. Its fingerprints are not used", path.display()));
+                BTreeMap::new()
+            })
+        });
+        Self { shipped, user, problems }
+    }
+}
+
+fn entries(path: &Path) -> Result<BTreeMap<String, Value>> {
+    if !path.exists() {
+        return Ok(BTreeMap::new());
+    }
+    let by_lower_key = |value: Value| match value {
+        Value::Object(fields) => Ok(fields.into_iter().map(|(key, value)| (key.to_lowercase(), value)).collect()),
+        Value::Null => Ok(BTreeMap::new()),
+        _ => bail!("it must be a map from rule ids to fingerprints"),
+    };
+    let mut top: BTreeMap<String, Value> = by_lower_key(yaml::parse(&files::read_text(path, 4 << 20)?)?)?;
+    top.remove("fingerprints").map_or(Ok(top), by_lower_key)
+}

@@ -1,0 +1,240 @@
+//! One folder of rule files, read through its index.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::fs::{self, Metadata};
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use anyhow::Result;
+use chrono::{Datelike, NaiveDate};
+
+use super::index::{Builder, Entry, Index, Record};
+use super::rule_file::{self, Loaded, SideFingerprints};
+use super::{Store, memory_md};
+use crate::rule::{Enforcement, Rule, ShelfKind, Status};
+use crate::{files, resolve, text};
+
+const PROBLEM: &str = "problem";
+
+pub struct Shelf {
+    pub kind: ShelfKind,
+    pub folder: PathBuf,
+    store: Store,
+    index_path: PathBuf,
+    index: RefCell<Option<Index>>,
+}
+
+/// The files of a shelf, by their stamps.
+type Listing = HashMap<u64, (String, u64), fnv::FnvBuildHasher>;
+
+impl Shelf {
+    pub fn new(store: &Store, kind: ShelfKind, folder: PathBuf) -> Self {
+        let index_path = store.cache().join("index").join(format!("{:016x}", text::hash(&(kind, &folder))));
+        Self { kind, folder, store: store.clone(), index_path, index: RefCell::default() }
+    }
+
+    /// The active rules that have any of these keys.
+    pub fn find<'k>(&self, keys: impl IntoIterator<Item = &'k String> + Clone) -> Result<Vec<Rule>> {
+        Ok(self.records(keys)?.into_iter().filter_map(|record| record.rule).collect())
+    }
+
+    /// The rules with an id, a `uid` or a file name, whatever their status.
+    pub fn with_id(&self, id: &str) -> Result<Vec<Rule>> {
+        self.find([&format!("id:{}", id.to_lowercase())])
+    }
+
+    /// What is wrong with the files that could not be read in full.
+    pub fn problems(&self) -> Result<Vec<String>> {
+        Ok(self.records([&PROBLEM.to_owned()])?.into_iter().filter_map(|record| record.problem).collect())
+    }
+
+    pub fn count(&self, key: &str) -> Result<usize> {
+        self.ask(|index| Ok(index.find(key)?.len()))
+    }
+
+    fn records<'k>(&self, keys: impl IntoIterator<Item = &'k String> + Clone) -> Result<Vec<Record>> {
+        self.ask(|index| {
+            let mut positions = BTreeSet::new();
+            keys.clone().into_iter().try_for_each(|key| index.find(key).map(|found| positions.extend(found)))?;
+            positions.into_iter().map(|position| index.record_at(position)).collect()
+        })
+    }
+
+    pub fn entries(&self) -> Result<Vec<Entry>> {
+        self.ask(Index::entries)
+    }
+
+    pub fn rule_of(&self, entry: &Entry) -> Result<Option<Rule>> {
+        Ok(self.ask(|index| index.record(entry))?.rule)
+    }
+
+    /// Every rule, whatever its status, oldest first.
+    pub fn all(&self) -> Result<Vec<Rule>> {
+        self.ask(|index| {
+            let mut entries = index.entries()?;
+            entries.sort_by_key(|entry| entry.recency);
+            entries.iter().filter_map(|entry| index.record(entry).map(|record| record.rule).transpose()).collect()
+        })
+    }
+
+    /// A rule afresh from its file, with its examples and its document.
+    pub fn load(&self, rule: &Rule) -> Result<Loaded> {
+        rule_file::load(&self.folder.join(&rule.file), self.kind, &SideFingerprints::read(&self.folder))
+    }
+
+    /// Trusts the index as it is, and builds it anew only if it is missing or damaged.
+    fn ask<T: Default>(&self, question: impl Fn(&Index) -> Result<T>) -> Result<T> {
+        if self.index.borrow().is_none() {
+            self.index.replace(Index::open(&self.index_path));
+        }
+        if let Some(answer) = self.index.borrow().as_ref().and_then(|index| question(index).ok()) {
+            return Ok(answer);
+        }
+        if !self.folder.is_dir() {
+            return Ok(T::default());
+        }
+        // Without the lock, since the caller may hold it. If this overwrites a newer index, the next prompt mends it.
+        self.rebuild(&self.listing(), None, true)?;
+        self.index.borrow().as_ref().map_or(Ok(T::default()), question)
+    }
+
+    /// Catches up with changes that were made by hand. It looks at every file's size and time.
+    pub fn revalidate(&self) -> Result<()> {
+        if self.use_index_if_current(&self.listing()) {
+            return Ok(());
+        }
+        let lock = self.store.lock();
+        self.catch_up(lock.is_ok())
+    }
+
+    /// As [`Self::revalidate`]. Only the holder of the store's lock may `save` the result.
+    pub(super) fn catch_up(&self, save: bool) -> Result<()> {
+        let listing = self.listing();
+        if self.use_index_if_current(&listing) {
+            return Ok(());
+        }
+        self.rebuild(&listing, Index::open(&self.index_path).filter(Index::is_sound), save)?;
+        if save && self.folder.is_dir() {
+            // Derived, like the index: failing to write it must not stop the rules from being read.
+            let _ = memory_md::write(self);
+        }
+        Ok(())
+    }
+
+    fn use_index_if_current(&self, listing: &Listing) -> bool {
+        let stamp = listing.keys().fold(0, |sum: u64, stamp| sum.wrapping_add(*stamp));
+        let index = Index::open(&self.index_path);
+        let is_current = index.as_ref().map_or(listing.is_empty(), |index| index.stamp == stamp && index.is_sound());
+        self.index.replace(index.filter(|_| is_current));
+        is_current
+    }
+
+    fn listing(&self) -> Listing {
+        let side = rule_file::SIDE_FILES.map(|name| fs::metadata(self.folder.join(name)).ok().as_ref().map(version));
+        let stamped = |entry: fs::DirEntry| {
+            let name = entry.file_name().into_string().ok();
+            let name =
+                name.filter(|name| rule_file::is_rule_file(name) || rule_file::SIDE_FILES.contains(&name.as_str()))?;
+            let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
+            let version = version(&if is_link { fs::metadata(entry.path()) } else { entry.metadata() }.ok()?);
+            // Mixed once more, as the stamps are summed.
+            Some((text::hash(&text::hash(&(&name, version, side))), (name, version.0)))
+        };
+        fs::read_dir(&self.folder).into_iter().flatten().flatten().filter_map(stamped).collect()
+    }
+
+    fn rebuild(&self, listing: &Listing, old: Option<Index>, save: bool) -> Result<()> {
+        let reused = old.and_then(|old| Builder::reusing(&old, |stamp| listing.contains_key(&stamp)).ok());
+        let mut builder = reused.unwrap_or_default();
+        let known: BTreeSet<u64> = builder.stamps().collect();
+        let side = SideFingerprints::read(&self.folder);
+        for (stamp, (name, modified)) in listing.iter().filter(|(stamp, _)| !known.contains(stamp)) {
+            let record = self.read_record(name, &side);
+            let rule = record.rule.as_ref();
+            let mut keys = rule.map(keys_of).unwrap_or_default();
+            keys.extend(record.problem.as_ref().map(|_| PROBLEM.to_owned()));
+            let tier = rule.filter(|rule| rule.status == Status::Active).map_or(0, |rule| rule.tier);
+            builder.add(*stamp, tier, rule.map_or(0, |rule| recency(rule, *modified)), &keys, &record)?;
+        }
+        let bytes = builder.finish();
+        let is_saved = save && files::replace_derived(&self.index_path, &bytes).is_ok();
+        let saved = is_saved.then(|| Index::open(&self.index_path)).flatten();
+        self.index.replace(Some(saved.map_or_else(|| Index::from_bytes(bytes), Ok)?));
+        Ok(())
+    }
+
+    fn read_record(&self, name: &str, side: &SideFingerprints) -> Record {
+        let path = self.folder.join(name);
+        let (rule, problem) = if rule_file::is_rule_file(name) {
+            match rule_file::load(&path, self.kind, side) {
+                Ok(loaded) => {
+                    (Some(loaded.rule), loaded.problem.map(|problem| format!("{}: {problem}", path.display())))
+                }
+                Err(error) => (None, Some(format!("{error:#}. The file is skipped"))),
+            }
+        } else {
+            (None, side.problems.iter().find(|problem| problem.contains(name)).cloned())
+        };
+        let without_examples = |mut rule: Rule| {
+            rule.fingerprint.examples = Default::default();
+            rule
+        };
+        let fit_to_show = |problem: String| text::clip(&text::one_line(&crate::redact::redact(&problem)), 600);
+        Record { rule: rule.map(without_examples), problem: problem.map(fit_to_show) }
+    }
+
+    pub fn path_of(&self, rule: &Rule) -> PathBuf {
+        self.folder.join(&rule.file)
+    }
+
+    /// A path on this shelf that no file has, archived or not.
+    pub fn free_path(&self, stem: &str, is_taken: impl Fn(&Path) -> bool) -> PathBuf {
+        let is_free = |name: &String| {
+            ["", rule_file::ARCHIVED].iter().all(|prefix| !is_taken(&self.folder.join(format!("{prefix}{name}"))))
+        };
+        let mut names = (1..).map(|n| if n == 1 { format!("{stem}.md") } else { format!("{stem}_{n}.md") });
+        self.folder.join(names.find(is_free).unwrap_or_default())
+    }
+
+    pub fn holds(&self, path: &Path) -> bool {
+        path.parent() == Some(&self.folder)
+    }
+}
+
+fn keys_of(rule: &Rule) -> Vec<String> {
+    let names = [&rule.atomic_id, &rule.file].into_iter().chain(&rule.uid);
+    let mut keys: Vec<String> = names.map(|name| format!("id:{}", name.to_lowercase())).collect();
+    if rule.status == Status::Active {
+        keys.extend(resolve::keys_of(&rule.description, &rule.fingerprint));
+        keys.extend(rule.overrides.iter().map(|id| format!("overrides:{id}")));
+        keys.extend(
+            rule.fingerprint
+                .checks
+                .iter()
+                .filter(|_| rule.enforcement != Enforcement::Off)
+                .flat_map(|check| check.kind.judge().keys()),
+        );
+    }
+    keys
+}
+
+/// The day that it was created, and within a day when its file was written.
+fn recency(rule: &Rule, modified_micros: u64) -> u64 {
+    let day = rule.created.get(..10).and_then(|date| date.parse::<NaiveDate>().ok());
+    let days_since_2020 = day.map_or(0, |day| (day.num_days_from_ce() - 737_425).clamp(0, (1 << 15) - 1) as u64);
+    days_since_2020 << 49 | (modified_micros / 16) & ((1 << 49) - 1)
+}
+
+/// When a file was written, in microseconds, and what else shows that it is not the same file.
+fn version(metadata: &Metadata) -> (u64, u64, (u64, i64)) {
+    let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    #[cfg(unix)]
+    let identity = {
+        use std::os::unix::fs::MetadataExt;
+        (metadata.ino(), metadata.ctime() ^ metadata.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let identity = (0, 0);
+    (modified.map_or(0, |age| age.as_micros() as u64), metadata.len(), identity)
+}

@@ -1,0 +1,65 @@
+//! Slow housekeeping. A hook starts it once a day as a detached `tellonce upkeep`, and does not wait.
+
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use chrono::{DateTime, TimeDelta, Utc};
+use serde_json::Value;
+
+use crate::files;
+use crate::store::Store;
+use crate::store::log::Log;
+use crate::store::records::strip_excerpts;
+
+const KEPT_DAYS: i64 = 30;
+
+pub fn start_if_due(store: &Store, now: DateTime<Utc>) -> Result<()> {
+    let marker = store.cache().join("upkeep");
+    let last = std::fs::read_to_string(&marker).ok().and_then(|text| text.parse::<DateTime<Utc>>().ok());
+    // Either way round, as the clock may have been set back.
+    if last.is_some_and(|last| (now - last).abs() < TimeDelta::days(1)) {
+        return Ok(());
+    }
+    files::replace_derived(&marker, now.to_rfc3339().as_bytes())?;
+    // A new store has nothing to tidy.
+    if last.is_some() { start_detached(&["upkeep"], store.root()) } else { Ok(()) }
+}
+
+/// Starts the `tellonce` that lies beside this binary, with nothing that the host would wait on.
+pub fn start_detached(arguments: &[&str], folder: &std::path::Path) -> Result<()> {
+    let program = std::env::current_exe()?.with_file_name(format!("tellonce{}", std::env::consts::EXE_SUFFIX));
+    let mut command = Command::new(&program);
+    command.args(arguments).current_dir(folder).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    command.spawn().map(drop).with_context(|| format!("cannot start {}", program.display()))
+}
+
+/// After 30 days excerpts go and counts stay. Tool calls, errors and the state of sessions go whole.
+pub fn run(store: &Store, now: DateTime<Utc>) -> Result<()> {
+    let is_old = |line: &Value| {
+        let time = line["timestamp"].as_str().and_then(|time| time.parse::<DateTime<Utc>>().ok());
+        time.is_some_and(|time| now - time > TimeDelta::days(KEPT_DAYS))
+    };
+    for folder in store.project_folders() {
+        let log = |name: &str| Log::new(folder.join("obs_log").join(name));
+        log("tool_calls.jsonl").rewrite(|line| !is_old(line))?;
+        for name in ["observations.jsonl", "compliance_log.jsonl"] {
+            log(name).rewrite(|line| {
+                if is_old(line) {
+                    strip_excerpts(line);
+                }
+                true
+            })?;
+        }
+    }
+    store.errors().rewrite(|line| !is_old(line))?;
+    let kept = Duration::from_hours(KEPT_DAYS as u64 * 24);
+    for entry in walkdir::WalkDir::new(store.cache().join("sessions")).min_depth(1).into_iter().flatten() {
+        if entry.metadata()?.modified()?.elapsed().is_ok_and(|age| age > kept) {
+            std::fs::remove_file(entry.path())?;
+        }
+    }
+    Ok(())
+}

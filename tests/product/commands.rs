@@ -1,0 +1,161 @@
+//! The commands that are run by hand, and the MCP server.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use crate::scratch::{Scratch, assert_has, binary};
+
+const UV: &str = "use uv, not pip";
+const STAGING: &str =
+    "checks:\n  - command: {forbid: psql staging}\nexamples:\n  block: [psql staging]\n  allow: [psql dev]\n";
+
+#[test]
+fn every_command_has_help_and_refuses_an_unknown_option() {
+    let scratch = Scratch::new();
+    let overview = scratch.ok("tellonce", &["--help"]);
+    let names: Vec<&str> = overview.lines().filter_map(|line| line.strip_prefix("  ")?.split("  ").next()).collect();
+    assert!(names.len() > 12);
+    for name in names {
+        let with = |option| name.split(' ').chain([option]).collect::<Vec<_>>();
+        assert_has(&scratch.ok("tellonce", &with("--help")), &[&format!("Usage: tellonce {name}")]);
+        let refused = scratch.tellonce(&with("--nonsense"));
+        assert_eq!(refused.code, 2, "{name}");
+        assert_has(&refused.err, &["--nonsense", "--help"]);
+    }
+    assert_eq!([scratch.run("pt-mode", &["loud"], "").code, scratch.tellonce(&["rule", "nothing"]).code], [2, 2]);
+}
+
+#[test]
+fn the_demo_and_scan_touch_nothing() {
+    let scratch = Scratch::new();
+    std::fs::remove_dir_all(scratch.store()).unwrap();
+    assert_has(
+        &scratch.ok("tellonce", &["demo"]),
+        &["tool-pref-001", "Copilot CLI", "Codex", "denied", "goes through"],
+    );
+    let signals = &scratch.json(&["scan", UV])["signals"];
+    assert_eq!([&signals[0]["kind"], &signals[0]["confidence"], &signals[0]["stops"]], ["preference", "high", "`pip`"]);
+    assert!(!scratch.store().exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn the_store_is_private_and_has_a_format() {
+    use std::os::unix::fs::PermissionsExt;
+    let scratch = Scratch::told(&[UV]);
+    assert_eq!(scratch.store().metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    assert_eq!(std::fs::read_to_string(scratch.store().join("format")).unwrap(), "1\n");
+}
+
+#[test]
+fn a_bad_fingerprint_changes_nothing_and_a_good_one_is_tested_and_explained() {
+    let scratch = Scratch::new();
+    let add = |arguments: &[&str], source: &str| {
+        scratch.run("tellonce", &[&["rule", "add", "--fingerprint", "-"], arguments].concat(), source)
+    };
+    let refused = add(&["Leave staging alone"], &STAGING.replace("[psql staging]", "[psql preprod]"));
+    assert_eq!((refused.code, scratch.rules().len()), (1, 0));
+    assert_has(&refused.err, &["psql preprod", "line 4"]);
+    scratch.ok("tellonce", &["rule", "add", "Respect the shared database"]);
+    let id = &scratch.ids()[0];
+    assert_has(&add(&["--id", id], STAGING).out, &["UPDATE", "Blocks `psql staging`"]);
+    let session = scratch.session();
+    session.ran("psql staging", true);
+    assert_has(&scratch.ok("tellonce", &["rule", "test", id]), &["ok  block", "ok  allow", "1 of the last 1 call"]);
+    session.bash("psql staging");
+    assert_has(&scratch.ok("tellonce", &["why"]), &["denied", id, "psql staging", "just this once"]);
+}
+
+#[test]
+fn a_fingerprint_can_stand_in_a_file_beside_the_rules() {
+    let scratch = Scratch::told(&[UV]);
+    let indented: String = STAGING.lines().map(|line| format!("    {line}\n")).collect();
+    scratch.put(
+        scratch.place("project_memory").join("fingerprints.user.yaml"),
+        format!("fingerprints:\n  tool-pref-001:\n    desc: mine\n{indented}"),
+    );
+    let session = scratch.session();
+    assert_eq!([session.bash("psql staging").verdict(), session.bash("pip list").verdict()], ["deny", ""]);
+}
+
+#[test]
+fn an_edit_is_taken_only_if_the_rule_is_still_sound() {
+    let mut scratch = Scratch::told(&[UV]);
+    scratch.variables.push(("EDITOR", "sed -i s/forbid:/forbids:/".into()));
+    assert_has(&scratch.tellonce(&["rule", "edit", "tool-pref-001"]).err, &["forbids", "your version is in"]);
+    assert_eq!(scratch.rules()[0]["has_check"], true);
+    scratch.variables[0].1 = "sed -i 's/^description: .*/description: uv only/'".into();
+    scratch.ok("tellonce", &["rule", "edit", "tool-pref-001"]);
+    assert_eq!(scratch.rules()[0]["description"], "uv only");
+}
+
+#[test]
+fn forgetting_shows_the_matches_and_only_permanently_leaves_no_trace() {
+    let scratch = Scratch::told(&["Never run `marmalade`."]);
+    scratch.session().prompt("Never run `marmalade`.");
+    assert_has(&scratch.tellonce(&["rule", "forget", "marmalade"]).err, &["tool-pref-001", "--yes"]);
+    scratch.ok("tellonce", &["rule", "forget", "marmalade", "--yes"]);
+    assert_eq!(scratch.rules().len(), 0);
+    scratch.ok("tellonce", &["undo"]);
+    scratch.session().bash("marmalade");
+    std::fs::remove_dir_all(scratch.store().join("cache/sessions")).unwrap();
+    scratch.ok("tellonce", &["rule", "forget", "tool-pref-001", "--permanently", "--yes"]);
+    assert_eq!(scratch.files_holding("marmalade"), [""; 0]);
+}
+
+#[test]
+fn undo_does_not_discard_an_edit_by_hand_unless_forced() {
+    let scratch = Scratch::told(&[UV]);
+    let path = scratch.rules()[0]["path"].as_str().unwrap().to_owned();
+    scratch.put(&path, std::fs::read_to_string(&path).unwrap() + "Mine.\n");
+    assert_has(&scratch.tellonce(&["undo"]).err, &["has changed", "--force"]);
+    scratch.ok("tellonce", &["undo", "--force"]);
+    assert_has(&scratch.tellonce(&["undo"]).err, &["nothing to undo"]);
+}
+
+#[test]
+fn a_rules_text_cannot_drive_the_terminal_or_break_its_file() {
+    let scratch = Scratch::new();
+    scratch.ok("tellonce", &["rule", "add", "keep: \"a\" \x1b[2J<b>#1\n---\natomic_id: evil-001"]);
+    assert_eq!(scratch.rules()[0]["description"], "keep: \"a\" [2J<b>#1 --- atomic_id: evil-001");
+    assert!(!scratch.ok("tellonce", &["rule", "show", &scratch.ids()[0]]).contains('\x1b'));
+}
+
+#[test]
+fn the_mcp_server_saves_rules_and_explains_refusals() {
+    let scratch = Scratch::new();
+    let mut server =
+        scratch.command(&binary("tellonce")).arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
+    let mut ask = |method: &str, params: Value| {
+        writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})).unwrap();
+        let answer = serde_json::from_str::<Value>(&output.next().unwrap().unwrap()).unwrap()["result"].take();
+        if method == "initialize" {
+            writeln!(input, "{}", json!({"jsonrpc": "2.0", "method": "notifications/initialized"})).unwrap();
+        }
+        answer
+    };
+    ask(
+        "initialize",
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}),
+    );
+    assert_has(&ask("tools/list", json!({})).to_string(), &["save_rule", "set_fingerprint", "after_editing"]);
+    let mut call =
+        |name: &str, arguments: Value| ask("tools/call", json!({"name": name, "arguments": arguments})).to_string();
+    assert_has(
+        &call("save_rule", json!({"text": "Leave staging alone", "fingerprint": "checks: {shell: x}"})),
+        &["\"isError\":true", "`command`"],
+    );
+    assert_has(
+        &call("save_rule", json!({"text": "Leave staging alone", "fingerprint": STAGING})),
+        &["saved", "Blocks"],
+    );
+    let id = &scratch.ids()[0];
+    assert_has(&call("set_enforcement", json!({"id": id, "enforcement": "ask"})), &["Asks before"]);
+    assert_has(&call("list_rules", json!({})), &[id]);
+    assert_has(&call("forget_rule", json!({"id": id})), &["Forgot"]);
+    drop(input);
+    assert!(server.wait().unwrap().success());
+}

@@ -1,0 +1,149 @@
+//! Whatever is wrong, a hook exits with 0, lets the action through, and leaves the cause where it can be seen.
+
+use std::fs;
+use std::process::Stdio;
+
+use serde_json::json;
+
+use crate::scratch::{HOOKS, Scratch, assert_has, binary, run};
+
+const UV: &str = "use uv, not pip";
+
+fn errors(scratch: &Scratch) -> String {
+    fs::read_to_string(scratch.store().join("errors.jsonl")).unwrap_or_default()
+}
+
+#[test]
+fn bad_input_and_unknown_flags_are_recorded_and_let_through() {
+    let scratch = Scratch::told(&[UV]);
+    let call = scratch
+        .session()
+        .payload("PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": "pip list"}}))
+        .to_string();
+    let deep = "[".repeat(100_000);
+    let cases = [
+        (&["--host", "claude"][..], "", "is empty"),
+        (&["--host", "codex"], &call[..40], "not JSON"),
+        (&[], &deep, "not JSON"),
+        (&[], "[1]", "not a JSON object"),
+        (&[], r#"{"foreign": true}"#, "names no hook event"),
+        (&["--host", "vim"], &call, "not a host"),
+        (&["--newer-flag"], &call, "unknown argument"),
+    ];
+    for hook in HOOKS {
+        for (arguments, input, cause) in cases {
+            let ran = scratch.run(hook, arguments, input);
+            assert_eq!((ran.code, ran.out.as_str()), (0, ""), "{hook} {cause}");
+            assert_has(errors(&scratch).lines().last().unwrap(), &[hook, cause]);
+        }
+    }
+    assert_has(&scratch.ok("dashboard", &[]), &["Recent errors", "unknown argument"]);
+}
+
+#[test]
+fn a_hook_ends_although_stdin_never_closes() {
+    let scratch = Scratch::new();
+    let mut child = scratch.command(&binary("deterministic-block")).stdin(Stdio::piped()).spawn().unwrap();
+    let _open = child.stdin.take();
+    assert!(child.wait().unwrap().success());
+    assert_has(&errors(&scratch), &["did not arrive"]);
+}
+
+#[test]
+fn a_command_that_cannot_be_parsed_is_allowed_and_logged() {
+    let scratch = Scratch::told(&[UV]);
+    assert!(scratch.session().bash("pip install 'open").is_silent());
+    assert_has(&errors(&scratch), &["unchecked"]);
+}
+
+#[test]
+fn a_broken_rule_file_costs_that_rule_alone_and_the_user_is_told_once() {
+    let scratch = Scratch::told(&[UV, "Never run `tar`."]);
+    let tar = scratch.rules()[1]["path"].as_str().unwrap().to_owned();
+    scratch.put(&tar, fs::read_to_string(&tar).unwrap().replace("forbid:", "forbids:"));
+    scratch.put(scratch.place("project_memory").join("junk.md"), [0, 159, 146, 150]);
+    let mut session = scratch.session();
+    session.id += "-unstarted";
+    assert_has(&session.prompt("Carry on.").notice(), &["tellonce:", "1 more"]);
+    assert!(session.prompt("Carry on.").is_silent());
+    assert_eq!([session.bash("pip list").verdict(), session.bash("tar x").verdict()], ["deny", ""]);
+    assert_has(&session.opening, &["Never run `tar`"]);
+    let line = 1 + fs::read_to_string(&tar).unwrap().lines().position(|line| line.contains("forbids")).unwrap();
+    assert_has(
+        &scratch.ok("tellonce", &["rule", "list"]),
+        &["junk.md", "unknown field `forbids`", &format!("line {line}")],
+    );
+}
+
+#[test]
+fn a_store_that_cannot_be_written_still_enforces_and_says_so_once_a_turn() {
+    let scratch = Scratch::told(&[UV]);
+    // A file in a folder's place stops even root from writing there.
+    for folder in [scratch.store().join("cache"), scratch.store().join("history"), scratch.place("obs_log")] {
+        fs::remove_dir_all(&folder).unwrap();
+        fs::write(folder, "").unwrap();
+    }
+    let session = scratch.session();
+    assert_has(&session.opening, &[UV]);
+    assert_eq!(session.bash("pip list").verdict(), "deny");
+    assert_eq!(session.prompt("Carry on.").notice().lines().count(), 1);
+    assert_has(&session.prompt("Never run `tar`.").notice(), &["not recorded"]);
+    assert_eq!(scratch.tellonce(&["rule", "add", "Never run `tar`."]).code, 1);
+}
+
+#[test]
+fn a_damaged_or_missing_cache_is_made_again() {
+    let scratch = Scratch::told(&[UV]);
+    let session = scratch.session();
+    for entry in fs::read_dir(scratch.store().join("cache/index")).unwrap().flatten() {
+        let bytes = fs::read(entry.path()).unwrap();
+        fs::write(entry.path(), &bytes[..bytes.len() - 9]).unwrap();
+    }
+    assert_eq!(session.bash("pip list").verdict(), "deny");
+    fs::remove_dir_all(scratch.store().join("cache")).unwrap();
+    fs::remove_file(scratch.store().join("ids.json")).unwrap();
+    assert_eq!(session.bash("pip list").verdict(), "deny");
+    assert_has(
+        &scratch.session_in("claude", &scratch.repository("other")).prompt("Never run `tar`.").notice(),
+        &["tool-pref-002"],
+    );
+}
+
+#[test]
+fn a_newer_store_is_left_alone() {
+    let scratch = Scratch::told(&[UV]);
+    fs::write(scratch.store().join("format"), "999\n").unwrap();
+    assert_has(&scratch.session().prompt("Never run `tar`.").notice(), &["newer tellonce"]);
+    assert_has(&scratch.tellonce(&["rule", "list"]).err, &["Upgrade"]);
+    assert_eq!(scratch.files_holding("`tar`"), [""; 0]);
+}
+
+#[test]
+fn a_broken_config_is_reported_and_never_overwritten() {
+    let scratch = Scratch::told(&[UV]);
+    fs::write(scratch.store().join("config.json"), "{\"mode\": ").unwrap();
+    let mut session = scratch.session();
+    session.id += "-unstarted";
+    assert_has(&session.start("startup").notice(), &["config.json", "nothing is blocked"]);
+    assert_has(&scratch.run("pt-mode", &["enforce"], "").err, &["config.json", "mend or delete"]);
+}
+
+#[test]
+fn with_no_home_the_user_is_told() {
+    let scratch = Scratch::new();
+    let prompt = scratch.session().payload("UserPromptSubmit", json!({"prompt": UV})).to_string();
+    let ran = run(scratch.command(&binary("observe-prompt")).env_remove("HOME"), prompt.as_bytes());
+    assert_eq!(ran.code, 0);
+    assert_has(&ran.out, &["HOME is not set"]);
+}
+
+#[test]
+fn sessions_at_once_lose_no_rule_and_share_no_id() {
+    let scratch = &Scratch::new();
+    std::thread::scope(|scope| {
+        (0..8).for_each(|n| drop(scope.spawn(move || scratch.session().prompt(&format!("Never run `tool{n}x`.")))))
+    });
+    let mut ids = scratch.ids();
+    ids.sort();
+    assert_eq!(ids, (1..=8).map(|n| format!("tool-pref-{n:03}")).collect::<Vec<_>>());
+}

@@ -1,0 +1,11 @@
+//! Tests of the built binaries, as a host and a user would run them. One test crate, as each costs a link.
+
+mod commands;
+mod enforcing;
+mod failing;
+mod noticing;
+mod outside_the_agent;
+mod projects;
+mod recalling;
+mod scratch;
+mod stopping;

@@ -1,0 +1,175 @@
+//! From what the user says to what is stored.
+
+use serde_json::json;
+
+use crate::scratch::{Scratch, assert_has};
+
+#[test]
+fn a_repeat_adds_nothing_and_a_reversal_keeps_the_old_rule_as_history() {
+    let scratch = Scratch::told(&["use pnpm, not npm"]);
+    let session = scratch.session();
+    assert_has(&session.prompt("use pnpm, not npm").notice(), &["NOOP", "tool-pref-001"]);
+    assert_has(&session.prompt("use npm, not pnpm").notice(), &["SUPERSEDE", "tool-pref-001", "tool-pref-002"]);
+    assert_eq!(scratch.ids(), ["tool-pref-002"]);
+    assert_eq!([session.bash("npm i").verdict(), session.bash("pnpm i").verdict()], ["", "deny"]);
+    assert_eq!(scratch.json(&["rule", "show", "tool-pref-001"])["status"], "superseded");
+    let index = std::fs::read_to_string(scratch.place("project_memory").join("MEMORY.md")).unwrap();
+    assert_eq!(index, "# Memory\n\n## Tools\n- [tool-pref-002](pref_use_npm_not_pnpm.md) — use npm, not pnpm\n");
+
+    scratch.ok("tellonce", &["undo"]);
+    assert_eq!([session.bash("npm i").verdict(), session.bash("pnpm i").verdict()], ["deny", ""]);
+    assert_has(&session.prompt("Never run `tar`.").notice(), &["tool-pref-003"]);
+}
+
+#[test]
+fn an_addition_is_merged_and_the_users_own_edits_survive() {
+    let scratch = Scratch::told(&["use pnpm, not npm"]);
+    let path = scratch.rules()[0]["path"].as_str().unwrap().to_owned();
+    scratch
+        .put(&path, std::fs::read_to_string(&path).unwrap().replace("type:", "owner: me # mine\ntype:") + "My note.\n");
+    let session = scratch.session();
+    assert_has(&session.prompt("use pnpm, not yarn").notice(), &["UPDATE", "tool-pref-001"]);
+    assert_eq!([session.bash("npm i").verdict(), session.bash("yarn").verdict()], ["deny"; 2]);
+    assert_has(
+        &std::fs::read_to_string(&path).unwrap(),
+        &["owner: me # mine", "My note.", "**Why:**", "**How to apply:**"],
+    );
+}
+
+#[test]
+fn only_the_users_own_lasting_words_make_a_rule() {
+    let scratch = Scratch::told(&["Never run `tar`."]);
+    scratch.ok("tellonce", &["rule", "add", "never skip the linter"]);
+    let ours = scratch.session();
+    let (opening, denial) = (ours.opening.clone(), ours.bash("tar x").reason());
+    let other = Scratch::new();
+    let session = other.session();
+    let texts = [
+        "<task-notification>\nnever skip the linter\n</task-notification>",
+        "for this task, branch from release-4",
+        &opening,
+        &denial,
+    ];
+    for text in texts {
+        session.prompt(text);
+    }
+    session.hook("observe-prompt", "UserPromptSubmit", json!({"prompt": "Never run `tar`.", "agent_id": "sub"}));
+    assert_eq!(other.ids(), [""; 0]);
+}
+
+#[test]
+fn a_message_without_a_signal_is_observed_without_its_words() {
+    let scratch = Scratch::new();
+    assert!(scratch.session().prompt("Add paging to the marmalade page.").is_silent());
+    assert_eq!(scratch.log("observations.jsonl")[0]["detection"], json!({"detected": false}));
+    assert_eq!(scratch.files_holding("marmalade"), [""; 0]);
+}
+
+#[test]
+fn a_secret_reaches_no_file_and_no_output() {
+    let secret = "Zq7xK2wV9mP4tR8nB3cD";
+    let scratch = Scratch::told(&["use uv, not pip"]);
+    let session = scratch.session();
+    let line = format!("API_TOKEN={secret} pip install --password {secret} https://me:{secret}@example.com/a");
+    let answers = [
+        session.prompt(&format!("always deploy with API_TOKEN={secret}")),
+        session.prompt(&format!("Never run `tar`, because <private>{secret}")),
+        session.bash(&line),
+        session.ran(&line, true),
+        session.ran(&format!("DB_PASSWORD='a {secret}' env B_SECRET=\"b {secret}\" make; echo {secret} > notes"), true),
+        session.prompt("never run that again"),
+        session.stop_at("verify-compliance", &format!("The password is {secret}."), false),
+    ];
+    scratch.ok("tellonce", &["rule", "add", "Call the API politely", "--reason", &format!("Bearer {secret}")]);
+    assert!(!format!("{answers:?}{}", scratch.session().opening).contains(secret));
+    assert_eq!(scratch.files_holding(secret), [""; 0]);
+}
+
+#[test]
+fn a_terse_correction_is_read_against_a_call_that_never_ran() {
+    let scratch = Scratch::new();
+    let session = scratch.session();
+    session.bash("cd web && npm install zod");
+    assert_has(&session.prompt("no, pnpm").notice(), &["saved", "pnpm", "not npm"]);
+    session
+        .tool("Edit", json!({"file_path": scratch.project.join("src/gen.ts"), "old_string": "a", "new_string": "b"}));
+    session.prompt("stop touching that file");
+    assert_eq!(session.bash("rm src/gen.ts").verdict(), "deny");
+}
+
+#[test]
+fn a_retraction_archives_one_match_and_asks_about_several() {
+    let scratch = Scratch::told(&["use uv, not pip", "Don't force push.", "Never push to main."]);
+    let session = scratch.session();
+    assert_has(&session.prompt("Forget what I said about pip.").notice(), &["forgot tool-pref-001", "undo"]);
+    assert!(session.bash("pip list").is_silent());
+    assert!(scratch.place("project_memory").join("_archived_pref_use_uv_not_pip.md").exists());
+    assert_has(&session.prompt("Forget the rule about pushing.").notice(), &["Which rule"]);
+    assert_eq!((scratch.rules().len(), scratch.dashboard()["pending"].as_u64()), (2, Some(1)));
+}
+
+#[test]
+fn an_unsure_rule_only_warns_until_it_is_confirmed_or_said_again() {
+    for confirm in [&["pending", "accept", "p1"][..], &["rule", "add", "use uv, not pip"]] {
+        let scratch = Scratch::new();
+        assert_has(
+            &scratch.ok("tellonce", &["rule", "add", "use uv, not pip", "--unsure"]),
+            &["Warns", "meant to last?"],
+        );
+        assert_eq!(scratch.session().bash("pip list").verdict(), "");
+        scratch.ok("tellonce", confirm);
+        assert_eq!(
+            (scratch.session().bash("pip list").verdict().as_str(), scratch.json(&["pending"])),
+            ("deny", json!([]))
+        );
+    }
+}
+
+#[test]
+fn an_unclear_conflict_is_the_users_to_settle() {
+    for (answer, left) in [("merge", 1), ("supersede", 1), ("keep", 2)] {
+        let scratch = Scratch::new();
+        scratch.ok("tellonce", &["rule", "add", "Draw architecture diagrams with boxes."]);
+        assert_has(
+            &scratch.ok("tellonce", &["rule", "add", "Draw architecture diagrams with circles."]),
+            &["boxes", "merge|supersede|keep p1"],
+        );
+        scratch.ok("tellonce", &["pending", answer, "p1"]);
+        let listed = scratch.ok("tellonce", &["rule", "list"]);
+        assert_eq!(
+            (scratch.rules().len(), listed.contains("boxes"), listed.contains("circles")),
+            (left, answer != "supersede", true)
+        );
+    }
+}
+
+#[test]
+fn silent_mode_speaks_only_of_a_superseded_rule() {
+    let scratch = Scratch::new();
+    scratch.session().prompt("stop asking, just record it");
+    let session = scratch.session();
+    assert_eq!(session.prompt("use pnpm, not npm").notice(), "");
+    assert_has(&session.prompt("use npm, not pnpm").notice(), &["SUPERSEDE"]);
+    session.prompt("resume confirmation");
+    assert_has(&session.prompt("use uv, not pip").notice(), &["NEW"]);
+    assert_eq!(scratch.rules().len(), 2);
+}
+
+#[test]
+fn a_rule_with_no_check_is_a_reminder_and_the_agent_is_asked_only_if_it_is_concrete() {
+    let scratch = Scratch::new();
+    let session = scratch.session();
+    let concrete = session.prompt("Never put business logic in controllers.");
+    assert_has(&concrete.notice(), &["reminder"]);
+    assert_has(&concrete.context(), &["set_fingerprint"]);
+    let vague = session.prompt("From now on, be thorough.");
+    assert_has(&vague.notice(), &["thorough", "Read as:", "reminder"]);
+    assert!(!vague.context().contains("set_fingerprint"));
+}
+
+#[test]
+fn a_complaint_reinforces_the_rule_that_exists() {
+    let scratch = Scratch::told(&["use uv, not pip"]);
+    assert_has(&scratch.session().prompt("You used pip again!").notice(), &["tool-pref-001", "NOOP"]);
+    assert_eq!(scratch.ids(), ["tool-pref-001"]);
+}

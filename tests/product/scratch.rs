@@ -1,0 +1,290 @@
+//! A throw-away user with one git project, and sessions that talk to the hooks as a host does.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+
+pub const HOOKS: [&str; 7] = [
+    "session-start-inject",
+    "observe-prompt",
+    "deterministic-block",
+    "observe-tool",
+    "check-observation-log",
+    "verify-compliance",
+    "pending-promote",
+];
+
+pub fn binary(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_BIN_EXE_tellonce")).with_file_name(name)
+}
+
+pub struct Scratch {
+    folder: tempfile::TempDir,
+    pub home: PathBuf,
+    pub project: PathBuf,
+    pub variables: Vec<(&'static str, String)>,
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Scratch {
+    /// In enforce mode.
+    pub fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        let scratch = Self { home: root.join("a home"), project: root.join("shop"), folder, variables: Vec::new() };
+        fs::create_dir(&scratch.home).unwrap();
+        scratch.repository("shop");
+        scratch.ok("pt-mode", &["enforce"]);
+        scratch
+    }
+
+    /// With rules that the user stated in an earlier session.
+    pub fn told(messages: &[&str]) -> Self {
+        let scratch = Self::new();
+        let session = scratch.session();
+        messages.iter().for_each(|message| assert!(session.prompt(message).notice().contains("saved"), "{message}"));
+        scratch
+    }
+
+    pub fn beside(&self, path: &str) -> PathBuf {
+        self.project.parent().unwrap().join(path)
+    }
+
+    pub fn repository(&self, path: &str) -> PathBuf {
+        let root = self.beside(path);
+        fs::create_dir_all(&root).unwrap();
+        self.git_in(&root, &["init", "-q", "-b", "work"]);
+        root
+    }
+
+    pub fn git(&self, arguments: &[&str]) {
+        self.git_in(&self.project, arguments);
+    }
+
+    pub fn git_in(&self, folder: &Path, arguments: &[&str]) {
+        let identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+        let ran = run(self.command(Path::new("git")).current_dir(folder).args(identity).args(arguments), b"");
+        assert_eq!(ran.code, 0, "{ran:?}");
+    }
+
+    /// `path` is relative to the project, or absolute.
+    pub fn put(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        let path = self.project.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    pub fn store(&self) -> PathBuf {
+        self.home.join(".tellonce")
+    }
+
+    /// One of the places that `tellonce paths` names.
+    pub fn place(&self, name: &str) -> PathBuf {
+        self.json(&["paths"])[name].as_str().unwrap().into()
+    }
+
+    pub fn log(&self, name: &str) -> Vec<Value> {
+        let text = fs::read_to_string(self.place("obs_log").join(name)).unwrap_or_default();
+        text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// The files of the user's that hold this text.
+    pub fn files_holding(&self, text: &str) -> Vec<String> {
+        let found = run(Command::new("grep").args(["-rliF", "--", text]).arg(&self.home), b"");
+        found.out.lines().map(str::to_owned).collect()
+    }
+
+    pub fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command
+            .env_clear()
+            .env("PATH", "/usr/local/bin:/usr/bin:/bin")
+            .env("HOME", &self.home)
+            .env("TMPDIR", self.folder.path());
+        command.envs(self.variables.iter().cloned()).current_dir(&self.project);
+        command
+    }
+
+    pub fn run(&self, name: &str, arguments: &[&str], input: &str) -> Ran {
+        run(self.command(&binary(name)).args(arguments), input.as_bytes())
+    }
+
+    pub fn tellonce(&self, arguments: &[&str]) -> Ran {
+        self.run("tellonce", arguments, "")
+    }
+
+    pub fn ok(&self, name: &str, arguments: &[&str]) -> String {
+        let ran = self.run(name, arguments, "");
+        assert_eq!(ran.code, 0, "{name} {arguments:?}: {ran:?}");
+        ran.out
+    }
+
+    pub fn json(&self, arguments: &[&str]) -> Value {
+        serde_json::from_str(&self.ok("tellonce", &[arguments, &["--json"]].concat())).unwrap()
+    }
+
+    pub fn dashboard(&self) -> Value {
+        serde_json::from_str(&self.ok("dashboard", &["--json"])).unwrap()
+    }
+
+    pub fn rules(&self) -> Vec<Value> {
+        self.json(&["rule", "list"]).as_array().unwrap().clone()
+    }
+
+    pub fn ids(&self) -> Vec<String> {
+        self.rules().iter().map(|rule| rule["atomic_id"].as_str().unwrap().to_owned()).collect()
+    }
+
+    /// A Claude Code session in the project, already started.
+    pub fn session(&self) -> Session<'_> {
+        self.session_in("claude", &self.project)
+    }
+
+    pub fn session_in(&self, host: &'static str, cwd: &Path) -> Session<'_> {
+        let mut session = Session { scratch: self, host, id: unique(), cwd: cwd.to_owned(), opening: String::new() };
+        session.opening = session.start("startup").context();
+        session
+    }
+}
+
+fn unique() -> String {
+    format!("{:016x}", fastrand::u64(..))
+}
+
+pub fn run(command: &mut Command, input: &[u8]) -> Ran {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // A command may end without reading its input.
+    let _ = child.stdin.take().unwrap().write_all(input);
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Ran { code: output.status.code().unwrap_or(-1), out: text(&output.stdout), err: text(&output.stderr) }
+}
+
+pub struct Session<'a> {
+    scratch: &'a Scratch,
+    pub host: &'static str,
+    pub id: String,
+    pub cwd: PathBuf,
+    /// What the model was given at the start.
+    pub opening: String,
+}
+
+impl Session<'_> {
+    /// A new event each time, as its ids differ.
+    pub fn payload(&self, event: &str, mut fields: Value) -> Value {
+        let marker = match self.host {
+            "claude" => "prompt_id",
+            "codex" => "turn_id",
+            _ => "timestamp",
+        };
+        let common = [
+            ("hook_event_name", event),
+            ("session_id", &self.id),
+            ("cwd", self.cwd.to_str().unwrap()),
+            (marker, &unique()),
+            ("tool_use_id", &unique()),
+        ];
+        common.into_iter().for_each(|(key, value)| fields[key] = value.into());
+        fields
+    }
+
+    pub fn send(&self, hook: &str, payload: &Value) -> Answer {
+        let ran = self.scratch.run(hook, &["--host", self.host], &payload.to_string());
+        assert_eq!(ran.code, 0, "{ran:?}");
+        Answer(ran.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect())
+    }
+
+    pub fn hook(&self, hook: &str, event: &str, fields: Value) -> Answer {
+        self.send(hook, &self.payload(event, fields))
+    }
+
+    pub fn start(&self, source: &str) -> Answer {
+        self.hook("session-start-inject", "SessionStart", json!({"source": source}))
+    }
+
+    pub fn prompt(&self, text: &str) -> Answer {
+        self.hook("observe-prompt", "UserPromptSubmit", json!({"prompt": text}))
+    }
+
+    pub fn tool(&self, name: &str, input: Value) -> Answer {
+        self.hook("deterministic-block", "PreToolUse", json!({"tool_name": name, "tool_input": input}))
+    }
+
+    pub fn bash(&self, line: &str) -> Answer {
+        self.tool("Bash", json!({"command": line}))
+    }
+
+    /// Reports that a line has run. Nothing is really run.
+    pub fn ran(&self, line: &str, succeeded: bool) -> Answer {
+        let event = if succeeded { "PostToolUse" } else { "PostToolUseFailure" };
+        self.hook("observe-tool", event, json!({"tool_name": "Bash", "tool_input": {"command": line}}))
+    }
+
+    pub fn wrote(&self, path: impl AsRef<Path>, content: &str) -> Answer {
+        let path = self.cwd.join(path);
+        self.scratch.put(&path, content);
+        self.hook(
+            "observe-tool",
+            "PostToolUse",
+            json!({"tool_name": "Write", "tool_input": {"file_path": path, "content": content}}),
+        )
+    }
+
+    pub fn stop_at(&self, hook: &str, reply: &str, sent_back: bool) -> Answer {
+        self.hook(hook, "Stop", json!({"last_assistant_message": reply, "stop_hook_active": sent_back}))
+    }
+
+    pub fn stop(&self, reply: &str) -> Answer {
+        self.stop_at("deterministic-block", reply, false)
+    }
+}
+
+/// The lines that a hook printed.
+#[derive(Debug, PartialEq)]
+pub struct Answer(pub Vec<Value>);
+
+impl Answer {
+    fn field(&self, keys: &[&str]) -> String {
+        let objects = self.0.iter().flat_map(|line| [&line["hookSpecificOutput"], line]);
+        objects
+            .flat_map(|object| keys.iter().filter_map(|key| object[key].as_str()))
+            .next()
+            .unwrap_or_default()
+            .to_owned()
+    }
+
+    /// `deny`, `ask`, `block`, or empty.
+    pub fn verdict(&self) -> String {
+        self.field(&["permissionDecision", "decision"])
+    }
+
+    pub fn reason(&self) -> String {
+        self.field(&["permissionDecisionReason", "reason"])
+    }
+
+    pub fn context(&self) -> String {
+        self.field(&["additionalContext"])
+    }
+
+    pub fn notice(&self) -> String {
+        self.field(&["systemMessage", "message"])
+    }
+
+    pub fn is_silent(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(text.contains(part), "{part:?} is not in:\n{text}"));
+}
