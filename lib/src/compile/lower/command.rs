@@ -82,6 +82,7 @@ fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> Option<Ban> 
     let runs_it = matches!(word.verb, None | Some(Run | Use | Track | Have | Place | Read | Start))
         || word.preposition == Some(With)
         || is_contrast
+        || (word.runnable && passage.previous(word).is_some_and(|lead| is_listed("meddling verbs", &lead.folded())))
         || word.meant(Kind::Action).is_some_and(|action| {
             action.value("command").is_none()
                 || !passage
@@ -109,7 +110,10 @@ fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> Option<Ban> 
     };
     let is_compound = passage.next(word).is_some_and(|next| is_manner(word, next))
         || passage.previous(word).is_some_and(|lead| is_manner(lead, word));
-    if !runs_it || !is_object || is_compound {
+    // "Never create tags or push them."
+    let shares_object = passage.previous(word).is_some_and(|lead| lead.is(Or))
+        && passage.next(word).is_some_and(|next| next.is(Pronoun));
+    if !runs_it || !is_object || is_compound || shares_object {
         return None;
     }
     // Without a contrast, an unknown word after "don't use" is more likely prose than a program.
@@ -189,7 +193,9 @@ fn implied_ban(passage: &Passage, word: &Word) -> Option<Ban> {
     }
     let is_standing = passage.is_standing(word) || word.verb == Some(Use);
     let is_ordered = passage.sentence(word).any(|other| other.is_any(&[Before, After, First, If]));
-    let is_chosen = word.verb == Some(Use) || word.preposition.is_some() || passage.clause_has(word, With);
+    let is_chosen = word.verb == Some(Use)
+        || word.preposition.is_some()
+        || passage.clause(word).any(|other| other.is_any(&[With, Only]));
     let handled =
         |other: &Word| other.frame.is_none() && other.preposition != Some(In) && other.preposition != Some(On);
     if !word.means(Sense::Command) || !is_standing || is_ordered || !passage.is_understood(word, handled) {

@@ -92,7 +92,8 @@ pub fn listed(passage: &Passage, words: &[&Word]) -> Vec<Selection> {
     let is_joined = |a: &&Word, b: &&Word| {
         let is_split =
             passage.words[a.index.min(b.index)..a.index.max(b.index)].iter().any(|word| word.is_any(&[And, Or]));
-        !is_split && !(a.means(Sense::Path) && b.means(Sense::Path))
+        let are_paths = a.means(Sense::Path) && b.means(Sense::Path);
+        !is_split && !are_paths
     };
     words.chunk_by(is_joined).map(|words| Selection::of(words.iter().copied())).collect()
 }
@@ -127,7 +128,11 @@ pub fn within(folders: &[String], names: &[String]) -> Vec<String> {
         return [folders, names].concat();
     }
     let join = |folder: &String, name: &String| {
-        if name.contains('/') { name.clone() } else { format!("{}/**/{name}", folder.trim_end_matches(['/', '*'])) }
+        if name.starts_with(['/', '~']) || name.starts_with(folder.as_str()) {
+            name.clone()
+        } else {
+            format!("{}/**/{name}", folder.trim_end_matches(['/', '*']))
+        }
     };
     folders.iter().flat_map(|folder| names.iter().map(move |name| join(folder, name))).collect()
 }

@@ -39,7 +39,7 @@ fn is_demand(passage: &Passage, flag: &Word) -> bool {
         let is_forced = other.meant(Kind::Action).is_some_and(|action| action.value("command").is_none());
         is_forced || other.means(Sense::Flag) || (other.means(Sense::Command) && other.text.contains(" -"))
     });
-    !replaces && !passage.is_hedged(flag)
+    !replaces && !passage.is_hedged(flag) && flag.preposition != Some(Outside)
 }
 
 /// The words that name the commands to which a flag belongs.

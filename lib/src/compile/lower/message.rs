@@ -48,7 +48,9 @@ fn feature_of(passage: &Passage, word: &Word) -> Option<Section> {
             passage.words.iter().any(|other| other.meant(Kind::Feature).is_some_and(|own| own.name == "ticket"));
         return vocabulary::term(Kind::Feature, "ticket").filter(|_| !is_named);
     }
+    let is_typed_scope = word.text.split_once('(').is_some_and(|(kind, _)| matches!(kind, "feat" | "fix" | "chore"));
     word.meant(Kind::Feature)
+        .or_else(|| vocabulary::term(Kind::Feature, "conventional commit").filter(|_| is_typed_scope))
 }
 
 fn venues(passage: &Passage, word: &Word, feature: Option<Section>) -> Vec<Section> {

@@ -1,6 +1,7 @@
 //! Files that must be left alone, or must not be made.
 
 use super::files::{Selection, instance, is_about_files, is_place, is_vague, listed, listed_in, relative, within};
+use super::sequence::is_finish;
 use super::{Draft, edit, named, set, shell, write};
 use crate::action::ChangeKind;
 use crate::check::{CommandCheck, Example, List, PathCheck};
@@ -31,7 +32,8 @@ impl<'a> Prohibition<'a> {
     fn read(passage: &'a Passage, words: &[&'a Word]) -> Option<Self> {
         let first = words[0];
         let is_means = |word: &Word| word.frame.is_none() && word.preposition == Some(With) && word.runnable;
-        if !is_about_files(passage, first) || !passage.is_understood(first, |word| word.names_files() || is_means(word))
+        if !is_about_files(passage, first)
+            || !passage.is_understood(first, |word| word.names_files() || is_means(word) || is_finish(word))
         {
             return None;
         }
@@ -58,7 +60,9 @@ impl<'a> Prohibition<'a> {
             return None;
         }
         // In "the golden files in testdata/" the folder says which.
-        if verb != Some(Create) && places.iter().any(|place| place.means(Sense::Path) && place.preposition == Some(In))
+        if matches!(verb, None | Some(Edit | Delete))
+            && has_predicate
+            && places.iter().any(|place| place.means(Sense::Path) && place.preposition == Some(In))
         {
             let has_folders = |word: &Word| Selection::of([word]).globs().iter().any(|glob| glob.ends_with('/'));
             objects.retain(|word| word.means(Sense::Path) || !has_folders(word));

@@ -192,7 +192,8 @@ impl<'a> Sentence<'a> {
         let is_unclear = self.words.iter().any(|word| {
             (word.is_unknown() || matches!(word.sense, Some(Sense::Code | Sense::Library))) && is_open_condition(word)
         });
-        let has_exception = passage.words.iter().any(|word| word.frame == Some(Except) && word.names_files());
+        let has_exception = passage.words.iter().any(|word| word.is(Except))
+            && sequence.duties.iter().all(|duty| duty.frame != Some(Except));
         let is_hedged = sequence.duties.iter().any(|duty| passage.is_hedged(duty));
         let asks = self.words.iter().any(|word| word.is(Consent) && word.frame.is_none());
         !(is_unclear || has_exception || is_hedged || asks)

@@ -187,7 +187,11 @@ fn sibling(before: &[Word], word: &Word, next: Option<&Word>) -> Option<String> 
     let is_alike = (last.contains(':') && word.text.contains(':') && !word.is_break())
         || is_subcommand_of(program, &word.text)
         || (listed_under("subcommands", &word.text).contains(&"*") && word.terms.is_empty());
-    let has_object = next.is_some_and(|next| next.may_name() || next.is_any(&[Cue::Article, Cue::Pronoun, Cue::Is]));
+    let has_object = next.is_some_and(|next| {
+        next.may_name()
+            || next.is_any(&[Cue::Article, Cue::Pronoun])
+            || (next.is(Cue::Is) && before[before.len() - 1].text == ",")
+    });
     let is_free = !word.runnable && !word.is(Cue::Run) && !last.starts_with('-');
     (is_linked && is_alike && is_free && !has_object).then(|| format!("{start} {}", word.text))
 }

@@ -86,6 +86,14 @@ fn antecedent(words: &[Word], negation: &Word) -> Option<(usize, Option<Cue>)> {
         .chain(&reach)
         .filter(|word| !is_empty_verb(word))
         .find_map(|word| word.first_of(&VERBS));
+    // "Editing them is pointless, so don't."
+    let just_said = || {
+        words
+            .iter()
+            .filter(|word| word.clause + 1 == clause && word.sentence == negation.sentence && word.is(Pronoun))
+            .find_map(|word| word.verb.filter(|&said| said == Edit))
+    };
+    let verb = verb.or_else(just_said);
     // "Fine in tests, but never in src/" is about code, and "never write in src/" is complete as it is.
     let names_place =
         reach.iter().any(|word| word.sense.is_some()) && !reach.iter().chain([&negation]).any(|word| word.is(Pronoun));
@@ -200,7 +208,11 @@ fn ban_rivals(words: &mut [Word]) {
         let replaces = |other: &Word| {
             let same_kind = word.stance == Stance::Blamed && other.sense == word.sense && word.preposition.is_none();
             let is_offered = other.verb == Some(Use) && other.frame.is_none() && other.text != word.text;
-            other.stance == Stance::Wanted && (are_rivals(word, other) || (same_kind && is_offered))
+            // "Use uv if it is installed, otherwise pip."
+            let is_fallback =
+                words.iter().any(|lead| lead.clause == other.clause && lead.index > other.index && lead.is(If))
+                    && word.index > other.index;
+            other.stance == Stance::Wanted && !is_fallback && (are_rivals(word, other) || (same_kind && is_offered))
         };
         let is_open = matches!(word.stance, Stance::Mentioned | Stance::Blamed) && word.frame.is_none();
         let has_ban = words.iter().any(|other| other.stance == Stance::Banned && are_rivals(word, other));

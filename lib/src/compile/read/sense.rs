@@ -167,7 +167,7 @@ impl Context<'_> {
             _ => true,
         };
         let yields_to_path = word.shape == Shape::Path && kind == Kind::Files;
-        (!(runs && yields_to_command) && !yields_to_path).then_some(Sense::Term(kind))
+        (!(yields_to_path || (runs && yields_to_command))).then_some(Sense::Term(kind))
     }
 
     /// Rules out the readings of an everyday word, such as "any" or "push", that its neighbours contradict.

@@ -159,7 +159,9 @@ pub fn words(tokens: &[Token]) -> Vec<Word> {
         }
         match words.last_mut() {
             Some(last) if is_unknown_han(last) && is_unknown_han(&word) => last.text.push_str(&word.text),
-            Some(last) if is_value_of(last, &word) => last.text = format!("{} {}", last.text, word.text),
+            Some(last) if is_value_of(last, &word) || (last.text.starts_with("#!") && last.text.ends_with("/env")) => {
+                last.text = format!("{} {}", last.text, word.text)
+            }
             _ => words.push(word),
         }
     }

@@ -123,6 +123,9 @@
   allow: [git switch topic && git commit -m x]
 
 # Paths
+- say: Never put migrations in src/.
+  block: [touch src/migrations/1.sql]
+  allow: [touch src/app.py migrations/1.sql]
 - say: Tests have to go in tests/.
   block: [touch test_a.py]
   allow: [touch tests/test_a.py]
@@ -287,3 +290,5 @@
 - say: Don't just run pytest and call it a day.
 - say: That's not how we name branches. It's always ticket number first, like PAY-212.
 - say: 测试脚本别到处乱放
+- say: Use uv if it's installed, otherwise pip.
+- say: Run the tests before committing, unless it's a docs-only change.
