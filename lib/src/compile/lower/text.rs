@@ -60,12 +60,8 @@ pub fn places<'a>(passage: &'a Passage, word: &Word) -> Vec<&'a Word> {
             && ((other.index > word.index && other.clause != word.clause)
                 || (other.preposition.is_none()
                     && passage.clause(other).any(|verb| verb.is(Use) && verb.index < other.index)));
-        is_named
-            && !is_set_aside
-            && !is_other_rule
-            && !is_alternative
-            && other.preposition != Some(Like)
-            && !(is_part && other.preposition == Some(For))
+        let is_example_or_purpose = other.preposition == Some(Like) || (is_part && other.preposition == Some(For));
+        is_named && !is_set_aside && !is_other_rule && !is_alternative && !is_example_or_purpose
     };
     let mut places = passage.nearest(word, is_place);
     if places.iter().any(|place| place.sense.is_some()) {
