@@ -107,6 +107,14 @@ pub fn clauses<'a>(sentence: &'a [Token<'a>], language: &Language) -> Vec<Clause
             if shares_subject && tokens[0].opens.has(JOINER) && matches!(form, Form::Always | Form::Never) {
                 form = Form::Plain;
             }
+            // ", which cost us a day" asks nothing.
+            if form == Form::Question
+                && start > 0
+                && tokens[0].opens.has(PURPOSE)
+                && sentence[start - 1].gap == Gap::Clause
+            {
+                form = Form::Plain;
+            }
             clauses.push(Clause { tokens, form, lead });
             start = end;
         }
@@ -143,7 +151,9 @@ fn mark_question(clauses: &mut [Clause]) {
 fn lead_in(tokens: &[Token]) -> usize {
     let is_interjection = |at: usize| {
         let next = tokens.get(at + 1).map_or(COMMON, |token| token.opens);
-        tokens[at].within.has(NO) && (!tokens[at].within.has(NONE_OF | DONT) || next.has(NO | DONT | NEVER | WE | STOP))
+        tokens[at].within.has(NO)
+            && !tokens[at].within.has(POINTER)
+            && (!tokens[at].within.has(NONE_OF | DONT) || next.has(NO | DONT | NEVER | WE | STOP))
     };
     let is_lead =
         |token: &Token| token.opens.has(DONT | NEVER | ALWAYS | QUIT | LIKE | DISLIKE | PERMIT | NO_NEED | CUSTOM);
@@ -170,8 +180,11 @@ fn form_of(tokens: &[Token], language: &Language) -> (Form, usize) {
     let opens_with_noun = led.is_some_and(Form::is_command)
         && norm
             .is_some_and(|at| at > first && at <= first + 3 && !cues_of(&tokens[first + 1..at]).has(COMMON | ARTICLE));
+    let opens_with_noun =
+        opens_with_noun || led.is_some_and(Form::is_command) && is_compound_noun(&tokens[first..], language);
+    let led = led.filter(|_| !opens_with_noun);
     let is_topic_first = language.free_order && led.is_some_and(|form| form != Form::Task && form.is_command());
-    if let Some(form) = led.filter(|_| !opens_with_noun && !is_topic_first) {
+    if let Some(form) = led.filter(|_| !is_topic_first) {
         return (form, first);
     }
     if let Some(found) = later_form(tokens, first, language) {
@@ -185,6 +198,17 @@ fn form_of(tokens: &[Token], language: &Language) -> (Form, usize) {
         Some(at) => (Form::Must, at),
         None => (led.unwrap_or(Form::Plain), first),
     }
+}
+
+/// "Push notifications never arrive", "pull requests you open should be drafts", "make clean wipes the data".
+fn is_compound_noun(tokens: &[Token], language: &Language) -> bool {
+    let [first, second, third, fourth, ..] = tokens else { return false };
+    let has_predicate = third.opens.has(ALWAYS | NEVER)
+        && !fourth.is_craft()
+        && (!fourth.within.has(COMMON) || fourth.opens.has(SYMPTOM))
+        || third.opens.has(YOU) && cues_of(tokens).has(MUST);
+    !first.opens.has(MANNER) && language.has_ending("plural", second.text) && has_predicate
+        || first.is_tool() && (third.opens | fourth.opens).has(HARM)
 }
 
 /// The form of a directive that follows its setting with no comma: "in tests never mock the database".
@@ -251,7 +275,7 @@ fn command_form(tokens: &[Token], language: &Language) -> Option<Form> {
     // A word that no list knows is a verb if an article follows: "Vendor the library".
     let is_unlisted = word.within == Cues::NONE && word.shape == Shape::Word && next.has(ARTICLE | EVERY);
     match () {
-        () if is_noun => None,
+        () if is_noun || language.free_order && word.opens.has(PRODUCT) && !word.opens.has(ACT | TASK) => None,
         () if word.opens.has(MANNER) => Some(Form::Manner),
         () if word.opens.has(ACT) => Some(Form::Act),
         () if word.opens.has(TASK) => Some(Form::Task),

@@ -39,11 +39,17 @@ pub struct Context {
     pub sets_quiet: bool,
     /// The remark asks for a piece of work.
     pub is_task: bool,
+    /// The remark says what to do in place of what the one before forbids.
+    pub is_alternative: bool,
 }
 
 pub fn contexts(remarks: &[Remark]) -> Vec<Context> {
     let mut contexts: Vec<Context> =
         remarks.iter().map(|remark| Context { is_task: is_task(remark), ..Context::default() }).collect();
+    for at in 1..remarks.len() {
+        contexts[at].is_alternative = is_alternative(&remarks[at], &remarks[at - 1]);
+        contexts[at].is_task &= !contexts[at].is_alternative;
+    }
     inherit_scope(remarks, &mut contexts);
     let mut reproaches: Vec<bool> = remarks.iter().map(reproaches).collect();
     if remarks.first().is_some_and(|first| first.clauses[0].is_only(NO)) {
@@ -82,8 +88,12 @@ fn is_task(remark: &Remark) -> bool {
     let sets_work = |clause: &&Clause| clause.form.directs() || clause.cues().has(REQUEST);
     let Some(clause) = remark.clauses.iter().find(sets_work) else { return false };
     let cues = remark.cues;
-    let recurs = cues.has(LASTING | HABIT | OCCASION | OUTPUT | TALK) || remark.opens_with(GENERAL);
-    let names_one_thing = clause.cues().has(ARTICLE | POINTER | PRODUCT);
+    // In "fix the typo and run the tests before you commit", the occasion is a step of the task.
+    let is_step = clause.form == Form::Task && clause.cues().has(DEFINITE) && std::ptr::eq(clause, &remark.clauses[0]);
+    let recurring = if is_step && !cues.has(EVERY) { clause.cues() | cues.only(LASTING) } else { cues };
+    let is_errand = clause.opening().has(ERRAND) && !cues.has(HABIT | OCCASION | LASTING | ALWAYS | TALK | CONTRAST);
+    let recurs = recurring.has(LASTING | HABIT | OCCASION | OUTPUT | TALK) && !is_errand || remark.opens_with(GENERAL);
+    let names_one_thing = clause.cues().has(ARTICLE | POINTER | PRODUCT) || is_errand;
     !recurs
         && match clause.form {
             Form::Task => true,
@@ -92,6 +102,19 @@ fn is_task(remark: &Remark) -> bool {
             Form::Act => names_one_thing && !cues.has(CONTRAST | INSTEAD | ALWAYS),
             _ => false,
         }
+}
+
+/// "Never commit on main. Create a branch first."
+fn is_alternative(remark: &Remark, ban: &Remark) -> bool {
+    let is_akin = |token: &Token| {
+        token.domain().is_some() && ban.tokens.iter().take(20).any(|other| other.domain() == token.domain())
+    };
+    ban.same_line(remark)
+        && ban.has_form(Form::forbids)
+        && remark.clauses[0].form.is_command()
+        && !remark.cues.has(DEFINITE | POINTER | ANAPHOR | PASSING | PRODUCT | REQUEST | RESUME | ASIDE)
+        && word_count(remark.tokens) <= 8
+        && remark.tokens.iter().any(is_akin)
 }
 
 /// A task with a list or many words is a brief, and so is any long message that is not mostly rules.

@@ -64,6 +64,7 @@ cues! {
     COMMON = "common",
     /// "the", "a": the object is one thing and not a kind of thing.
     ARTICLE = "article",
+    DEFINITE = "definite",
     /// "this", "the other", "line": points at the work in hand.
     POINTER = "pointer",
     /// "it", "instead": leans on an earlier sentence.
@@ -72,6 +73,9 @@ cues! {
     HERE = "here",
     YOU = "you",
     WE = "we",
+    OUR = "our",
+    /// "I", "my".
+    SPEAKER = "speaker",
     JOINER = "joiner",
     /// "please", "ok": may stand before a directive and adds nothing.
     FILLER = "filler",
@@ -108,6 +112,10 @@ cues! {
 
     /// Verbs of placing: "put".
     PUT = "put",
+    /// Verbs of producing: the "write" of "any test you write".
+    MAKE = "make",
+    /// "show me", "list": asks for something to be handed over now.
+    ERRAND = "errand",
     /// The two halves of "leave it alone" and "keep it out".
     LEAVE = "leave",
     AWAY = "away",
@@ -130,6 +138,13 @@ cues! {
     /// "go in", "is generated".
     LAYOUT = "layout",
     MUST = "must",
+    /// "gets a", "uses": describes a convention if the subject is a kind of thing.
+    USAGE = "usage",
+    /// The two halves of "are spelled", which does the same.
+    PASSIVE = "passive",
+    METHOD = "method",
+    /// "at most", "per file".
+    LIMIT = "limit",
 
     /// "from now on": makes a rule of whatever it is said about.
     LASTING = "lasting",
@@ -144,6 +159,9 @@ cues! {
     HABIT = "habit",
     /// "if you": an occasion that may.
     OCCASION = "occasion",
+    /// The two ends of "when a migration changes".
+    WHEN = "when",
+    CHANGES = "changes",
     /// "before", "after".
     SEQUENCE = "sequence",
     EVERY = "every",
@@ -170,6 +188,12 @@ cues! {
 
     /// "you keep": the annoyance recurs.
     COMPLAINT = "complaint",
+    /// "in a row", "that's the third": a complaint if it is about the agent.
+    RECURS = "recurs",
+    /// The "still" of "you still wrap everything".
+    PERSISTS = "persists",
+    /// "thanks", "well spotted": what recurs is welcome.
+    PRAISE = "praise",
     /// "why did you", "ugh": the agent has just done something wrong.
     REPROACH = "reproach",
     /// "watch out".
@@ -192,6 +216,10 @@ cues! {
     NICKNAME = "nickname",
     /// "you no longer need to": a retraction by itself.
     RELEASED = "released",
+    /// "isn't required": a retraction with "any more".
+    OPTIONAL = "optional",
+    /// "after all", "on second thought": makes a retraction of a permission.
+    RECONSIDERED = "reconsidered",
     PERMIT = "permit",
     NO_NEED = "no-need",
 

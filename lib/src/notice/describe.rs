@@ -44,8 +44,7 @@ pub fn describe(statement: String, passage: String, stating: &[&Remark], all: &[
 }
 
 fn domain(tokens: &[&Token], cues: Cues) -> Domain {
-    let named =
-        |name: &str| tokens.iter().any(|token| token.subject.is_some_and(|s| s.split('/').next() == Some(name)));
+    let named = |name: &str| tokens.iter().any(|token| token.domain() == Some(name));
     match DOMAINS.iter().find(|(name, _)| named(name)).map(|entry| entry.1) {
         Some(Domain::Language) => Domain::Language,
         _ if cues.has(TALK) => Domain::Communication,

@@ -1,13 +1,15 @@
 //! From a user's message to the signals in it, with no model. `docs/noticing.md` describes the behaviour.
 //!
 //! The steps, a file each: keep the user's own lines (`prose`), mark cue phrases in them (`token`,
-//! `language`, `phrases`), find the form of each clause (`clause`), cut sentences into remarks (`remark`), see what
-//! surrounds each (`context`), judge it (`verdict`, `weigh`), and gather the remarks of one rule (`passage`).
+//! `language`, `phrases`, `compound`), find the form of each clause (`clause`), cut sentences into remarks (`remark`), see what
+//! surrounds each (`context`), judge it (`verdict`, `weigh`, `convention`), and gather the remarks of one rule (`passage`).
 //! The cue words of every language are data, in `lib/data/notice`.
 
 mod clause;
+mod compound;
 mod context;
 mod control;
+mod convention;
 mod cue;
 mod describe;
 mod language;

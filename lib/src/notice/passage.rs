@@ -172,7 +172,7 @@ fn explains(remark: &Remark, context: &Context, rule: &Remark, is_before: bool) 
     if is_apart(earlier, later) || remark.is_heading() {
         return false;
     }
-    if only_widens(remark) || !is_before && remark.opens_with(EXCEPTION) {
+    if only_widens(remark) || !is_before && (remark.opens_with(EXCEPTION) || context.is_alternative) {
         return true;
     }
     let is_chatter = !remark.tokens.iter().any(Token::is_topic);

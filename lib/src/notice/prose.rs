@@ -151,13 +151,21 @@ fn is_pasted(text: &str) -> bool {
         .split(':')
         .skip(1)
         .any(|part| !part.is_empty() && part.bytes().all(|b| b.is_ascii_digit()));
+    // `warning CA2007:`, `error TS2322:`.
+    let is_coded = ["warning ", "error "].into_iter().any(starts_with)
+        && head.split(' ').nth(1).is_some_and(|code| code.ends_with(':') && code.contains(char::is_numeric));
     let is_prose =
         |word: &&str| word.len() > 1 && word.chars().all(char::is_alphabetic) && !MARKERS.log_words.contains(word);
     let mut labels = head.split([' ', '[', ']', ':']).take_while(|word| !is_prose(word));
     let has_log_word = labels.any(|word| MARKERS.log_words.contains(&word));
     let is_code =
         text.ends_with(['{', '}']) && !text.contains('`') && text.split(' ').count() < 8 || text.ends_with(");");
-    is_timestamp || is_diagnostic || has_log_word || is_code || MARKERS.line_starts.iter().any(|mark| starts_with(mark))
+    is_timestamp
+        || is_diagnostic
+        || is_coded
+        || has_log_word
+        || is_code
+        || MARKERS.line_starts.iter().any(|mark| starts_with(mark))
 }
 
 fn both_ends(mut lines: Vec<Line>) -> Vec<Line> {

@@ -1,6 +1,7 @@
 //! Cuts a message into remarks: sentences, or the parts of one that say separate things.
 
 use super::clause::{Clause, Form, clauses};
+use super::compound;
 use super::cue::*;
 use super::language::Language;
 use super::prose::Line;
@@ -26,6 +27,7 @@ pub fn sentences<'a>(lines: &[Line<'a>]) -> Vec<Sentence<'a>> {
         for tokens in tokens.split_inclusive(|token| token.gap >= Gap::Sentence) {
             let mut sentence = Sentence { line, language: Language::of(tokens, language), tokens: tokens.to_vec() };
             sentence.language.tag(&mut sentence.tokens);
+            compound::mark(&mut sentence.tokens, sentence.language);
             sentences.push(sentence);
         }
     }

@@ -66,6 +66,17 @@ impl Token<'_> {
         self.subject.is_some_and(|subject| subject.starts_with("vague/") || subject.ends_with("/virtues"))
     }
 
+    /// Whether it names a way of writing something: "uppercase", "English", "small".
+    pub fn is_style(&self) -> bool {
+        let is_style = |subject: &str| subject.starts_with("formatting/") || subject.starts_with("language/");
+        self.subject.is_some_and(is_style) || self.is_virtue()
+    }
+
+    /// The `tools` of `tools/js-packages`.
+    pub fn domain(&self) -> Option<&'static str> {
+        self.subject?.split('/').next()
+    }
+
     pub fn is_number(&self) -> bool {
         self.text.starts_with(|c: char| c.is_ascii_digit())
     }
@@ -171,7 +182,7 @@ fn run_length(text: &str) -> usize {
 /// Parts a run of characters into its word, if it has one, and the gap that its punctuation makes.
 fn split_run(run: &str, attached: bool) -> (Option<&str>, Gap) {
     // `git add .`, `./...` and `SELECT *` end in punctuation that belongs to the code.
-    if !attached && matches!(run, "." | "*" | "?") || run.ends_with("/...") {
+    if !attached && matches!(run, "." | "*" | "?" | "!") || run.ends_with("/...") {
         return (Some(run), Gap::None);
     }
     if matches!(run, "-" | "--" | "->" | "=>") {

@@ -6,7 +6,7 @@ use super::cue::*;
 use super::remark::Remark;
 use super::signal::{Confidence, SignalKind};
 use super::token::Token;
-use super::weigh;
+use super::{convention, weigh};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Verdict {
@@ -28,7 +28,8 @@ pub fn verdict(remark: &Remark, context: &Context) -> Option<Verdict> {
     if is_reported(remark) || only_widens(remark) || remark.is_heading() && !remark.has_form(Form::is_normative) {
         return None;
     }
-    let (stated, complaint) = (weigh::confidence(remark, context), complaint(remark, context));
+    let stated = weigh::confidence(remark, context).max(convention::confidence(remark, context));
+    let complaint = complaint(remark, context);
     let kind = match () {
         () if complaint > stated && stated < Some(Confidence::Medium) => SignalKind::Friction,
         () if context.warns => SignalKind::Pitfall,
@@ -60,7 +61,9 @@ fn retraction(remark: &Remark, context: &Context) -> Option<Confidence> {
     // "Forget the brevity thing" names a rule; "delete the cache thing" is a task.
     let is_nickname = |pair: &[Token]| pair[0].is_topic() && pair[1].opens.has(NICKNAME);
     let has_nickname = remark.tokens.windows(2).any(is_nickname) && !remark.has_form(|form| form == Form::Task);
-    let names_rule = remark.cues.has(RULE) || has_nickname || context.follows_rule && cues.has(ANAPHOR | POINTER);
+    let points_back = cues.has(ANAPHOR | POINTER)
+        || remark.tokens.iter().all(|token| !token.is_topic() || token.within.has(WITHDRAW));
+    let names_rule = remark.cues.has(RULE) || has_nickname || context.follows_rule && points_back;
     let is_about_product = remark.cues.has(PRODUCT | SYMPTOM) && !remark.cues.has(YOU);
     if names_rule && remark.said().any(withdraws) {
         // "Remove the rule that hides the button" is about the software.
@@ -76,9 +79,18 @@ fn retraction(remark: &Remark, context: &Context) -> Option<Confidence> {
     let permits_for_good = remark.has_form(|form| form == Form::Permit)
         && (cues | context.inherited).has(LASTING)
         && !remark.has_form(Form::directs);
+    // "Sign-offs aren't required any more", but not "the flag isn't needed any more, remove it".
+    let is_lifted = |clause: &Clause| {
+        let cues = clause.cues();
+        let is_one_thing = cues.has(DEFINITE | POINTER) && !cues.has(NO_NEED) || context.is_task;
+        cues.has(OPTIONAL | NO_NEED) && cues.has(AGAIN) && !is_one_thing && clause.tokens.iter().any(Token::is_topic)
+    };
+    let relents = cues.has(RECONSIDERED) && cues.has(PERMIT | NO_NEED | OPTIONAL)
+        || context.follows_rule && cues.has(PERMIT | OPTIONAL) && cues.has(PASSING | AGAIN);
     match () {
         () if is_about_product => None,
         () if cues.has(RELEASED) => Some(Confidence::High),
+        () if relents || remark.said().any(is_lifted) => Some(Confidence::Medium),
         () if permits_for_good || remark.said().any(permits_again) => Some(Confidence::Medium),
         () => None,
     }

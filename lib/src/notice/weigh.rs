@@ -108,6 +108,10 @@ impl<'a> Case<'a> {
         let form = match clause.form {
             // "Fix causes, not symptoms" is no piece of work, and "gofmt before each commit" needs no verb.
             Form::Task if names_kind && (whole.cues.has(CONTRAST) || core.iter().any(Token::is_virtue)) => Form::Act,
+            // "Wrap Markdown at 80 columns" says how, not what.
+            Form::Act if names_kind && !own.has(ERRAND) && core.iter().skip(clause.lead + 2).any(Token::is_style) => {
+                Form::Manner
+            }
             Form::Plain if whole.cues.has(HABIT) && opens_with_unlisted_verb(clause, whole.remark) => Form::Act,
             form => form,
         };
@@ -202,7 +206,7 @@ impl<'a> Case<'a> {
         ]
     }
 
-    fn evidence_against(&self) -> [(bool, i32); 7] {
+    fn evidence_against(&self) -> [(bool, i32); 8] {
         let Whole { context, cues, openings, .. } = *self.whole;
         let is_open = !self.is_lasting() && !self.is_emphatic();
         let is_firm = matches!(self.form, Form::Never | Form::Always);
@@ -232,6 +236,16 @@ impl<'a> Case<'a> {
             // "Don't rewrite it, just fix the typo" steers the task in hand.
             (is_open && self.form == Form::Dont && openings.has(MERELY) && !self.names_tool(), -2),
             (is_open && self.form == Form::Dont && self.has_unknown_object(), -2),
+            // "Use a map instead of the loop" is about one spot in the code.
+            (
+                is_open
+                    && self.form == Form::Manner
+                    && self.own.has(DEFINITE)
+                    && self.own.has(CONTRAST)
+                    && self.core.last().is_some_and(Token::is_thing)
+                    && !has_subject,
+                -3,
+            ),
             (cues.has(HEDGE), -3),
             (is_description && is_symptom && !context.warns, -4),
         ]
@@ -241,18 +255,39 @@ impl<'a> Case<'a> {
         let context = self.whole.context;
         let is_correction = context.corrects && self.form.is_normative();
         match context.setting {
+            // "Write the commit message and list each co-author."
+            Setting::Alone if self.is_step() => 4,
             Setting::Alone => 0,
+            Setting::InBrief if self.is_team_custom() => 3,
             Setting::InBrief if is_correction => 3,
             Setting::InBrief if self.has_place() || self.whole.remark.opens_with(ASIDE) => 5,
             Setting::InBrief => 6,
             _ if is_correction || self.is_emphatic() => 0,
-            _ if matches!(self.form, Form::Like | Form::Dislike) => 1,
+            _ if matches!(self.form, Form::Like | Form::Dislike) || self.is_team_custom() => 1,
+            _ if self.whole.cues.has(ASIDE) && !self.form.is_command() || self.is_every_time() => 1,
             Setting::BeforeTask if context.corrects => 0,
             // What follows a story about a tool is the moral of the story, whatever task comes next.
             Setting::BeforeTask if context.has_antecedent || self.names_tool() && self.form != Form::Custom => 1,
             Setting::BeforeTask => 2,
             Setting::AfterTask => 3,
         }
+    }
+
+    /// Whether it is a command in a remark that asks for a piece of work.
+    fn is_step(&self) -> bool {
+        let context = self.whole.context;
+        let is_moral = context.corrects || context.warns || self.clause.opening().has(HENCE);
+        context.is_task && matches!(self.form, Form::Task | Form::Act) && !is_moral && !self.is_stressed()
+    }
+
+    /// "We never edit a merged migration" was true before the task and will be after it.
+    fn is_team_custom(&self) -> bool {
+        self.form == Form::Custom && self.own.has(WE) && self.own.has(DONT | NEVER | ALWAYS) && self.whole.names_craft
+    }
+
+    /// "Any time you add a route" reaches beyond the task, where "before you commit" need not.
+    fn is_every_time(&self) -> bool {
+        self.whole.remark.tokens.iter().any(|token| token.opens.has(HABIT) && token.opens.has(EVERY | WHEN))
     }
 
     /// The most that the clause can score when nothing says outright that it lasts.
@@ -264,7 +299,7 @@ impl<'a> Case<'a> {
             || self.is_stressed()
             || self.names_virtue();
         // "Don't push." gives no hint of how long it holds.
-        let is_bare = word_count(&remark.sentence.tokens) <= 2 && !self.own.has(NONE_OF) && !self.names_tool();
+        let is_bare = word_count(&remark.sentence.tokens) <= 2 && !self.own.has(NONE_OF | TALK) && !self.names_tool();
         // After "use" or "run", a word that no list knows is most likely a tool.
         let is_grounded = self.names_craft()
             || self.own.has(MANNER | THAT_COMMAND)
@@ -301,6 +336,7 @@ impl<'a> Case<'a> {
         // "Don't add any files" and "check every file" quantify over the task in hand.
         let takes_every = matches!(self.form, Form::Manner | Form::Must | Form::Layout)
             || self.form == Form::Act
+                && !self.covers_one_file()
                 && (self.own.has(PUT) || self.whole.context.warns || cues.has(CONTRAST | OUTPUT | TALK));
         let is_sequence = |pair: &[Token]| {
             pair[0].opens.has(SEQUENCE) && (pair[1].is_tool() || pair[1].subject == Some("workflow/git"))
@@ -358,6 +394,13 @@ impl<'a> Case<'a> {
         self.core.iter().any(|token| token.shape == Shape::Code && token.text.contains('/'))
     }
 
+    /// "Write tests for every function in parser.rs."
+    fn covers_one_file(&self) -> bool {
+        let is_file =
+            |token: &Token| token.shape == Shape::Code && token.text.contains('.') && !token.text.contains('*');
+        self.core.last().is_some_and(is_file) && self.core.get(self.clause.lead + 1).is_some_and(Token::is_topic)
+    }
+
     fn names_plural(&self) -> bool {
         self.is_generic() && self.core.iter().any(|token| token.subject.is_some() && self.is_plural(token))
     }
@@ -406,7 +449,13 @@ impl<'a> Case<'a> {
 
     fn is_about_agent(&self) -> bool {
         let has_other_subject = self.form == Form::Must && cues_of(&self.core[..self.clause.lead]).has(PRODUCT);
-        self.whole.cues.has(OUTPUT | TALK) && !has_other_subject
+        // "Push your commits" names the agent's work but says nothing about it.
+        let is_bare = |token: &Token| !token.is_topic() || token.within.has(OUTPUT);
+        let is_chore = self.form == Form::Act
+            && self.whole.remark.clauses.len() == 1
+            && self.core[self.clause.lead + 1..].iter().all(is_bare)
+            && !self.own.has(EVERY | TALK);
+        self.whole.cues.has(OUTPUT | TALK) && !has_other_subject && !is_chore
     }
 
     /// Whether it holds an "always" or "never" that its form has not already counted.
@@ -461,8 +510,10 @@ fn is_swap(remark: &Remark) -> bool {
     let names: Vec<&Token> = remark.tokens.iter().filter(|token| token.is_topic()).take(3).collect();
     let are_rivals =
         matches!(names[..], [a, b] if a.subject.is_some() && a.subject == b.subject || a.is_tool() || b.is_tool());
+    // The "it's" of "it's pnpm, not npm" reports nothing.
+    let reports = cues_of(&remark.tokens[1..]).has(STATIVE | SYMPTOM);
     let is_bare = word_count(remark.tokens) <= 6 && !remark.cues.has(ARTICLE | POINTER | PERMIT);
-    are_rivals && is_bare && remark.cues.has(CONTRAST | NEVER) && !remark.cues.has(STATIVE | SYMPTOM)
+    are_rivals && is_bare && remark.cues.has(CONTRAST | NEVER) && !reports
 }
 
 /// Whether the clause opens with a tool or an unknown word that does not go on as a report would.

@@ -38,6 +38,35 @@ fn assert_scores(name: &str, least_f1: f64, most_saved_wrongly: f64) {
 }
 
 #[test]
+fn each_listed_message_is_read_as_its_section_says() {
+    let mut section = "";
+    let mut misses = String::new();
+    for line in include_str!("messages.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        if let Some(name) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+            section = name;
+            continue;
+        }
+        let message = line.replace("\\n", "\n");
+        let mut signals = read(&message, None).signals;
+        signals.retain(|signal| signal.confidence > Confidence::Low);
+        let retracts = signals.iter().any(|signal| signal.kind == SignalKind::Retraction);
+        let is_sure = !retracts && matches!(&signals[..], [signal] if signal.confidence == Confidence::High);
+        let is_right = match section {
+            "whole" => is_sure && signals[0].passage == message,
+            "high" => is_sure,
+            "rule" => !retracts && !signals.is_empty(),
+            "retraction" => retracts,
+            "none" => signals.is_empty(),
+            _ => panic!("unknown section {section}"),
+        };
+        if !is_right {
+            misses += &format!("not {section}: {line}\n");
+        }
+    }
+    assert!(misses.is_empty(), "{misses}");
+}
+
+#[test]
 fn rules_are_told_from_ordinary_messages() {
     assert_scores("detect", 0.95, 0.01);
 }
