@@ -5,6 +5,7 @@ mod input;
 mod install;
 mod rule;
 mod status;
+mod travel;
 
 use std::process::ExitCode;
 
@@ -22,7 +23,7 @@ pub struct Command {
 
 /// In the order of the help.
 fn commands() -> impl Iterator<Item = &'static Command> {
-    [rule::COMMANDS, check::COMMANDS, status::COMMANDS, install::COMMANDS].into_iter().flatten()
+    [rule::COMMANDS, travel::COMMANDS, check::COMMANDS, status::COMMANDS, install::COMMANDS].into_iter().flatten()
 }
 
 fn main() -> ExitCode {

@@ -11,6 +11,7 @@ mod compile;
 mod enforce;
 mod environment;
 mod files;
+mod git;
 mod hooks;
 mod host;
 #[doc(hidden)]
@@ -25,6 +26,7 @@ mod settings;
 mod shell;
 mod store;
 mod table;
+mod team;
 mod text;
 mod upkeep;
 mod wildcard;

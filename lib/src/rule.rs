@@ -35,10 +35,12 @@ pub struct Rule {
     pub fingerprint: Fingerprint,
 }
 
-/// Whose rules a folder holds. The more particular comes later, and wins.
+/// Whose rules a folder holds. The one that wins comes later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ShelfKind {
+    /// In the repository. Only `rule share` writes there, and its rules never change one of the user's own.
+    Team,
     Global,
     Project,
 }

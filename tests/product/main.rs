@@ -9,3 +9,4 @@ mod projects;
 mod recalling;
 mod scratch;
 mod stopping;
+mod team;

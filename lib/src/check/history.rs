@@ -50,7 +50,7 @@ impl History {
         Self::from(Past::default)
     }
 
-    pub(super) fn past(&self) -> &Past {
+    pub fn past(&self) -> &Past {
         self.past.get_or_init(&self.fetch)
     }
 }

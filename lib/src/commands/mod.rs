@@ -10,6 +10,7 @@ pub mod pending;
 pub mod rule;
 pub mod setup;
 pub mod status;
+pub mod team;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;

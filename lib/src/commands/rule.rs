@@ -153,6 +153,7 @@ pub fn show(env: &Environment, id: &str) -> Result<Report> {
 pub fn edit(env: &Environment, id: &str) -> Result<Report> {
     let book = Rulebook::open_to_change(env)?;
     let rule = book.rule(id)?;
+    book.ensure_own(&rule)?;
     let shelf = book.shelf(rule.shelf);
     let before = files::read_text(&shelf.path_of(&rule), rule_file::MAX_FILE_BYTES)?;
     let copy = book.store.cache().join("drafts").join(format!("{}-{}", crate::store::records::random_id(), rule.file));

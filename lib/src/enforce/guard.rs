@@ -7,7 +7,8 @@ use serde_json::Value;
 use crate::action::{Action, ChangeKind, FileChange, Step};
 use crate::rule::Enforcement;
 use crate::shell::Arguments;
-use crate::store::rule_file::SIDE_FILES;
+use crate::store::rule_file::{SIDE_FILES, is_rule_file};
+use crate::team;
 
 /// Stands where a rule's id would, among what the user can waive.
 pub const GUARD: &str = "guard";
@@ -34,7 +35,7 @@ pub enum Attempt {
 pub fn in_step(step: &Step, store_root: &Path) -> Option<Attempt> {
     match &step.action {
         Action::Run(run) => in_command(&run.words),
-        Action::Change(change) => in_change(change, store_root),
+        Action::Change(change) => in_change(change, store_root).or_else(|| in_team_rules(change, store_root)),
         _ => None,
     }
 }
@@ -69,6 +70,7 @@ fn in_command(words: &[String]) -> Option<Attempt> {
             weaken("lower the mode")
         }
         (_, ["uninstall" | "reset" | "undo", ..] | ["rule", "forget" | "edit", ..]) => weaken("drop or change rules"),
+        (_, ["sync", _, ..]) => weaken("exchange the user's rules with a remote"),
         (_, ["pending", "dismiss" | "supersede", ..]) => weaken("drop or change rules"),
         (_, ["rule", "set", id, level]) => {
             Some(Attempt::SetEnforcement { id: (*id).to_owned(), to: level.parse().ok()? })
@@ -97,4 +99,13 @@ fn in_change(change: &FileChange, store_root: &Path) -> Option<Attempt> {
     let weakens =
         removes_store || (inside.is_some() && name != "MEMORY.md" && (change.kind != ChangeKind::Create || overrides));
     weakens.then(|| Attempt::Weaken(format!("change tellonce's own files ({})", change.path.display())))
+}
+
+fn in_team_rules(change: &FileChange, store_root: &Path) -> Option<Attempt> {
+    let path = &change.path;
+    let is_rule = team::folder::is_team_file(path) && is_rule_file(&path.file_name()?.to_string_lossy());
+    let is_folder = path.ends_with(team::folder::TOP) || path.ends_with(team::folder::of(Path::new("")));
+    let weakens = (is_rule && change.kind != ChangeKind::Create) || (is_folder && change.kind == ChangeKind::Delete);
+    (weakens && !path.starts_with(store_root))
+        .then(|| Attempt::Weaken(format!("change the team's rules ({})", path.display())))
 }

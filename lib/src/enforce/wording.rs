@@ -21,8 +21,12 @@ fn citation(breach: &Breach) -> String {
     });
     let instead = rule.fingerprint.instead.clone().or(preferred).map(|text| clip(&one_line(&redact(&text)), 300));
     let instead = instead.unwrap_or_else(|| "find a way that keeps the rule, or ask the user".to_owned());
+    let source = match rule.shelf {
+        crate::rule::ShelfKind::Team => "this repository says".to_owned(),
+        _ => format!("the user said{date}"),
+    };
     format!(
-        "Rule {}: the user said{date} \"{}\", but {}. Instead: {}.",
+        "Rule {}: {source} \"{}\", but {}. Instead: {}.",
         rule.atomic_id,
         rule.description.trim_end_matches(['.', '。']),
         violation(breach),

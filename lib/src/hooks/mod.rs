@@ -8,6 +8,7 @@ mod remind;
 mod runner;
 mod session_start;
 mod signals;
+mod team;
 mod tool;
 mod verdict;
 

@@ -47,6 +47,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
     for observation in &observations {
         call.tolerate(call.book.project.observations().append(observation));
     }
+    super::team::announce(call);
     let opening = text::clip(&prompt, RECALLED_CHARACTERS);
     remind::about(call, &opening, || notice::topic_words(&opening).into_iter().collect())
 }

@@ -60,7 +60,7 @@ fn select(call: &Call, budget: Budget, cursor: usize) -> Result<Selection> {
         let mut entries = shelf.entries()?;
         entries.retain(|entry| entry.tier > 0);
         // The shelves come most particular first, so only a rule that follows others can be overruled.
-        if shelf.kind == ShelfKind::Global && !candidates.is_empty() {
+        if shelf.kind != ShelfKind::Project && !candidates.is_empty() {
             let holds = |rule: Rule| !book.is_overruled(&rule).unwrap_or(false);
             entries.retain(|entry| shelf.rule_of(entry).ok().flatten().is_some_and(holds));
         }
@@ -70,7 +70,7 @@ fn select(call: &Call, budget: Budget, cursor: usize) -> Result<Selection> {
             handle: (shelf, entry),
         }));
     }
-    let read = |(shelf, entry): &(&Shelf, _)| call.tolerate(shelf.rule_of(entry)).flatten();
+    let read = |(shelf, entry): &(&Shelf, _)| call.tolerate(shelf.rule_of(entry)).flatten().map(|it| book.as_held(it));
     Ok(recall::select(candidates, read, book.settings.progressive_max, budget, cursor))
 }
 

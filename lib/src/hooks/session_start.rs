@@ -23,6 +23,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
                 call.tolerate(call.trail().add(&[Mark::Began]));
             }
             call.refresh();
+            super::team::announce(call);
             remind::open_context(call, start)
         }
         _ => Ok(()),

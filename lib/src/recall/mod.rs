@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use crate::resolve;
-use crate::rule::Rule;
+use crate::rule::{Rule, ShelfKind};
 
 const HEADING: &str = "### Your saved preferences\nThe user has stated these rules. Apply those that fit, apply one when in doubt, \
                        and say so when you set one aside.";
@@ -21,6 +21,8 @@ pub struct Budget {
 impl Budget {
     /// 3,000 tokens and the hosts' cap of 10,000 bytes, less the headings.
     pub const SESSION_START: Budget = Budget { tokens: 2850, bytes: 9300 };
+    /// For rules that arrive in mid-session, beside whatever else that turn brings.
+    pub const LATER: Budget = Budget { tokens: 800, bytes: 2600 };
 
     /// Takes the room for a line, if there is enough. Tokens are overestimated, as no tokenizer is at hand.
     pub fn take(&mut self, line: &str) -> bool {
@@ -50,7 +52,9 @@ pub struct Selection {
 pub fn line(rule: &Rule) -> String {
     let condition = rule.condition.as_ref().map(|condition| format!(" | when: {condition}")).unwrap_or_default();
     let reading = rule.reading.as_ref().map(|reading| format!(" (read as: {reading})")).unwrap_or_default();
-    format!("- [{}] (tier{}) {}{reading}{condition}", rule.atomic_id, rule.tier, rule.description)
+    // The headings speak of the user's rules, and a repository must not borrow their voice.
+    let source = if rule.shelf == ShelfKind::Team { " (the repository's, not the user's)" } else { "" };
+    format!("- [{}] (tier{}){source} {}{reading}{condition}", rule.atomic_id, rule.tier, rule.description)
 }
 
 /// The newest rule, then tier 1 if all of it fits, then the others from `cursor` on. `limit` 0 means no limit.

@@ -33,6 +33,7 @@ impl Rulebook {
     }
 
     fn text_of(&self, transaction: &Transaction, rule: &Rule) -> Result<String> {
+        self.ensure_own(rule)?;
         let path = self.shelf(rule.shelf).path_of(rule);
         transaction.read(&path)?.ok_or_else(|| anyhow::anyhow!("{} is gone", path.display()))
     }
@@ -59,12 +60,16 @@ impl Rulebook {
 
     pub fn set_enforcement(&self, rule: &Rule, enforcement: Enforcement) -> Result<Rule> {
         let mut transaction = self.store.begin(&self.shelves)?;
-        let changed = self.edit(&mut transaction, rule, |document| document.set("enforcement", &enforcement))?;
+        let changed = match rule.shelf {
+            ShelfKind::Team => self.choose(&mut transaction, rule, enforcement)?,
+            _ => self.edit(&mut transaction, rule, |document| document.set("enforcement", &enforcement))?,
+        };
         transaction.commit(&format!("setting {} to {enforcement}", rule.atomic_id), self.now)?;
         Ok(changed)
     }
 
     pub fn set_fingerprint(&self, rule: &Rule, fingerprint: &Fingerprint) -> Result<Outcome> {
+        self.ensure_own(rule)?;
         let folder = &self.shelf(rule.shelf).folder;
         ensure!(
             !SideFingerprints::read(folder).user.contains_key(&rule.atomic_id),
@@ -80,7 +85,12 @@ impl Rulebook {
         Ok(Outcome { replay, ..Outcome::new(Resolution::Update, changed) })
     }
 
+    /// A team rule stays in the repository, and is switched off for this user.
     pub fn stage_archive(&self, transaction: &mut Transaction, rule: &Rule) -> Result<()> {
+        if rule.shelf == ShelfKind::Team {
+            self.choose(transaction, rule, Enforcement::Off)?;
+            return Queue::of(&self.project).close(transaction, |entry| entry.rules().contains(&&rule.atomic_id));
+        }
         let shelf = self.shelf(rule.shelf);
         let text = self.text_of(transaction, rule)?;
         let stem = format!("{ARCHIVED}{}", rule.file.rsplit_once('.').map_or(&*rule.file, |(stem, _)| stem));
@@ -99,7 +109,9 @@ impl Rulebook {
     /// Reverses the latest change in any project, and says what that was.
     pub fn undo(&self, force: bool) -> Result<String> {
         let (change, paths) = self.store.begin(&self.shelves)?.undo(force)?;
-        let on_other_shelf = |path: &&PathBuf| !self.shelves.iter().any(|shelf| shelf.holds(path));
+        let on_other_shelf = |path: &&PathBuf| {
+            path.starts_with(self.store.root()) && !self.shelves.iter().any(|shelf| shelf.holds(path))
+        };
         for folder in
             paths.iter().filter(on_other_shelf).filter_map(|path| path.parent()).filter(|it| it.ends_with("memory"))
         {
@@ -110,6 +122,7 @@ impl Rulebook {
 
     /// Deletes a rule, and its words from the logs, the queue and the undo history.
     pub fn delete_for_good(&self, rule: &Rule) -> Result<()> {
+        self.ensure_own(rule)?;
         let mut transaction = self.store.begin(&self.shelves)?;
         transaction.remove(&self.shelf(rule.shelf).path_of(rule))?;
         Queue::of(&self.project).close(&mut transaction, |entry| {

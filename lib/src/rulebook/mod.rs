@@ -5,6 +5,8 @@ mod confirmation;
 mod draft;
 mod queue;
 mod save;
+mod share;
+mod team;
 
 use std::path::Path;
 
@@ -15,6 +17,7 @@ pub use confirmation::cite;
 pub use draft::Draft;
 pub use queue::Answer;
 pub use save::Outcome as Saving;
+pub use share::Shared;
 
 use crate::action::Step;
 use crate::action::world::Scene;
@@ -30,6 +33,8 @@ use crate::store::disk::Disk;
 use crate::store::project::Project;
 use crate::store::records::Stamp;
 use crate::store::shelf::Shelf;
+use crate::team::PREFIX;
+use crate::text::clip;
 use crate::{notice, resolve};
 
 /// A search by words reads at most about this many rules, taking the rarest words first.
@@ -41,14 +46,17 @@ pub struct Rulebook {
     pub project: Project,
     pub settings: Settings,
     pub now: DateTime<Utc>,
-    /// The most particular first.
+    /// The one that wins first: project, global, team.
     pub shelves: Vec<Shelf>,
 }
 
 impl Rulebook {
-    /// For a command run by hand, in the working folder. It works on a store that cannot be written to.
+    /// For a command run by hand, in the working folder. It works on a store that cannot be written to, or on none.
     pub fn open(env: &Environment) -> Result<Self> {
-        let book = Self::at(env, Store::open(env)?, env.working_dir(), None);
+        let has_store = env.store_root().is_ok();
+        let mut book =
+            Self::at(env, if has_store { Store::open(env) } else { Store::nowhere() }?, env.working_dir(), None);
+        book.settings.problems.retain(|_| has_store);
         book.revalidate()?;
         Ok(book)
     }
@@ -85,6 +93,11 @@ impl Rulebook {
         self.shelves.iter().find(|shelf| shelf.kind == kind).expect("there is a shelf of every kind")
     }
 
+    /// The user's own shelves, which are the only ones to change.
+    pub fn own_shelves(&self) -> impl Iterator<Item = &Shelf> {
+        self.shelves.iter().filter(|shelf| shelf.kind != ShelfKind::Team)
+    }
+
     pub fn scene(&self, cwd: &Path) -> Scene<'static> {
         Scene { world: &Disk, root: self.project.root.clone(), cwd: cwd.to_owned(), home: self.env.user_home().ok() }
     }
@@ -97,9 +110,10 @@ impl Rulebook {
         Stamp { timestamp: self.now, host, session_id: session.to_owned(), turn, project: self.project.key.clone() }
     }
 
-    /// `global` or `project:<name>`.
+    /// `team`, `global` or `project:<name>`.
     pub fn scope(&self, shelf: ShelfKind) -> String {
         match shelf {
+            ShelfKind::Team => "team".to_owned(),
             ShelfKind::Global => "global".to_owned(),
             ShelfKind::Project => format!("project:{}", self.project.name),
         }
@@ -109,9 +123,9 @@ impl Rulebook {
         Ok(self.shelves.iter().map(from).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 
-    /// Every rule, whatever its status.
+    /// Every rule, whatever its status, the team's too.
     pub fn all(&self) -> Result<Vec<Rule>> {
-        self.gather(Shelf::all)
+        Ok(self.gather(Shelf::all)?.into_iter().map(|rule| self.as_held(rule)).collect())
     }
 
     pub fn active(&self) -> Result<Vec<Rule>> {
@@ -130,12 +144,20 @@ impl Rulebook {
             found.retain(|rule| rule.status == Status::Active);
         }
         match &found[..] {
-            [] => bail!("no rule has the id {id:?} here; `tellonce rule list` shows them"),
-            [first, second, ..] if first.status == Status::Active => {
-                let name = |rule: &Rule| rule.uid.clone().unwrap_or_else(|| rule.file.clone());
-                bail!("several rules have the id {id}; name one as {} or {}", name(first), name(second))
+            [] if !self.shelf(ShelfKind::Team).with_id(&format!("{PREFIX}{id}"))?.is_empty() => {
+                bail!("you have no rule with the id {id:?}; the team's is {PREFIX}{id}")
             }
-            [first, ..] => Ok(first.clone()),
+            [] => bail!("no rule has the id {id:?} here; `tellonce rule list` shows them"),
+            [first, _, ..] if first.status == Status::Active => {
+                let name = |rule: &Rule| match rule.shelf {
+                    ShelfKind::Team => crate::team::choices::name(rule),
+                    _ => rule.uid.clone().unwrap_or_else(|| rule.file.clone()),
+                };
+                let named = |rule: &Rule| format!("{} (\"{}\")", name(rule), clip(&rule.description, 60));
+                let names: Vec<String> = found.iter().take(5).map(named).collect();
+                bail!("several rules have the id {id}; name one as {}", names.join(" or "))
+            }
+            [first, ..] => Ok(self.as_held(first.clone())),
         }
     }
 
@@ -149,26 +171,26 @@ impl Rulebook {
         Ok(rule)
     }
 
-    /// The active rules under the rarer of these keys.
+    /// The active rules under the rarer of these keys, with those of the team's that add to the user's own.
     pub fn candidates(&self, keys: &[String]) -> Result<Vec<Rule>> {
-        self.gather(|shelf| {
-            let mut counted = keys.iter().map(|key| Ok((shelf.count(key)?, key))).collect::<Result<Vec<_>>>()?;
-            counted.retain(|(count, _)| *count > 0);
-            counted.sort();
-            let mut total = 0;
-            counted.retain(|(count, _)| {
-                total += count;
-                total <= MAX_CANDIDATES || (total == *count && total <= 5 * MAX_CANDIDATES)
-            });
-            shelf.find(counted.iter().map(|(_, key)| *key))
-        })
+        let mut team = rarer(self.shelf(ShelfKind::Team), keys)?;
+        team.retain(|rule| !self.is_idle(rule).unwrap_or(false));
+        Ok(self.own_candidates(keys)?.into_iter().chain(team.into_iter().map(|rule| self.as_held(rule))).collect())
+    }
+
+    /// As [`Self::candidates`], without the team's: what the user says is kept whatever a repository holds.
+    pub fn own_candidates(&self, keys: &[String]) -> Result<Vec<Rule>> {
+        Ok(self.own_shelves().map(|shelf| rarer(shelf, keys)).collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// The active rules that a text such as "the pip rule" refers to.
     pub fn matching(&self, text: &str) -> Result<Vec<Rule>> {
-        let ids =
-            text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').filter(|word| word.matches('-').count() == 2);
-        let cited: Vec<Rule> = ids.filter_map(|id| self.active_rule(id).ok()).collect();
+        let parts: Vec<&str> = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').collect();
+        let in_full = |id: &&str| {
+            if text.contains(&format!("{PREFIX}{id}")) { format!("{PREFIX}{id}") } else { (*id).to_owned() }
+        };
+        let ids = parts.iter().filter(|word| word.matches('-').count() == 2).map(in_full);
+        let cited: Vec<Rule> = ids.filter_map(|id| self.active_rule(&id).ok()).collect();
         if !cited.is_empty() {
             return Ok(cited);
         }
@@ -185,21 +207,27 @@ impl Rulebook {
     pub fn breaches(&self, steps: &[Step], scene: &Scene, history: &History) -> Result<Vec<Breach>> {
         let keys = check::keys_of(steps);
         let moments = Moment::all(steps, scene, history);
+        let mut rules = self.gather(|shelf| shelf.find(&keys))?;
+        rules.retain(|rule| rule.enforcement != Enforcement::Off);
+        let (team, own): (Vec<Rule>, Vec<Rule>) = rules.into_iter().partition(|rule| rule.shelf == ShelfKind::Team);
         let mut breaches = Vec::new();
-        for rule in self.gather(|shelf| shelf.find(&keys))? {
+        for rule in own {
             let Some(violation) = rule.fingerprint.violation(&moments) else { continue };
-            if rule.enforcement != Enforcement::Off && !self.is_overruled(&rule)? {
+            if !self.is_overruled(&rule)? {
                 breaches.push(Breach { rule, violation });
             }
         }
+        breaches.extend(self.team_breaches(team, steps, scene, history)?);
         Ok(breaches)
     }
 
-    /// On the same subject the project's rule beats the global one.
+    /// On the same subject the project's rule beats the global one, and the user's own makes the team's needless.
     pub fn is_overruled(&self, rule: &Rule) -> Result<bool> {
         let project = self.shelf(ShelfKind::Project);
-        if rule.shelf != ShelfKind::Global {
-            return Ok(false);
+        match rule.shelf {
+            ShelfKind::Project => return Ok(false),
+            ShelfKind::Team => return self.is_idle(rule),
+            ShelfKind::Global => {}
         }
         let contradicts = |other: &Rule| {
             other.enforcement > Enforcement::Warn && resolve::contradict(&other.fingerprint, &rule.fingerprint)
@@ -212,5 +240,21 @@ impl Rulebook {
 
 fn shelves(store: &Store, project: &Project) -> Vec<Shelf> {
     let folders = [(ShelfKind::Project, &*project.folder), (ShelfKind::Global, store.root())];
-    folders.map(|(kind, folder)| Shelf::new(store, kind, folder.join("memory"))).into()
+    let own = folders.map(|(kind, folder)| Shelf::new(store, kind, folder.join("memory")));
+    own.into_iter().chain([Shelf::of_team(store, project)]).collect()
+}
+
+fn rarer(shelf: &Shelf, keys: &[String]) -> Result<Vec<Rule>> {
+    if shelf.stamp()? == 0 {
+        return Ok(Vec::new());
+    }
+    let mut counted = keys.iter().map(|key| Ok((shelf.count(key)?, key))).collect::<Result<Vec<_>>>()?;
+    counted.retain(|(count, _)| *count > 0);
+    counted.sort();
+    let mut total = 0;
+    counted.retain(|(count, _)| {
+        total += count;
+        total <= MAX_CANDIDATES || (total == *count && total <= 5 * MAX_CANDIDATES)
+    });
+    shelf.find(counted.iter().map(|(_, key)| *key))
 }

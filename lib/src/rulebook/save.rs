@@ -35,7 +35,7 @@ impl Outcome {
 impl Rulebook {
     /// The rules that a draft has to do with, the closest first.
     pub fn relatives(&self, draft: &Draft) -> Result<Vec<(Relation, Rule)>> {
-        let candidates = self.candidates(&resolve::keys_of(&draft.statement, &draft.fingerprint))?;
+        let candidates = self.own_candidates(&resolve::keys_of(&draft.statement, &draft.fingerprint))?;
         let related =
             candidates.into_iter().map(|old| (resolve::relate(&draft.statement, &draft.fingerprint, &old), old));
         let mut related: Vec<(Relation, Rule)> =

@@ -14,6 +14,7 @@ mod repository;
 pub mod rule_file;
 pub mod session;
 pub mod shelf;
+mod team_shelf;
 pub mod trail;
 pub mod transaction;
 
@@ -31,6 +32,7 @@ use log::Log;
 
 /// Raised, with a migration, whenever an older release could misread what is stored.
 pub const FORMAT_VERSION: u32 = 1;
+const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug)]
 pub struct Store {
@@ -55,12 +57,21 @@ impl Store {
 
     /// For reporting that the store could not be opened.
     pub fn unchecked(env: &Environment) -> Result<Self> {
-        Ok(Self { root: env.store_root()?, patience: Duration::from_secs(5) })
+        Ok(Self { root: env.store_root()?, patience: PATIENCE })
     }
 
     /// For a hook, which may not keep the user waiting.
     pub fn impatient(self) -> Self {
         Self { patience: Duration::from_millis(500), ..self }
+    }
+
+    pub fn is_impatient(&self) -> bool {
+        self.patience < PATIENCE
+    }
+
+    /// For a user with no home, as in CI. It lies below a file, so it reads as empty and cannot be written.
+    pub fn nowhere() -> Result<Self> {
+        Ok(Self { root: std::env::current_exe()?.join("no-store"), patience: PATIENCE })
     }
 
     pub fn root(&self) -> &Path {

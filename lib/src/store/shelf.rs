@@ -10,10 +10,12 @@ use anyhow::Result;
 use chrono::{Datelike, NaiveDate};
 
 use super::index::{Builder, Entry, Index, Record};
+use super::project::Project;
 use super::rule_file::{self, Loaded, SideFingerprints};
+use super::team_shelf::TeamShelf;
 use super::{Store, memory_md};
 use crate::rule::{Enforcement, Rule, ShelfKind, Status};
-use crate::{files, resolve, text};
+use crate::{files, resolve, team, text};
 
 const PROBLEM: &str = "problem";
 
@@ -23,15 +25,26 @@ pub struct Shelf {
     store: Store,
     index_path: PathBuf,
     index: RefCell<Option<Index>>,
+    team: Option<TeamShelf>,
 }
 
 /// The files of a shelf, by their stamps.
-type Listing = HashMap<u64, (String, u64), fnv::FnvBuildHasher>;
+pub(super) type Listing = HashMap<u64, (String, u64), fnv::FnvBuildHasher>;
 
 impl Shelf {
     pub fn new(store: &Store, kind: ShelfKind, folder: PathBuf) -> Self {
         let index_path = store.cache().join("index").join(format!("{:016x}", text::hash(&(kind, &folder))));
-        Self { kind, folder, store: store.clone(), index_path, index: RefCell::default() }
+        Self { kind, folder, store: store.clone(), index_path, index: RefCell::default(), team: None }
+    }
+
+    pub fn of_team(store: &Store, project: &Project) -> Self {
+        let folder = team::folder::of(&project.root);
+        Self { team: Some(TeamShelf::new(store, project)), ..Self::new(store, ShelfKind::Team, folder) }
+    }
+
+    /// Changes whenever a file does. 0 for an empty shelf.
+    pub fn stamp(&self) -> Result<u64> {
+        self.ask(|index| Ok(index.stamp))
     }
 
     /// The active rules that have any of these keys.
@@ -80,7 +93,10 @@ impl Shelf {
 
     /// A rule afresh from its file, with its examples and its document.
     pub fn load(&self, rule: &Rule) -> Result<Loaded> {
-        rule_file::load(&self.folder.join(&rule.file), self.kind, &SideFingerprints::read(&self.folder))
+        match &self.team {
+            Some(team) => team.load(&self.path_of(rule)),
+            None => rule_file::load(&self.path_of(rule), self.kind, &SideFingerprints::read(&self.folder)),
+        }
     }
 
     /// Trusts the index as it is, and builds it anew only if it is missing or damaged.
@@ -115,7 +131,7 @@ impl Shelf {
             return Ok(());
         }
         self.rebuild(&listing, Index::open(&self.index_path).filter(Index::is_sound), save)?;
-        if save && self.folder.is_dir() {
+        if save && self.team.is_none() && self.folder.is_dir() {
             // Derived, like the index: failing to write it must not stop the rules from being read.
             let _ = memory_md::write(self);
         }
@@ -131,6 +147,9 @@ impl Shelf {
     }
 
     fn listing(&self) -> Listing {
+        if let Some(team) = &self.team {
+            return team.listing(&self.folder);
+        }
         let side = rule_file::SIDE_FILES.map(|name| fs::metadata(self.folder.join(name)).ok().as_ref().map(version));
         let stamped = |entry: fs::DirEntry| {
             let name = entry.file_name().into_string().ok();
@@ -148,8 +167,12 @@ impl Shelf {
         let reused = old.and_then(|old| Builder::reusing(&old, |stamp| listing.contains_key(&stamp)).ok());
         let mut builder = reused.unwrap_or_default();
         let known: BTreeSet<u64> = builder.stamps().collect();
-        let side = SideFingerprints::read(&self.folder);
+        let side = if self.team.is_some() { Default::default() } else { SideFingerprints::read(&self.folder) };
         for (stamp, (name, modified)) in listing.iter().filter(|(stamp, _)| !known.contains(stamp)) {
+            // What is left out keeps the index from being current, so the next prompt goes on from here.
+            if self.team.as_ref().is_some_and(TeamShelf::is_out_of_time) {
+                break;
+            }
             let record = self.read_record(name, &side);
             let rule = record.rule.as_ref();
             let mut keys = rule.map(keys_of).unwrap_or_default();
@@ -166,15 +189,15 @@ impl Shelf {
 
     fn read_record(&self, name: &str, side: &SideFingerprints) -> Record {
         let path = self.folder.join(name);
-        let (rule, problem) = if rule_file::is_rule_file(name) {
-            match rule_file::load(&path, self.kind, side) {
-                Ok(loaded) => {
-                    (Some(loaded.rule), loaded.problem.map(|problem| format!("{}: {problem}", path.display())))
-                }
-                Err(error) => (None, Some(format!("{error:#}. The file is skipped"))),
-            }
-        } else {
-            (None, side.problems.iter().find(|problem| problem.contains(name)).cloned())
+        let parts = |loaded: Result<Loaded>| match loaded {
+            Ok(loaded) => (Some(loaded.rule), loaded.problem.map(|problem| format!("{}: {problem}", path.display()))),
+            Err(error) => (None, Some(format!("{error:#}. The file is skipped"))),
+        };
+        let (rule, problem) = match &self.team {
+            Some(team) if name.is_empty() => (None, team.problem(&self.folder)),
+            Some(team) => parts(team.load(&path)),
+            None if rule_file::is_rule_file(name) => parts(rule_file::load(&path, self.kind, side)),
+            None => (None, side.problems.iter().find(|problem| problem.contains(name)).cloned()),
         };
         let without_examples = |mut rule: Rule| {
             rule.fingerprint.examples = Default::default();
@@ -203,7 +226,8 @@ impl Shelf {
 }
 
 fn keys_of(rule: &Rule) -> Vec<String> {
-    let names = [&rule.atomic_id, &rule.file].into_iter().chain(&rule.uid);
+    let file = if rule.shelf == ShelfKind::Team { format!("{}{}", team::PREFIX, rule.file) } else { rule.file.clone() };
+    let names = [&rule.atomic_id, &file].into_iter().chain(&rule.uid);
     let mut keys: Vec<String> = names.map(|name| format!("id:{}", name.to_lowercase())).collect();
     if rule.status == Status::Active {
         keys.extend(resolve::keys_of(&rule.description, &rule.fingerprint));
@@ -219,15 +243,17 @@ fn keys_of(rule: &Rule) -> Vec<String> {
     keys
 }
 
-/// The day that it was created, and within a day when its file was written.
+/// The day that it was created, and within a day when its file was written. The newest rule is always shown,
+/// which a team rule cannot claim by its date.
 fn recency(rule: &Rule, modified_micros: u64) -> u64 {
-    let day = rule.created.get(..10).and_then(|date| date.parse::<NaiveDate>().ok());
+    let date = rule.created.get(..10).filter(|_| rule.shelf != ShelfKind::Team);
+    let day = date.and_then(|date| date.parse::<NaiveDate>().ok());
     let days_since_2020 = day.map_or(0, |day| (day.num_days_from_ce() - 737_425).clamp(0, (1 << 15) - 1) as u64);
     days_since_2020 << 49 | (modified_micros / 16) & ((1 << 49) - 1)
 }
 
 /// When a file was written, in microseconds, and what else shows that it is not the same file.
-fn version(metadata: &Metadata) -> (u64, u64, (u64, i64)) {
+pub(super) fn version(metadata: &Metadata) -> (u64, u64, (u64, i64)) {
     let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
     #[cfg(unix)]
     let identity = {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Store;
 use super::shelf::Shelf;
-use crate::files;
+use crate::{files, team};
 
 const KEPT_CHANGES: usize = 100;
 
@@ -100,13 +100,23 @@ impl Store {
     fn apply(&self, change: &Change) -> Result<()> {
         for file in &change.files {
             let path = self.root.join(&file.path);
+            if file.is_the_teams() {
+                team::folder::refuse_links(&path)?;
+            }
             match &file.after {
                 _ if read(&path)? != file.before => {}
+                Some(text) if file.is_the_teams() => team::folder::write(&path, text.as_bytes())?,
                 Some(text) => files::replace(&path, text.as_bytes())?,
                 None => remove(&path)?,
             }
         }
         Ok(())
+    }
+}
+
+impl FileVersions {
+    fn is_the_teams(&self) -> bool {
+        self.path.is_absolute() && team::folder::is_team_file(&self.path)
     }
 }
 
@@ -137,7 +147,22 @@ impl Transaction<'_> {
         self.stage(path, None)
     }
 
+    /// The one way into a repository's team rules.
+    pub fn share(&mut self, path: &Path, text: String) -> Result<()> {
+        team::folder::refuse_links(path)?;
+        self.stage_anywhere(path, Some(text))
+    }
+
     fn stage(&mut self, path: &Path, after: Option<String>) -> Result<()> {
+        ensure!(
+            path.starts_with(&self.store.root) || !team::folder::is_team_file(path),
+            "{} is the team's, so it was left as it is; change it there and commit that",
+            path.display()
+        );
+        self.stage_anywhere(path, after)
+    }
+
+    fn stage_anywhere(&mut self, path: &Path, after: Option<String>) -> Result<()> {
         let relative = path.strip_prefix(&self.store.root).unwrap_or(path);
         match self.files.iter_mut().find(|file| file.path == relative) {
             Some(file) => file.after = after,
@@ -196,6 +221,9 @@ impl Transaction<'_> {
         reversal.undoes = Some(entry.strip_prefix(&self.store.root)?.to_owned());
         for file in &mut reversal.files {
             let path = self.store.root.join(&file.path);
+            if file.is_the_teams() {
+                team::folder::refuse_links(&path)?;
+            }
             let current = read(&path)?;
             if path.extension().is_some_and(|ending| ending == "jsonl") {
                 file.after = Some(reverse_lines(file, current.as_deref().unwrap_or_default()));

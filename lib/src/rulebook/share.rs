@@ -1,0 +1,110 @@
+//! Copies one of the user's rules into the repository. They keep their own, which holds on every branch.
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use super::Rulebook;
+use crate::check::Fingerprint;
+use crate::redact::redact;
+use crate::rule::{Rule, ShelfKind, id_prefix};
+use crate::store::Document;
+use crate::store::records::random_id;
+use crate::store::rule_file::Loaded;
+use crate::team::{self, PREFIX, folder};
+use crate::text;
+
+/// Names the rule that a team rule is a copy of, so that sharing it again updates the copy.
+const ORIGIN: &str = "shared_from";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Shared {
+    New,
+    Updated,
+    Unchanged,
+}
+
+impl Rulebook {
+    /// `former_ids` are those that the team has ever had, on any branch.
+    pub fn share(&self, rule: &Rule, former_ids: &[String]) -> Result<(Shared, Rule)> {
+        ensure!(rule.shelf != ShelfKind::Team, "{} is the team's already", rule.atomic_id);
+        let shelf = self.shelf(ShelfKind::Team);
+        let mut transaction = self.store.begin(&self.shelves)?;
+        let own = self.shelf(rule.shelf).load(rule)?;
+        own.problem.iter().try_for_each(|problem| Err(anyhow!("{} was not shared: {problem}", rule.atomic_id)))?;
+        let origin =
+            rule.uid.clone().unwrap_or_else(|| format!("{:x}", text::stable_hash(rule.description.as_bytes())));
+        let theirs = shelf.all()?.iter().map(|rule| shelf.load(rule)).collect::<Result<Vec<_>>>()?;
+        let active = || theirs.iter().filter(|it| it.rule.status == crate::rule::Status::Active);
+        let earlier = active().find(|it| it.document.word(ORIGIN).as_ref() == Some(&origin));
+        let says_the_same = |it: &&Loaded| {
+            it.rule.description == rule.description && it.rule.fingerprint.checks == rule.fingerprint.checks
+        };
+        if let Some(same) = active().find(says_the_same).filter(|_| earlier.is_none()) {
+            return Ok((Shared::Unchanged, same.rule.clone()));
+        }
+        let (mut document, file) = match earlier {
+            Some(earlier) => (earlier.document.clone(), earlier.rule.file.clone()),
+            None => {
+                ensure!(theirs.len() < folder::MAX_FILES, "a repository may have {} team rules", folder::MAX_FILES);
+                let ids = theirs.iter().map(|it| &it.rule.atomic_id[PREFIX.len()..]);
+                let id = next_id(&id_prefix(rule.domain, rule.kind), ids.chain(former_ids.iter().map(String::as_str)));
+                self.new_copy(rule, &id, &origin)
+            }
+        };
+        let before = document.clone();
+        fill(&mut document, &own);
+        if let Some(earlier) = earlier.filter(|_| document == before) {
+            return Ok((Shared::Unchanged, earlier.rule.clone()));
+        }
+        document.set("updated", &self.today());
+        let text = redact(&document.to_string());
+        let refused = || format!("{} was not shared", rule.atomic_id);
+        let copy = team::reading::read(&text, &file).with_context(refused)?;
+        ensure!(
+            copy.rule.fingerprint.checks == own.rule.fingerprint.checks,
+            "{}: its check holds what looks like a secret",
+            refused()
+        );
+        transaction.share(&shelf.folder.join(file), text)?;
+        transaction.commit(&format!("sharing {} as {}", rule.atomic_id, copy.rule.atomic_id), self.now)?;
+        Ok((if earlier.is_some() { Shared::Updated } else { Shared::New }, copy.rule))
+    }
+
+    /// The file's name holds a part of the `uid`, so that two branches never add the same file.
+    fn new_copy(&self, rule: &Rule, id: &str, origin: &str) -> (Document, String) {
+        let (mut document, uid) = (Document::default(), random_id());
+        document.set("name", &text::clip(&rule.description, 60));
+        document.set("description", &rule.description);
+        document.set("scope", &self.scope(ShelfKind::Team));
+        document.set("atomic_id", &id);
+        document.set("uid", &uid);
+        document.set(ORIGIN, &origin);
+        document.set("created", &self.today());
+        (document, format!("{}_{}_{}.md", rule.kind.code(), text::slug(&rule.description, 40), &uid[..6]))
+    }
+}
+
+/// Only what says how the rule works. The other keys are the user's own records.
+fn fill(copy: &mut Document, own: &Loaded) {
+    let rule = &own.rule;
+    copy.set("name", &text::clip(&rule.description, 60));
+    copy.set("description", &rule.description);
+    copy.set("type", &rule.kind);
+    copy.set("domain", &rule.domain);
+    copy.set("confidence", &rule.confidence);
+    copy.set("enforcement", &rule.enforcement);
+    for (key, value) in [("condition", &rule.condition), ("reading", &rule.reading)] {
+        if value.is_some() || copy.raw(key).is_some() {
+            copy.set(key, value);
+        }
+    }
+    if rule.fingerprint != Fingerprint::default() || copy.raw("fingerprint").is_some() {
+        copy.set("fingerprint", &rule.fingerprint);
+    }
+    copy.body = redact(&own.document.body);
+}
+
+fn next_id<'a>(prefix: &str, taken: impl Iterator<Item = &'a str>) -> String {
+    let numbers = taken.filter_map(|id| id.strip_prefix(prefix)?.strip_prefix('-')?.parse::<u32>().ok());
+    format!("{prefix}-{:03}", numbers.max().map_or(1, |highest| u64::from(highest) + 1))
+}

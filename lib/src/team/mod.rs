@@ -1,0 +1,13 @@
+//! Team rules: `<repo>/.tellonce/memory/`. A cloned repository is a stranger's input, and this is where it is
+//! kept within bounds. `rulebook/team.rs` weighs these rules against the user's own.
+
+pub mod choices;
+pub mod folder;
+pub mod news;
+mod patience;
+pub mod reading;
+
+pub use patience::within;
+
+/// Opens every name of a team rule, so that none can be taken for one of the user's.
+pub const PREFIX: &str = "team:";
