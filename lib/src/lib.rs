@@ -16,6 +16,7 @@ mod hooks;
 mod host;
 #[doc(hidden)]
 pub mod install;
+mod memory;
 mod notice;
 mod recall;
 mod redact;

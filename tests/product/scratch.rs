@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-pub const HOOKS: [&str; 7] = [
+pub const HOOKS: [&str; 8] = [
     "session-start-inject",
     "observe-prompt",
     "deterministic-block",
@@ -15,6 +15,7 @@ pub const HOOKS: [&str; 7] = [
     "check-observation-log",
     "verify-compliance",
     "pending-promote",
+    "record-session",
 ];
 
 pub fn binary(name: &str) -> PathBuf {

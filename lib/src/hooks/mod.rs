@@ -1,9 +1,11 @@
 //! The hooks. Each is a function from an event to an outcome; `runner` keeps them from ever harming the host.
 
 mod compliance;
+mod notes;
 mod observation_log;
 mod promote;
 mod prompt;
+mod record;
 mod remind;
 mod runner;
 mod session_start;
@@ -36,6 +38,7 @@ pub enum Hook {
     CheckObservationLog,
     VerifyCompliance,
     PendingPromote,
+    RecordSession,
 }
 
 type Handler = fn(&mut Call) -> Result<()>;
@@ -50,6 +53,7 @@ impl Hook {
             Hook::CheckObservationLog => ("check-observation-log", observation_log::handle),
             Hook::VerifyCompliance => ("verify-compliance", compliance::handle),
             Hook::PendingPromote => ("pending-promote", promote::handle),
+            Hook::RecordSession => ("record-session", record::handle),
         }
     }
 }

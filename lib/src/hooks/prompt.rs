@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Call, remind, signals};
+use super::{Call, notes, remind, signals};
 use crate::check::history::Deed;
 use crate::enforce::guard::GUARD;
 use crate::host::EventKind;
@@ -49,6 +49,8 @@ pub fn handle(call: &mut Call) -> Result<()> {
     }
     super::team::announce(call);
     let opening = text::clip(&prompt, RECALLED_CHARACTERS);
+    let recalled = notes::about_prompt(call);
+    call.tolerate(recalled);
     remind::about(call, &opening, || notice::topic_words(&opening).into_iter().collect())
 }
 

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::layout::{Layout, executable, is_executable};
 use super::plan::{Operation, Plan};
 
-pub const HOOKS: [&str; 7] = [
+pub const HOOKS: [&str; 8] = [
     "session-start-inject",
     "observe-prompt",
     "deterministic-block",
@@ -16,6 +16,7 @@ pub const HOOKS: [&str; 7] = [
     "check-observation-log",
     "verify-compliance",
     "pending-promote",
+    "record-session",
 ];
 const COMMANDS: [&str; 3] = ["tellonce", "pt-mode", "dashboard"];
 

@@ -74,6 +74,11 @@ impl Store {
         Ok(Self { root: std::env::current_exe()?.join("no-store"), patience: PATIENCE })
     }
 
+    /// How long to wait for another process.
+    pub fn patience(&self) -> Duration {
+        self.patience
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }

@@ -1,0 +1,210 @@
+//! `memory.db`: opening it, bringing its schema up to date, and setting it aside when it is corrupt.
+//!
+//! Begin every write with [`write`]: a transaction that reads first cannot wait for the lock.
+
+use std::fs::{self, OpenOptions};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
+
+use crate::files;
+use crate::store::Store;
+
+/// Only ever added to. `PRAGMA user_version` counts those that were applied.
+const MIGRATIONS: [&str; 1] = [include_str!("schema_1.sql")];
+
+pub fn path(store: &Store) -> PathBuf {
+    store.root().join("memory.db")
+}
+
+fn beside(store: &Store, ending: &str) -> PathBuf {
+    store.root().join(format!("memory.db{ending}"))
+}
+
+/// For writing. Creates the database if need be.
+pub fn open(store: &Store) -> Result<Connection> {
+    let path = path(store);
+    ensure!(!is_marked_read_only(&path), "{}", read_only_notice(store));
+    let opened = connect(store).or_else(|error| {
+        if !is_corruption(&error) {
+            return Err(error);
+        }
+        set_aside(store)?;
+        connect(store)
+    });
+    opened.with_context(|| format!("cannot open {}", path.display()))
+}
+
+/// For reading. Creates nothing, and also reads a store that cannot be written to, as from a sandbox.
+pub fn open_if_present(store: &Store) -> Result<Option<Connection>> {
+    let path = path(store);
+    if !path.exists() {
+        return Ok(None);
+    }
+    let is_unwritable = |error: &anyhow::Error| has_code(error, &[ErrorCode::ReadOnly, ErrorCode::CannotOpen]);
+    let opened = match (!is_marked_read_only(&path)).then(|| connect(store)) {
+        Some(Err(error)) if is_unwritable(&error) => connect_read_only(store),
+        Some(opened) => opened,
+        None => connect_read_only(store),
+    };
+    match opened {
+        Err(error) if is_corruption(&error) => set_aside(store).map(|()| None),
+        opened => opened.map(Some).with_context(|| format!("cannot open {}", path.display())),
+    }
+}
+
+/// A transaction that holds the write lock from its start.
+pub fn write(connection: &Connection) -> Result<Transaction<'_>> {
+    Ok(Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?)
+}
+
+/// Damage deep in the file shows only when a query gets there. Pass the result of any work through this,
+/// once its connection is closed.
+pub fn heal<T>(store: &Store, result: Result<T>) -> Result<T> {
+    if result.as_ref().is_err_and(is_corruption) {
+        set_aside(store)?;
+    }
+    result
+}
+
+/// What happened to a corrupt database, for the first caller who can tell the user.
+pub fn take_news(store: &Store) -> Option<String> {
+    let path = beside(store, ".news");
+    fs::read_to_string(&path).ok().filter(|_| fs::remove_file(&path).is_ok())
+}
+
+pub fn read_only_notice(store: &Store) -> String {
+    format!("{} is read-only, so no notes are saved; make it writable. Rules still apply", path(store).display())
+}
+
+fn is_marked_read_only(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|metadata| metadata.permissions().readonly())
+}
+
+fn connect(store: &Store) -> Result<Connection> {
+    let path = path(store);
+    if !path.exists() {
+        let _lock = lock(store)?;
+        store.establish()?;
+        // SQLite gives its other files the permissions of this one. Looked for again, because closing any
+        // handle of a file would drop the locks that another thread holds on it.
+        if !path.exists() {
+            files::open_private(&path, OpenOptions::new().append(true))?;
+        }
+    }
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(&path, flags)?;
+    connection.busy_timeout(store.patience() * 6)?;
+    if version(&connection)? < MIGRATIONS.len() {
+        // SQLite does not wait for the lock that a change of journal mode needs.
+        let _lock = lock(store)?;
+        migrate(&connection, &MIGRATIONS)?;
+    }
+    connection.pragma_update(None, "synchronous", "NORMAL")?;
+    Ok(connection)
+}
+
+fn connect_read_only(store: &Store) -> Result<Connection> {
+    let name = path(store).to_string_lossy().replace('%', "%25").replace('?', "%3f").replace('#', "%23");
+    // Without a log nobody is writing, and a reader would have to create one.
+    let options = if beside(store, "-wal").exists() { "mode=ro" } else { "immutable=1" };
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(format!("file:{name}?{options}"), flags)?;
+    ensure!(version(&connection)? == MIGRATIONS.len(), "it needs an upgrade and is read-only; make it writable");
+    Ok(connection)
+}
+
+fn version(connection: &Connection) -> Result<usize> {
+    let version = connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize;
+    ensure!(
+        version <= MIGRATIONS.len(),
+        "it was written by a newer tellonce (schema {version}; this one knows {}). Nothing was changed. Upgrade tellonce",
+        MIGRATIONS.len()
+    );
+    Ok(version)
+}
+
+fn migrate(connection: &Connection, migrations: &[&str]) -> Result<()> {
+    connection.pragma_update(None, "journal_mode", "WAL")?;
+    let transaction = write(connection)?;
+    for migration in &migrations[version(&transaction)?..] {
+        transaction.execute_batch(migration)?;
+    }
+    transaction.pragma_update(None, "user_version", migrations.len() as u32)?;
+    Ok(transaction.commit()?)
+}
+
+fn lock(store: &Store) -> Result<fs::File> {
+    files::open_locked(&beside(store, ".lock"), store.patience() * 6)
+}
+
+fn has_code(error: &anyhow::Error, codes: &[ErrorCode]) -> bool {
+    let code = |cause: &(dyn std::error::Error + 'static)| cause.downcast_ref::<rusqlite::Error>()?.sqlite_error_code();
+    error.chain().filter_map(code).any(|code| codes.contains(&code))
+}
+
+fn is_corruption(error: &anyhow::Error) -> bool {
+    has_code(error, &[ErrorCode::DatabaseCorrupt, ErrorCode::NotADatabase])
+}
+
+fn set_aside(store: &Store) -> Result<()> {
+    let _lock = lock(store)?;
+    let path = path(store);
+    // Another process may have been here first, and its new database must stay.
+    let check = || -> Result<String> {
+        let connection = Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        Ok(connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?)
+    };
+    if !check().map_or_else(|error| is_corruption(&error), |verdict| verdict != "ok") {
+        return Ok(());
+    }
+    let mut names = (1..).map(|number| format!(".corrupt-{number}"));
+    let name = names.find(|name| !beside(store, name).exists()).unwrap_or_default();
+    for ending in ["-wal", "-shm", ""].into_iter().filter(|ending| beside(store, ending).exists()) {
+        fs::rename(beside(store, ending), beside(store, &format!("{name}{ending}")))
+            .with_context(|| format!("{} is corrupt and cannot be moved; move it away", path.display()))?;
+    }
+    let news = format!(
+        "the notes database was corrupt and is set aside as {}; a new one starts empty. Rules still apply. \
+         `sqlite3 FILE .recover` may get the notes back",
+        beside(store, &name).display()
+    );
+    files::replace(&beside(store, ".news"), news.as_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Environment;
+
+    fn store() -> (tempfile::TempDir, Store) {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(&Environment::with(&[("HOME", folder.path().to_str().unwrap())])).unwrap();
+        (folder, store)
+    }
+
+    #[test]
+    fn looking_creates_nothing() {
+        let (_folder, store) = store();
+        assert!(open_if_present(&store).unwrap().is_none());
+        assert!(!store.root().exists());
+    }
+
+    #[test]
+    fn a_newer_schema_is_refused() {
+        let (_folder, store) = store();
+        open(&store).unwrap().pragma_update(None, "user_version", 99).unwrap();
+        assert!(format!("{:#}", open(&store).unwrap_err()).contains("Upgrade tellonce"));
+    }
+
+    #[test]
+    fn a_corrupt_file_is_kept_and_reported_once() {
+        let (_folder, store) = store();
+        files::replace(&path(&store), &[7; 5000]).unwrap();
+        open(&store).unwrap().execute("DELETE FROM notes", []).unwrap();
+        assert_eq!(fs::read(beside(&store, ".corrupt-1")).unwrap(), [7; 5000]);
+        assert!(take_news(&store).unwrap().contains("memory.db.corrupt-1"));
+        assert_eq!(take_news(&store), None);
+    }
+}
