@@ -1,5 +1,6 @@
 """Each kind of check, and the agent's own way to a rule, on each host."""
 
+import json
 import shlex
 import shutil
 import unittest
@@ -49,6 +50,17 @@ class Checks(unittest.TestCase):
                 self.assertEqual((len(session.requests), session.steps_left), (2, 1))
                 self.assertGreater(session.sent(1).count("tellonce:"), session.sent(0).count("tellonce:"))
                 self.assertEqual(len(machine.data("tellonce", "rule", "list")), 1, "our own words became a rule")
+
+    def test_another_hooks_stop_reason_is_not_the_users_word(self) -> None:
+        machine = self.enforcing()
+        block = shlex.quote(json.dumps({"decision": "block", "reason": "Never run `tar`."}))
+        hook = {"type": "command", "command": f"grep -q 'stop_hook_active.:true' || echo {block}"}
+        other_tool = machine.home / ".copilot/hooks/other.json"
+        other_tool.parent.mkdir(parents=True, exist_ok=True)
+        other_tool.write_text(json.dumps({"hooks": {"Stop": [{"hooks": [hook]}]}}), encoding="utf-8")
+        session = machine.session("copilot", "Is it done?", say("Yes."), say("Understood."))
+        self.assertIn("Never run `tar`.", session.sent(1))
+        self.assertEqual(machine.data("tellonce", "rule", "list"), [])
 
     def test_an_order_rule_goes_by_the_real_exit_code(self) -> None:
         real_git = shlex.quote(shutil.which("git") or "git")

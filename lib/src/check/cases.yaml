@@ -91,7 +91,7 @@
     allow: [{reply: "Hecho, el cambio ya está en un commit."}, {reply: Listo.}]
 - checks: {reply: {require: {is: sentence, max: 2}}}
   examples:
-    block: [{reply: One. Two! Three?}]
+    block: [{reply: "One. Two! Three?"}]
     allow: [{reply: "Use v1.2, e.g. in a.rs. Done."}]
 - checks:
     - order: {require: "@tests", before: git commit}

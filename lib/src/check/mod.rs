@@ -8,6 +8,7 @@ mod fingerprint;
 pub mod gate;
 mod globs;
 pub mod history;
+mod illustrate;
 mod language;
 mod list;
 mod order;

@@ -22,6 +22,9 @@ pub struct TextTest {
     pub text: List<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub regex: Option<String>,
+    /// A sample that messages show in place of `regex`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub like: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub is: Option<Feature>,
     /// Lines of more than this many characters.
@@ -223,7 +226,7 @@ impl TextTest {
         let thing = if let Some(feature) = self.is {
             feature.describe(self.min.or(self.max).is_some())
         } else if let Some(regex) = &self.regex {
-            format!("text like `{regex}`")
+            format!("text like `{}`", self.like.as_ref().unwrap_or(regex))
         } else if let Some(limit) = self.longer_than {
             format!("a line over {limit} characters")
         } else if let Some(code) = &self.language {

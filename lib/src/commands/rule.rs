@@ -77,7 +77,7 @@ pub fn add(env: &Environment, new: &NewRule) -> Result<Report> {
     let mut report = confirmed(&book, &saving);
     if saving.resolution == Resolution::Noop
         && new.fingerprint.is_some()
-        && saving.rule.fingerprint.checks != draft.fingerprint.checks
+        && saving.rule.fingerprint.checks != draft.fingerprint.illustrated().checks
     {
         report.text += &format!(
             "\nIt keeps its own fingerprint; `tellonce rule add --id {} --fingerprint` replaces that.",

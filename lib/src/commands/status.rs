@@ -21,7 +21,8 @@ pub fn scan(message: &str, after: Option<&str>) -> Report {
     let reading = notice::read(&redact(message), last_action.as_ref());
     let describe = |signal: &Signal| {
         let draft = (signal.kind != SignalKind::Retraction).then(|| Draft::of(signal));
-        let stops = draft.as_ref().filter(|draft| draft.has_checks()).map(|draft| draft.fingerprint.describe());
+        let stops =
+            draft.as_ref().filter(|draft| draft.has_checks()).map(|draft| draft.fingerprint.illustrated().describe());
         let effect = match (signal.kind, signal.confidence, &stops) {
             (_, Confidence::Low, _) => "only observed".to_owned(),
             (SignalKind::Retraction, ..) => "would withdraw the rule that it matches".to_owned(),

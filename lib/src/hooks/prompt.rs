@@ -1,5 +1,7 @@
 //! `observe-prompt`: begins a turn, records what the user said, and recalls what it is about.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::{Call, notes, remind, signals};
@@ -26,7 +28,10 @@ pub fn handle(call: &mut Call) -> Result<()> {
     let prompt = redact(prompt);
     let last_action = call.trail().last_action();
     let reading = notice::read(&prompt, last_action.as_ref());
-    if !reading.from_user {
+    let is_from_another_hook = |transcript: &PathBuf| call.event.host.adapter().is_stop_reason(&prompt, transcript);
+    if !reading.from_user
+        || (!reading.signals.is_empty() && call.session.transcript.as_ref().is_some_and(is_from_another_hook))
+    {
         return Ok(());
     }
     let cwd = call.cwd.clone();

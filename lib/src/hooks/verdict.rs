@@ -70,7 +70,9 @@ fn decide(call: &mut Call, breaches: &[Breach], occasion: Occasion) -> Vec<Verdi
     let (binary, identity, settings) = (call.binary, call.event.identity, &call.book.settings);
     let mut situation =
         Situation { mode: settings.mode, occasion, streak_limit: settings.streak_bypass, is_repeat: false };
+    let transcript = call.event.transcript.clone().filter(|_| occasion != Occasion::BeforeTool);
     let verdicts = call.update_session(|session| {
+        session.transcript = transcript.or(session.transcript.take());
         situation.is_repeat = !session.is_first_delivery(binary, identity);
         enforce::decide(breaches, situation, session)
     });

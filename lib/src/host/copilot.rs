@@ -1,5 +1,6 @@
 //! Copilot CLI: two spellings of each payload, flat output, and a Stop with no reply in it.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -11,6 +12,7 @@ use crate::files;
 
 /// The reply reaches the transcript about 0.1 s after the Stop hooks start.
 const REPLY_PATIENCE: Duration = Duration::from_millis(700);
+const POLL: Duration = Duration::from_millis(10);
 
 pub struct Copilot;
 
@@ -53,6 +55,26 @@ impl Adapter for Copilot {
         false
     }
 
+    fn is_stop_reason(&self, prompt: &str, transcript: &Path) -> bool {
+        let started = Instant::now();
+        loop {
+            let tail = files::read_tail(transcript, 1 << 16);
+            let entries = tail.lines().rev().filter(|line| line.contains("agentStop"));
+            let mut entries = entries.filter_map(|line| serde_json::from_str::<Value>(line).ok());
+            match entries.find(|entry| entry["data"]["hookType"] == "agentStop") {
+                // The Stop hooks' result has yet to be written.
+                Some(entry) if entry["type"] == "hook.start" && started.elapsed() < REPLY_PATIENCE / 2 => {
+                    std::thread::sleep(POLL)
+                }
+                entry => {
+                    return entry.is_some_and(|entry| {
+                        entry["data"]["output"]["reason"].as_str().is_some_and(|reason| reason.trim() == prompt.trim())
+                    });
+                }
+            }
+        }
+    }
+
     fn find_reply(&self, event: &Event) -> Option<String> {
         let (transcript, started) = (event.transcript.as_ref()?, Instant::now());
         loop {
@@ -61,7 +83,7 @@ impl Adapter for Copilot {
             if reply.is_some() || started.elapsed() > REPLY_PATIENCE {
                 return reply;
             }
-            std::thread::sleep(Duration::from_millis(10));
+            std::thread::sleep(POLL);
         }
     }
 }

@@ -45,6 +45,11 @@ pub(crate) trait Adapter {
         None
     }
 
+    /// Whether a prompt is only the reason for which some hook refused the last Stop.
+    fn is_stop_reason(&self, _prompt: &str, _transcript: &std::path::Path) -> bool {
+        false
+    }
+
     /// Whether a command succeeded, when the payload does not say.
     fn find_success(&self, _event: &Event) -> Option<bool> {
         None

@@ -19,6 +19,9 @@ impl Fields {
         let (kind, fields) =
             written.as_object().and_then(|map| map.iter().next()).expect("a check is written as a map");
         let mut fields = fields.as_object().cloned().unwrap_or_default();
+        // A sample only illustrates its regular expression.
+        let tests = fields.values_mut().filter_map(Value::as_array_mut).flatten().filter_map(Value::as_object_mut);
+        tests.for_each(|test| test.retain(|key, _| key != "like"));
         fields.insert("when".to_owned(), written["when"].clone());
         Self { kind: kind.clone(), fields }
     }

@@ -101,7 +101,7 @@ impl Rulebook {
     ) -> Replay {
         let replay = self.replay(fingerprint);
         if *fingerprint != Fingerprint::default() {
-            document.set("fingerprint", fingerprint);
+            document.set("fingerprint", &fingerprint.illustrated());
         }
         if !is_literal && replay.is_too_wide(fingerprint, &document.text("description").unwrap_or_default()) {
             document.set("enforcement", &Enforcement::Warn);
@@ -164,7 +164,7 @@ impl Rulebook {
         let how = match (&draft.reading, &draft.fingerprint.instead) {
             (Some(reading), _) => format!("Proposed reading: {reading}"),
             (None, Some(instead)) => instead.clone(),
-            (None, None) if draft.has_checks() => format!("Avoid {}.", draft.fingerprint.describe()),
+            (None, None) if draft.has_checks() => format!("Avoid {}.", draft.fingerprint.illustrated().describe()),
             (None, None) => "Follow it wherever it fits, and say so when you set it aside.".to_owned(),
         };
         let why = draft.reason.clone().unwrap_or_else(|| format!("The user said so on {}.", self.today()));

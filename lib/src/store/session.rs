@@ -33,6 +33,8 @@ pub struct Session {
     pub last_saved: Option<String>,
     /// Hash of the latest Stop reason, which Copilot hands back as if the user had typed it.
     pub sent_back_with: Option<u64>,
+    /// Copilot names it at Stop, and not with a prompt.
+    pub transcript: Option<PathBuf>,
     pub this_turn: Turn,
     delivered: Vec<u64>,
 }
