@@ -44,6 +44,7 @@ pub enum Hook {
 type Handler = fn(&mut Call) -> Result<()>;
 
 impl Hook {
+    #[inline(always)]
     fn parts(self) -> (&'static str, Handler) {
         match self {
             Hook::SessionStartInject => ("session-start-inject", session_start::handle),

@@ -1,12 +1,12 @@
 //! Runs a hook so that whatever goes wrong, the host gets an answer in time and exit code 0.
 
 use std::io::{Read, Write};
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use super::{Call, Hook};
+use super::{Call, Handler, Hook};
 use crate::environment::Environment;
 use crate::host::{self, Event, EventKind, Host, Outcome};
 use crate::redact::redact;
@@ -21,59 +21,58 @@ const MAX_INPUT_BYTES: u64 = 32 << 20;
 const INPUT_PATIENCE: Duration = Duration::from_millis(800);
 /// Under the 5 seconds that the hooks are registered with.
 const DEADLINE: Duration = Duration::from_secs(4);
-/// The parsers recurse. Only the pages that are used take memory.
-const STACK_BYTES: usize = 32 << 20;
 
-enum Progress {
-    InputRead,
-    Done(String),
-}
+static HAS_INPUT: AtomicBool = AtomicBool::new(false);
 
 /// Reads an event from stdin and prints the answer. It never fails: trouble goes to `errors.jsonl`.
+// Inlined so that each binary links only its own handler.
+#[inline(always)]
 pub fn run_hook(hook: Hook) {
-    let binary = hook.parts().0;
+    let (binary, handler) = hook.parts();
+    run(binary, handler);
+}
+
+fn run(binary: &'static str, handler: Handler) {
     std::panic::set_hook(Box::new(move |panic| {
         // Only where: the message may quote the user's text.
         let place = panic.location().map(ToString::to_string).unwrap_or_default();
         record(&Environment::current(), binary, &[format!("internal error at {place}; please report it")]);
     }));
-    let (progress, reports) = mpsc::channel();
-    let work = move || {
+    // Without a thread to spare, the host's own timeout still holds.
+    let _ = std::thread::Builder::new().spawn(move || keep_time(binary));
+    let _ = std::panic::catch_unwind(|| {
         let env = Environment::current();
-        let output = answer(hook, &env, || drop(progress.send(Progress::InputRead))).unwrap_or_else(|error| {
-            record(&env, binary, &[format!("{error:#}")]);
-            String::new()
-        });
-        let _ = progress.send(Progress::Done(output));
-    };
-    let started = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work);
-    let mut wait = (INPUT_PATIENCE, "the input did not arrive");
-    let trouble = loop {
-        match reports.recv_timeout(wait.0) {
-            Ok(Progress::InputRead) => wait = (DEADLINE, "the hook ran out of time"),
-            Ok(Progress::Done(output)) => return drop(std::io::stdout().write_all(output.as_bytes())),
-            Err(mpsc::RecvTimeoutError::Timeout) => break format!("{}, so nothing was checked", wait.1),
-            Err(mpsc::RecvTimeoutError::Disconnected) => match started {
-                Ok(_) => return,
-                Err(error) => break format!("cannot start a thread: {error}"),
-            },
+        match answer(binary, handler, &env) {
+            Ok(output) => drop(std::io::stdout().write_all(output.as_bytes())),
+            Err(error) => record(&env, binary, &[format!("{error:#}")]),
         }
-    };
-    record(&Environment::current(), binary, &[trouble]);
+    });
 }
 
-fn answer(hook: Hook, env: &Environment, input_read: impl Fn()) -> Result<String> {
+/// Ends the process if it is still there when its time is up.
+fn keep_time(binary: &str) {
+    std::thread::sleep(INPUT_PATIENCE);
+    let trouble = if HAS_INPUT.load(Ordering::Relaxed) {
+        std::thread::sleep(DEADLINE - INPUT_PATIENCE);
+        "the hook ran out of time"
+    } else {
+        "the input did not arrive"
+    };
+    record(&Environment::current(), binary, &[format!("{trouble}, so nothing was checked")]);
+    std::process::exit(0);
+}
+
+fn answer(binary: &'static str, handler: Handler, env: &Environment) -> Result<String> {
     let mut args = pico_args::Arguments::from_env();
     if args.contains(["-h", "--help"]) {
-        let name = hook.parts().0;
         return Ok(format!(
-            "{name} is a hook of tellonce: a host runs it with an event on stdin.\n\nUsage: {name} --host claude|copilot|codex\n"
+            "{binary} is a hook of tellonce: a host runs it with an event on stdin.\n\nUsage: {binary} --host claude|copilot|codex\n"
         ));
     }
     let named = args.opt_value_from_str::<_, Host>("--host");
     let unknown = args.finish();
     let input = read_input();
-    input_read();
+    HAS_INPUT.store(true, Ordering::Relaxed);
     let named = named?;
     // An entry that is newer than this binary may mean something that it cannot honour.
     ensure!(
@@ -82,7 +81,7 @@ fn answer(hook: Hook, env: &Environment, input_read: impl Fn()) -> Result<String
         unknown.first().cloned().unwrap_or_default()
     );
     let event = host::decode(&input?, named)?;
-    Ok(event.host.adapter().encode(&event, &handle(hook, env, &event)))
+    Ok(event.host.adapter().encode(&event, &handle(binary, handler, env, &event)))
 }
 
 /// Stops at the end of the JSON value, as a host may leave stdin open.
@@ -107,8 +106,7 @@ fn read_input() -> Result<String> {
     Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
 }
 
-fn handle(hook: Hook, env: &Environment, event: &Event) -> Outcome {
-    let (binary, handler) = hook.parts();
+fn handle(binary: &'static str, handler: Handler, env: &Environment, event: &Event) -> Outcome {
     let run = || {
         let store = Store::open(env)?.impatient();
         let session = Session::read(&store, &event.session);
