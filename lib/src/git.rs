@@ -29,6 +29,12 @@ impl Git {
         Self { folder: folder.to_owned(), is_bare: false }
     }
 
+    /// An empty repository in a folder that exists, with none of the user's template hooks.
+    pub fn create_bare(folder: &Path) -> Result<Self> {
+        Self::in_work_tree(folder).run(&["init", "--quiet", "--bare", "--template=", "."])?;
+        Ok(Self { folder: folder.to_owned(), is_bare: true })
+    }
+
     pub fn run(&self, arguments: &[&str]) -> Result<Vec<u8>> {
         self.feed(arguments, b"")
     }

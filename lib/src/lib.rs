@@ -17,6 +17,7 @@ mod host;
 #[doc(hidden)]
 pub mod install;
 mod memory;
+mod marked_block;
 mod notice;
 mod recall;
 mod redact;
@@ -26,6 +27,7 @@ mod rulebook;
 mod settings;
 mod shell;
 mod store;
+mod sync;
 mod table;
 mod team;
 mod text;

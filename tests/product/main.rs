@@ -2,6 +2,7 @@
 
 mod commands;
 mod enforcing;
+mod exporting;
 mod failing;
 mod noticing;
 mod outside_the_agent;
@@ -9,4 +10,5 @@ mod projects;
 mod recalling;
 mod scratch;
 mod stopping;
+mod syncing;
 mod team;

@@ -3,6 +3,7 @@
 pub mod check;
 pub mod dashboard;
 pub mod demo;
+pub mod export;
 mod git_changes;
 pub mod mcp;
 pub mod mode;
@@ -10,6 +11,7 @@ pub mod pending;
 pub mod rule;
 pub mod setup;
 pub mod status;
+pub mod sync;
 pub mod team;
 
 use std::io::{ErrorKind, Write};

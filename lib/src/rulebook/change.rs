@@ -129,11 +129,16 @@ impl Rulebook {
             entry.rules().contains(&&rule.atomic_id) || entry.content == rule.description
         })?;
         transaction.scrub_history(&[&rule.atomic_id, &rule.description])?;
+        crate::sync::note_deletion(&self.store, &mut transaction, rule)?;
         transaction.commit_for_good(self.now)?;
+        self.scrub_logs(&rule.atomic_id, &rule.description)
+    }
+
+    /// Takes the words out of every line of the logs that is about a rule.
+    pub fn scrub_logs(&self, id: &str, description: &str) -> Result<()> {
         // Excerpts are cut short, so its opening words are what can be looked for.
-        let opening: String = rule.description.chars().take(60).collect();
-        let traces =
-            [&rule.atomic_id, &opening].map(|text| serde_json::json!(text).to_string().trim_matches('"').to_owned());
+        let opening: String = description.chars().take(60).collect();
+        let traces = [id, &opening].map(|text| serde_json::json!(text).to_string().trim_matches('"').to_owned());
         for folder in self.store.project_folders() {
             for name in ["observations.jsonl", "compliance_log.jsonl", "pending_queue.jsonl"] {
                 Log::new(folder.join("obs_log").join(name)).rewrite(|line| {

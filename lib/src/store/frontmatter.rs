@@ -42,6 +42,23 @@ impl Document {
         block.split_once(':').map(|(_, value)| value)
     }
 
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.blocks.iter().map(|(key, _)| key.as_str())
+    }
+
+    /// A key's lines as written, with the comments below them.
+    pub fn lines_of(&self, key: &str) -> String {
+        self.blocks.iter().filter(|(name, _)| name == key).map(|(_, block)| block.as_str()).collect()
+    }
+
+    /// Makes a key as it is in `other`: the same lines, or absent.
+    pub fn copy_key(&mut self, key: &str, other: &Self) {
+        let position = |key: &str| self.keys().position(|name| name == key);
+        let at = position(key).or(key.is_empty().then_some(0)).or(position("fingerprint")).unwrap_or(self.blocks.len());
+        self.blocks.retain(|(name, _)| name != key);
+        self.blocks.splice(at..at, other.blocks.iter().filter(|(name, _)| name == key).cloned());
+    }
+
     /// The number of the line that a key stands on.
     pub fn line_of(&self, key: &str) -> usize {
         2 + self

@@ -25,9 +25,18 @@ impl Transaction<'_> {
                 break id;
             }
         };
-        // At once and outside the undo history, so that neither a crash nor an undo frees the number.
-        files::replace(&self.store.root().join("ids.json"), &serde_json::to_vec_pretty(&counters)?)?;
+        self.set_id_counters(&counters)?;
         Ok(id)
+    }
+
+    /// The highest number given out, by prefix.
+    pub fn id_counters(&self) -> Result<Counters> {
+        read(self.store)
+    }
+
+    /// At once and outside the undo history, so that neither a crash nor an undo frees a number.
+    pub fn set_id_counters(&self, counters: &Counters) -> Result<()> {
+        files::replace(&self.store.root().join("ids.json"), &serde_json::to_vec_pretty(counters)?)
     }
 }
 

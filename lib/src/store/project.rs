@@ -114,6 +114,17 @@ impl Checkout {
         Self { path, remote, born, key }
     }
 
+    /// Every checkout that has been opened on this machine, under the key that its project has now.
+    pub fn all(store: &Store) -> Vec<Self> {
+        let records = walkdir::WalkDir::new(store.root().join("checkouts")).max_depth(1).sort_by_file_name();
+        let checkouts = records.into_iter().flatten().filter_map(|record| Self::read(record.path()));
+        checkouts.map(|checkout| Self { key: forwarded(store, &checkout.key), ..checkout }).collect()
+    }
+
+    pub fn is_repository(&self) -> bool {
+        self.born.is_some()
+    }
+
     fn read(record: &Path) -> Option<Self> {
         serde_json::from_slice(&fs::read(record).ok()?).ok()
     }
@@ -135,7 +146,8 @@ fn record_path(store: &Store, path: &Path) -> PathBuf {
     store.root().join("checkouts").join(key_of(&path.to_string_lossy()) + ".json")
 }
 
-fn forwarded(store: &Store, key: &str) -> String {
+/// The key that a project has now.
+pub fn forwarded(store: &Store, key: &str) -> String {
     let next = |key: &String| fs::read_to_string(folder_of(store, key).join(FORWARD)).ok();
     std::iter::successors(Some(key.to_owned()), next).take(16).last().unwrap_or_default()
 }

@@ -1,0 +1,71 @@
+//! What this machine remembers between syncs, in `sync/` in the store.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::entry::Digests;
+use crate::files;
+use crate::rule::Rule;
+use crate::store::Store;
+use crate::store::transaction::Transaction;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    pub remote: Option<String>,
+    /// The places of projects whose key is of no use on another machine, by that key.
+    pub places: BTreeMap<String, String>,
+    /// Newest first. A push is noted before it is made, and counts once the remote is seen to have its commit.
+    pub bases: Vec<Base>,
+}
+
+/// The rules of a commit, all of which this machine has taken in.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Base {
+    pub commit: String,
+    pub rules: Digests,
+}
+
+pub fn folder(store: &Store) -> PathBuf {
+    store.root().join("sync")
+}
+
+impl State {
+    pub fn path(store: &Store) -> PathBuf {
+        folder(store).join("state.json")
+    }
+
+    pub fn read(store: &Store) -> Result<Self> {
+        let path = Self::path(store);
+        let state = files::read_if_present(&path)?.map(|bytes| serde_json::from_slice(&bytes)).transpose();
+        let remedy =
+            || format!("{} is damaged; delete it and run `tellonce sync REMOTE`, which loses no rule", path.display());
+        Ok(state.with_context(remedy)?.unwrap_or_default())
+    }
+}
+
+fn deletions_path(store: &Store) -> PathBuf {
+    folder(store).join("deleted")
+}
+
+/// Notes that a rule is being deleted for good, so that the next sync deletes it everywhere.
+pub fn note_deletion(store: &Store, transaction: &mut Transaction, rule: &Rule) -> Result<()> {
+    let Some(uid) = rule.uid.as_ref().filter(|_| State::path(store).exists()) else { return Ok(()) };
+    let noted = transaction.read(&deletions_path(store))?.unwrap_or_default();
+    transaction.write(&deletions_path(store), format!("{noted}{uid}\n"))
+}
+
+pub fn deletions(store: &Store, transaction: &Transaction) -> Result<BTreeSet<String>> {
+    Ok(transaction.read(&deletions_path(store))?.unwrap_or_default().lines().map(str::to_owned).collect())
+}
+
+pub fn keep_deletions<'a>(
+    store: &Store,
+    transaction: &mut Transaction,
+    uids: impl Iterator<Item = &'a String>,
+) -> Result<()> {
+    transaction.write(&deletions_path(store), uids.map(|uid| format!("{uid}\n")).collect())
+}

@@ -1,0 +1,58 @@
+//! Seeded random edits on three machines that sync at random times.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use super::{add, all_rules, contents, converge, machines, sync};
+
+#[test]
+fn any_edits_converge_and_no_word_is_lost() {
+    for seed in 0..3 {
+        let (machines, _) = machines::<3>();
+        let mut random = fastrand::Rng::with_seed(seed);
+        // Every edit adds a word of its own. Only a deletion for good may take one away.
+        let mut words: Vec<String> = Vec::new();
+        for step in 0..45 {
+            let (machine, word) = (&machines[random.usize(..3)], format!("frob{}x", 100 + step));
+            let rules = all_rules(machine);
+            let Some(rule) = random.choice(&rules).filter(|_| random.u8(..4) > 0) else {
+                let text = format!("never run `{word}`");
+                add(machine, &[&text, "--global"][..random.usize(1..=2)]);
+                words.push(word);
+                sync(machine);
+                continue;
+            };
+            let (id, path) = (rule["atomic_id"].as_str().unwrap(), rule["path"].as_str().unwrap());
+            let (text, is_active) = (fs::read_to_string(path).unwrap(), rule["status"] == "active");
+            match random.u8(..10) {
+                0..3 => fs::write(path, format!("{text}{word}\n")).map(|()| words.push(word)).unwrap(),
+                3 => fs::write(path, text.replacen("---\n", &format!("---\n{word}: x\n"), 1))
+                    .map(|()| words.push(word))
+                    .unwrap(),
+                4 if is_active => {
+                    drop(machine.ok("tellonce", &["rule", "set", id, ["ask", "warn"][random.usize(..2)]]))
+                }
+                5 if is_active => drop(machine.ok("tellonce", &["rule", "forget", id])),
+                6 => {
+                    machine.ok("tellonce", &["rule", "forget", id, "--permanently", "--yes"]);
+                    words.retain(|word| !text.contains(word));
+                }
+                7 => {
+                    add(machine, &[&format!("never run `{word}`")]);
+                    words.push(word);
+                }
+                _ => drop(sync(machine)),
+            }
+        }
+        let known =
+            |machine| all_rules(machine).into_iter().map(|it| (it["atomic_id"].to_string(), it["uid"].to_string()));
+        sync(&machines[0]);
+        let published: BTreeMap<String, String> = known(&machines[0]).collect();
+        converge(&machines.each_ref());
+        let everything = contents(&machines[0]).concat().concat();
+        words.iter().for_each(|word| assert!(everything.contains(word), "seed {seed} lost {word}"));
+        for (id, uid) in known(&machines[2]) {
+            assert!(published.get(&id).is_none_or(|earlier| *earlier == uid), "seed {seed} reused {id}");
+        }
+    }
+}
