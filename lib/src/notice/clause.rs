@@ -183,7 +183,8 @@ fn form_of(tokens: &[Token], language: &Language) -> (Form, usize) {
     let opens_with_noun =
         opens_with_noun || led.is_some_and(Form::is_command) && is_compound_noun(&tokens[first..], language);
     let led = led.filter(|_| !opens_with_noun);
-    let is_topic_first = language.free_order && led.is_some_and(|form| form != Form::Task && form.is_command());
+    let is_topic_first =
+        language.free_order && led.is_some_and(|form| form.is_command() && (form != Form::Task || cues.has(HABIT)));
     if let Some(form) = led.filter(|_| !is_topic_first) {
         return (form, first);
     }
@@ -252,7 +253,7 @@ fn led_form(tokens: &[Token], at: usize, language: &Language) -> Option<Form> {
         () if opens.has(QUIT) || opens.has(STOP) && is_habit_stopped() => Form::Quit,
         () if opens.has(NEVER) && (is_verb(after(NEVER | DONT), language) || is_name(after(NEVER))) => Form::Never,
         () if opens.has(DONT) && is_verb(after(DONT), language) && cues_of(tokens).has(NEVER) => Form::Never,
-        () if opens.has(DONT) && is_verb(after(DONT), language) => Form::Dont,
+        () if opens.has(DONT) && (is_verb(after(DONT), language) || is_odd_verb(after(DONT), language)) => Form::Dont,
         () if opens.has(NONE_OF) && (!opens.has(NO) || is_bare_noun(after(NONE_OF), language)) => Form::Dont,
         () if opens.has(LEAVE) && cues_of(rest).has(AWAY) => Form::Dont,
         () if opens.has(ALWAYS) && is_always() => Form::Always,
@@ -296,6 +297,12 @@ fn is_verb(tokens: &[Token], language: &Language) -> bool {
         } else {
             language.has_ending("command", word.text) && !word.within.has(ARTICLE)
         }
+}
+
+/// After "don't", a word such as "alias" or "embed" only looks inflected.
+fn is_odd_verb(tokens: &[Token], language: &Language) -> bool {
+    let is_odd = |word: &Token| word.within == Cues::NONE && language.has_ending("inflected", word.text);
+    tokens.len() > 1 && is_odd(&tokens[0])
 }
 
 fn is_name(tokens: &[Token]) -> bool {

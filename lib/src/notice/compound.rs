@@ -14,7 +14,7 @@ pub fn mark(tokens: &mut [Token], language: &Language) {
         let rest = &tokens[at..tokens.len().min(at + LONGEST_GAP + 4)];
         let rest = rest.split_inclusive(|token| token.gap != Gap::None).next().unwrap_or(rest);
         let starts_clause = at == 0 || tokens[at - 1].gap != Gap::None || tokens[at - 1].within.has(JOINER | NO);
-        let mut found = whatever_you_make(rest) | when_a_kind_changes(rest);
+        let mut found = beyond_this_task(rest) | whatever_you_make(rest, language) | when_a_kind_changes(rest);
         let is_counted = rest[0].opens.has(RECURS) && sentence.has(YOU | OUTPUT | TALK) && !tokens[0].opens.has(VERB);
         if (is_counted || starts_clause && you_still_do(rest, language)) && !sentence.has(PRAISE) {
             found |= COMPLAINT;
@@ -24,15 +24,26 @@ pub fn mark(tokens: &mut [Token], language: &Language) {
 }
 
 /// "Any view you write", "all the Swift you ever write".
-fn whatever_you_make(tokens: &[Token]) -> Cues {
+fn whatever_you_make(tokens: &[Token], language: &Language) -> Cues {
     let you = tokens.iter().take(LONGEST_GAP + 1).position(|token| token.opens.has(YOU));
-    let Some(you) = you.filter(|you| *you > 1 && tokens[0].opens.has(EVERY)) else { return Cues::NONE };
-    let names_kind = tokens[you - 1].is_topic() && !cues_of(&tokens[1..you]).has(SETTING | SEQUENCE | HABIT);
+    let Some(you) = you.filter(|you| *you > 0 && tokens[0].opens.has(EVERY | WHENEVER)) else { return Cues::NONE };
+    let names_kind =
+        (you == 1 || tokens[you - 1].is_topic()) && !cues_of(&tokens[1..you]).has(SETTING | SEQUENCE | HABIT);
     match &tokens[you + 1..] {
+        [verb, after @ ..] if !language.is_past(verb) && !verb.opens.has(STATIVE) && cues_of(after).has(FOR_ME) => {
+            OUTPUT | LASTING
+        }
         [ever, verb, ..] if ever.opens.has(EMPHASIS) && verb.opens.has(VERB) => OUTPUT | LASTING,
         [verb, ..] if names_kind && verb.opens.has(MAKE) => OUTPUT | OCCASION,
         _ => Cues::NONE,
     }
+}
+
+/// "Not limited to this ticket", "nothing to do with today's job".
+fn beyond_this_task(tokens: &[Token]) -> Cues {
+    let after = tokens.iter().skip_while(|token| token.within.has(BEYOND)).take(3);
+    let is_beyond = tokens[0].opens.has(BEYOND) && after.into_iter().any(|token| token.opens.has(THIS_TASK));
+    if is_beyond { LASTING } else { Cues::NONE }
 }
 
 /// "When a migration changes", "if package.json is modified".
@@ -49,5 +60,5 @@ fn when_a_kind_changes(tokens: &[Token]) -> Cues {
 fn you_still_do(tokens: &[Token], language: &Language) -> bool {
     let [you, adverb, verb, _, ..] = tokens else { return false };
     let is_action = !verb.within.has(COMMON | STATIVE | MUST) || verb.opens.has(VERB);
-    you.opens.has(YOU) && adverb.opens.has(PERSISTS) && is_action && !language.has_ending("past", verb.text)
+    you.opens.has(YOU) && adverb.opens.has(PERSISTS) && is_action && !language.is_past(verb)
 }

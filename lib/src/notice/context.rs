@@ -3,7 +3,7 @@
 use super::clause::{Clause, Form};
 use super::cue::*;
 use super::remark::Remark;
-use super::token::{Token, cues_of, word_count};
+use super::token::{Shape, Token, cues_of, word_count};
 
 /// A message of this many words that sets a task is a brief, whose constraints are its own.
 const BRIEF_WORDS: usize = 55;
@@ -75,7 +75,8 @@ pub fn contexts(remarks: &[Remark]) -> Vec<Context> {
             if is_brief { at.saturating_sub(1)..at + 1 } else { at.saturating_sub(3)..remarks.len().min(at + 2) };
         context.corrects = reproaches[near].contains(&true);
         let recent = remarks[at.saturating_sub(1)].cues | remarks[at].cues;
-        (context.warns, context.tells_harm) = (recent.has(WARNING), recent.has(HARM));
+        let follows_trap = at > 0 && describes_trap(&remarks[at - 1]) && !context.is_task;
+        (context.warns, context.tells_harm) = (recent.has(WARNING) || follows_trap, recent.has(HARM));
         context.has_antecedent =
             remarks[at.saturating_sub(2)..at].iter().flat_map(|remark| remark.tokens).any(Token::is_craft);
         context.sets_quiet = remarks[at.saturating_sub(1)..].iter().take(3).any(|remark| remark.cues.has(QUIET | LOUD));
@@ -99,9 +100,28 @@ fn is_task(remark: &Remark) -> bool {
             Form::Task => true,
             _ if cues.has(REQUEST) && !remark.has_form(Form::is_normative) && !cues.has(CONTRAST) => true,
             Form::Wish => !cues.has(GENERAL | ALWAYS),
-            Form::Act => names_one_thing && !cues.has(CONTRAST | INSTEAD | ALWAYS),
+            Form::Act => names_one_thing && !is_sweeping(remark) && !cues.has(CONTRAST | INSTEAD | ALWAYS),
             _ => false,
         }
+}
+
+/// "Zip codes lose their zeros if you let it guess."
+fn describes_trap(remark: &Remark) -> bool {
+    remark.clauses.iter().all(|clause| clause.form == Form::Plain)
+        && remark.cues.has(TRIGGER)
+        && remark.cues.has(HARM | SYMPTOM)
+        && !remark.cues.has(PRODUCT | PASSING)
+}
+
+/// Whether a command covers every case of a kind, with nothing to tie it to the work in hand: "set a seed in
+/// every script".
+pub fn is_sweeping(remark: &Remark) -> bool {
+    remark.cues.has(THROUGHOUT)
+        && remark.has_form(|form| matches!(form, Form::Act | Form::Manner))
+        && !remark.cues.has(DEFINITE | PRODUCT | ERRAND | REQUEST)
+        && !remark.tokens.iter().any(|token| token.opens.has(POINTER) && !token.opens.has(PURPOSE | ANAPHOR))
+        && !remark.tokens.last().is_some_and(|last| last.shape == Shape::Code)
+        && !remark.tokens.iter().rev().nth(1).is_some_and(|token| token.opens.has(POINTER))
 }
 
 /// "Never commit on main. Create a branch first."
@@ -134,7 +154,7 @@ pub fn reproaches(remark: &Remark) -> bool {
     remark.cues.has(COMPLAINT | REPROACH)
         || remark.clauses.iter().any(|clause| {
             let is_about_agent = clause.form == Form::Plain && clause.opening().has(YOU);
-            let did = |at: usize| remark.sentence.language.has_ending("past", clause.tokens[at].text);
+            let did = |at: usize| remark.sentence.language.is_past(&clause.tokens[at]);
             is_about_agent && (clause.lead + 1..clause.tokens.len()).take(2).any(did)
         })
 }

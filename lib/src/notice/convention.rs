@@ -59,7 +59,7 @@ fn has_unlisted_verb(tokens: &[Token], language: &Language) -> bool {
         let agrees = language.has_ending("plural", words[0].text) || language.has_ending("plural", words[1].text);
         words[0].is_topic() && is_unknown(&words[1]) && agrees && words[2].is_topic()
     };
-    let is_past = |pair: &[Token]| pair[0].is_topic() && language.has_ending("past", pair[1].text);
+    let is_past = |pair: &[Token]| pair[0].is_topic() && language.is_past(&pair[1]);
     tokens.windows(3).any(acts) || tokens.windows(2).any(is_past)
 }
 
@@ -90,7 +90,7 @@ fn usage(clause: &Clause, remark: &Remark, cues: Cues) -> Option<Confidence> {
     let is_plural = subject.last().is_some_and(|noun| language.has_ending("plural", noun.text));
     let is_placed = cues.has(PLACE | EVERYWHERE | LASTING) || cues.has(HERE) && !cues.has(POINTER);
     match () {
-        () if listed.is_some() && names_kind && (about.has(EVERY) || is_placed) => Some(Confidence::High),
+        () if listed.is_some() && names_kind && (about.has(EVERY | OUTPUT) || is_placed) => Some(Confidence::High),
         () if is_placed && (listed.is_some() || names_kind) => Some(Confidence::Medium),
         () if about.has(PRODUCT) || !names_kind => None,
         () if listed.is_some() && (is_plural || about.has(OUR)) => Some(Confidence::Medium),

@@ -76,6 +76,8 @@ cues! {
     OUR = "our",
     /// "I", "my".
     SPEAKER = "speaker",
+    /// "for me": "any code you write for me" reaches beyond the task.
+    FOR_ME = "for-me",
     JOINER = "joiner",
     /// "please", "ok": may stand before a directive and adds nothing.
     FILLER = "filler",
@@ -85,6 +87,8 @@ cues! {
     PARTICLE = "particle",
     /// "know", "seen": verbs that make "don't" or "never" a report.
     STATIVE = "stative",
+    /// Past tenses that no ending gives away.
+    PAST = "past",
     /// "so that", "which": what follows describes the thing being built.
     PURPOSE = "purpose",
     REASON = "reason",
@@ -116,6 +120,8 @@ cues! {
     MAKE = "make",
     /// "show me", "list": asks for something to be handed over now.
     ERRAND = "errand",
+    /// "ask", "say so": turns to the user.
+    CONSULT = "consult",
     /// The two halves of "leave it alone" and "keep it out".
     LEAVE = "leave",
     AWAY = "away",
@@ -148,6 +154,9 @@ cues! {
 
     /// "from now on": makes a rule of whatever it is said about.
     LASTING = "lasting",
+    /// The two halves of "not just for this ticket", which says the same.
+    BEYOND = "beyond",
+    THIS_TASK = "this-task",
     /// "in general": lasting only beside a directive.
     GENERAL = "general",
     REMEMBER = "remember",
@@ -159,12 +168,16 @@ cues! {
     HABIT = "habit",
     /// "if you": an occasion that may.
     OCCASION = "occasion",
+    /// "whenever", "each time".
+    WHENEVER = "whenever",
     /// The two ends of "when a migration changes".
     WHEN = "when",
     CHANGES = "changes",
     /// "before", "after".
     SEQUENCE = "sequence",
     EVERY = "every",
+    /// "in every", "on each".
+    THROUGHOUT = "throughout",
     /// "again", "any more".
     AGAIN = "again",
     /// "ever", "at all".
@@ -198,6 +211,8 @@ cues! {
     REPROACH = "reproach",
     /// "watch out".
     WARNING = "warning",
+    /// "if you", "unless": the condition under which a trap springs.
+    TRIGGER = "trigger",
     /// "wipes", "got burned": the harm that makes a rule a pitfall.
     HARM = "harm",
     /// Things that the software being built has or does.

@@ -89,6 +89,10 @@ impl Language {
         self.endings(kind).iter().any(|ending| without_ending(word, ending).is_some())
     }
 
+    pub fn is_past(&self, word: &Token) -> bool {
+        word.opens.has(cue::PAST) || self.has_ending("past", word.text)
+    }
+
     /// Marks every cue phrase and subject in `tokens`. Phrases may overlap, but none crosses punctuation.
     pub fn tag(&self, tokens: &mut [Token]) {
         let mut found: Vec<(usize, Meaning)> = Vec::new();

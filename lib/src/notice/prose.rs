@@ -15,6 +15,7 @@ struct Markers {
     openings: Vec<&'static str>,
     path_verbs: Vec<&'static str>,
     line_starts: Vec<&'static str>,
+    footnotes: Vec<&'static str>,
     log_words: Vec<&'static str>,
 }
 
@@ -26,6 +27,7 @@ static MARKERS: LazyLock<Markers> = LazyLock::new(|| {
         openings: list("host", "opening"),
         path_verbs: list("host", "after-a-path"),
         line_starts: list("paste", "line-start"),
+        footnotes: list("paste", "footnote"),
         log_words: list("paste", "log-word"),
     }
 });
@@ -64,7 +66,8 @@ pub fn lines(message: &str) -> Option<Vec<Line<'_>>> {
             (closer, follows_paste) = (Some(mark), true);
         } else if text.is_empty() {
             paragraph += 1;
-        } else if text.len() > END_BUDGET || is_indented || is_pasted(unbulleted) {
+        } else if text.len() > END_BUDGET || is_indented || follows_paste && is_footnote(text) || is_pasted(unbulleted)
+        {
             follows_paste = true;
         } else {
             lines.push(Line { text: unbulleted, paragraph, is_item, follows_paste });
@@ -166,6 +169,11 @@ fn is_pasted(text: &str) -> bool {
         || has_log_word
         || is_code
         || MARKERS.line_starts.iter().any(|mark| starts_with(mark))
+}
+
+/// The "note:" or "hint:" that a compiler prints under an error.
+fn is_footnote(text: &str) -> bool {
+    MARKERS.footnotes.iter().any(|mark| text.starts_with(mark))
 }
 
 fn both_ends(mut lines: Vec<Line>) -> Vec<Line> {

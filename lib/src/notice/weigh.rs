@@ -5,7 +5,7 @@
 //! usually belong to it. The best clause speaks for the remark.
 
 use super::clause::{Clause, Form};
-use super::context::{Context, Setting};
+use super::context::{Context, Setting, is_sweeping};
 use super::cue::*;
 use super::remark::Remark;
 use super::signal::Confidence;
@@ -46,6 +46,12 @@ fn sounds_like_a_rule(whole: &Whole) -> bool {
     let names_craft = remark.said().flat_map(|clause| clause.tokens).any(|token| token.subject.is_some());
     let stands_alone = context.setting == Setting::Alone && !context.is_task;
     let is_report = reports_behaviour(remark.tokens, remark) && !cues.has(WARNING | YOU);
+    // "You'll need that on each run", "every plot you give me has no legend".
+    let is_agents_routine =
+        cues.has(YOU) && (cues.has(THROUGHOUT) || cues.has(EVERY) && cues.has(OUTPUT)) && !tells_past(remark);
+    if stands_alone && !is_about_now && !cues.has(PRAISE) && (is_agents_routine || is_sweeping(remark)) {
+        return true;
+    }
     stands_alone && names_craft && !is_about_now && !is_report && hints.iter().filter(|hint| **hint).count() >= 2
 }
 
@@ -140,8 +146,11 @@ impl<'a> Case<'a> {
             Form::Dont if self.clause.opening().has(NO) && self.clause.opening().has(NONE_OF) && !names_craft => 1,
             Form::Dont | Form::Custom => 3,
             Form::Like if !has_topic => return None,
+            // "The tests use a fake clock" tells how things are.
+            Form::Layout if self.clause.opening().has(DEFINITE) && self.own.has(USAGE) && !self.has_place() => 0,
             Form::Like | Form::Dislike | Form::Layout => 2,
-            Form::Must if subject.iter().any(|token| token.subject.is_some()) && self.is_generic() => 2,
+            Form::Manner if !has_topic && self.own.has(WARNING) => return None,
+            Form::Must if self.binds_kind() && self.is_generic() => 2,
             Form::Must if self.is_about_agent() => 1,
             Form::Must if !subject.iter().any(Token::is_topic) && self.whole.names_craft => 0,
             Form::Must if context.warns => 0,
@@ -158,6 +167,14 @@ impl<'a> Case<'a> {
                 -3
             }
             Form::Plain if lasting => -1,
+            Form::Plain
+                if cues.has(HABIT)
+                    && self.own.has(MUST | ALWAYS)
+                    && !cues.has(SYMPTOM)
+                    && self.whole.remark.sentence.language.free_order =>
+            {
+                -1
+            }
             Form::Plain if names_craft && self.own.has(HARM) && self.opens_with_gerund() => 1,
             Form::Plain if context.warns && (names_craft || self.has_place()) => {
                 -2 * i32::from(!cues.has(HARM | SYMPTOM | EXCEPTION | ALWAYS | NEVER | ONLY | HENCE | PLACE | CONTRAST))
@@ -215,10 +232,14 @@ impl<'a> Case<'a> {
         let is_here = self.own.has(HERE) && !self.has_place();
         let has_subject = self.core.iter().any(|token| token.subject.is_some() && !token.is_thing());
 
-        let is_symptom = self.own.has(SYMPTOM) && !self.contrasts()
+        let told = if self.form == Form::Layout { self.clause.cues() } else { self.own };
+        let is_symptom = told.has(SYMPTOM) && !self.contrasts()
             || self.form == Form::Plain && reports_behaviour(self.core, self.whole.remark);
         [
-            (is_open && (self.points_at_something() && !points_back || is_here), -2),
+            (
+                is_open && (self.points_at_something() && !points_back || is_here),
+                -2 - i32::from(self.form == Form::Custom),
+            ),
             (
                 self.is_about_product(),
                 if self.form == Form::Must {
@@ -260,6 +281,7 @@ impl<'a> Case<'a> {
             Setting::Alone => 0,
             Setting::InBrief if self.is_team_custom() => 3,
             Setting::InBrief if is_correction => 3,
+            Setting::InBrief if self.is_emphatic() && self.whole.names_craft => 4,
             Setting::InBrief if self.has_place() || self.whole.remark.opens_with(ASIDE) => 5,
             Setting::InBrief => 6,
             _ if is_correction || self.is_emphatic() => 0,
@@ -269,6 +291,7 @@ impl<'a> Case<'a> {
             // What follows a story about a tool is the moral of the story, whatever task comes next.
             Setting::BeforeTask if context.has_antecedent || self.names_tool() && self.form != Form::Custom => 1,
             Setting::BeforeTask => 2,
+            Setting::AfterTask if matches!(self.form, Form::Never | Form::Always) && self.own.has(YOU) => 2,
             Setting::AfterTask => 3,
         }
     }
@@ -277,7 +300,10 @@ impl<'a> Case<'a> {
     fn is_step(&self) -> bool {
         let context = self.whole.context;
         let is_moral = context.corrects || context.warns || self.clause.opening().has(HENCE);
-        context.is_task && matches!(self.form, Form::Task | Form::Act) && !is_moral && !self.is_stressed()
+        context.is_task
+            && matches!(self.form, Form::Task | Form::Act | Form::Layout)
+            && !is_moral
+            && !self.is_stressed()
     }
 
     /// "We never edit a merged migration" was true before the task and will be after it.
@@ -285,9 +311,14 @@ impl<'a> Case<'a> {
         self.form == Form::Custom && self.own.has(WE) && self.own.has(DONT | NEVER | ALWAYS) && self.whole.names_craft
     }
 
+    /// "Ask first", "say so": what to do on an occasion is to turn to the user.
+    fn involves_user(&self) -> bool {
+        self.form.is_command() && self.own.has(CONSULT) && self.whole.cues.has(WHEN)
+    }
+
     /// "Any time you add a route" reaches beyond the task, where "before you commit" need not.
     fn is_every_time(&self) -> bool {
-        self.whole.remark.tokens.iter().any(|token| token.opens.has(HABIT) && token.opens.has(EVERY | WHEN))
+        self.whole.remark.tokens.iter().any(|token| token.opens.has(HABIT | OCCASION) && token.opens.has(WHENEVER))
     }
 
     /// The most that the clause can score when nothing says outright that it lasts.
@@ -345,7 +376,13 @@ impl<'a> Case<'a> {
         match () {
             // "Each time a user logs in" is the product's occasion, not the agent's.
             () if cues_of(&self.core[..self.clause.lead]).has(PRODUCT) && !cues.has(YOU) => 0,
+            () if self.is_every_time() && cues.has(YOU) && self.form.directs() => 4,
             () if cues.has(HABIT) => 3,
+            () if cues.has(OCCASION) && self.involves_user() && !cues.has(PRODUCT) => 3,
+            // "Log a warning whenever the queue fills up."
+            () if cues.has(WHENEVER) && self.form == Form::Act && self.own.has(ARTICLE) && !cues.has(YOU | SPEAKER) => {
+                0
+            }
             () if cues.has(OCCASION) && (self.whole.names_craft || cues.has(TALK)) => 2,
             () if self.whole.quantifies && takes_every => 2,
             () if places && self.names_plural() && self.names_path() => 2,
@@ -415,6 +452,18 @@ impl<'a> Case<'a> {
             && self.core.iter().filter(|token| token.is_topic()).count() >= 3
     }
 
+    /// Whether a "must" is laid on a kind of work product, or asks for one: "every endpoint needs a test".
+    fn binds_kind(&self) -> bool {
+        self.core[..=self.clause.lead].iter().any(|token| token.subject.is_some()) || self.asks_for_upkeep()
+    }
+
+    fn asks_for_upkeep(&self) -> bool {
+        let is_upkeep = |token: &Token| matches!(token.domain(), Some("workflow" | "writing"));
+        self.form == Form::Must
+            && self.clause.opening().has(EVERY)
+            && self.core[self.clause.lead..].iter().any(is_upkeep)
+    }
+
     fn opens_with_gerund(&self) -> bool {
         self.whole.remark.sentence.language.has_ending("gerund", self.core[self.clause.lead].text)
     }
@@ -438,7 +487,7 @@ impl<'a> Case<'a> {
             _ => self.whole.cues,
         };
         let is_agents_habit = self.whole.cues.has(HABIT) && self.whole.cues.has(YOU);
-        cues.has(PRODUCT) && !self.is_about_agent() && !self.names_tool() && !is_agents_habit
+        cues.has(PRODUCT) && !self.is_about_agent() && !self.names_tool() && !is_agents_habit && !self.asks_for_upkeep()
     }
 
     fn has_place(&self) -> bool {
@@ -448,7 +497,10 @@ impl<'a> Case<'a> {
     }
 
     fn is_about_agent(&self) -> bool {
-        let has_other_subject = self.form == Form::Must && cues_of(&self.core[..self.clause.lead]).has(PRODUCT);
+        let subject = &self.core[..self.clause.lead];
+        let is_ours = cues_of(subject).has(OUTPUT | TALK) || subject.iter().any(Token::is_craft);
+        let has_other_subject =
+            self.form == Form::Must && (cues_of(subject).has(PRODUCT) || cues_of(subject).has(DEFINITE) && !is_ours);
         // "Push your commits" names the agent's work but says nothing about it.
         let is_bare = |token: &Token| !token.is_topic() || token.within.has(OUTPUT);
         let is_chore = self.form == Form::Act
@@ -497,6 +549,11 @@ impl<'a> Case<'a> {
         let is_known = || self.whole.context.has_antecedent || up_to_here.into_iter().any(Token::is_craft);
         self.own.has(ANAPHOR) && !self.core.iter().any(is_noun) && !is_known()
     }
+}
+
+/// "Each commit you made".
+fn tells_past(remark: &Remark) -> bool {
+    remark.tokens.windows(2).any(|pair| pair[0].opens.has(YOU) && remark.sentence.language.is_past(&pair[1]))
 }
 
 /// "It always hangs", "we never got it".
