@@ -183,8 +183,10 @@ fn form_of(tokens: &[Token], language: &Language) -> (Form, usize) {
     let opens_with_noun =
         opens_with_noun || led.is_some_and(Form::is_command) && is_compound_noun(&tokens[first..], language);
     let led = led.filter(|_| !opens_with_noun);
-    let is_topic_first =
-        language.free_order && led.is_some_and(|form| form.is_command() && (form != Form::Task || cues.has(HABIT)));
+    let is_topic_first = language.free_order
+        && led.is_some_and(|form| {
+            form.is_command() && (form != Form::Task || cues.has(HABIT) || opener.subject.is_some() && norm.is_some())
+        });
     if let Some(form) = led.filter(|_| !is_topic_first) {
         return (form, first);
     }
@@ -204,6 +206,9 @@ fn form_of(tokens: &[Token], language: &Language) -> (Form, usize) {
 /// "Push notifications never arrive", "pull requests you open should be drafts", "make clean wipes the data".
 fn is_compound_noun(tokens: &[Token], language: &Language) -> bool {
     let [first, second, third, fourth, ..] = tokens else { return false };
+    if first.opens.has(OUTPUT) && second.within.has(OUTPUT) && first.subject.is_some() && !language.free_order {
+        return true;
+    }
     let has_predicate = third.opens.has(ALWAYS | NEVER)
         && !fourth.is_craft()
         && (!fourth.within.has(COMMON) || fourth.opens.has(SYMPTOM))
@@ -239,7 +244,10 @@ fn led_form(tokens: &[Token], at: usize, language: &Language) -> Option<Form> {
     let next_opens = |skipped: Cues, cues: Cues| after(skipped).first().is_some_and(|next| next.opens.has(cues));
     // "Stop force pushing", but not "stop the running job" or "stop everything".
     let is_habit_stopped = || {
-        let mut words = after(STOP).iter().take(2).take_while(|token| !token.opens.has(ARTICLE | JOINER | POINTER));
+        let mut words = after(STOP)
+            .iter()
+            .take(2)
+            .take_while(|token| !token.opens.has(ARTICLE | JOINER | POINTER | SEQUENCE | SETTING));
         words.any(|token| language.has_ending("gerund", token.text) && !token.opens.has(EVERY))
     };
     // Where "no" and "never" take a verb form of their own, "always" does not, so only a listed verb will do.
@@ -277,11 +285,20 @@ fn command_form(tokens: &[Token], language: &Language) -> Option<Form> {
     let is_unlisted = word.within == Cues::NONE && word.shape == Shape::Word && next.has(ARTICLE | EVERY);
     match () {
         () if is_noun || language.free_order && word.opens.has(PRODUCT) && !word.opens.has(ACT | TASK) => None,
+        () if places_kind(tokens, language) => Some(Form::Layout),
         () if word.opens.has(MANNER) => Some(Form::Manner),
         () if word.opens.has(ACT) => Some(Form::Act),
         () if word.opens.has(TASK) => Some(Form::Task),
         () => (is_unlisted && is_verb(tokens, language)).then_some(Form::Act),
     }
+}
+
+/// "Put tests next to the code", but not "put tests in a new file".
+fn places_kind(tokens: &[Token], language: &Language) -> bool {
+    let [verb, noun, rest @ ..] = tokens else { return false };
+    let is_particular = |token: &Token| token.opens.has(ARTICLE | POINTER | HERE) && !token.opens.has(DEFINITE);
+    let is_kind = noun.subject.is_some() && language.has_ending("plural", noun.text);
+    verb.opens.has(PUT) && !verb.opens.has(MAKE) && is_kind && !rest.iter().any(is_particular)
 }
 
 /// Whether `tokens` open with a verb that the agent could be told to do, unlike "fails" or "know".
@@ -313,7 +330,8 @@ fn is_name(tokens: &[Token]) -> bool {
 fn is_bare_noun(tokens: &[Token], language: &Language) -> bool {
     let reports = |token: &Token| token.opens.has(STATIVE | SYMPTOM) && token.subject.is_none();
     let is_past = |token: &Token| language.has_ending("past", token.text) && !token.within.has(VERB);
-    let opens_with_noun = tokens.first().is_some_and(|token| token.is_topic() || token.opens.has(EVERY | VERB));
+    let opens_with_noun =
+        tokens.first().is_some_and(|token| token.is_topic() || token.is_craft() || token.opens.has(EVERY | VERB));
     opens_with_noun
         && !tokens.iter().take_while(|token| !token.opens.has(EXCEPTION | OCCASION)).any(reports)
         && !(tokens.len() > 1 && tokens.last().is_some_and(is_past))

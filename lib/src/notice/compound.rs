@@ -14,13 +14,53 @@ pub fn mark(tokens: &mut [Token], language: &Language) {
         let rest = &tokens[at..tokens.len().min(at + LONGEST_GAP + 4)];
         let rest = rest.split_inclusive(|token| token.gap != Gap::None).next().unwrap_or(rest);
         let starts_clause = at == 0 || tokens[at - 1].gap != Gap::None || tokens[at - 1].within.has(JOINER | NO);
-        let mut found = beyond_this_task(rest) | whatever_you_make(rest, language) | when_a_kind_changes(rest);
-        let is_counted = rest[0].opens.has(RECURS) && sentence.has(YOU | OUTPUT | TALK) && !tokens[0].opens.has(VERB);
+        let mut found = beyond_this_task(rest)
+            | wish_for_the_product(rest)
+            | whatever_you_make(rest, language)
+            | when_a_kind_changes(rest);
+        let is_counted = rest[0].opens.has(RECURS)
+            && sentence.has(YOU | OUTPUT | TALK)
+            && !tokens[0].opens.has(VERB)
+            && !sentence.has(MUST | PERMIT | REQUEST);
         if (is_counted || starts_clause && you_still_do(rest, language)) && !sentence.has(PRAISE) {
             found |= COMPLAINT;
         }
+        if rest[0].opens.has(NUMBERED) && rest.get(1).is_some_and(|next| is_reference(next.text)) {
+            found |= POINTER;
+        }
+        let is_next_step = at == 0 && leads_up_to_it(rest);
+        if is_work_in_hand(&tokens[..at], rest) {
+            tokens[at].opens = tokens[at].opens.without(OUTPUT);
+        } else if is_next_step {
+            tokens[at].opens = tokens[at].opens.without(HABIT | OCCASION);
+        }
         tokens[at].opens |= found;
     }
+}
+
+/// The "42" or "#42" of an issue.
+fn is_reference(word: &str) -> bool {
+    word.trim_start_matches('#').parse::<u32>().is_ok()
+}
+
+/// "Before deleting it, ..." names one step, not a habit.
+fn leads_up_to_it(clause: &[Token]) -> bool {
+    clause[0].opens.has(SEQUENCE) && clause.last().is_some_and(|last| last.opens.has(ANAPHOR))
+}
+
+/// Whether a name for the agent's output is only the object of a chore: "push your commits", "check the commit
+/// messages". "Write the commit messages in English" says how they should be.
+fn is_work_in_hand(before: &[Token], phrase: &[Token]) -> bool {
+    if !phrase[0].opens.has(OUTPUT) || phrase[0].opens.has(EVERY) || phrase.iter().any(Token::is_style) {
+        return false;
+    }
+    let is_determiner = |token: &&Token| token.opens.has(DEFINITE | EVERY) || token.within.has(PARTICLE);
+    let verb = before.iter().rev().take(3).find(|token| !is_determiner(token));
+    let is_definite = before.last().is_some_and(|token| token.opens.has(DEFINITE));
+    let mut rest = phrase.iter().take_while(|token| !token.opens.has(JOINER));
+    let says_no_more = rest.all(|token| token.within.has(OUTPUT) || !token.is_topic() && !token.opens.has(HABIT));
+    let is_chore = |verb: &Token| verb.opens.has(ACT | TASK) && !verb.opens.has(MANNER | PUT);
+    verb.is_some_and(is_chore) && (is_definite || phrase[0].opens.has(YOU) && says_no_more)
 }
 
 /// "Any view you write", "all the Swift you ever write".
@@ -44,6 +84,13 @@ fn beyond_this_task(tokens: &[Token]) -> Cues {
     let after = tokens.iter().skip_while(|token| token.within.has(BEYOND)).take(3);
     let is_beyond = tokens[0].opens.has(BEYOND) && after.into_iter().any(|token| token.opens.has(THIS_TASK));
     if is_beyond { LASTING } else { Cues::NONE }
+}
+
+/// "I want the editor to ask first" is about the software, unlike "I want the tests run first".
+fn wish_for_the_product(tokens: &[Token]) -> Cues {
+    let mut object = tokens.iter().skip_while(|token| token.within.has(WISH));
+    let is_one_thing = tokens[0].opens.has(WISH) && object.next().is_some_and(|word| word.opens.has(DEFINITE));
+    if is_one_thing && !object.take(2).any(Token::is_craft) { PRODUCT } else { Cues::NONE }
 }
 
 /// "When a migration changes", "if package.json is modified".

@@ -31,9 +31,10 @@ pub fn confidence(remark: &Remark, context: &Context) -> Option<Confidence> {
 /// A kind of thing and the style or the limit that goes with it, with no verb.
 fn motto(remark: &Remark, cues: Cues) -> Option<Confidence> {
     let Remark { tokens, sentence, .. } = *remark;
-    let is_verbless = !remark.cues.has(STATIVE | DEFINITE | POINTER | ANAPHOR | SYMPTOM | SPEAKER | YOU | PERMIT)
-        && remark.clauses.iter().all(|clause| matches!(clause.form, Form::Plain | Form::Must))
-        && !remark.clauses.iter().any(|clause| has_unlisted_verb(clause.tokens, sentence.language));
+    let is_verbless =
+        !remark.cues.has(STATIVE | DEFINITE | POINTER | ANAPHOR | SYMPTOM | AMISS | SPEAKER | YOU | PERMIT)
+            && remark.clauses.iter().all(|clause| matches!(clause.form, Form::Plain | Form::Must))
+            && !remark.clauses.iter().any(|clause| has_unlisted_verb(clause.tokens, sentence.language));
     if !is_verbless || word_count(tokens) > LONGEST_MOTTO {
         return None;
     }
@@ -67,7 +68,7 @@ fn has_unlisted_verb(tokens: &[Token], language: &Language) -> bool {
 fn usage(clause: &Clause, remark: &Remark, cues: Cues) -> Option<Confidence> {
     let language = remark.sentence.language;
     let tokens = clause.tokens;
-    let is_symptom = |token: &Token| token.opens.has(SYMPTOM) && token.subject.is_none();
+    let is_symptom = |token: &Token| token.opens.has(SYMPTOM | AMISS) && token.subject.is_none();
     if clause.form.is_command() || tokens.iter().any(is_symptom) {
         return None;
     }
@@ -92,7 +93,8 @@ fn usage(clause: &Clause, remark: &Remark, cues: Cues) -> Option<Confidence> {
     match () {
         () if listed.is_some() && names_kind && (about.has(EVERY | OUTPUT) || is_placed) => Some(Confidence::High),
         () if is_placed && (listed.is_some() || names_kind) => Some(Confidence::Medium),
-        () if about.has(PRODUCT) || !names_kind => None,
+        // "Our linter uses an old config, update it."
+        () if about.has(PRODUCT) || !names_kind || remark.has_form(Form::is_command) => None,
         () if listed.is_some() && (is_plural || about.has(OUR)) => Some(Confidence::Medium),
         () => cues.has(ALWAYS | ONLY | CONTRAST).then_some(Confidence::Medium).filter(|_| is_plural),
     }

@@ -23,6 +23,10 @@ impl Cues {
         self.0 & wanted.0 != 0
     }
 
+    pub fn without(self, dropped: Self) -> Self {
+        Self(self.0 & !dropped.0)
+    }
+
     pub fn only(self, kept: Self) -> Self {
         Self(self.0 & kept.0)
     }
@@ -67,6 +71,8 @@ cues! {
     DEFINITE = "definite",
     /// "this", "the other", "line": points at the work in hand.
     POINTER = "pointer",
+    /// "issue", "line": a pointer once a number follows.
+    NUMBERED = "numbered",
     /// "it", "instead": leans on an earlier sentence.
     ANAPHOR = "anaphor",
     /// The project in "we use pnpm here", a spot in the code in "use a map here".
@@ -219,6 +225,8 @@ cues! {
     PRODUCT = "product",
     /// Words of a bug report.
     SYMPTOM = "symptom",
+    /// "unused", "too many": a report in a description, though a rule may well forbid it.
+    AMISS = "amiss",
     /// What the agent turns out over and over: "commit messages", "code you write".
     OUTPUT = "output",
     /// How the agent addresses the user.

@@ -2,9 +2,11 @@
 //!
 //! The steps, a file each: keep the user's own lines (`prose`), mark cue phrases in them (`token`,
 //! `language`, `phrases`, `compound`), find the form of each clause (`clause`), cut sentences into remarks (`remark`), see what
-//! surrounds each (`context`), judge it (`verdict`, `weigh`, `convention`), and gather the remarks of one rule (`passage`).
+//! surrounds each (`context`), judge it (`verdict`, `case`, `weigh`, `convention`),
+//! and gather the remarks of one rule (`passage`).
 //! The cue words of every language are data, in `lib/data/notice`.
 
+mod case;
 mod clause;
 mod compound;
 mod context;

@@ -77,6 +77,11 @@ impl Token<'_> {
         self.subject?.split('/').next()
     }
 
+    /// Whether it is a flag or a piece of code, as opposed to the name of a file or of one thing in a program.
+    pub fn is_construct(&self) -> bool {
+        self.shape == Shape::Code && (self.text.starts_with('-') || !self.text.contains(['.', '/', '_']))
+    }
+
     pub fn is_number(&self) -> bool {
         self.text.starts_with(|c: char| c.is_ascii_digit())
     }

@@ -85,8 +85,10 @@ fn retraction(remark: &Remark, context: &Context) -> Option<Confidence> {
         let is_one_thing = cues.has(DEFINITE | POINTER) && !cues.has(NO_NEED) || context.is_task;
         cues.has(OPTIONAL | NO_NEED) && cues.has(AGAIN) && !is_one_thing && clause.tokens.iter().any(Token::is_topic)
     };
+    // "Semicolons are fine now", unlike "the build is fine now".
+    let allows_style = remark.clauses[0].tokens[0].is_style() && !context.is_task;
     let relents = cues.has(RECONSIDERED) && cues.has(PERMIT | NO_NEED | OPTIONAL)
-        || context.follows_rule && cues.has(PERMIT | OPTIONAL) && cues.has(PASSING | AGAIN);
+        || (context.follows_rule || allows_style) && cues.has(PERMIT | OPTIONAL) && cues.has(PASSING | AGAIN);
     match () {
         () if is_about_product => None,
         () if cues.has(RELEASED) => Some(Confidence::High),
@@ -102,7 +104,8 @@ fn complaint(remark: &Remark, context: &Context) -> Option<Confidence> {
     let has_topic = remark.tokens.iter().any(Token::is_topic);
     let names_craft = remark.tokens.iter().any(Token::is_craft) || cues.has(OUTPUT | TALK);
     // "I'm tired of this bug" blames the software.
-    let blames_agent = cues.has(YOU) || !cues.has(PRODUCT | SYMPTOM | POINTER);
+    let blames_software = |token: &Token| token.opens.has(PRODUCT | SYMPTOM | POINTER) && !token.within.has(COMPLAINT);
+    let blames_agent = cues.has(YOU) || !remark.tokens.iter().any(blames_software);
     if cues.has(COMPLAINT) {
         return Some(match () {
             () if names_craft && cues.has(YOU) => Confidence::High,

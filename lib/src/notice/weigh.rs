@@ -4,7 +4,8 @@
 //! subject add or subtract, and a task in the same message subtracts most, since constraints beside a task
 //! usually belong to it. The best clause speaks for the remark.
 
-use super::clause::{Clause, Form};
+use super::case::{Case, Whole};
+use super::clause::Form;
 use super::context::{Context, Setting, is_sweeping};
 use super::cue::*;
 use super::remark::Remark;
@@ -55,75 +56,7 @@ fn sounds_like_a_rule(whole: &Whole) -> bool {
     stands_alone && names_craft && !is_about_now && !is_report && hints.iter().filter(|hint| **hint).count() >= 2
 }
 
-/// The evidence that all the clauses of a remark share.
-struct Whole<'a> {
-    remark: &'a Remark<'a>,
-    context: &'a Context,
-    /// Its own cues and the inherited ones, without those in questions or purposes.
-    cues: Cues,
-    /// The cues that its clauses open with.
-    openings: Cues,
-    lasting: bool,
-    /// It forbids with "ever", "again" or the like.
-    emphatic: bool,
-    names_craft: bool,
-    /// It speaks of "every file" or "any commit".
-    quantifies: bool,
-    is_swap: bool,
-}
-
-impl<'a> Whole<'a> {
-    fn of(remark: &'a Remark<'a>, context: &'a Context) -> Self {
-        let said = remark.said().filter(|clause| !clause.is_only(NO));
-        let cues = said.fold(context.inherited, |cues, clause| cues | cues_of(clause.core()));
-        // The tail of "it goes through make, every time".
-        let has_tail = remark.clauses[1..].iter().any(|clause| clause.is_only(ALWAYS | EMPHASIS | HABIT));
-        let quantifies = |(at, token): (usize, &Token)| {
-            token.opens.has(EVERY) && remark.tokens[at + 1..].iter().take(3).any(|next| next.subject.is_some())
-        };
-        Self {
-            remark,
-            context,
-            cues,
-            openings: remark.said().fold(context.inherited, |cues, clause| cues | clause.opening()),
-            lasting: cues.has(LASTING) || has_tail || remark.cues.has(WIDENS),
-            emphatic: remark.said().any(|clause| clause.form.forbids() && clause.cues().has(EMPHASIS | AGAIN)),
-            names_craft: remark.tokens.iter().any(Token::is_craft) || context.has_antecedent && cues.has(ANAPHOR),
-            quantifies: remark.tokens.iter().enumerate().any(quantifies),
-            is_swap: is_swap(remark),
-        }
-    }
-}
-
-/// One clause on trial.
-struct Case<'a> {
-    clause: &'a Clause<'a>,
-    whole: &'a Whole<'a>,
-    form: Form,
-    core: &'a [Token<'a>],
-    /// The cues in `core`.
-    own: Cues,
-}
-
-impl<'a> Case<'a> {
-    fn new(clause: &'a Clause<'a>, whole: &'a Whole<'a>) -> Self {
-        let core = clause.core();
-        let own = cues_of(core);
-        let names_kind = !own.has(ARTICLE | POINTER | ANAPHOR)
-            && core.iter().any(|token| token.subject.is_some() && !token.is_virtue());
-        let form = match clause.form {
-            // "Fix causes, not symptoms" is no piece of work, and "gofmt before each commit" needs no verb.
-            Form::Task if names_kind && (whole.cues.has(CONTRAST) || core.iter().any(Token::is_virtue)) => Form::Act,
-            // "Wrap Markdown at 80 columns" says how, not what.
-            Form::Act if names_kind && !own.has(ERRAND) && core.iter().skip(clause.lead + 2).any(Token::is_style) => {
-                Form::Manner
-            }
-            Form::Plain if whole.cues.has(HABIT) && opens_with_unlisted_verb(clause, whole.remark) => Form::Act,
-            form => form,
-        };
-        Self { clause, whole, form, core, own }
-    }
-
+impl Case<'_> {
     fn points(&self) -> Option<i32> {
         let evidence = self.evidence_for().into_iter().chain(self.evidence_against());
         let points = self.base()? + evidence.filter(|(holds, _)| *holds).map(|(_, points)| points).sum::<i32>();
@@ -200,7 +133,7 @@ impl<'a> Case<'a> {
         let is_work = self.form == Form::Task;
         let is_command = self.form.is_command() || self.form == Form::Wish;
         let subjects = self.core.chunk_by(|a, b| a.subject == b.subject && a.shape == Shape::Ideograph);
-        let subjects = subjects.filter(|run| run[0].subject.is_some() || run[0].text.starts_with('-')).count();
+        let subjects = subjects.filter(|run| run[0].subject.is_some() || run[0].is_construct()).count();
         [
             (self.is_lasting(), 4),
             (true, self.recurrence()),
@@ -223,7 +156,7 @@ impl<'a> Case<'a> {
         ]
     }
 
-    fn evidence_against(&self) -> [(bool, i32); 8] {
+    fn evidence_against(&self) -> [(bool, i32); 9] {
         let Whole { context, cues, openings, .. } = *self.whole;
         let is_open = !self.is_lasting() && !self.is_emphatic();
         let is_firm = matches!(self.form, Form::Never | Form::Always);
@@ -232,8 +165,8 @@ impl<'a> Case<'a> {
         let is_here = self.own.has(HERE) && !self.has_place();
         let has_subject = self.core.iter().any(|token| token.subject.is_some() && !token.is_thing());
 
-        let told = if self.form == Form::Layout { self.clause.cues() } else { self.own };
-        let is_symptom = told.has(SYMPTOM) && !self.contrasts()
+        let finds_fault = self.form == Form::Layout && self.clause.cues().has(SYMPTOM | AMISS);
+        let is_symptom = (self.own.has(SYMPTOM) || finds_fault) && !self.contrasts()
             || self.form == Form::Plain && reports_behaviour(self.core, self.whole.remark);
         [
             (
@@ -255,7 +188,7 @@ impl<'a> Case<'a> {
                 if is_firm { -1 } else { -3 },
             ),
             // "Don't rewrite it, just fix the typo" steers the task in hand.
-            (is_open && self.form == Form::Dont && openings.has(MERELY) && !self.names_tool(), -2),
+            (is_open && self.form == Form::Dont && openings.has(MERELY) && !self.names_tool(), -3),
             (is_open && self.form == Form::Dont && self.has_unknown_object(), -2),
             // "Use a map instead of the loop" is about one spot in the code.
             (
@@ -267,6 +200,7 @@ impl<'a> Case<'a> {
                     && !has_subject,
                 -3,
             ),
+            (is_open && self.serves_task() && !context.corrects, -2),
             (cues.has(HEDGE), -3),
             (is_description && is_symptom && !context.warns, -4),
         ]
@@ -291,34 +225,16 @@ impl<'a> Case<'a> {
             // What follows a story about a tool is the moral of the story, whatever task comes next.
             Setting::BeforeTask if context.has_antecedent || self.names_tool() && self.form != Form::Custom => 1,
             Setting::BeforeTask => 2,
-            Setting::AfterTask if matches!(self.form, Form::Never | Form::Always) && self.own.has(YOU) => 2,
+            Setting::AfterTask
+                if matches!(self.form, Form::Never | Form::Always)
+                    && (self.own.has(YOU)
+                        || self.has_place()
+                        || self.whole.remark.tokens.iter().any(Token::is_tool)) =>
+            {
+                2
+            }
             Setting::AfterTask => 3,
         }
-    }
-
-    /// Whether it is a command in a remark that asks for a piece of work.
-    fn is_step(&self) -> bool {
-        let context = self.whole.context;
-        let is_moral = context.corrects || context.warns || self.clause.opening().has(HENCE);
-        context.is_task
-            && matches!(self.form, Form::Task | Form::Act | Form::Layout)
-            && !is_moral
-            && !self.is_stressed()
-    }
-
-    /// "We never edit a merged migration" was true before the task and will be after it.
-    fn is_team_custom(&self) -> bool {
-        self.form == Form::Custom && self.own.has(WE) && self.own.has(DONT | NEVER | ALWAYS) && self.whole.names_craft
-    }
-
-    /// "Ask first", "say so": what to do on an occasion is to turn to the user.
-    fn involves_user(&self) -> bool {
-        self.form.is_command() && self.own.has(CONSULT) && self.whole.cues.has(WHEN)
-    }
-
-    /// "Any time you add a route" reaches beyond the task, where "before you commit" need not.
-    fn is_every_time(&self) -> bool {
-        self.whole.remark.tokens.iter().any(|token| token.opens.has(HABIT | OCCASION) && token.opens.has(WHENEVER))
     }
 
     /// The most that the clause can score when nothing says outright that it lasts.
@@ -330,7 +246,9 @@ impl<'a> Case<'a> {
             || self.is_stressed()
             || self.names_virtue();
         // "Don't push." gives no hint of how long it holds.
-        let is_bare = word_count(&remark.sentence.tokens) <= 2 && !self.own.has(NONE_OF | TALK) && !self.names_tool();
+        let is_bare = word_count(&remark.sentence.tokens) <= 2
+            && !self.own.has(NONE_OF | TALK)
+            && !self.core.iter().any(|token| token.is_tool() || token.shape == Shape::Code);
         // After "use" or "run", a word that no list knows is most likely a tool.
         let is_grounded = self.names_craft()
             || self.own.has(MANNER | THAT_COMMAND)
@@ -349,16 +267,6 @@ impl<'a> Case<'a> {
             }
             _ => HIGH,
         }
-    }
-
-    fn is_lasting(&self) -> bool {
-        let Whole { context, cues, lasting, remark, .. } = *self.whole;
-        // "Make it configurable in the future" plans work.
-        let leads = remark.opens_with(GENERAL) || context.inherited.has(GENERAL);
-        let is_plan = self.form == Form::Task && !leads || self.form == Form::Wish && self.own.has(TASK);
-        // In "from now on the files come hourly, so fix the schedule" it is the news that lasts.
-        let follows_news = self.form == Form::Task && self.clause.opening().has(HENCE) && !self.own.has(LASTING);
-        lasting && !follows_news || cues.has(GENERAL) && self.form != Form::Plain && !is_plan
     }
 
     /// Points for naming an occasion that comes round again.
@@ -380,7 +288,12 @@ impl<'a> Case<'a> {
             () if cues.has(HABIT) => 3,
             () if cues.has(OCCASION) && self.involves_user() && !cues.has(PRODUCT) => 3,
             // "Log a warning whenever the queue fills up."
-            () if cues.has(WHENEVER) && self.form == Form::Act && self.own.has(ARTICLE) && !cues.has(YOU | SPEAKER) => {
+            () if cues.has(WHENEVER)
+                && self.form == Form::Act
+                && self.own.has(ARTICLE)
+                && self.own.has(WHENEVER)
+                && !cues.has(YOU | SPEAKER) =>
+            {
                 0
             }
             () if cues.has(OCCASION) && (self.whole.names_craft || cues.has(TALK)) => 2,
@@ -389,165 +302,6 @@ impl<'a> Case<'a> {
             () if self.form != Form::Plain && self.is_generic() && self.core.windows(2).any(is_sequence) => 2,
             () => 0,
         }
-    }
-
-    /// Whether it is about a kind of thing ("commits") and not one thing ("the commit").
-    fn is_generic(&self) -> bool {
-        let (subject, rest) = self.core.split_at(self.clause.lead);
-        let verb = rest.iter().position(|token| token.opens.has(VERB));
-        let is_noun = |at: &usize| rest[*at].is_topic() && Some(*at) != verb;
-        let up_to_noun = (0..rest.len()).find(is_noun);
-        match self.form {
-            Form::Task => false,
-            _ if self.own.has(TALK) => true,
-            Form::Must | Form::Layout => {
-                let cues = cues_of(subject);
-                !cues.has(ARTICLE | POINTER) || cues.has(PLACE | OUTPUT | EVERY)
-            }
-            Form::Manner => {
-                !self.own.has(ARTICLE) && !rest.iter().filter(|token| token.is_topic()).all(Token::is_number)
-            }
-            _ => !cues_of(&rest[..up_to_noun.unwrap_or(rest.len())]).has(ARTICLE),
-        }
-    }
-
-    /// Whether the remark is about how work is done. "The file" is not enough, nor "follow PLAN.md".
-    fn names_craft(&self) -> bool {
-        let is_specific = |token: &Token| token.is_craft() && (!token.is_thing() || self.is_plural(token));
-        match self.form {
-            Form::Dont if !self.is_generic() => self.whole.remark.tokens.iter().any(is_specific),
-            Form::Manner if !self.contrasts() && !self.whole.cues.has(INSTEAD) => {
-                self.whole.remark.tokens.iter().any(|token| token.subject.is_some())
-            }
-            _ => self.whole.names_craft,
-        }
-    }
-
-    fn names_tool(&self) -> bool {
-        self.core.iter().any(Token::is_tool)
-    }
-
-    fn names_path(&self) -> bool {
-        self.core.iter().any(|token| token.shape == Shape::Code && token.text.contains('/'))
-    }
-
-    /// "Write tests for every function in parser.rs."
-    fn covers_one_file(&self) -> bool {
-        let is_file =
-            |token: &Token| token.shape == Shape::Code && token.text.contains('.') && !token.text.contains('*');
-        self.core.last().is_some_and(is_file) && self.core.get(self.clause.lead + 1).is_some_and(Token::is_topic)
-    }
-
-    fn names_plural(&self) -> bool {
-        self.is_generic() && self.core.iter().any(|token| token.subject.is_some() && self.is_plural(token))
-    }
-
-    /// Whether the subject is a kind of work product, as in "test names follow ...", and the clause no report.
-    fn opens_with_kind(&self) -> bool {
-        let mut subject = self.core[self.clause.lead..].iter().take(3);
-        let is_kind = subject.any(|token| token.subject.is_some() && !token.is_tool());
-        is_kind
-            && !self.clause.opening().has(POINTER | YOU | WE)
-            && !self.own.has(PASSING | SYMPTOM)
-            && self.core.iter().filter(|token| token.is_topic()).count() >= 3
-    }
-
-    /// Whether a "must" is laid on a kind of work product, or asks for one: "every endpoint needs a test".
-    fn binds_kind(&self) -> bool {
-        self.core[..=self.clause.lead].iter().any(|token| token.subject.is_some()) || self.asks_for_upkeep()
-    }
-
-    fn asks_for_upkeep(&self) -> bool {
-        let is_upkeep = |token: &Token| matches!(token.domain(), Some("workflow" | "writing"));
-        self.form == Form::Must
-            && self.clause.opening().has(EVERY)
-            && self.core[self.clause.lead..].iter().any(is_upkeep)
-    }
-
-    fn opens_with_gerund(&self) -> bool {
-        self.whole.remark.sentence.language.has_ending("gerund", self.core[self.clause.lead].text)
-    }
-
-    fn is_plural(&self, token: &Token) -> bool {
-        self.whole.remark.sentence.language.has_ending("plural", token.text)
-    }
-
-    fn names_virtue(&self) -> bool {
-        let is_general =
-            self.form == Form::Manner || self.form == Form::Act && self.is_generic() && !self.own.has(ANAPHOR);
-        is_general && self.core.iter().any(Token::is_virtue)
-    }
-
-    /// Whether it is about the software being built.
-    fn is_about_product(&self) -> bool {
-        let subject = &self.core[..self.clause.lead];
-        let cues = match self.form {
-            Form::Must | Form::Layout if subject.iter().any(Token::is_craft) => cues_of(subject),
-            _ if self.whole.names_craft => self.own,
-            _ => self.whole.cues,
-        };
-        let is_agents_habit = self.whole.cues.has(HABIT) && self.whole.cues.has(YOU);
-        cues.has(PRODUCT) && !self.is_about_agent() && !self.names_tool() && !is_agents_habit && !self.asks_for_upkeep()
-    }
-
-    fn has_place(&self) -> bool {
-        let here_is_project = self.names_tool() || !self.form.is_command() && self.form != Form::Dont;
-        let is_placed = self.whole.cues.has(PLACE | EVERYWHERE) || self.own.has(HERE) && here_is_project;
-        is_placed && self.form != Form::Task
-    }
-
-    fn is_about_agent(&self) -> bool {
-        let subject = &self.core[..self.clause.lead];
-        let is_ours = cues_of(subject).has(OUTPUT | TALK) || subject.iter().any(Token::is_craft);
-        let has_other_subject =
-            self.form == Form::Must && (cues_of(subject).has(PRODUCT) || cues_of(subject).has(DEFINITE) && !is_ours);
-        // "Push your commits" names the agent's work but says nothing about it.
-        let is_bare = |token: &Token| !token.is_topic() || token.within.has(OUTPUT);
-        let is_chore = self.form == Form::Act
-            && self.whole.remark.clauses.len() == 1
-            && self.core[self.clause.lead + 1..].iter().all(is_bare)
-            && !self.own.has(EVERY | TALK);
-        self.whole.cues.has(OUTPUT | TALK) && !has_other_subject && !is_chore
-    }
-
-    /// Whether it holds an "always" or "never" that its form has not already counted.
-    fn is_stressed(&self) -> bool {
-        !matches!(self.form, Form::Always | Form::Never | Form::Task) && self.own.has(ALWAYS | NEVER)
-    }
-
-    fn is_emphatic(&self) -> bool {
-        self.form == Form::Quit || self.form.forbids() && self.whole.emphatic
-    }
-
-    /// Whether it picks one way over another.
-    fn contrasts(&self) -> bool {
-        let restricts =
-            self.own.has(ONLY) && (self.is_generic() || self.form == Form::Manner) && self.whole.names_craft;
-        let rejects = self.whole.cues.has(CONTRAST) || self.whole.openings.has(NEVER | NONE_OF) && self.rejects_later();
-        (restricts || rejects) && self.form != Form::Task && !self.form.forbids()
-    }
-
-    fn rejects_later(&self) -> bool {
-        let last = self.whole.remark.clauses.last();
-        last.is_some_and(|last| !std::ptr::eq(last, self.clause) && last.opening().has(NEVER | NONE_OF))
-    }
-
-    /// Whether it is about "this function" or "line 88". After a noun, "that" only opens a relative clause.
-    fn points_at_something(&self) -> bool {
-        self.core.iter().enumerate().any(|(at, token)| {
-            let follows_noun = at > 0 && self.core[at - 1].is_topic() && !self.core[at - 1].within.has(VERB);
-            let is_relative = follows_noun && token.shape == Shape::Word && token.within.has(ANAPHOR);
-            let is_set_phrase = token.within.has(PLACE | LASTING | WIDENS | REMEMBER | CUSTOM | FILLER | HABIT);
-            token.opens.has(POINTER) && !is_set_phrase && !is_relative
-        })
-    }
-
-    /// "Don't merge it", where nothing in the message says what "it" is.
-    fn has_unknown_object(&self) -> bool {
-        let is_noun = |token: &Token| token.is_topic() && !token.within.has(VERB);
-        let up_to_here = self.whole.remark.tokens.iter().take_while(|token| token.start < self.core[0].start);
-        let is_known = || self.whole.context.has_antecedent || up_to_here.into_iter().any(Token::is_craft);
-        self.own.has(ANAPHOR) && !self.core.iter().any(is_noun) && !is_known()
     }
 }
 
@@ -560,24 +314,4 @@ fn tells_past(remark: &Remark) -> bool {
 fn reports_behaviour(tokens: &[Token], remark: &Remark) -> bool {
     let is_report = |verb: &Token| verb.opens.has(STATIVE) || remark.sentence.language.has_ending("plural", verb.text);
     tokens.windows(2).any(|pair| pair[0].opens.has(ALWAYS | NEVER) && is_report(&pair[1]) && !pair[1].opens.has(MUST))
-}
-
-/// "Pnpm, not npm": two names and nothing else.
-fn is_swap(remark: &Remark) -> bool {
-    let names: Vec<&Token> = remark.tokens.iter().filter(|token| token.is_topic()).take(3).collect();
-    let are_rivals =
-        matches!(names[..], [a, b] if a.subject.is_some() && a.subject == b.subject || a.is_tool() || b.is_tool());
-    // The "it's" of "it's pnpm, not npm" reports nothing.
-    let reports = cues_of(&remark.tokens[1..]).has(STATIVE | SYMPTOM);
-    let is_bare = word_count(remark.tokens) <= 6 && !remark.cues.has(ARTICLE | POINTER | PERMIT);
-    are_rivals && is_bare && remark.cues.has(CONTRAST | NEVER) && !reports
-}
-
-/// Whether the clause opens with a tool or an unknown word that does not go on as a report would.
-fn opens_with_unlisted_verb(clause: &Clause, remark: &Remark) -> bool {
-    let is_inflected = |token: &Token| remark.sentence.language.has_ending("inflected", token.text);
-    let [first, next, ..] = &clause.tokens[clause.lead..] else { return false };
-    let is_unknown = first.within == Cues::NONE && first.shape == Shape::Word && !is_inflected(first);
-    let reports = next.opens.has(STATIVE) || !next.is_craft() && is_inflected(next) || clause.cues().has(SYMPTOM);
-    (first.is_tool() || is_unknown) && !reports
 }
