@@ -81,8 +81,7 @@ fn usage(clause: &Clause, remark: &Remark, cues: Cues) -> Option<Confidence> {
     let listed = (1..tokens.len()).find(is_listed);
     let verb = listed.or_else(|| (1..tokens.len()).find(is_passive))?;
     let (subject, predicate) = tokens.split_at(verb);
-    let says_how =
-        predicate.iter().skip(1).filter(|token| token.is_topic()).count() >= 1 + usize::from(listed.is_none());
+    let says_how = predicate.iter().skip(1).filter(|token| token.is_topic()).count() > usize::from(listed.is_none());
     if !says_how || !subject.iter().any(Token::is_topic) {
         return None;
     }
