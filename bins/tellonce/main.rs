@@ -3,6 +3,7 @@
 mod check;
 mod input;
 mod install;
+mod learn;
 mod rule;
 mod status;
 mod travel;
@@ -23,7 +24,9 @@ pub struct Command {
 
 /// In the order of the help.
 fn commands() -> impl Iterator<Item = &'static Command> {
-    [rule::COMMANDS, travel::COMMANDS, check::COMMANDS, status::COMMANDS, install::COMMANDS].into_iter().flatten()
+    [rule::COMMANDS, travel::COMMANDS, check::COMMANDS, learn::COMMANDS, status::COMMANDS, install::COMMANDS]
+        .into_iter()
+        .flatten()
 }
 
 fn main() -> ExitCode {

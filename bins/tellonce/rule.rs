@@ -106,7 +106,8 @@ List what waits for your word, or answer it.
 Usage: tellonce pending
        tellonce pending ANSWER ID
 
-  accept     Confirm a rule, or save a signal as one.
+  accept     Confirm a rule, or save a signal as one. With the id of a rule that was promoted from
+             other projects, give it its full force in this one.
   dismiss    Drop the question, and forget the new rule that it is about.
   merge      Add the new rule to the old one.
   supersede  Replace the old rule with the new one.

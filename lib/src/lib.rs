@@ -16,8 +16,9 @@ mod hooks;
 mod host;
 #[doc(hidden)]
 pub mod install;
-mod memory;
+mod learn;
 mod marked_block;
+mod memory;
 mod notice;
 mod recall;
 mod redact;

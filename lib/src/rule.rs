@@ -31,6 +31,9 @@ pub struct Rule {
     pub status: Status,
     /// Global rules that do not hold in this rule's project.
     pub overrides: Vec<String>,
+    /// For a rule that was promoted, the keys of the projects where it has its full force. Empty for any other.
+    #[serde(default)]
+    pub accepted_in: Vec<String>,
     /// Has checks only if they passed the gate. Its examples stay in the file.
     pub fingerprint: Fingerprint,
 }

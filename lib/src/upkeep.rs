@@ -54,6 +54,14 @@ pub fn run(store: &Store, now: DateTime<Utc>) -> Result<()> {
             })?;
         }
     }
+    crate::rulebook::pruning::prune(store, &store.project_folders(), now, false)?;
+    store.pruned().rewrite(|line| {
+        if is_old(line) {
+            strip_excerpts(line);
+            line["record"].as_object_mut().map(|record| record.shift_remove("words"));
+        }
+        true
+    })?;
     store.errors().rewrite(|line| !is_old(line))?;
     let kept = Duration::from_hours(KEPT_DAYS as u64 * 24);
     for entry in walkdir::WalkDir::new(store.cache().join("sessions")).min_depth(1).into_iter().flatten() {

@@ -156,6 +156,10 @@ fn the_mcp_server_saves_rules_and_explains_refusals() {
     assert_has(&call("set_enforcement", json!({"id": id, "enforcement": "ask"})), &["Asks before"]);
     assert_has(&call("list_rules", json!({})), &[id]);
     assert_has(&call("forget_rule", json!({"id": id})), &["Forgot"]);
+    call("save_rule", json!({"text": "Draw architecture diagrams with boxes."}));
+    call("save_rule", json!({"text": "Draw architecture diagrams with circles."}));
+    assert_has(&call("answer_pending", json!({"id": "p1", "answer": "both"})), &["\"isError\":true", "`keep`"]);
+    assert_has(&call("answer_pending", json!({"id": "p1", "answer": "supersede"})), &["replaces"]);
     drop(input);
     assert!(server.wait().unwrap().success());
 }

@@ -4,6 +4,8 @@ mod commands;
 mod enforcing;
 mod exporting;
 mod failing;
+mod learning;
+mod ninety_days;
 mod noticing;
 mod outside_the_agent;
 mod projects;

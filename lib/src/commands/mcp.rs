@@ -139,6 +139,29 @@ impl Request for SetEnforcement {
     }
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct AnswerPending {
+    /// The question's id, such as p1, or that of a rule from other projects to accept in this one.
+    id: String,
+    #[schemars(with = "String", extend("enum" = ["accept", "dismiss", "merge", "supersede", "keep"]))]
+    answer: super::Answer,
+}
+
+impl Request for AnswerPending {
+    const NAME: &str = "answer_pending";
+
+    fn description() -> String {
+        "Pass on the user's answer to a question of tellonce's. Never choose for them. A new rule that may conflict \
+         with an old one: merge, supersede or keep (both). Any other: accept or dismiss."
+            .into()
+    }
+
+    fn run(self, env: &Environment) -> Result<Report> {
+        super::pending::answer(env, &self.id, self.answer)
+    }
+}
+
 type Runner = fn(Value, &Environment) -> Result<Report>;
 
 fn offer<R: Request>() -> (Tool, Runner) {
@@ -194,6 +217,7 @@ pub fn serve(env: &Environment) -> Result<()> {
         offer::<ListRules>(),
         offer::<ForgetRule>(),
         offer::<SetEnforcement>(),
+        offer::<AnswerPending>(),
     ];
     let server = Server { env: env.clone(), tools };
     tokio::runtime::Builder::new_current_thread().enable_time().build()?.block_on(async {

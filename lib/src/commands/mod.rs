@@ -1,15 +1,19 @@
 //! What the commands that are run by hand do. Their arguments and help are in `bins/`.
 
+pub mod audit;
 pub mod check;
 pub mod dashboard;
 pub mod demo;
 pub mod export;
 mod git_changes;
+pub mod learn;
 pub mod mcp;
 pub mod mode;
 pub mod pending;
+pub mod reset;
 pub mod rule;
 pub mod setup;
+pub mod show;
 pub mod status;
 pub mod sync;
 pub mod team;

@@ -74,6 +74,7 @@ pub fn add(env: &Environment, new: &NewRule) -> Result<Report> {
     let session = session.unwrap_or_default();
     let stamp = book.stamp(host, session, crate::store::session::Session::read(&book.store, session).turn);
     book.project.observations().append(&book.observation(stamp, &draft, &saving))?;
+    book.sight(session, &draft, Some(&saving.rule))?;
     let mut report = confirmed(&book, &saving);
     if saving.resolution == Resolution::Noop
         && new.fingerprint.is_some()

@@ -45,6 +45,9 @@ pub fn in_our_tool(name: &str, input: &Value) -> Option<Attempt> {
     match name {
         "forget_rule" => Some(Attempt::Weaken(format!("forget the rule {}", text("id")))),
         "set_enforcement" => Some(Attempt::SetEnforcement { id: text("id"), to: text("enforcement").parse().ok()? }),
+        "answer_pending" if ["dismiss", "supersede"].contains(&text("answer").as_str()) => {
+            Some(Attempt::Weaken(format!("drop or change rules (answering {} with {})", text("id"), text("answer"))))
+        }
         "set_fingerprint" => Some(Attempt::SetFingerprint { id: text("id") }),
         "save_rule" => Some(Attempt::Save { text: text("text"), has_fingerprint: !input["fingerprint"].is_null() }),
         _ => None,

@@ -1,6 +1,7 @@
 //! The hooks. Each is a function from an event to an outcome; `runner` keeps them from ever harming the host.
 
 mod compliance;
+mod learning;
 mod notes;
 mod observation_log;
 mod promote;

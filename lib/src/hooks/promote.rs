@@ -1,4 +1,4 @@
-//! `pending-promote`: queues the signals that never became rules, and starts the daily upkeep.
+//! `pending-promote`: queues the signals that never became rules, consolidates new rules, and starts the daily upkeep.
 
 use anyhow::Result;
 
@@ -14,6 +14,8 @@ pub fn handle(call: &mut Call) -> Result<()> {
         return Ok(());
     }
     call.tolerate(upkeep::start_if_due(&call.book.store, call.book.now));
+    let consolidated = call.tolerate(call.book.consolidate_if_due()).flatten();
+    call.outcome.notices.extend(consolidated);
     let unresolved = unresolved(call);
     if unresolved.is_empty() {
         return Ok(());

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Call;
 use crate::host::Start;
-use crate::recall::{self, Budget, Candidate, Selection};
+use crate::recall::{self, Background, Budget, Candidate, Selection};
 use crate::rule::{Rule, ShelfKind};
 use crate::store::shelf::Shelf;
 use crate::{files, resolve, text};
@@ -27,14 +27,15 @@ pub fn open_context(call: &mut Call, start: Start) -> Result<()> {
     let cursor_path = call.book.store.cache().join("rotation").join(&call.book.project.key);
     let next_cursor = || std::fs::read_to_string(&cursor_path).ok().and_then(|text| text.parse().ok()).unwrap_or(0);
     let cursor = call.session.rotation.unwrap_or_else(next_cursor);
-    let selection = select(call, budget, cursor)?;
+    let (selection, background) = select_with_background(call, budget, cursor)?;
     if call.session.rotation.is_none() && selection.rules.len() < selection.total {
         call.tolerate(files::replace_derived(&cursor_path, selection.next_cursor.to_string().as_bytes()));
     }
     let marks: BTreeSet<String> = selection.rules.iter().map(mark).collect();
     // A resumed session still has what it was given.
     let has_all = start == Start::Resumed && marks.is_subset(&call.session.seen);
-    call.outcome.context.extend(selection.render().filter(|_| !has_all).into_iter().chain(pending));
+    let known = selection.render().into_iter().chain(background).filter(|_| !has_all);
+    call.outcome.context.extend(known.chain(pending));
     call.update_session(|session| {
         if start == Start::Emptied {
             session.seen.clear();
@@ -47,10 +48,29 @@ pub fn open_context(call: &mut Call, start: Start) -> Result<()> {
 
 pub fn brief_subagent(call: &mut Call) -> Result<()> {
     if !call.book.settings.inject_disabled {
-        let selection = select(call, Budget::SESSION_START, call.session.rotation.unwrap_or(0))?;
-        call.outcome.context.extend(selection.render());
+        let cursor = call.session.rotation.unwrap_or(0);
+        let (selection, background) = select_with_background(call, Budget::SESSION_START, cursor)?;
+        call.outcome.context.extend(selection.render().into_iter().chain(background));
     }
     Ok(())
+}
+
+/// The rules, and what else is known that they do not say. That gets up to its share even when rules would fill the room.
+fn select_with_background(call: &Call, budget: Budget, cursor: usize) -> Result<(Selection, Option<String>)> {
+    let background = |selection: &Selection| {
+        call.tolerate(call.book.background(&selection.rules, selection.rules.len() < selection.total))
+            .unwrap_or_default()
+    };
+    let selection = select(call, budget, cursor)?;
+    let Some(wanted) = background(&selection).render(&mut { Background::SHARE }) else { return Ok((selection, None)) };
+    if selection.room_left(budget).take(&wanted) {
+        return Ok((selection, Some(wanted)));
+    }
+    let mut for_rules = budget;
+    for_rules.take(&wanted);
+    let fewer = select(call, for_rules, cursor)?;
+    let rendered = background(&fewer).render(&mut fewer.room_left(budget));
+    Ok((fewer, rendered))
 }
 
 fn select(call: &Call, budget: Budget, cursor: usize) -> Result<Selection> {

@@ -24,8 +24,18 @@ pub fn handle(call: &mut Call) -> Result<()> {
             }
             call.refresh();
             super::team::announce(call);
+            if start == Start::Fresh && call.book.is_reflection_due() {
+                reflect(call);
+            }
             remind::open_context(call, start)
         }
         _ => Ok(()),
     }
+}
+
+/// Only ever at a fresh start, so that what the agent was told does not change in mid-task.
+fn reflect(call: &mut Call) {
+    // Another session that started at the same moment may have done it.
+    let reflection = call.tolerate(call.book.reflect()).filter(|it| it.signals > 0 && !call.book.settings.quiet);
+    call.outcome.notices.extend(reflection.map(|it| format!("tellonce: {} (`tellonce show`).", it.summary())));
 }

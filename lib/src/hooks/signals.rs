@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Call, remind};
+use super::{Call, learning, remind};
 use crate::notice::{self, Confidence, LastAction, Signal, SignalKind};
 use crate::recall;
 use crate::resolve::Resolution;
@@ -23,8 +23,8 @@ pub fn record(call: &mut Call, signals: &[Signal], last_action: Option<&LastActi
     let (retractions, others): (Vec<&Signal>, Vec<&Signal>) =
         signals.iter().partition(|signal| signal.kind == SignalKind::Retraction);
     for (at, signal) in retractions.into_iter().chain(others).enumerate() {
-        let handled =
-            (can_save && at < MAX_SAVED).then(|| act(call, signal)).and_then(|handled| call.tolerate(handled));
+        let handled = (can_save && at < MAX_SAVED).then(|| act_and_learn(call, signal, last_action));
+        let handled = handled.and_then(|handled| call.tolerate(handled));
         can_save &= handled.is_some();
         let mut action = handled.unwrap_or_else(|| hand_to_agent(call, signal));
         let is_loud =
@@ -43,21 +43,22 @@ pub fn record(call: &mut Call, signals: &[Signal], last_action: Option<&LastActi
             });
         }
     }
+    if can_save {
+        call.tolerate(learning::from_waivers(call));
+        let early = learning::from_early_choices(call, !signals.is_empty());
+        observations.extend(call.tolerate(early).unwrap_or_default());
+    }
     observations
 }
 
 fn detection(signal: &Signal, last_action: Option<&LastAction>) -> Detection {
-    let agent_did = last_action.map(|action| match action {
-        LastAction::Ran(line) => format!("ran {}", clip(line, 120)),
-        LastAction::Changed(path) => format!("changed {}", clip(path, 120)),
-    });
     Detection {
         detected: true,
         signal_type: Some(word(&signal.kind)),
         domain: Some(word(&signal.domain)),
         confidence: Some(word(&signal.confidence)),
         content: Some(excerpt(signal)),
-        agent_did,
+        agent_did: last_action.map(learning::describe),
     }
 }
 
@@ -65,21 +66,32 @@ fn excerpt(signal: &Signal) -> String {
     clip(&one_line(&signal.statement), 200)
 }
 
-fn act(call: &mut Call, signal: &Signal) -> Result<Handling> {
+fn act_and_learn(call: &mut Call, signal: &Signal, last_action: Option<&LastAction>) -> Result<Handling> {
     if signal.kind == SignalKind::Retraction {
         return retract(call, signal);
     }
     let draft = Draft::of(signal);
+    let mut handling = act(call, signal, &draft, last_action)?;
+    call.tolerate(learning::from_signal(call, signal, &draft, &mut handling, last_action));
+    Ok(handling)
+}
+
+fn act(call: &mut Call, signal: &Signal, draft: &Draft, last_action: Option<&LastAction>) -> Result<Handling> {
     let is_complaint = signal.kind != SignalKind::Preference || signal.confidence < Confidence::High;
     if let Some(rule) = (is_complaint && !draft.has_checks()).then(|| complained_about(call, signal)).flatten() {
         let line = format!("tellonce: already known as {} (NOOP). {}", cite(&rule), call.book.effect(&rule));
         call.outcome.context.push(format!("The user is reminding you of this rule:\n{}", recall::line(&rule)));
         return Ok(handling(Saved::Yes, Some(&rule), Some(Resolution::Noop), line));
     }
-    if signal.confidence == Confidence::Low {
-        return Ok(Handling::default());
-    }
-    let saving = call.book.save(&draft)?;
+    let is_second_correction = || {
+        let words = crate::resolve::words_of(&draft.statement, &draft.fingerprint);
+        learning::corrected_step(last_action, &words).is_some() && call.book.has_corrected(&draft.statement)
+    };
+    let saving = match signal.confidence {
+        Confidence::Low if is_second_correction() => call.book.save_anti_pattern(draft)?,
+        Confidence::Low => return Ok(Handling::default()),
+        _ => call.book.save(draft)?,
+    };
     brief_agent(call, &saving);
     Ok(handling(Saved::Yes, Some(&saving.rule), Some(saving.resolution), call.book.confirmation(&saving)))
 }
@@ -105,6 +117,13 @@ fn brief_agent(call: &mut Call, saving: &Saving) {
             rule.atomic_id
         ));
     }
+    if let Some((id, Some(other))) = &saving.question {
+        lines.push(format!(
+            "The user has been asked whether it adds to {}, replaces it or stands beside it. If they say, pass that \
+             on with `answer_pending` (id {id}; merge, supersede or keep).",
+            cite(other)
+        ));
+    }
     let question = saving.question.clone().filter(|(_, other)| other.is_none() && !call.book.settings.quiet);
     call.update_session(|session| {
         session.seen.insert(remind::mark(rule));
@@ -119,8 +138,17 @@ fn retract(call: &mut Call, signal: &Signal) -> Result<Handling> {
     if rules.is_empty() && notice::topic_words(&signal.passage).is_empty() {
         rules.extend(call.session.last_saved.as_ref().and_then(|id| call.book.active_rule(id).ok()));
     }
+    if signal.confidence == Confidence::Low {
+        return Ok(Handling::default());
+    }
+    // Even beside a rule, or a habit that says the same would take its place.
+    let inferred = call.book.withdraw_inferred(&signal.passage)?;
     let line = match &rules[..] {
-        _ if signal.confidence == Confidence::Low => return Ok(Handling::default()),
+        [] if !inferred.is_empty() => {
+            let words = inferred.join("\", \"");
+            call.outcome.context.push(format!("The user has withdrawn \"{words}\". It no longer holds."));
+            format!("tellonce: forgot \"{words}\", which was only inferred.")
+        }
         [] => {
             "tellonce: no saved rule matches that, so none was withdrawn (`tellonce rule list` shows them).".to_owned()
         }

@@ -1,7 +1,11 @@
 //! Which rules the agent is shown: a selection at the start, and afterwards only what is newly relevant.
 
+mod background;
+
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+
+pub use background::Background;
 
 use crate::resolve;
 use crate::rule::{Rule, ShelfKind};
@@ -87,6 +91,14 @@ pub fn select<Handle>(
 }
 
 impl Selection {
+    /// What is left of a budget once these rules are in.
+    pub fn room_left(&self, mut budget: Budget) -> Budget {
+        for rule in &self.rules {
+            budget.take(&line(rule));
+        }
+        budget
+    }
+
     pub fn render(&self) -> Option<String> {
         let (shown, total) = (self.rules.len(), self.total);
         let rest = if shown < total {

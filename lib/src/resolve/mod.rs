@@ -9,7 +9,7 @@ mod tests;
 use serde::{Deserialize, Serialize};
 
 pub use checks::{contradict, merge};
-pub use words::{best_matches, joined_wording, word_keys, words_of};
+pub use words::{best_matches, joined_wording, relate as relate_words, word_keys, words_of};
 
 use crate::check::{Fingerprint, Kind};
 use crate::rule::Rule;

@@ -62,7 +62,12 @@ impl Rulebook {
         let mut transaction = self.store.begin(&self.shelves)?;
         let changed = match rule.shelf {
             ShelfKind::Team => self.choose(&mut transaction, rule, enforcement)?,
-            _ => self.edit(&mut transaction, rule, |document| document.set("enforcement", &enforcement))?,
+            _ => self.edit(&mut transaction, rule, |document| {
+                document.set("enforcement", &enforcement);
+                if enforcement > Enforcement::Warn {
+                    self.accept_here(document, false);
+                }
+            })?,
         };
         transaction.commit(&format!("setting {} to {enforcement}", rule.atomic_id), self.now)?;
         Ok(changed)
@@ -136,6 +141,7 @@ impl Rulebook {
 
     /// Takes the words out of every line of the logs that is about a rule.
     pub fn scrub_logs(&self, id: &str, description: &str) -> Result<()> {
+        self.scrub_learned(id, description)?;
         // Excerpts are cut short, so its opening words are what can be looked for.
         let opening: String = description.chars().take(60).collect();
         let traces = [id, &opening].map(|text| serde_json::json!(text).to_string().trim_matches('"').to_owned());

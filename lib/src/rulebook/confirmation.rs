@@ -19,6 +19,9 @@ impl Rulebook {
         match rule.enforcement {
             _ if !rule.has_checks() => "A reminder only: it has no check.".to_owned(),
             Enforcement::Off => format!("Its check is off (`tellonce rule set {} block` turns it on).", rule.atomic_id),
+            _ if self.awaits_acceptance(rule) => {
+                format!("Only reminds in this project, until `tellonce pending accept {}`.", rule.atomic_id)
+            }
             Enforcement::Warn => format!("Warns about {stops}."),
             _ if !self.settings.mode.blocks() => format!("Would block {stops} (after `pt-mode enforce`)."),
             Enforcement::Ask => format!("Asks before {stops}."),
@@ -41,6 +44,10 @@ impl Rulebook {
         let mut parts = vec![opening];
         parts.extend(rule.reading.as_ref().map(|reading| format!("Read as: \"{reading}\"")));
         parts.push(self.effect(rule));
+        if !rule.accepted_in.is_empty() && outcome.resolution != Resolution::Noop {
+            let projects = crate::text::count(rule.accepted_in.len(), "project");
+            parts.push(format!("You have stated it in {projects}; in any other it only reminds until you accept it."));
+        }
         if replay.calls > 0 {
             parts.push(format!(
                 "It would have stopped {} of the last {}.",

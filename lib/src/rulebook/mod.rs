@@ -1,8 +1,14 @@
 //! One user's rules as one project sees them. Hooks and commands both work through this.
 
+pub mod audit;
+mod background;
 mod change;
 mod confirmation;
+mod consolidation;
 mod draft;
+mod learning;
+mod promotion;
+pub mod pruning;
 mod queue;
 mod save;
 mod share;
@@ -81,6 +87,8 @@ impl Rulebook {
         if let Some(old_key) = self.project.settle(&self.store)? {
             self.shelves = shelves(&self.store, &self.project);
             settings::move_project_mode(&self.env, &old_key, &self.project.key)?;
+            self.rekey_acceptances(&old_key)?;
+            self.rekey_learned(&old_key)?;
         }
         self.store.recover()
     }
@@ -214,7 +222,7 @@ impl Rulebook {
         for rule in own {
             let Some(violation) = rule.fingerprint.violation(&moments) else { continue };
             if !self.is_overruled(&rule)? {
-                breaches.push(Breach { rule, violation });
+                breaches.push(Breach { rule: self.as_held(rule), violation });
             }
         }
         breaches.extend(self.team_breaches(team, steps, scene, history)?);

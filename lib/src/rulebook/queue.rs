@@ -8,7 +8,8 @@ use crate::rule::Rule;
 use crate::store::pending::{Pending, Question, Queue};
 use crate::store::transaction::Transaction;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Answer {
     Accept,
     Dismiss,
@@ -73,6 +74,12 @@ impl Rulebook {
         let is_meant =
             |entry: &Pending| entry.queue_entry_id == id || entry.rules().first().is_some_and(|rule| *rule == id);
         let entry = self.pending().into_iter().find(is_meant);
+        let promoted = self.active_rule(id).ok().filter(|rule| self.awaits_acceptance(rule));
+        if let (None, Answer::Accept, Some(rule)) = (&entry, answer, promoted) {
+            let rule = self.edit(&mut transaction, &rule, |document| self.accept_here(document, false))?;
+            transaction.commit(&format!("accepting {} in {}", rule.atomic_id, self.project.name), self.now)?;
+            return Ok(format!("accepted {} in this project. {}", super::cite(&rule), self.effect(&rule)));
+        }
         let entry =
             entry.with_context(|| format!("nothing is pending under {id:?}; `tellonce pending` lists what is"))?;
         let done = self.carry_out(&mut transaction, &entry, answer)?;

@@ -47,7 +47,7 @@ impl Rulebook {
 
     pub fn save(&self, draft: &Draft) -> Result<Outcome> {
         let mut transaction = self.store.begin(&self.shelves)?;
-        let outcome = self.stage(&mut transaction, draft)?;
+        let outcome = self.stage_stated(&mut transaction, draft)?;
         let verb = if outcome.resolution == Resolution::Update { "updating" } else { "saving" };
         transaction.commit(&format!("{verb} {} \"{}\"", outcome.rule.atomic_id, outcome.rule.description), self.now)?;
         Ok(outcome)
@@ -178,6 +178,12 @@ impl Rulebook {
         if draft.shelf < old.shelf {
             return Ok(Outcome::new(Resolution::Update, self.move_to(transaction, old, draft.shelf)?));
         }
+        let everywhere = draft.shelf == ShelfKind::Global;
+        let widens = if everywhere { !old.accepted_in.is_empty() } else { self.awaits_acceptance(old) };
+        if widens && draft.confidence == Confidence::High {
+            let rule = self.edit(transaction, old, |document| self.accept_here(document, everywhere))?;
+            return Ok(Outcome::new(Resolution::Update, rule));
+        }
         if old.confidence < Confidence::High {
             return Ok(Outcome::new(Resolution::Update, self.confirm(transaction, old)?));
         }
@@ -199,6 +205,7 @@ impl Rulebook {
         let rule = self.edit(transaction, old, |document| {
             document.set("description", &description);
             document.set("confidence", &Confidence::High);
+            self.accept_here(document, draft.shelf == ShelfKind::Global);
             replay = self.fit_fingerprint(document, &merged, draft.is_literal);
             if description != old.description {
                 document.body += &format!("\nAdded on {}: {}\n", self.today(), text::as_markdown(&draft.passage));

@@ -23,8 +23,12 @@ use crate::{files, team};
 const JUDGING_TIME: Duration = Duration::from_secs(1);
 
 impl Rulebook {
-    /// A rule as it holds for this user: a team rule that contradicts one of their checks only reminds.
+    /// A rule as it holds for this user: a team rule that contradicts one of their checks only reminds, and so
+    /// does a promoted rule in a project where it is not accepted.
     pub fn as_held(&self, mut rule: Rule) -> Rule {
+        if self.awaits_acceptance(&rule) {
+            rule.enforcement = rule.enforcement.min(Enforcement::Warn);
+        }
         if let Some(own) = self.contradicted_by(&rule) {
             rule.fingerprint.checks = Default::default();
             rule.condition = Some(format!("the user's own rule {} allows it", own.atomic_id));

@@ -48,7 +48,7 @@ pub struct Index {
     source: RefCell<Box<dyn Source>>,
     /// The sum of the entries' stamps.
     pub stamp: u64,
-    entries: u64,
+    pub entries: u64,
     keys: u64,
     checksum: u64,
 }

@@ -25,7 +25,7 @@ pub fn write(shelf: &Shelf) -> Result<()> {
 }
 
 /// `rules` come most important first. Lines that someone else put in the `old` file are kept at the end.
-fn render(mut rules: Vec<Rule>, total: usize, old: &str) -> String {
+pub fn render(mut rules: Vec<Rule>, total: usize, old: &str) -> String {
     let foreign: Vec<&str> = old.lines().filter(|line| !is_ours(line)).collect();
     let frame = 1 + 2 * DOMAINS.len() + 2 + if foreign.is_empty() { 0 } else { foreign.len() + 2 };
     rules.truncate(MAX_LINES.saturating_sub(frame));

@@ -82,6 +82,7 @@ pub fn read(document: Document, file: &str, shelf: ShelfKind, side: &SideFingerp
         updated: word("updated").unwrap_or_default(),
         status,
         overrides: document.words("overrides"),
+        accepted_in: document.words("accepted_in"),
         fingerprint,
         atomic_id: atomic_id.to_lowercase(),
     };

@@ -14,6 +14,7 @@ use super::project::Project;
 use super::rule_file::{self, Loaded, SideFingerprints};
 use super::team_shelf::TeamShelf;
 use super::{Store, memory_md};
+use crate::learn::profile;
 use crate::rule::{Enforcement, Rule, ShelfKind, Status};
 use crate::{files, resolve, team, text};
 
@@ -72,6 +73,11 @@ impl Shelf {
             keys.clone().into_iter().try_for_each(|key| index.find(key).map(|found| positions.extend(found)))?;
             positions.into_iter().map(|position| index.record_at(position)).collect()
         })
+    }
+
+    /// How many files it has, whatever their status.
+    pub fn size(&self) -> Result<usize> {
+        self.ask(|index| Ok(index.entries as usize))
     }
 
     pub fn entries(&self) -> Result<Vec<Entry>> {
@@ -231,6 +237,7 @@ fn keys_of(rule: &Rule) -> Vec<String> {
     let mut keys: Vec<String> = names.map(|name| format!("id:{}", name.to_lowercase())).collect();
     if rule.status == Status::Active {
         keys.extend(resolve::keys_of(&rule.description, &rule.fingerprint));
+        keys.extend(profile::of_rule(rule, true).map(|_| profile::INDEX_KEY.to_owned()));
         keys.extend(rule.overrides.iter().map(|id| format!("overrides:{id}")));
         keys.extend(
             rule.fingerprint

@@ -1,0 +1,127 @@
+//! `tellonce reset`: starts afresh in part or in whole, after asking, and with a backup.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::Report;
+use crate::environment::Environment;
+use crate::files;
+use crate::rule::ShelfKind;
+use crate::rulebook::Rulebook;
+use crate::store::learned;
+use crate::store::shelf::Shelf;
+use crate::text::count;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Global,
+    Project,
+    Corrections,
+    Everything,
+}
+
+impl Part {
+    fn name(self, book: &Rulebook) -> String {
+        match self {
+            Part::Global => "your global rules, and the patterns and axioms".to_owned(),
+            Part::Project => format!("the rules, corrections and logs of {}", book.project.name),
+            Part::Corrections => "the corrections and anti-patterns of every project (their rules stay)".to_owned(),
+            Part::Everything => "the rules, patterns, corrections and logs of every project".to_owned(),
+        }
+    }
+
+    /// Settings, installed programs and the counters of ids are in no part.
+    fn files(self, book: &Rulebook) -> Vec<PathBuf> {
+        let (root, projects) = (book.store.root(), book.store.project_folders());
+        let of_project = |folder: &PathBuf| ["memory", "obs_log"].map(|name| files_in(&folder.join(name))).concat();
+        match self {
+            Part::Global => ["memory", "learning"].map(|name| files_in(&root.join(name))).concat(),
+            Part::Project => of_project(&book.project.folder),
+            Part::Corrections => {
+                projects.iter().map(|folder| learned::corrections(folder).path).filter(|path| path.exists()).collect()
+            }
+            Part::Everything => {
+                Part::Global.files(book).into_iter().chain(projects.iter().flat_map(of_project)).collect()
+            }
+        }
+    }
+}
+
+fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let is_data = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        path.is_file() && !name.starts_with('.') && !name.ends_with(".lock")
+    };
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).filter(is_data).collect()
+}
+
+/// Nothing happens until `agrees` has seen what would go.
+pub fn reset(env: &Environment, parts: &[Part], agrees: impl FnOnce(&str) -> Result<bool>) -> Result<Report> {
+    let book = Rulebook::open_to_change(env)?;
+    let listing = || {
+        let mut paths: Vec<PathBuf> = parts.iter().flat_map(|part| part.files(&book)).collect();
+        paths.sort();
+        paths.dedup();
+        paths
+    };
+    let what = parts.iter().map(|part| part.name(&book)).collect::<Vec<_>>().join("; and ");
+    let unchanged = |text: &str| Ok(Report::new(text, json!({"files": 0, "backup": null})));
+    if listing().is_empty() {
+        return unchanged("There is nothing to reset.");
+    }
+    if !agrees(&format!("Reset {what} ({})? A backup is kept.", count(listing().len(), "file")))? {
+        return unchanged("Nothing was changed.");
+    }
+
+    let mut transaction = book.store.begin(&book.shelves)?;
+    let paths = listing();
+    let backup = back_up(&book, &paths)?;
+    // Logs may be large, so they are only in the backup, and not in the undo history too.
+    let is_log = |path: &&PathBuf| {
+        let is_learned = ["corrections.jsonl", "pending_queue.jsonl"].iter().any(|name| path.ends_with(name));
+        path.parent().is_some_and(|folder| folder.ends_with("obs_log")) && !is_learned
+    };
+    for path in paths.iter().filter(|path| !is_log(path) && !path.ends_with("MEMORY.md")) {
+        transaction.remove(path)?;
+    }
+    if parts.contains(&Part::Project) && !parts.contains(&Part::Global) {
+        forget_patterns_of_project(&book, &mut transaction)?;
+    }
+    transaction.commit(&format!("resetting {what}"), book.now)?;
+    for path in paths.iter().filter(is_log) {
+        fs::remove_file(path).with_context(|| format!("cannot delete {}", path.display()))?;
+    }
+    for folder in book.store.project_folders().into_iter().filter(|_| parts.contains(&Part::Everything)) {
+        Shelf::new(&book.store, ShelfKind::Project, folder.join("memory")).revalidate()?;
+    }
+    let text = format!("Reset {what}.\nBackup: {}\n`tellonce undo` brings back all but the logs.", backup.display());
+    Ok(Report::new(text, json!({"files": paths.len(), "backup": backup.to_string_lossy()})))
+}
+
+/// Those that were seen nowhere else.
+fn forget_patterns_of_project(book: &Rulebook, transaction: &mut crate::store::transaction::Transaction) -> Result<()> {
+    let key = &book.project.key;
+    for sheet in book.store.pattern_sheets().into_iter().filter(|sheet| sheet.path.exists()) {
+        let kept = sheet.all().into_iter().filter(|pattern| pattern.projects.iter().any(|other| other != key));
+        transaction.write(&sheet.path, learned::lines(kept)?)?;
+    }
+    let sheet = book.store.sightings();
+    let kept = sheet.all().into_iter().filter(|sighting| sighting.context.project != *key);
+    if sheet.path.exists() { transaction.write(&sheet.path, learned::lines(kept)?) } else { Ok(()) }
+}
+
+/// Copies files of the store into a new folder that is laid out like it.
+fn back_up(book: &Rulebook, paths: &[PathBuf]) -> Result<PathBuf> {
+    let (root, time) = (book.store.root(), book.now.format("%Y-%m-%d-%H%M%S"));
+    let mut folders = (1..).map(|n| root.join("backups").join(format!("reset-{time}-{n}")));
+    let backup = folders.find(|folder| !folder.exists()).context("no name is left for a backup")?;
+    for path in paths.iter().chain(&files_in(&root.join("learning"))) {
+        let content =
+            fs::read(path).with_context(|| format!("cannot back up {}, so nothing was reset", path.display()))?;
+        files::replace(&backup.join(path.strip_prefix(root)?), &content)?;
+    }
+    Ok(backup)
+}

@@ -1,0 +1,187 @@
+//! Keeps what is learned in step with what the user says: sightings, corrections, retractions and reflection.
+
+use anyhow::Result;
+
+use super::{Draft, Rulebook, Saving};
+use crate::learn::correction::{self, Correction};
+use crate::learn::kinship;
+use crate::learn::pattern::{Context, Pattern, Sighting};
+use crate::learn::reflection::{self, DUE_AFTER_SIGNALS, Reflection};
+use crate::notice::{Confidence, topic_words};
+use crate::resolve::{Relation, Resolution};
+use crate::rule::{Rule, ShelfKind, Status};
+use crate::store::learned::{self, Writing};
+use crate::store::records::Stamp;
+use crate::store::shelf::Shelf;
+use crate::text::clip;
+
+const MAX_CONTENT: usize = 200;
+
+impl Rulebook {
+    /// Notes a signal for the next reflection. `rule` is the one that it made or reinforced, if that is known.
+    /// Returns the rule that says it.
+    pub fn sight(&self, session: &str, draft: &Draft, rule: Option<&Rule>) -> Result<Option<Rule>> {
+        let related = self.relatives(draft)?;
+        let with = |wanted: Relation| related.iter().filter(move |(it, _)| *it == wanted).map(|(_, rule)| rule);
+        let rule = rule.or_else(|| with(Relation::Covered).next());
+        let content = clip(rule.map_or(&draft.statement, |rule| &rule.description), MAX_CONTENT);
+        let sighting = Sighting {
+            timestamp: self.now,
+            context: Context { day: self.today(), project: self.project.key.clone(), session: session.to_owned() },
+            words: topic_words(&content),
+            content,
+            rule: rule.map(|rule| rule.atomic_id.clone()),
+            against: with(Relation::Opposes).map(|rule| rule.atomic_id.clone()).collect(),
+        };
+        self.store.sightings().add(&self.store.writing()?, &sighting)?;
+        Ok(rule.cloned())
+    }
+
+    /// Records a correction. Made twice it is an anti-pattern, and its rule is raised to tier 1.
+    pub fn correct(
+        &self,
+        stamp: Stamp,
+        wanted: &str,
+        rule: Option<&Rule>,
+        agent_did: Option<String>,
+    ) -> Result<Correction> {
+        let new = Correction {
+            timestamp: stamp.timestamp,
+            session: stamp.session_id,
+            turn: stamp.turn,
+            project: self.project.name.clone(),
+            content: clip(rule.map_or(wanted, |rule| &rule.description), MAX_CONTENT),
+            agent_did,
+            rule: rule.map(|rule| rule.atomic_id.clone()),
+            times: 1,
+        };
+        let (sheet, writing) = (learned::corrections(&self.project.folder), self.store.writing()?);
+        let mut corrections = sheet.all();
+        let counted = correction::add(&mut corrections, new);
+        sheet.replace(&writing, &corrections)?;
+        drop(writing);
+        if let Some(rule) =
+            rule.filter(|rule| counted.is_anti_pattern() && rule.tier > 1 && rule.shelf != ShelfKind::Team)
+        {
+            let mut transaction = self.store.begin(&self.shelves)?;
+            self.edit(&mut transaction, rule, |document| document.set("priority_tier", &1))?;
+            transaction.commit(&format!("raising {} to tier 1", rule.atomic_id), self.now)?;
+        }
+        Ok(counted)
+    }
+
+    /// Whether the user has made this correction before, and it is in no rule.
+    pub fn has_corrected(&self, wanted: &str) -> bool {
+        let corrections = learned::corrections(&self.project.folder).all();
+        corrections.iter().any(|earlier| earlier.rule.is_none() && kinship::is_alike(&earlier.content, wanted))
+    }
+
+    /// Saves what seemed a one-off until it came back. It is pinned, but only warns until it is confirmed.
+    pub fn save_anti_pattern(&self, draft: &Draft) -> Result<Saving> {
+        let mut transaction = self.store.begin(&self.shelves)?;
+        let mut saving = self.stage(&mut transaction, &Draft { confidence: Confidence::Medium, ..draft.clone() })?;
+        if saving.resolution == Resolution::New {
+            saving.rule = self.edit(&mut transaction, &saving.rule, |document| document.set("priority_tier", &1))?;
+        }
+        transaction.commit(&format!("saving {}", super::cite(&saving.rule)), self.now)?;
+        Ok(saving)
+    }
+
+    pub fn is_reflection_due(&self) -> bool {
+        self.store.sightings().has_at_least(DUE_AFTER_SIGNALS)
+    }
+
+    pub fn reflect(&self) -> Result<Reflection> {
+        let writing = self.store.writing()?;
+        let (mut patterns, mut sightings) = (self.store.patterns(), self.store.sightings().all());
+        let signals = sightings.len();
+        // Only what is about to matter is looked up, so that the cost does not grow with the number of rules.
+        patterns.retain(|pattern| pattern.strength < 2 || self.still_stands(pattern));
+        sightings.retain(|sighting| self.still_stands(&Pattern::of(sighting)));
+        let reflection = reflection::reflect(&mut patterns, &sightings, self.now);
+        // In this order a crash between the two is harmless: a context that is seen again counts once.
+        self.store.keep_patterns(&writing, &patterns)?;
+        self.store.sightings().replace(&writing, [])?;
+        Ok(Reflection { signals, ..reflection })
+    }
+
+    /// False once the rule behind a pattern has been forgotten, superseded or undone.
+    pub fn still_stands(&self, pattern: &Pattern) -> bool {
+        let Some(id) = &pattern.rule else { return true };
+        let holds = |shelf: &Shelf| shelf.with_id(id).is_ok_and(|it| it.iter().any(|it| it.status == Status::Active));
+        let shelf_of = |key: &String| {
+            Shelf::new(&self.store, ShelfKind::Project, self.store.root().join("projects").join(key).join("memory"))
+        };
+        self.shelves.iter().any(holds) || pattern.projects.iter().map(shelf_of).any(|shelf| holds(&shelf))
+    }
+
+    /// Drops at once what was only inferred and that these words withdraw. Returns its words.
+    pub fn withdraw_inferred(&self, text: &str) -> Result<Vec<String>> {
+        let (named, writing) = (topic_words(text), self.store.writing()?);
+        let mut inferred = self.store.patterns();
+        inferred.extend(self.store.sightings().all().iter().map(Pattern::of));
+        inferred.retain(|pattern| pattern.rule.is_none() && pattern.holds_in(&self.project.key));
+        let score = |pattern: &Pattern| {
+            let shared = named.iter().filter(|word| pattern.words.contains(word)).count();
+            if shared * 2 >= named.len().min(pattern.words.len()) { shared } else { 0 }
+        };
+        let best = inferred.iter().map(score).max().unwrap_or(0).max(1);
+        let mut withdrawn: Vec<String> = Vec::new();
+        for pattern in inferred.iter().filter(|pattern| score(pattern) == best) {
+            if !withdrawn.iter().any(|content| kinship::is_alike(content, &pattern.content)) {
+                withdrawn.push(pattern.content.clone());
+            }
+        }
+        if !withdrawn.is_empty() {
+            self.unlearn(&writing, |rule, content| {
+                rule.is_none() && withdrawn.iter().any(|it| kinship::is_alike(it, content))
+            })?;
+        }
+        Ok(withdrawn)
+    }
+
+    /// Leaves no word of a rule in what was learned.
+    pub(super) fn scrub_learned(&self, rule: &str, description: &str) -> Result<()> {
+        let is_its = |id: Option<&str>, content: &str| {
+            id == Some(rule) || (id.is_none() && kinship::is_alike(content, description))
+        };
+        self.unlearn(&self.store.writing()?, is_its)?;
+        self.store.pruned().rewrite(|line| {
+            !is_its(line["record"]["rule"].as_str(), line["record"]["content"].as_str().unwrap_or_default())
+        })
+    }
+
+    /// `goes` is given each record's rule and words.
+    fn unlearn(&self, writing: &Writing, goes: impl Fn(Option<&str>, &str) -> bool) -> Result<()> {
+        self.store.sightings().retain(writing, |it| !goes(it.rule.as_deref(), &it.content))?;
+        for sheet in self.store.pattern_sheets() {
+            sheet.retain(writing, |it| !goes(it.rule.as_deref(), &it.content))?;
+        }
+        for folder in self.store.project_folders() {
+            learned::corrections(&folder).retain(writing, |it| !goes(it.rule.as_deref(), &it.content))?;
+        }
+        Ok(())
+    }
+
+    /// Follows the project to its new key, so that it does not count as a second one.
+    pub(super) fn rekey_learned(&self, old_key: &str) -> Result<()> {
+        let writing = self.store.writing()?;
+        let rekey = |key: &mut String| {
+            if key == old_key {
+                key.clone_from(&self.project.key);
+            }
+        };
+        self.store.sightings().retain(&writing, |sighting| {
+            rekey(&mut sighting.context.project);
+            true
+        })?;
+        let mut patterns = self.store.patterns();
+        for pattern in &mut patterns {
+            pattern.latest.iter_mut().for_each(|context| rekey(&mut context.project));
+            if pattern.projects.remove(old_key) {
+                pattern.projects.insert(self.project.key.clone());
+            }
+        }
+        self.store.keep_patterns(&writing, &patterns)
+    }
+}

@@ -1,0 +1,144 @@
+//! What has been learned, as JSON Lines: the user's patterns in `learning/`, and each project's corrections.
+//!
+//! The files are split by who reads them. A session start reads the active axioms, counts the waiting signals and
+//! reads the end of the corrections, none of which grows with use.
+
+use std::fs::File;
+use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use super::Store;
+use super::log::Log;
+use crate::files;
+use crate::learn::correction::{Correction, Waiver};
+use crate::learn::pattern::{Pattern, Sighting, Standing};
+
+/// The net is wider in this many of a user's first sessions.
+const EARLY_SESSIONS: usize = 2;
+
+/// One file of records. A damaged line costs only itself.
+pub struct Sheet<T> {
+    pub path: PathBuf,
+    records: PhantomData<T>,
+}
+
+/// Proof that the store's lock is held, which every write asks for.
+pub struct Writing {
+    _lock: File,
+}
+
+impl<T: Serialize + DeserializeOwned> Sheet<T> {
+    fn at(path: PathBuf) -> Self {
+        Self { path, records: PhantomData }
+    }
+
+    pub fn all(&self) -> Vec<T> {
+        self.latest(u64::MAX)
+    }
+
+    /// Those within the last `bytes`, oldest first.
+    pub fn latest(&self, bytes: u64) -> Vec<T> {
+        let text = files::read_tail(&self.path, bytes);
+        text.trim_start_matches('\u{feff}').lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    }
+
+    pub fn has_at_least(&self, records: usize) -> bool {
+        files::read_tail(&self.path, 64 << 10).lines().count() >= records
+    }
+
+    pub fn add(&self, _: &Writing, record: &T) -> Result<()> {
+        files::append_lines(&self.path, &lines([record])?).map(drop)
+    }
+
+    pub fn replace<'a>(&self, _: &Writing, records: impl IntoIterator<Item = &'a T>) -> Result<()>
+    where
+        T: 'a,
+    {
+        let text = lines(records)?;
+        if text == files::read_tail(&self.path, u64::MAX) {
+            Ok(())
+        } else {
+            files::replace(&self.path, text.as_bytes())
+        }
+    }
+
+    /// Keeps the records that `change` accepts, as it leaves them.
+    pub fn retain(&self, writing: &Writing, change: impl FnMut(&mut T) -> bool) -> Result<()> {
+        let mut records = self.all();
+        records.retain_mut(change);
+        self.replace(writing, &records)
+    }
+}
+
+pub fn lines<T: Serialize>(records: impl IntoIterator<Item = T>) -> Result<String> {
+    records.into_iter().map(|record| Ok(serde_json::to_string(&record)? + "\n")).collect()
+}
+
+/// `project` is a project's folder in the store.
+pub fn corrections(project: &Path) -> Sheet<Correction> {
+    Sheet::at(project.join("obs_log/corrections.jsonl"))
+}
+
+pub fn waivers(project: &Path) -> Sheet<Waiver> {
+    Sheet::at(project.join("obs_log/waivers.jsonl"))
+}
+
+impl Store {
+    pub fn writing(&self) -> Result<Writing> {
+        self.lock().map(|_lock| Writing { _lock })
+    }
+
+    fn learning(&self, name: &str) -> PathBuf {
+        self.root.join("learning").join(name)
+    }
+
+    /// The signals since the last reflection.
+    pub fn sightings(&self) -> Sheet<Sighting> {
+        Sheet::at(self.learning("signals.jsonl"))
+    }
+
+    pub fn axioms(&self) -> Sheet<Pattern> {
+        Sheet::at(self.learning("axioms.jsonl"))
+    }
+
+    /// The active axioms, and the other patterns.
+    pub fn pattern_sheets(&self) -> [Sheet<Pattern>; 2] {
+        [self.axioms(), Sheet::at(self.learning("patterns.jsonl"))]
+    }
+
+    pub fn patterns(&self) -> Vec<Pattern> {
+        self.pattern_sheets().iter().flat_map(Sheet::all).collect()
+    }
+
+    pub fn keep_patterns(&self, writing: &Writing, patterns: &[Pattern]) -> Result<()> {
+        let [axioms, others] = self.pattern_sheets();
+        axioms.replace(writing, patterns.iter().filter(|pattern| pattern.standing == Standing::Axiom))?;
+        others.replace(writing, patterns.iter().filter(|pattern| pattern.standing != Standing::Axiom))
+    }
+
+    /// What was pruned.
+    pub fn pruned(&self) -> Log {
+        Log::new(self.learning("archive.jsonl"))
+    }
+
+    pub fn archive_pruned(&self, kind: &str, record: &impl Serialize, now: DateTime<Utc>) -> Result<()> {
+        self.pruned().append(&json!({"timestamp": now, "kind": kind, "record": record}))
+    }
+
+    /// Whether a session is one of the user's first. It is counted when it is first asked about.
+    pub fn is_early_session(&self, session: &str) -> Result<bool> {
+        let sheet = Sheet::<String>::at(self.learning("first_sessions.jsonl"));
+        let mut known = sheet.latest(4 << 10);
+        if known.len() < EARLY_SESSIONS && !known.iter().any(|known| known == session) {
+            known.push(session.to_owned());
+            files::append_lines(&sheet.path, &lines([session])?)?;
+        }
+        Ok(known.iter().any(|known| known == session))
+    }
+}

@@ -1,0 +1,299 @@
+//! What is learned from many sessions, and the commands that show, check and reset it.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::scratch::{Scratch, assert_has};
+
+/// Noon on a day counted from the first of January.
+pub fn set_day(scratch: &mut Scratch, day: usize) -> String {
+    let (month, first) = [(4, 90), (3, 59), (2, 31), (1, 0)].into_iter().find(|(_, first)| day >= *first).unwrap();
+    let now = format!("2030-{month:02}-{:02}T12:00:00Z", day - first + 1);
+    scratch.variables = vec![("TELLONCE_NOW", now.clone()), ("TZ", "UTC".into())];
+    now
+}
+
+/// Beside a task, a short wish is too unsure to be saved.
+pub fn in_passing(wish: &str) -> String {
+    format!("Fix the login page. {wish}.")
+}
+
+pub fn column(rows: &Value, key: &str) -> Vec<Value> {
+    rows.as_array().unwrap().iter().map(|row| row[key].clone()).collect()
+}
+
+fn verdict_on_pip(scratch: &Scratch, folder: &Path) -> String {
+    scratch.session_in("claude", folder).bash("pip list").verdict()
+}
+
+/// "use uv, not pip" was stated in two other projects.
+fn promoted() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.session_in("claude", &scratch.repository("api")).prompt("use uv, not pip");
+    let notice = scratch.session_in("codex", &scratch.repository("web")).prompt("Use uv instead of pip.").notice();
+    assert_has(&notice, &["tool-pref-001", "all projects", "2 projects"]);
+    scratch
+}
+
+#[test]
+fn a_rule_from_two_projects_is_global_and_only_reminds_in_a_third_until_accepted() {
+    let accept: [fn(&Scratch); 3] = [
+        |scratch| drop(scratch.ok("tellonce", &["pending", "accept", "tool-pref-001"])),
+        |scratch| drop(scratch.ok("tellonce", &["rule", "set", "tool-pref-001", "block"])),
+        |scratch| drop(scratch.session().prompt("use uv, not pip")),
+    ];
+    for accept in accept {
+        let scratch = promoted();
+        let folders = ["api", "web", "shop"].map(|name| scratch.beside(name));
+        assert_eq!(folders.clone().map(|it| verdict_on_pip(&scratch, &it)), ["deny", "deny", ""]);
+        assert_has(&scratch.session().bash("pip list").context(), &["tool-pref-001"]);
+        assert_has(&scratch.ok("tellonce", &["rule", "show", "tool-pref-001"]), &["global", "pending accept"]);
+        accept(&scratch);
+        assert_eq!(folders.map(|it| verdict_on_pip(&scratch, &it)), ["deny"; 3]);
+        assert_eq!(verdict_on_pip(&scratch, &scratch.repository("fourth")), "");
+        assert_eq!(scratch.ids(), ["tool-pref-001"]);
+    }
+}
+
+#[test]
+fn a_promotion_is_undone_whole() {
+    let scratch = promoted();
+    scratch.ok("tellonce", &["undo"]);
+    assert_eq!(["api", "web"].map(|name| verdict_on_pip(&scratch, &scratch.beside(name))), ["deny", ""]);
+    assert_eq!(scratch.ids(), [""; 0]);
+}
+
+#[test]
+fn a_promoted_rule_survives_a_new_remote_and_widens_when_told_everywhere() {
+    let scratch = promoted();
+    scratch.git_in(&scratch.beside("api"), &["remote", "add", "origin", "git@example.com:acme/api.git"]);
+    assert_eq!(verdict_on_pip(&scratch, &scratch.beside("api")), "deny");
+    scratch.session_in("claude", &scratch.beside("web")).prompt("use uv, not pip, in all my projects");
+    assert_eq!(verdict_on_pip(&scratch, &scratch.project), "deny");
+}
+
+#[test]
+fn an_unsure_or_different_rule_is_not_promoted() {
+    let scratch = Scratch::new();
+    scratch.ok("tellonce", &["rule", "add", "use uv, not pip", "--unsure"]);
+    scratch.ok("tellonce", &["rule", "add", "use pnpm, not npm or yarn"]);
+    let other = scratch.session_in("claude", &scratch.repository("api"));
+    for rule in ["use uv, not pip", "use pnpm, not npm"] {
+        assert_has(&other.prompt(rule).notice(), &["(NEW)"]);
+    }
+    assert_has(&scratch.session().prompt("use uv, not pip").notice(), &["all projects"]);
+    assert_eq!(column(&json!(scratch.rules()), "scope"), ["project:shop", "global"]);
+}
+
+#[test]
+fn the_same_correction_twice_is_an_anti_pattern_that_keeps_what_the_agent_did() {
+    let scratch = Scratch::new();
+    let session = scratch.session();
+    session.bash("pip install httpx");
+    session.prompt("use uv, not pip");
+    let path = scratch.rules()[0]["path"].as_str().unwrap().to_owned();
+    scratch.put(&path, std::fs::read_to_string(&path).unwrap().replace("type:", "priority_tier: 3\ntype:"));
+    assert_eq!(scratch.json(&["show"])["anti_patterns"], json!([]));
+    assert_has(&scratch.session().prompt("You used pip again!").notice(), &["anti-pattern"]);
+    let shown = &scratch.json(&["show"])["anti_patterns"][0];
+    assert_eq!(
+        json!([shown["agent_did"], shown["wanted"], shown["project"], shown["times"], scratch.rules()[0]["tier"]]),
+        json!(["ran pip install httpx", "use uv, not pip", "shop", 2, 1])
+    );
+    assert_has(&scratch.ok("tellonce", &["show", "--corrections"]), &["project:shop", "use uv", "pip install"]);
+    scratch.ok("tellonce", &["rule", "forget", "tool-pref-001", "--permanently", "--yes"]);
+    assert_eq!(scratch.files_holding("not pip"), [""; 0]);
+}
+
+#[test]
+fn a_passing_correction_is_recalled_and_the_second_time_is_pinned_but_never_blocks() {
+    let scratch = Scratch::new();
+    let correct = || {
+        let session = scratch.session();
+        session.bash("sed -i s/a/b/ notes.txt");
+        session.prompt(&in_passing("Don't use sed")).notice()
+    };
+    assert_eq!((correct(), scratch.rules().len()), (String::new(), 0));
+    assert_has(&scratch.session().opening, &["### Latest corrections\n- Don't use sed (the agent ran sed"]);
+    assert_has(&correct(), &["saved", "anti-pattern"]);
+    let session = scratch.session();
+    assert_has(&session.opening, &["(tier1) Don't use sed"]);
+    assert!(!session.opening.contains("Latest corrections") && session.bash("sed -n 1p a").verdict().is_empty());
+}
+
+#[test]
+fn reflection_waits_for_fifteen_signals_and_a_fresh_start_and_its_axioms_never_block() {
+    let mut scratch = Scratch::new();
+    for day in 0..3 {
+        set_day(&mut scratch, day);
+        let session = scratch.session();
+        assert_eq!(session.opening, "");
+        session.prompt(&in_passing("Don't use sed"));
+        (0..4).for_each(|n| drop(session.prompt(&in_passing(&format!("Avoid `frob{day}{n}x`")))));
+        assert!(session.start("compact").is_silent());
+    }
+    let session = scratch.session();
+    assert_has(&session.opening, &["### Habits", "- Don't use sed"]);
+    assert!(session.bash("sed -n 1p a").is_silent() && scratch.rules().is_empty());
+    assert_eq!(scratch.session_in("claude", &scratch.repository("api")).opening, "");
+
+    set_day(&mut scratch, 40);
+    assert_eq!(scratch.session().opening, "");
+    assert_eq!(scratch.json(&["prune", "--dry-run"])["patterns"], scratch.json(&["prune"])["patterns"]);
+    assert_eq!(column(&scratch.json(&["show"])["patterns"], "standing"), ["dormant"]);
+    assert_eq!(scratch.files_holding("\"kind\":\"pattern\"").len(), 1);
+
+    scratch.session().prompt(&in_passing("Don't use sed"));
+    assert_eq!(scratch.json(&["reflect"])["reinforced"], json!(["Don't use sed"]));
+    assert_has(&scratch.session().prompt("Forget what I said about sed.").notice(), &["forgot", "inferred"]);
+    assert_eq!(scratch.session().opening, "");
+}
+
+#[test]
+fn only_the_first_two_sessions_note_choices_that_went_without_a_word() {
+    let scratch = Scratch::new();
+    let first = scratch.session();
+    first.prompt("Add paging.");
+    first.ran("pip install httpx", true);
+    first.prompt("use uv, not pip");
+    first.ran("pnpm install", true);
+    assert!(first.prompt("Now add sorting.").is_silent());
+    for _ in 0..2 {
+        let session = scratch.session();
+        session.prompt("Is podman running?");
+        session.prompt("What does podman say now?");
+    }
+    let mut noted = scratch.log("observations.jsonl");
+    noted.retain(|line| line["detection"]["confidence"] == "low");
+    assert_eq!(noted.iter().map(|line| &line["detection"]["content"]).collect::<Vec<_>>(), ["use pnpm", "use podman"]);
+    assert_eq!(scratch.rules().len(), 1);
+}
+
+#[test]
+fn the_profile_comes_from_lockfiles_then_rules_and_never_repeats_a_shown_rule() {
+    let scratch = Scratch::new();
+    scratch.put("package-lock.json", "{}");
+    assert_has(&scratch.session().opening, &["### Profile\n- JavaScript packages: npm (package-lock.json)"]);
+    for rule in ["Everywhere, use yarn, not npm.", "use pnpm, not yarn", "Always ask before deleting files."] {
+        scratch.session().prompt(rule);
+    }
+    let profile = &scratch.json(&["show"])["profile"];
+    assert_eq!(column(profile, "value"), ["pnpm", "Always ask before deleting files"]);
+    assert!(!scratch.session().opening.contains("Profile"));
+    for _ in 0..3 {
+        assert_has(&scratch.session().prompt("Use yarn just this once.").notice(), &["waived"]);
+    }
+    assert_has(&scratch.session().opening, &["skips their own process", "in 3 sessions"]);
+}
+
+#[test]
+fn corrections_whose_rules_are_not_shown_follow_the_rules() {
+    let mut scratch = Scratch::told(&["use uv, not pip", "Never run `tar`.", "Never run `zip`."]);
+    scratch.variables.push(("PT_PROGRESSIVE_MAX", "1".into()));
+    let opening = scratch.session().opening;
+    assert_has(&opening, &["### Profile\n- Python packages: uv", "### Latest corrections\n- Never run `tar`"]);
+    assert_eq!(["uv", "tar`", "zip"].map(|word| opening.matches(word).count()), [1; 3], "{opening}");
+}
+
+fn write_rule(scratch: &Scratch, name: &str, head: &str) {
+    scratch.put(scratch.place("project_memory").join(name), format!("---\n{head}\n---\nA body.\n"));
+}
+
+#[test]
+fn every_ten_new_rules_the_newest_are_checked_for_duplicates() {
+    let scratch = Scratch::new();
+    let write = |n: usize, words: &str| {
+        let head = format!("atomic_id: oth-pref-{n:03}\ncreated: 2024-01-{n:02}\ndescription: {words}");
+        write_rule(&scratch, &format!("pref_{n}.md"), &head);
+        scratch.session().stop_at("pending-promote", "Done.", false).notice()
+    };
+    assert_eq!(write(1, "Keep controllers thin") + &write(2, "keep controllers thin."), "");
+    assert!((3..10).all(|n| write(n, &format!("Avoid frob{n}x")).is_empty()));
+    assert_has(&write(10, "Avoid frob10x"), &["merged oth-pref-002", "oth-pref-001"]);
+    assert_eq!(scratch.rules().len(), 9);
+    scratch.ok("tellonce", &["undo"]);
+    assert_eq!(scratch.rules().len(), 10);
+}
+
+#[test]
+fn audit_reports_changes_nothing_and_mends_as_one_change() {
+    let scratch = Scratch::told(&["use uv, not pip"]);
+    assert_eq!(scratch.json(&["audit"])["findings"], json!([]));
+    let old = "atomic_id: code-pit-001\ntype: feedback\ncreated: 2020-01-01\ndescription: Keep controllers thin";
+    write_rule(&scratch, "feedback_thin.md", old);
+    write_rule(&scratch, "pref_twin.md", "atomic_id: code-pref-009\ndescription: keep controllers thin.");
+    write_rule(&scratch, "pref_same_id.md", "atomic_id: code-pit-001\nscope: mine\ndescription: Name things plainly");
+    write_rule(&scratch, "pref_no_id.md", "description: Log in UTC\nsupersedes: [tool-pref-001]");
+    write_rule(&scratch, "pref_empty.md", "");
+    let folder = scratch.place("project_memory");
+    let contents = || {
+        let files = std::fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
+        let rules = files.filter(|path| !path.ends_with("MEMORY.md"));
+        rules.map(|path| (std::fs::read(&path).unwrap(), path)).collect::<std::collections::BTreeSet<_>>()
+    };
+    let kinds = |report: &Value| {
+        let kinds = column(&report["findings"], "kind").into_iter().map(|kind| kind.as_str().unwrap().to_owned());
+        kinds.collect::<std::collections::BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(" ")
+    };
+    let (before, report) = (contents(), scratch.json(&["audit"]));
+    assert_eq!(
+        kinds(&report),
+        "duplicate_id likely_duplicate missing_field missing_how missing_id missing_why old_type unclear_scope \
+         unreadable wrong_file_name"
+    );
+    assert_eq!(report["health"]["superseded_still_indexed"], json!(["tool-pref-001"]));
+    assert_eq!(report["health"]["long_unused"], json!(["code-pit-001"]));
+    assert_has(&scratch.ok("tellonce", &["audit"]), &["Coding: 3 rules", "Health", "## Tools", "--apply"]);
+    assert_eq!(contents(), before);
+
+    scratch.ok("tellonce", &["audit", "--apply"]);
+    let after = scratch.json(&["audit"]);
+    assert_eq!(kinds(&after), "missing_field missing_how missing_why unclear_scope unreadable");
+    assert!(!column(&after["findings"], "mendable").contains(&json!(true)));
+    assert_has(&std::fs::read_to_string(folder.join("pit_thin.md")).unwrap(), &["type: pitfall", "A body."]);
+    assert_eq!(scratch.rules().len(), 4);
+    scratch.ok("tellonce", &["undo"]);
+    assert_eq!(contents(), before);
+}
+
+#[test]
+fn reset_asks_first_takes_only_its_part_and_leaves_a_backup() {
+    let cases = [(&["--corrections"][..], 2, 0), (&["--project"], 1, 0), (&["--global"], 1, 1), (&[], 0, 0)];
+    for (flags, rules, corrections) in cases {
+        let scratch = Scratch::told(&["use uv, not pip", "Everywhere, never run `tar`."]);
+        let left = || (scratch.rules().len(), scratch.json(&["show", "--corrections"]).as_array().unwrap().len());
+        let unasked = scratch.tellonce(&[&["reset"], flags].concat());
+        assert!(unasked.code == 1 && unasked.err.contains("--yes") && left() == (2, 2), "{unasked:?}");
+        let backup = scratch.json(&[&["reset", "--yes"], flags].concat())["backup"].as_str().unwrap().to_owned();
+        assert_eq!(left(), (rules, corrections), "{flags:?}");
+        assert!(scratch.files_holding("run `tar`").iter().any(|path| path.starts_with(&backup)));
+        scratch.ok("tellonce", &["undo"]);
+        assert_eq!(left(), (2, 2), "{flags:?}");
+    }
+}
+
+#[test]
+fn the_agent_is_told_how_to_pass_on_an_answer_and_may_not_drop_a_rule_unasked() {
+    let scratch = Scratch::new();
+    scratch.ok("tellonce", &["rule", "add", "Always draw architecture diagrams with boxes."]);
+    let session = scratch.session();
+    assert_has(&session.prompt("Always draw architecture diagrams with circles.").context(), &["answer_pending", "p1"]);
+    let tool = "mcp__plugin_tellonce_tellonce__answer_pending";
+    let verdict = |answer: &str| session.tool(tool, json!({"id": "p1", "answer": answer})).verdict();
+    assert_eq!(["keep", "merge", "supersede", "dismiss"].map(verdict), ["", "", "ask", "ask"]);
+}
+
+#[test]
+fn damaged_learning_files_cost_only_their_lines() {
+    let scratch = Scratch::told(&["use uv, not pip"]);
+    for name in ["signals", "axioms", "patterns", "first_sessions"] {
+        scratch.put(scratch.store().join(format!("learning/{name}.jsonl")), b"{\"content\": \xff\n[]\n".repeat(20));
+    }
+    scratch.put(scratch.place("obs_log").join("corrections.jsonl"), "{");
+    let session = scratch.session();
+    assert_has(&session.opening, &["use uv"]);
+    assert_has(&session.prompt("Never run `tar`.").notice(), &["saved"]);
+    assert_eq!(column(&scratch.json(&["show"])["corrections"], "wanted"), ["Never run `tar`"]);
+    assert_eq!(scratch.json(&["reflect"])["signals"], 1);
+}
