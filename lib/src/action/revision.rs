@@ -31,8 +31,15 @@ impl FileChange {
             Content::Replaced(edits) => match edits.iter().try_fold(before.clone(), apply) {
                 Some(after) => Revision { before, after, whole: true },
                 None => {
-                    let joined = |side: fn(&Replacement) -> &str| edits.iter().map(|e| unix(side(e)) + "\n").collect();
-                    Revision { before: joined(|edit| &edit.old), after: joined(|edit| &edit.new), whole: false }
+                    let joined =
+                        |side: fn(&Replacement) -> &str| edits.iter().map(|e| unix(side(e)) + "\n").collect::<String>();
+                    // A pattern of `sed` may have matched anything in the file, so nothing that is there counts as new.
+                    let matched = if edits.iter().any(|edit| edit.everywhere) { before.as_str() } else { "" };
+                    Revision {
+                        before: joined(|edit| &edit.old) + matched,
+                        after: joined(|edit| &edit.new),
+                        whole: false,
+                    }
                 }
             },
             Content::Unknown => return None,

@@ -64,6 +64,10 @@ fn only_matches_that_a_change_brings_in_count() {
     assert!(!blocked("(1)", "(2)"));
     assert!(!blocked("console.log(1);\nkeep();", "keep();\n  console.log(1);"));
     assert!(!blocked("note", "console.log(2)"));
+    assert_eq!(
+        play(&fingerprint, &files, &[ExampleStep::Shell(r"sed -i 's/console.[a-z]*(.)/console.log(2)/' a.js".into())]),
+        None
+    );
     assert!(blocked("keep();", "console.log(1);"));
     assert!(blocked("// console", "console"));
 }

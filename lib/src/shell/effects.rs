@@ -43,6 +43,7 @@ impl Shell<'_> {
                     self.change(path, ChangeKind::Edit, Content::Replaced(edits.clone()));
                 }
             }
+            ("awk", ["inplace", _, paths @ ..]) => paths.iter().for_each(|path| self.write(path, Content::Unknown)),
             ("apply_patch" | "applypatch", rest) => {
                 let text = rest.first().copied().or(input.text.as_deref());
                 self.apply(&patch::parse(text.unwrap_or_default()));

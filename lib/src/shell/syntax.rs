@@ -4,23 +4,35 @@ use brush_parser::word::{self, WordPieceWithSource};
 use brush_parser::{ParserOptions, Token, ast};
 
 const MAX_LINE_BYTES: usize = 1 << 20;
-const MAX_BRACKET_DEPTH: usize = 64;
+/// The parser recurses at each of these. Quotes can hide how deeply they nest, so their number is what is limited.
+const MAX_OPENERS: usize = 2000;
+const STACK_BYTES: usize = MAX_OPENERS * (32 << 10);
 /// The grammar backtracks, so its time multiplies with each level of these.
 const MAX_GROUP_DEPTH: usize = 16;
 const MAX_EXPANSION_DEPTH: usize = 8;
 const HEREDOC_MARK: char = '\u{e000}';
 
+/// Runs `read` with stack enough for this script. Only the pages that are used take memory.
+pub fn with_room_for<T>(script: &str, read: impl FnOnce() -> T) -> T {
+    if script.len() < 400 { read() } else { stacker::maybe_grow(STACK_BYTES, STACK_BYTES * 2, read) }
+}
+
 pub fn program(script: &str) -> Result<ast::Program, String> {
     if script.len() > MAX_LINE_BYTES {
         return Err("the command is longer than 1 MB".to_owned());
     }
-    if nesting(script, b"({", b")}") > MAX_BRACKET_DEPTH {
-        return Err(format!("brackets are nested more than {MAX_BRACKET_DEPTH} deep"));
+    if script.as_bytes().windows(2).filter(|pair| matches!(*pair, b"$(" | b"${" | b"$[")).count() > MAX_OPENERS {
+        return Err(format!("it has more than {MAX_OPENERS} substitutions"));
     }
     let options = ParserOptions::default();
     // The parser's own message may quote the command, and with it a secret.
     let tokens = brush_parser::uncached_tokenize_str(&format!("{script}\n"), &options.tokenizer_options())
         .map_err(|_| "a quote, bracket or heredoc is not closed")?;
+    let opens =
+        |token: &&Token| ["!", "&&", "||", "(", "{", "coproc", "if", "while", "until"].contains(&token.to_str());
+    if tokens.iter().filter(opens).count() > MAX_OPENERS {
+        return Err(format!("it has more than {MAX_OPENERS} blocks and conditions"));
+    }
     if group_depth(&tokens) > MAX_GROUP_DEPTH {
         return Err(format!("blocks are nested more than {MAX_GROUP_DEPTH} deep"));
     }
@@ -38,12 +50,12 @@ fn group_depth(tokens: &[Token]) -> usize {
         let change = match token.to_str() {
             "(" => 1,
             ")" => -1,
-            "{" | "if" | "case" | "do" if starts_command => 1,
+            "{" | "if" | "case" | "while" | "until" | "for" if starts_command => 1,
             "}" | "fi" | "esac" | "done" if starts_command => -1,
             _ => 0,
         };
         starts_command =
-            matches!(token, Token::Operator(..)) || change == 1 || ["then", "else"].contains(&token.to_str());
+            matches!(token, Token::Operator(..)) || change == 1 || ["then", "else", "do"].contains(&token.to_str());
         change
     }))
 }

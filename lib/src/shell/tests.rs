@@ -53,6 +53,10 @@ fn a_command_is_seen_wherever_it_would_run() {
         r"\pip list; ",
         "uv run --with x pip list",
         "f() { pip list; }; f",
+        "python -mpip list",
+        "\"$PYTHON\" -m pip list",
+        "${PIP:-pip} list",
+        "$(command -v pip) list",
         "pwsh -Command \"pip list\"",
     ];
     assert_eq!(lines.into_iter().filter(|line| !runs_pip(Dialect::Posix, line)).collect::<Vec<_>>(), [""; 0]);
@@ -133,8 +137,20 @@ fn powershell_gets_the_same_treatment() {
 
 #[test]
 fn what_cannot_be_read_says_why() {
+    for opener in ["$(\")\" ", "${a:-\")\"", "! ", "coproc ", "a && ", "while "] {
+        for count in [1999, 50_000] {
+            assert!(!runs_pip(Dialect::Posix, &format!("[[ {}a ]]", opener.repeat(count))));
+        }
+    }
+    assert!(runs_pip(Dialect::Posix, &format!("cat <<'E'\n{}E\npip list", "f(a, {\n".repeat(400))));
     let deep = |open: &str, close: &str| format!("{}pip{}", open.repeat(20_000), close.repeat(20_000));
-    for line in ["echo 'open".to_owned(), deep("$(", ")"), deep("if true; then ", "; fi"), deep("sudo ", "")] {
+    for line in [
+        "echo 'open".to_owned(),
+        deep("$(", ")"),
+        deep("if true; then ", "; fi"),
+        deep("sudo ", ""),
+        deep("( a; ", ")"),
+    ] {
         assert_eq!(plan_in(Dialect::Posix, &line).unread.len(), 1);
     }
 }

@@ -26,10 +26,10 @@ struct Target {
 
 impl Shell<'_> {
     pub(super) fn run_script(&mut self, script: &str, input: &Input) -> Output {
-        match syntax::program(script) {
+        syntax::with_room_for(script, || match syntax::program(script) {
             Ok(program) => self.run_lists(&program.complete_commands, input),
             Err(reason) => self.give_up(reason),
-        }
+        })
     }
 
     fn run_lists<'l>(&mut self, lists: impl IntoIterator<Item = &'l CompoundList>, input: &Input) -> Output {

@@ -68,9 +68,13 @@ impl Shell<'_> {
                 self.variable(name)
             }
             WordPiece::ParameterExpansion(
-                ParameterExpr::UseDefaultValues { default_value: Some(inner), .. }
-                | ParameterExpr::AssignDefaultValues { default_value: Some(inner), .. },
-            ) => self.read_for_commands(inner),
+                ParameterExpr::UseDefaultValues { parameter, default_value: Some(inner), .. }
+                | ParameterExpr::AssignDefaultValues { parameter, default_value: Some(inner), .. },
+            ) => {
+                // A default that is spelled out is most likely what will be used.
+                let default = self.in_subshell(|shell| Some(shell.expand(inner))).filter(|text| !text.is_empty());
+                if let Parameter::Named(name) = parameter { self.variable(name).or(default) } else { default }
+            }
             WordPiece::ArithmeticExpression(expression) => self.read_for_commands(&expression.value),
             WordPiece::CommandSubstitution(script) | WordPiece::BackquotedCommandSubstitution(script) => {
                 let printed = self.in_subshell(|shell| shell.run_script(&word.restore(script), &Input::default()))?;

@@ -67,6 +67,15 @@ impl Shell<'_> {
         }
         match (arguments.program, arguments.wrapped) {
             ("find", _) => self.run_find(words),
+            // `python -mpip`, and `$PYTHON -m pip`.
+            (program, _)
+                if (program == "python" || program.contains(UNKNOWN))
+                    && words.get(1).is_some_and(|word| word.starts_with("-m")) =>
+            {
+                let module =
+                    words[1].split_once('m').map(|(_, module)| module.to_owned()).filter(|module| !module.is_empty());
+                self.run_words(&module.into_iter().chain(words[2..].iter().cloned()).collect::<Vec<_>>(), input)
+            }
             ("powershell" | "cmd", _) => {
                 let opens_script = |word: &String| ["-c", "-command", "/c"].contains(&word.to_lowercase().as_str());
                 let script = words[words.iter().position(opens_script)? + 1..].join(" ");
