@@ -1,6 +1,7 @@
 //! The `tellonce` command: finds the subcommand, and prints its help or its result.
 
 mod check;
+mod import;
 mod input;
 mod install;
 mod learn;
@@ -24,9 +25,17 @@ pub struct Command {
 
 /// In the order of the help.
 fn commands() -> impl Iterator<Item = &'static Command> {
-    [rule::COMMANDS, travel::COMMANDS, check::COMMANDS, learn::COMMANDS, status::COMMANDS, install::COMMANDS]
-        .into_iter()
-        .flatten()
+    [
+        rule::COMMANDS,
+        import::COMMANDS,
+        travel::COMMANDS,
+        check::COMMANDS,
+        learn::COMMANDS,
+        status::COMMANDS,
+        install::COMMANDS,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 fn main() -> ExitCode {

@@ -14,6 +14,7 @@ mod files;
 mod git;
 mod hooks;
 mod host;
+mod import;
 #[doc(hidden)]
 pub mod install;
 mod learn;

@@ -36,6 +36,8 @@ pub struct Rule {
     pub accepted_in: Vec<String>,
     /// Has checks only if they passed the gate. Its examples stay in the file.
     pub fingerprint: Fingerprint,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<crate::import::origin::Origin>,
 }
 
 /// Whose rules a folder holds. The one that wins comes later.

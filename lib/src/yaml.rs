@@ -13,7 +13,21 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     if nesting(text, b"[{", b"]}") > MAX_DEPTH {
         bail!("brackets are nested more than {MAX_DEPTH} deep");
     }
-    Ok(serde_yaml::from_str(&spaces_for_leading_tabs(text))?)
+    let spaced = spaces_for_leading_tabs(text);
+    serde_yaml::from_str(&spaced).or_else(|error| {
+        // Text from a web page has no-break spaces, which YAML takes for letters.
+        let retyped = spaced.contains('\u{a0}').then(|| serde_yaml::from_str(&spaced.replace('\u{a0}', " ")).ok());
+        retyped.flatten().ok_or_else(|| with_likely_cause(error, text))
+    })
+}
+
+fn with_likely_cause(error: serde_yaml::Error, text: &str) -> anyhow::Error {
+    let first = |opening: &str| text.lines().position(|line| line.starts_with(opening)).map(|at| at + 1);
+    match (first("```"), first("\t").filter(|_| text.contains("\n ") || text.contains("\t "))) {
+        (Some(line), _) => anyhow::anyhow!("{error}; line {line} is a Markdown code fence, so delete it"),
+        (_, Some(line)) => anyhow::anyhow!("{error}; line {line} is indented with a tab and others with spaces"),
+        _ => error.into(),
+    }
 }
 
 pub fn write<T: Serialize>(value: &T) -> String {

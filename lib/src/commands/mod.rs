@@ -6,6 +6,7 @@ pub mod dashboard;
 pub mod demo;
 pub mod export;
 mod git_changes;
+pub mod import;
 pub mod learn;
 pub mod mcp;
 pub mod mode;

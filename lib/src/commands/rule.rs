@@ -44,6 +44,7 @@ pub(super) fn as_json(book: &Rulebook, rule: &Rule) -> Value {
         "enforcement": rule.enforcement,
         "has_check": rule.has_checks(),
         "stops": rule.has_checks().then(|| rule.fingerprint.describe()),
+        "imported_from": rule.origin.as_ref().map(|origin| &origin.source),
         "created": rule.created,
         "updated": rule.updated,
         "path": book.shelf(rule.shelf).path_of(rule).to_string_lossy(),
@@ -133,6 +134,7 @@ pub fn show(env: &Environment, id: &str) -> Result<Report> {
         ("Scope", Some(book.scope(rule.shelf))),
         ("Kind", Some(format!("{}, {}, {} confidence", word(&rule.kind), word(&rule.domain), word(&rule.confidence)))),
         ("When", rule.condition.clone()),
+        ("From", rule.origin.as_ref().map(|origin| origin.source.clone())),
         (
             "Effect",
             Some(if rule.status == Status::Active {

@@ -8,7 +8,9 @@ use crate::host::Host;
 use crate::install::{self, InstallOptions};
 
 pub fn install(env: &Environment, options: &InstallOptions) -> Result<Report> {
-    present(&install::install(env, options)?, "Registered with")
+    let mut done = install::install(env, options)?;
+    done.notes.extend(crate::import::offers(env));
+    present(&done, "Registered with")
 }
 
 pub fn uninstall(env: &Environment, hosts: &[Host], dry_run: bool) -> Result<Report> {

@@ -23,7 +23,7 @@ fn citation(breach: &Breach) -> String {
     let instead = instead.unwrap_or_else(|| "mend that and go on, or ask the user".to_owned());
     let source = match rule.shelf {
         crate::rule::ShelfKind::Team => "this repository says".to_owned(),
-        _ => format!("the user said{date}"),
+        _ => rule.cited_line().map_or_else(|| format!("the user said{date}"), |line| format!("{line} says")),
     };
     format!(
         "Rule {}: {source} \"{}\", but {}. Instead: {}.",

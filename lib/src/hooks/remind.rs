@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::Call;
 use crate::host::Start;
+use crate::import::origin::{CITES_A_FILE, CitedFiles};
 use crate::recall::{self, Background, Budget, Candidate, Selection};
 use crate::rule::{Rule, ShelfKind};
 use crate::store::shelf::Shelf;
@@ -76,6 +77,7 @@ fn select_with_background(call: &Call, budget: Budget, cursor: usize) -> Result<
 fn select(call: &Call, budget: Budget, cursor: usize) -> Result<Selection> {
     let book = &call.book;
     let mut candidates = Vec::new();
+    let cited = CitedFiles::of(book);
     for shelf in &book.shelves {
         let mut entries = shelf.entries()?;
         entries.retain(|entry| entry.tier > 0);
@@ -83,6 +85,10 @@ fn select(call: &Call, budget: Budget, cursor: usize) -> Result<Selection> {
         if shelf.kind != ShelfKind::Project && !candidates.is_empty() {
             let holds = |rule: Rule| !book.is_overruled(&rule).unwrap_or(false);
             entries.retain(|entry| shelf.rule_of(entry).ok().flatten().is_some_and(holds));
+        }
+        if shelf.count(CITES_A_FILE)? > 0 {
+            let is_loaded = |rule: Rule| cited.are_loaded_with(&rule, call.event.host);
+            entries.retain(|entry| !shelf.rule_of(entry).ok().flatten().is_some_and(is_loaded));
         }
         candidates.extend(entries.into_iter().map(|entry| Candidate {
             tier: entry.tier,
@@ -119,6 +125,8 @@ pub fn about(call: &mut Call, text: &str, words: impl FnOnce() -> BTreeSet<Strin
     let mut candidates = call.book.candidates(&resolve::word_keys(&words))?;
     candidates
         .retain(|rule| !call.session.seen.contains(&mark(rule)) && !call.book.is_overruled(rule).unwrap_or(false));
+    let cited = CitedFiles::of(&call.book);
+    candidates.retain(|rule| !cited.are_loaded_with(rule, call.event.host));
     let mut rules = recall::relevant(text, &words, candidates);
     if !rules.is_empty() {
         call.update_session(|session| rules.retain(|rule| session.seen.insert(mark(rule))));

@@ -5,6 +5,7 @@ mod codex;
 mod copilot;
 mod event;
 pub mod rehearsal;
+pub(crate) mod transcript;
 mod wire;
 
 #[cfg(test)]

@@ -115,6 +115,11 @@ pub fn uninstall(env: &Environment, hosts: &[Host], dry_run: bool) -> Result<Rep
     Ok(report)
 }
 
+/// The folder that a host keeps its settings and sessions in.
+pub(crate) fn host_folder(env: &Environment, host: Host) -> Result<PathBuf> {
+    Ok(Layout::new(env)?.config_dir(host))
+}
+
 /// The state of each host, from its files alone.
 pub fn registrations(env: &Environment) -> Vec<Registration> {
     let layout = Layout::new(env);

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::{Draft, Rulebook};
 use crate::check::Fingerprint;
 use crate::check::gate::Replay;
+use crate::import::origin;
 use crate::notice::Confidence;
 use crate::resolve::{self, Relation, Resolution};
 use crate::rule::{Enforcement, Rule, ShelfKind, id_prefix};
@@ -148,7 +149,7 @@ impl Rulebook {
         Ok(rule_file::read(document, &name, shelf, &SideFingerprints::default())?.rule)
     }
 
-    fn document(&self, draft: &Draft, id: &str) -> Document {
+    pub fn document(&self, draft: &Draft, id: &str) -> Document {
         let mut document = Document::default();
         document.set("name", &text::clip(&draft.statement, 60));
         document.set("description", &draft.statement);
@@ -175,6 +176,10 @@ impl Rulebook {
 
     /// Saying a rule again writes nothing, unless that confirms it or widens it to every project.
     fn reinforce(&self, transaction: &mut Transaction, draft: &Draft, old: &Rule) -> Result<Outcome> {
+        if old.awaits_acceptance() && draft.confidence == Confidence::High && draft.shelf >= old.shelf {
+            self.edit(transaction, old, origin::accept)?;
+            return Ok(Outcome::new(Resolution::Update, self.confirm(transaction, old)?));
+        }
         if draft.shelf < old.shelf {
             return Ok(Outcome::new(Resolution::Update, self.move_to(transaction, old, draft.shelf)?));
         }
@@ -205,6 +210,9 @@ impl Rulebook {
         let rule = self.edit(transaction, old, |document| {
             document.set("description", &description);
             document.set("confidence", &Confidence::High);
+            if old.awaits_acceptance() {
+                origin::accept(document);
+            }
             self.accept_here(document, draft.shelf == ShelfKind::Global);
             replay = self.fit_fingerprint(document, &merged, draft.is_literal);
             if description != old.description {

@@ -23,8 +23,11 @@ impl Document {
         if lines.next_if(is_fence).is_some() {
             // Without a closing fence, the first blank line ends it.
             let is_closed = lines.clone().any(|line| is_fence(&line));
+            // YAML lets all the keys be indented alike.
+            let first = lines.peek().copied().unwrap_or_default();
+            let indent = &first[..first.len() - first.trim_start_matches([' ', '\t']).len()];
             while let Some(line) = lines.next_if(|line| !is_fence(line) && (is_closed || !line.trim().is_empty())) {
-                let line = format!("{}\n", line.trim_end_matches('\n'));
+                let line = format!("{}\n", line.strip_prefix(indent).unwrap_or(line).trim_end_matches('\n'));
                 match (key_of(&line), document.blocks.last_mut()) {
                     (None, Some((_, block))) => block.push_str(&line),
                     (key, _) => document.blocks.push((key.unwrap_or_default(), line)),

@@ -38,6 +38,21 @@ impl Transaction<'_> {
     pub fn set_id_counters(&self, counters: &Counters) -> Result<()> {
         files::replace(&self.store.root().join("ids.json"), &serde_json::to_vec_pretty(counters)?)
     }
+
+    /// Moves each sequence past these ids, which were given out elsewhere.
+    pub fn reserve_ids<'i>(&mut self, ids: impl IntoIterator<Item = &'i String>) -> Result<()> {
+        let before = read(self.store)?;
+        let mut counters = before.clone();
+        ids.into_iter().for_each(|id| count_past(&mut counters, id));
+        if counters == before { Ok(()) } else { self.set_id_counters(&counters) }
+    }
+}
+
+fn count_past(counters: &mut Counters, id: &str) {
+    if let Some((prefix, Ok(number))) = id.rsplit_once('-').map(|(prefix, n)| (prefix, n.parse::<u32>())) {
+        let highest = counters.entry(prefix.to_owned()).or_default();
+        *highest = u64::from(number).max(*highest);
+    }
 }
 
 /// If the file is lost or damaged, the rule files tell.
@@ -50,12 +65,7 @@ fn read(store: &Store) -> Result<Counters> {
     let projects = store.project_folders().into_iter().map(|folder| (ShelfKind::Project, folder));
     for (kind, folder) in projects.chain([(ShelfKind::Global, store.root().to_owned())]) {
         for rule in Shelf::new(store, kind, folder.join("memory")).all()? {
-            if let Some((prefix, Ok(number))) =
-                rule.atomic_id.rsplit_once('-').map(|(prefix, n)| (prefix, n.parse::<u32>()))
-            {
-                let highest = counters.entry(prefix.to_owned()).or_default();
-                *highest = u64::from(number).max(*highest);
-            }
+            count_past(&mut counters, &rule.atomic_id);
         }
     }
     Ok(counters)

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::Document;
 use crate::check::{Fingerprint, gate};
+use crate::import::origin::Origin;
 use crate::notice::{Confidence, Domain};
 use crate::rule::{DOMAINS, Enforcement, Rule, RuleType, ShelfKind, Status, from_word};
 use crate::{files, redact, text, yaml};
@@ -37,8 +38,8 @@ pub fn load(path: &Path, shelf: ShelfKind, side: &SideFingerprints) -> Result<Lo
 
 pub fn read(document: Document, file: &str, shelf: ShelfKind, side: &SideFingerprints) -> Result<Loaded> {
     let atomic_id = document.word("atomic_id").context("it has no `atomic_id` in frontmatter between `---` lines")?;
-    let is_id = atomic_id.len() <= 64 && atomic_id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
-    ensure!(is_id, "its `atomic_id` may hold only letters, digits, `-` and `_`");
+    let atomic_id = atomic_id.to_lowercase();
+    ensure!(is_id(&atomic_id), "its `atomic_id` may hold only letters, digits, `-` and `_`");
     let line = |keys: &[&str], limit| {
         let found = keys.iter().find_map(|key| document.text(key))?;
         Some(text::clip(&text::one_line(&redact::redact(&found)), limit))
@@ -62,7 +63,7 @@ pub fn read(document: Document, file: &str, shelf: ShelfKind, side: &SideFingerp
         problem = Some(format!("{error}. The rule only warns until that is mended"));
         Enforcement::Warn
     });
-    let fingerprint = fingerprint_of(&document, &atomic_id.to_lowercase(), side).unwrap_or_else(|error| {
+    let fingerprint = fingerprint_of(&document, &atomic_id, side).unwrap_or_else(|error| {
         problem = Some(format!("{error:#}. The rule only reminds until its fingerprint is mended"));
         Fingerprint::default()
     });
@@ -84,9 +85,14 @@ pub fn read(document: Document, file: &str, shelf: ShelfKind, side: &SideFingerp
         overrides: document.words("overrides"),
         accepted_in: document.words("accepted_in"),
         fingerprint,
-        atomic_id: atomic_id.to_lowercase(),
+        origin: Origin::read(&document),
+        atomic_id,
     };
     Ok(Loaded { problem: problem.filter(|_| status == Status::Active), rule, document })
+}
+
+fn is_id(word: &str) -> bool {
+    word.len() <= 64 && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
 }
 
 fn fingerprint_of(document: &Document, id: &str, side: &SideFingerprints) -> Result<Fingerprint> {
@@ -94,15 +100,41 @@ fn fingerprint_of(document: &Document, id: &str, side: &SideFingerprints) -> Res
     match (side.user.get(id), own, side.shipped.get(id)) {
         (Some(entry), ..) => from_side_file(entry).context(SIDE_FILES[1]),
         // The blank lines make an error's line that of the file.
-        (None, Some(source), _) => gate::admit(&("\n".repeat(document.line_of("fingerprint") - 1) + source)),
+        (None, Some(source), _) => gate::admit(&("\n".repeat(document.line_of("fingerprint") - 1) + source))
+            .or_else(|error| in_any_case(source).ok_or(error)),
         (None, None, Some(entry)) => from_side_file(entry).context(SIDE_FILES[0]),
         (None, None, None) => Ok(Fingerprint::default()),
     }
 }
 
+fn in_any_case(source: &str) -> Option<Fingerprint> {
+    let fingerprint = serde_json::from_value(in_our_case(yaml::parse(source).ok()?, "")).ok()?;
+    gate::test_examples(&fingerprint).is_ok().then_some(fingerprint)
+}
+
+/// Keys, and the values that are keywords, as we spell them. The user's own texts stay as they are.
+fn in_our_case(value: Value, key: &str) -> Value {
+    let field = |(key, value): (String, Value)| {
+        let key = key.trim().to_lowercase();
+        let value = in_our_case(value, &key);
+        (key, value)
+    };
+    match value {
+        Value::Object(fields) => fields.into_iter().map(field).collect(),
+        Value::Array(items) => items.into_iter().map(|item| in_our_case(item, key)).collect(),
+        Value::String(word) if key == "name" => {
+            word.to_lowercase().replace("camelcase", "camelCase").replace("pascalcase", "PascalCase").into()
+        }
+        Value::String(word) if ["in", "of", "is", "at", "changes", "tests"].contains(&key) => {
+            word.to_lowercase().into()
+        }
+        other => other,
+    }
+}
+
 /// An entry may also have the Python tool's keys, of which only the triggers have a use.
 pub fn from_side_file(entry: &Value) -> Result<Fingerprint> {
-    let mut fields = entry.as_object().cloned().context("the entry is not a map")?;
+    let mut fields = in_our_case(entry.clone(), "").as_object().cloned().context("the entry is not a map")?;
     let mut triggers = Vec::new();
     for value in
         ["triggers", "triggers_force_en", "triggers_force_zh"].iter().filter_map(|key| fields.shift_remove(*key))
@@ -150,10 +182,16 @@ fn entries(path: &Path) -> Result<BTreeMap<String, Value>> {
         return Ok(BTreeMap::new());
     }
     let by_lower_key = |value: Value| match value {
-        Value::Object(fields) => Ok(fields.into_iter().map(|(key, value)| (key.to_lowercase(), value)).collect()),
+        Value::Object(fields) => {
+            Ok(fields.into_iter().map(|(key, value)| (key.trim().to_lowercase(), value)).collect())
+        }
         Value::Null => Ok(BTreeMap::new()),
         _ => bail!("it must be a map from rule ids to fingerprints"),
     };
     let mut top: BTreeMap<String, Value> = by_lower_key(yaml::parse(&files::read_text(path, 4 << 20)?)?)?;
-    top.remove("fingerprints").map_or(Ok(top), by_lower_key)
+    let entries = top.remove("fingerprints").map_or(Ok(top), by_lower_key)?;
+    match entries.keys().find(|key| !is_id(key)) {
+        Some(key) => bail!("{key:?} is not a rule id; entries stand under `fingerprints:`"),
+        None => Ok(entries),
+    }
 }

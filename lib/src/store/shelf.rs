@@ -239,6 +239,7 @@ fn keys_of(rule: &Rule) -> Vec<String> {
         keys.extend(resolve::keys_of(&rule.description, &rule.fingerprint));
         keys.extend(profile::of_rule(rule, true).map(|_| profile::INDEX_KEY.to_owned()));
         keys.extend(rule.overrides.iter().map(|id| format!("overrides:{id}")));
+        keys.extend(rule.cited_line().map(|_| crate::import::origin::CITES_A_FILE.to_owned()));
         keys.extend(
             rule.fingerprint
                 .checks

@@ -246,8 +246,8 @@ impl Transaction<'_> {
 /// A queue may have gained lines since, which stay.
 fn reverse_lines(reversal: &FileVersions, current: &str) -> String {
     let [changed, original] = [&reversal.before, &reversal.after].map(|text| text.as_deref().unwrap_or_default());
-    let has = |text: &str, line: &str| text.lines().any(|other| other == line);
-    let later = current.lines().filter(|line| !has(changed, line) && !has(original, line));
+    let known: std::collections::HashSet<&str> = changed.lines().chain(original.lines()).collect();
+    let later = current.lines().filter(|line| !known.contains(line));
     original.lines().chain(later).flat_map(|line| [line, "\n"]).collect()
 }
 

@@ -1,0 +1,228 @@
+//! `CLAUDE.md`, `AGENTS.md` and their kin, and Claude Code's memory notes.
+//!
+//! `sources` finds the files, `blocks` cuts one into prose, `frame` reads what a heading does to the list below it,
+//! `extract` keeps the sentences that instruct, `vet` decides which of the compiler's checks to trust, and
+//! `narrow` limits those to the files that their source is for.
+
+mod blocks;
+mod cues;
+mod extract;
+mod frame;
+mod narrow;
+mod sources;
+#[cfg(test)]
+mod tests;
+mod vet;
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+use super::origin::{CitedFiles, MAX_SOURCE_BYTES, line_hash};
+use super::plan::Import;
+use super::shown;
+use crate::environment::Environment;
+use crate::host::Host;
+use crate::notice::Confidence;
+use crate::redact::{MARK, redact};
+use crate::rulebook::{Draft, Rulebook, cite};
+use crate::store::{Document, Store};
+use crate::{files, text};
+use extract::Instruction;
+use sources::Source;
+pub(super) use vet::without_strays;
+
+/// What `tellonce export` writes between these is rules already.
+const EXPORTED: [&str; 2] = ["<!-- tellonce:begin -->", "<!-- tellonce:end -->"];
+
+#[derive(Debug, Serialize)]
+pub struct FileRead {
+    pub file: String,
+    pub lines: usize,
+    pub instructions: usize,
+    pub checks: usize,
+    pub loaded_by: Vec<Host>,
+}
+
+struct Found {
+    draft: Draft,
+    citation: String,
+    hash: String,
+    loaded_by: Vec<Host>,
+    condition: Option<String>,
+}
+
+/// Reads the named files and folders; with none, those of the project.
+pub fn gather(import: &mut Import, named: &[PathBuf], checks_only: bool) -> Result<Vec<FileRead>> {
+    let (env, root) = (import.here().env.clone(), import.here().project.root.clone());
+    let mut paths = if named.is_empty() { sources::of_project(&root, &env) } else { Vec::new() };
+    for path in named.iter().map(|path| crate::action::absolute(env.working_dir(), path)) {
+        ensure!(path.exists(), "there is no file {}; `tellonce import` alone finds the project's own", path.display());
+        paths.extend(if path.is_dir() { sources::files_at(&path) } else { vec![path] });
+    }
+    // A link is read under the name of the file that it points to, if that is among them.
+    paths.sort_by_key(|path| path.is_symlink());
+    let mut seen = HashSet::new();
+    paths.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
+    let (mut read, mut found, mut python_rules) = (Vec::new(), Vec::new(), 0);
+    for path in &paths {
+        match read_file(path, &root, &env) {
+            Ok(Some((file, own))) => {
+                read.push(file);
+                found.extend(own.into_iter().filter(|it| it.draft.has_checks() || !checks_only));
+            }
+            Ok(None) => python_rules += 1,
+            Err(error) if named.is_empty() => import.notes.push(format!("Skipped: {error:#}.")),
+            Err(error) => return Err(error),
+        }
+    }
+    for it in merge_repeats(found) {
+        let arrival = import.arrival_of(0, &it.draft, |document| it.describe(document))?;
+        import.arrivals.push(arrival);
+    }
+    if python_rules > 0 {
+        let files = text::count(python_rules, "file");
+        import.notes.push(format!("Left to `tellonce import tellonce`: {files} with a rule id."));
+    }
+    let own: Vec<String> = sources::of_user(&env).iter().map(|path| shown(path, None, &env)).collect();
+    if named.is_empty() && !own.is_empty() {
+        import.notes.push(format!("For your instructions for every project: `tellonce import {}`", own.join(" ")));
+    }
+    let gone = lines_gone(import.here(), &read)?;
+    import.notes.extend(gone);
+    Ok(read)
+}
+
+/// `None` for a rule of the Python tool's, which keeps them among Claude Code's notes.
+fn read_file(path: &Path, root: &Path, env: &Environment) -> Result<Option<(FileRead, Vec<Found>)>> {
+    let written = files::read_text(path, MAX_SOURCE_BYTES)?.replace("\r\n", "\n").replace('\r', "\n");
+    ensure!(!written.contains('\0'), "{} is not text; give a Markdown or plain text file", path.display());
+    let redacted = redact(&written);
+    let header = Document::parse(&redacted);
+    if header.word("atomic_id").is_some() {
+        return Ok(None);
+    }
+    let source = Source::of(path, &header, root, env);
+    let lines: Vec<&str> = written.lines().collect();
+    let numbers = line_numbers(&lines, &redacted);
+    let mut found = Vec::new();
+    for instruction in instructions_of(&redacted, &header) {
+        let line = numbers.get(instruction.line - 1).copied().unwrap_or(1);
+        let Ok(mut draft) = Draft::from_text(&instruction.text) else { continue };
+        draft.fingerprint = vet::fingerprint(&instruction, &source.limits).unwrap_or_default();
+        (draft.shelf, draft.confidence, draft.reading) = (source.shelf, Confidence::High, None);
+        draft.reason = Some(format!("{} says so.", source.name));
+        found.push(Found {
+            draft,
+            citation: format!("{}:{line}", source.name),
+            hash: line_hash(lines.get(line - 1).unwrap_or(&"")),
+            loaded_by: source.loaded_by.clone(),
+            condition: (!source.limits.is_empty()).then(|| format!("working on {}", source.limits.join(", "))),
+        });
+    }
+    let (instructions, checks) = (found.len(), found.iter().filter(|it| it.draft.has_checks()).count());
+    Ok(Some((
+        FileRead { file: source.name, lines: lines.len(), instructions, checks, loaded_by: source.loaded_by },
+        found,
+    )))
+}
+
+fn instructions_of(text: &str, header: &Document) -> Vec<Instruction> {
+    let mut found = extract::instructions(&own_prose(text, header));
+    // A note of Claude Code's on what the user corrected is one rule, which its description states.
+    let is_feedback = header.word("type").is_some_and(|kind| kind.eq_ignore_ascii_case("feedback"));
+    if let Some(description) = header.text("description").filter(|_| is_feedback) {
+        found.retain(|it| vet::fingerprint(it, &[]).is_some());
+        found.truncate(1);
+        let summary = Instruction::new(header.line_of("description"), &description);
+        found.retain(|_| vet::fingerprint(&summary, &[]).is_none());
+        found.insert(0, summary);
+    }
+    found
+}
+
+/// With blank lines in place of the frontmatter, of our own exported block, and of an index of notes.
+fn own_prose(text: &str, header: &Document) -> String {
+    let header_lines = text.lines().count().saturating_sub(header.body.lines().count());
+    let mut is_exported = false;
+    let line = |(at, line): (usize, &str)| {
+        is_exported |= line.trim() == EXPORTED[0];
+        let is_index = line.starts_with("- [") && line.contains(".md) ");
+        let kept = if is_exported || is_index || at < header_lines { "" } else { line };
+        is_exported &= line.trim() != EXPORTED[1];
+        format!("{kept}\n")
+    };
+    text.lines().enumerate().map(line).collect()
+}
+
+/// Each redacted line's number in the file, as a secret may have spanned several.
+fn line_numbers(written: &[&str], redacted: &str) -> Vec<usize> {
+    let (mut spare, mut next) = (written.len().saturating_sub(redacted.lines().count()), 0);
+    let number = |line: &str| {
+        let mut ahead = written.iter().skip(next).take(spare + 1);
+        let opening = line.split(MARK).next().unwrap_or(line);
+        let skipped = ahead.position(|it| it.starts_with(opening)).unwrap_or(0);
+        (spare, next) = (spare - skipped, next + skipped + 1);
+        next
+    };
+    redacted.lines().map(number).collect()
+}
+
+/// A line that stands in several files is one rule, which each of their hosts loads.
+fn merge_repeats(all: Vec<Found>) -> Vec<Found> {
+    let (mut merged, mut positions) = (Vec::<Found>::new(), HashMap::new());
+    for found in all {
+        let key = (found.draft.statement.to_lowercase(), found.draft.shelf, found.condition.clone());
+        let at = *positions.entry(key).or_insert(merged.len());
+        match merged.get_mut(at) {
+            Some(first) => {
+                let loads = |host: &Host| first.loaded_by.contains(host) || found.loaded_by.contains(host);
+                first.loaded_by = Host::ALL.into_iter().filter(loads).collect();
+            }
+            None => merged.push(found),
+        }
+    }
+    merged
+}
+
+impl Found {
+    fn describe(&self, document: &mut Document) {
+        self.condition.iter().for_each(|condition| document.set("condition", condition));
+        // Behind what the user has said in person, when there is not room for all.
+        document.set("priority_tier", &if self.draft.has_checks() { 2 } else { 3 });
+        document.set("imported_from", &self.citation);
+        document.set("line_hash", &self.hash);
+        if !self.loaded_by.is_empty() {
+            document.set("loaded_by", &self.loaded_by);
+        }
+    }
+}
+
+fn lines_gone(book: &Rulebook, read: &[FileRead]) -> Result<Vec<String>> {
+    let cited = CitedFiles::of(book);
+    let note = |rule: crate::rule::Rule| {
+        let origin = rule.origin.as_ref().filter(|origin| read.iter().any(|it| Some(&*it.file) == origin.file()))?;
+        let (file, id) = (origin.file()?, &rule.atomic_id);
+        (!cited.still_hold(origin)).then(|| {
+            format!("{file} no longer has the line of {}. It holds until `tellonce rule forget {id}`.", cite(&rule))
+        })
+    };
+    Ok(book.active()?.into_iter().filter_map(note).collect())
+}
+
+pub(super) fn offer(env: &Environment) -> Option<String> {
+    let root = Rulebook::at(env, Store::open(env).ok()?, env.working_dir(), None).project.root;
+    let (in_project, of_user) = (sources::of_project(&root, env), sources::of_user(env));
+    let is_no_rule = |path: &&PathBuf| super::python::rule_at(path).is_none();
+    let names: Vec<String> = in_project.iter().filter(is_no_rule).map(|path| shown(path, Some(&root), env)).collect();
+    let own = of_user.iter().map(|path| shown(path, None, env)).collect::<Vec<_>>().join(" ");
+    let more =
+        if names.len() > 1 { format!(" and {}", text::count(names.len() - 1, "more file")) } else { String::new() };
+    let lines = [
+        names.first().map(|first| format!("Found {first}{more} in this project. To bring them in: `tellonce import`")),
+        (!own.is_empty()).then(|| format!("Found your own instructions. To bring them in: `tellonce import {own}`")),
+    ];
+    Some(lines.into_iter().flatten().collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty())
+}
