@@ -306,6 +306,19 @@ fn no_control_character_reaches_the_terminal() {
 }
 
 #[test]
+fn a_team_rule_reads_the_same_however_an_editor_saved_it() {
+    let scratch = Scratch::new();
+    let text = forbidding("\"Tool-Pref-001\"", "frob", "");
+    let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts =
+        [format!("\u{feff}{text}"), text.replace('\n', "\r\n"), text.replace('\n', "\r"), text.replace("\n  ", "\n\t")];
+    for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {
+        scratch.put(format!("{FOLDER}/a.md"), &bytes);
+        assert_has(&scratch.tellonce(&["check", "--shell", "frob"]).out, &["block: team:tool-pref-001"]);
+    }
+}
+
+#[test]
 fn the_count_and_size_of_team_rules_are_capped() {
     let scratch = Scratch::told(&["use uv, not pip"]);
     put_rule(&scratch, "a.md", &(forbidding("tool-pref-001", "frob", "") + &"x".repeat(20_000)));

@@ -66,10 +66,11 @@ fn take(into: &mut Entry, from: &Entry, key: &str) {
     }
 }
 
-/// Settles a key that nobody would want to be asked about: lists of ids are joined, and of two dates or two counts
+/// Settles a key that nobody would want to be asked about: lists of ids or projects are joined, and of two dates or two counts
 /// the greater holds. False for any other.
 fn reconcile(combined: &mut Entry, ours: &Entry, key: &str) -> bool {
-    if REFERENCES.contains(&key) {
+    let has_items = |entry: &Entry| !entry.document.words(key).is_empty();
+    if REFERENCES.contains(&key) || (key == "accepted_in" && has_items(combined) && has_items(ours)) {
         let ids: BTreeSet<String> = [&*combined, ours].iter().flat_map(|it| it.document.words(key)).collect();
         combined.document.set(key, &ids);
         return true;
@@ -86,4 +87,22 @@ fn reconcile(combined: &mut Entry, ours: &Entry, key: &str) -> bool {
         take(combined, ours, key);
     }
     true
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn entry(keys: &str) -> Entry {
+        Entry::parse("global", "a.md", &format!("---\natomic_id: a-b-001\n{keys}---\n")).unwrap()
+    }
+
+    #[test]
+    fn what_both_machines_only_keep_track_of_is_no_conflict() {
+        let base = entry("updated: 2026-01-01\nseen: 1\naccepted_in: [a]\n");
+        let ours = entry("updated: 2026-01-02\nseen: 10\naccepted_in: [a, b]\n");
+        let theirs = entry("updated: 2026-01-03\nseen: 9\naccepted_in: [a, c]\n");
+        let expected = entry("updated: 2026-01-03\nseen: 10\naccepted_in:\n- a\n- b\n- c\n");
+        assert_eq!(combine(Some(&base.digest()), &ours, &theirs), (expected, None));
+    }
 }

@@ -34,7 +34,8 @@ pub fn read(source: &str, file: &str) -> Result<Loaded> {
     let rule = &mut loaded.rule;
     // YAML can spell a control character as an escape, so the fingerprint is looked at as it was read.
     let fingerprint = json!(rule.fingerprint);
-    let is_plain = text::one_line(file) == file && [source].into_iter().chain(texts(&fingerprint)).all(is_printable);
+    let lines = source.replace('\r', "\n");
+    let is_plain = text::one_line(file) == file && [&*lines].into_iter().chain(texts(&fingerprint)).all(is_printable);
     ensure!(is_plain, "it holds control characters");
     let patterns: usize = texts(&fingerprint["checks"]).iter().map(|it| wildcard::alternatives(it).len()).sum();
     ensure!(patterns <= MAX_PATTERNS, "its checks have over {MAX_PATTERNS} patterns");
