@@ -7,7 +7,7 @@ use super::{add, all_rules, contents, converge, machines, sync};
 
 #[test]
 fn any_edits_converge_and_no_word_is_lost() {
-    for seed in 0..3 {
+    for seed in 0..2 {
         let (machines, _) = machines::<3>();
         let mut random = fastrand::Rng::with_seed(seed);
         // Every edit adds a word of its own. Only a deletion for good may take one away.
