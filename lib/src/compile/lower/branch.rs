@@ -28,9 +28,11 @@ pub fn draft(passage: &Passage, spoken_for: &mut Vec<usize>) -> Option<Draft> {
         return None;
     }
     let commands = set(creation.list("forbid"));
-    let require =
-        commands.iter().flat_map(|command| starts.iter().map(move |start| format!("{command} {}/*", pattern(start))));
-    let check = CommandCheck { require: set(require), subject: commands, ..CommandCheck::default() };
+    let except = set(creation.list("except"));
+    let require = commands.iter().flat_map(|command| {
+        starts.iter().map(move |start| format!("{} {}/*", command.trim_end_matches(" *"), pattern(start)))
+    });
+    let check = CommandCheck { require: set(require), subject: commands, except, ..CommandCheck::default() };
     let draft = Draft::new(check, shell("git switch -c topic"), shell(&format!("git switch -c {}/topic", starts[0])));
     Some(Draft { instead: Some(format!("Start the name with {}/", starts.join("/ or "))), ..draft })
 }

@@ -79,7 +79,8 @@ fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> Option<Ban> 
     };
     let is_contrast =
         !wanted.is_empty() && !passage.clause(word).any(|other| other.is_any(&[Edit, Delete, Mention, Write]));
-    let runs_it = matches!(word.verb, None | Some(Run | Use | Track | Have | Place | Read | Start))
+    let runs_it = matches!(word.verb, None | Some(Run | Use | Have | Place | Read | Start))
+        || (word.verb == Some(Track) && !word.means(Sense::Command))
         || word.preposition == Some(With)
         || is_contrast
         || (word.runnable && passage.previous(word).is_some_and(|lead| is_listed("meddling verbs", &lead.folded())))
@@ -91,7 +92,8 @@ fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> Option<Ban> 
         });
     // "Use jq for JSON, not grep" leaves grep its other uses.
     let has_purpose =
-        passage.sentence(word).any(|other| other.preposition == Some(For) && (other.may_name() || other.is(File)));
+        passage.sentence(word).any(|other| other.preposition == Some(For) && (other.may_name() || other.is(File)))
+            || (word.text.contains(' ') && passage.next(word).is_some_and(|next| next.is(To)));
     let has_rival = passage.with_stance(Stance::Wanted).any(|other| are_rivals(word, other));
     if has_purpose && !has_rival && is_listed("general purpose", &word.text) {
         return None;

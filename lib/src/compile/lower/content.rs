@@ -135,7 +135,7 @@ fn code(passage: &Passage, word: &Word) -> Option<Subject> {
         && passage.previous(word).is_some_and(|lead| lead.text == "new")
         && word.text.starts_with(char::is_uppercase);
     let text = if is_constructed { format!("new {}", word.text) } else { word.text.clone() };
-    let text = text.trim_end_matches(';');
+    let text = without_receiver(text.trim_end_matches(';'));
     let is_placeholder = |inside: &str| {
         let inside = inside.trim_end_matches([')', ']', '>']);
         inside.split(',').all(|part| matches!(part.trim(), "" | "..." | "…") || part.trim().len() == 1)
@@ -169,6 +169,15 @@ fn code(passage: &Passage, word: &Word) -> Option<Subject> {
     let demand = Demand::forbid(regex(expression), text);
     let usual_files = listed_under("code marks", kept.split(['.', '[', '(', ':']).next()?);
     (text.len() > 1).then_some(Subject { usual_files, ..Subject::new(demand, (!is_anywhere).then_some(Region::Code)) })
+}
+
+/// The `e` of `e.printStackTrace()` stands for any object.
+fn without_receiver(code: &str) -> &str {
+    let is_placeholder = |name: &str| {
+        (name.len() == 1 && name != "t" && name != "z" && name.starts_with(char::is_lowercase))
+            || is_listed("receivers", name)
+    };
+    code.find('.').filter(|&at| is_placeholder(&code[..at]) && code.ends_with(')')).map_or(code, |at| &code[at..])
 }
 
 /// "Every script must start with `set -euo pipefail`."

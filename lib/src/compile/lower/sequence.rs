@@ -50,7 +50,11 @@ fn is_refused(word: &Word) -> bool {
 
 impl<'a> Sentence<'a> {
     pub fn sequence(&self) -> Option<Sequence<'a>> {
-        let refused = self.framed(None, |word| is_refused(word) && is_event(word));
+        // "You aren't done until the tests pass."
+        let is_put_off = |word: &Word| {
+            is_finish(word) && self.passage.clause_has(word, Denial) && self.passage.clause_has(word, Without)
+        };
+        let refused = self.framed(None, |word| (is_refused(word) && is_event(word)) || is_put_off(word));
         let duties = self.duties(!refused.is_empty());
         if let Some(sequence) = self.never_without(refused) {
             return Some(sequence);

@@ -3,8 +3,8 @@
 use super::token::Shape;
 use super::word::{Stance, Word};
 use crate::compile::cue::Cue::{self, *};
-use crate::compile::cue::{FRAMES, POLARITIES, PREPOSITIONS, VERBS};
-use crate::compile::vocabulary::Kind;
+use crate::compile::cue::{Cues, FRAMES, POLARITIES, PREPOSITIONS, VERBS};
+use crate::compile::vocabulary::{Kind, is_listed};
 
 pub fn analyse(words: &mut [Word]) {
     number(words);
@@ -22,6 +22,10 @@ fn number(words: &mut [Word]) {
             words[at].shape = Shape::Plain;
             words[at].cues.add(Or);
         }
+        if opens_motive(words, at, clause) {
+            words[at].cues = Cues::default();
+            words[at].cues.add(Because);
+        }
         let turns = words[at].is(And) && words.get(at + 1).is_some_and(|next| next.is_any(&POLARITIES));
         clause += usize::from(turns || words[at].is_any(&[Joint, Because]));
         let word = &mut words[at];
@@ -29,6 +33,27 @@ fn number(words: &mut [Word]) {
         clause += usize::from(word.is_break());
         sentence += usize::from(word.shape == Shape::Stop);
     }
+}
+
+/// True at the "to" of "never use --force to get past a conflict". Something so specific is ruled out whatever the motive.
+fn opens_motive(words: &[Word], at: usize, clause: usize) -> bool {
+    let is_verb = |next: &Word| {
+        (next.is_any(&VERBS) && !next.text.ends_with('s') && !next.text.ends_with("ing"))
+            || is_listed("motives", &next.text)
+    };
+    let is_specific = |word: &Word| {
+        let is_call = word.runnable && (word.text.contains(' ') || word.text == "sudo");
+        let is_code = matches!(word.shape, Shape::Flag | Shape::Code) || word.term(Kind::Construct).is_some();
+        (is_call || (is_code && !word.is(Article))) && !is_listed("general purpose", &word.text)
+    };
+    let said = || words[..at].iter().rev().take_while(|word| word.clause == clause);
+    let thing = said().find(|word| !word.is_any(&[Filler, CodeNoun]) || word.may_name());
+    let mut rest = words[at + 1..].iter().take_while(|word| !word.is_break());
+    matches!(words[at].text.as_str(), "to" | "para")
+        && said().any(|word| word.is(Not))
+        && thing.is_some_and(|word| is_specific(word) || (word.marked && !word.runnable && word.shape == Shape::Plain))
+        && rest.next().is_some_and(|next| is_verb(next) && !is_listed("branches", &next.text))
+        && !rest.any(|word| word.is_any(&[Before, Without, Except]))
 }
 
 fn continues_list(words: &[Word], at: usize) -> bool {
@@ -224,6 +249,10 @@ impl State {
         let offers = verb == Use && self.has_object && lead.is_some_and(|word| word.is(And) || word.runnable);
         // "Editing X is risky" is no order to edit it.
         let instructs = !word.is_any(&POLARITIES) && !word.text.ends_with("ing") && !is_purpose;
+        // Nor is "`make` runs the old binary" one to run anything.
+        self.describes |= self.stance == Stance::Mentioned
+            && matches!(word.text.as_str(), "runs" | "uses" | "calls")
+            && lead.is_some_and(|word| word.runnable);
         let is_open = instructs && self.stance == Stance::Mentioned && !self.describes && self.frame.is_none();
         let has_subject = before.iter().any(|word| word.frame.is_none() && word.may_name());
         if (self.stance == Stance::Banned && offers)

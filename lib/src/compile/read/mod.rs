@@ -1,6 +1,7 @@
 //! From text to words that know what they name and what the user thinks of it.
 
 mod clause;
+mod idiom;
 mod program;
 mod resolve;
 mod sense;
@@ -111,7 +112,8 @@ impl Passage {
 
     /// A clause that says nothing of its own, and so qualifies its neighbour.
     fn is_fragment(&self, of: &Word) -> bool {
-        let has_subject = self.clause(of).next().is_some_and(|first| first.is(Article) && first.shape != Shape::Han);
+        let opens_statement = |first: &Word| (first.is(Article) && first.shape != Shape::Han) || first.folded() == "so";
+        let has_subject = self.clause(of).next().is_some_and(opens_statement);
         !has_subject
             && self.clause(of).all(|word| {
                 let is_subordinate = word.frame.is_some() || word.preposition.is_some();
@@ -160,7 +162,9 @@ impl Passage {
         let is_of_person =
             |word: &Word| self.previous(word).is_some_and(|lead| matches!(lead.folded().as_str(), "you" | "i" | "we"));
         let has_bare_relative = self.following(subject).any(|word| word.is(Denial) && is_of_person(word));
-        has_relative || has_bare_relative || (is_denied && !self.clause_has(subject, Consent))
+        // Whoever must write "a body that says why" must write a body.
+        let is_demanded = subject.stance == Stance::Wanted && subject.means(Sense::Term(Kind::Feature));
+        (has_relative && !is_demanded) || has_bare_relative || (is_denied && !self.clause_has(subject, Consent))
     }
 
     /// True for "…, but it's fine locally", which excuses some of what it forbids.
@@ -168,7 +172,9 @@ impl Passage {
         self.sentence(subject).filter(|word| word.is(Fine) && word.index > subject.index).any(|fine| {
             let is_about_it =
                 fine.folded().starts_with("its ") || self.previous(fine).is_some_and(|lead| lead.is(Pronoun));
-            is_about_it && self.clause(fine).all(|word| word.sense.is_none())
+            let is_other_deed =
+                |word: &Word| word.is(Existing) || (word.is_any(&[Read, Edit]) && word.verb != subject.verb);
+            is_about_it && self.clause(fine).all(|word| word.sense.is_none() && !is_other_deed(word))
         })
     }
 
@@ -187,8 +193,23 @@ impl Passage {
             let narrows = is_near && !is_example && (word.frame.is_some() || word.preposition.is_some());
             let awaits_consent =
                 word.frame.is_some() && self.clause(word).any(|other| other.is(Consent) && other.frame == word.frame);
-            (narrows || is_exception(word)) && !awaits_consent
+            (narrows || is_exception(word)) && !awaits_consent && !self.is_temptation(word, subject)
         })
+    }
+
+    /// True in the condition of "if the hook fails, don't pass --no-verify".
+    fn is_temptation(&self, word: &Word, subject: &Word) -> bool {
+        let is_shortcut = matches!(subject.sense, Some(Sense::Flag | Sense::Code | Sense::Term(Kind::Construct)))
+            || subject.meant(Kind::Action).is_some_and(|action| action.value("command").is_none())
+            || (subject.runnable && subject.text.contains(" -"));
+        let tempts = |other: &Word| {
+            other.frame == Some(If) && (other.text.starts_with("fail") || is_listed("temptations", &other.text))
+        };
+        is_shortcut
+            && subject.stance == Stance::Banned
+            && word.frame == Some(If)
+            && word.stance != Stance::Allowed
+            && self.clause(word).any(tempts)
     }
 }
 

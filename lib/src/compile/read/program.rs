@@ -13,6 +13,9 @@ pub fn command_length(tokens: &[Token], cues: &[Cues], found: &Match, before: &[
     if first.marked {
         return usize::from(is_marked_command(first, told_to_run));
     }
+    if is_listed("brands", &first.text) && !told_to_run {
+        return 0;
+    }
     let program = first.text.to_lowercase();
     let is_unlisted = found.cues.is_empty() && found.terms.is_empty();
     let known = is_listed("programs", &program) || is_script(&first.text, told_to_run);
@@ -59,13 +62,13 @@ pub fn command_length(tokens: &[Token], cues: &[Cues], found: &Match, before: &[
             || (forbidden && stands_alone && !is_function_word)
             || (forbidden && tokens.get(1).is_none_or(Token::is_break) && before.iter().any(|word| word.runnable))
     } else if told_to_run {
-        length > 1 || stands_alone
+        length > 1 || (stands_alone && looks_like_a_name(&first.text))
     } else {
         looks_like_a_name(&first.text)
             && length > 1
             && ((has_flag && !lead.is_some_and(|word| word.is(Cue::Is)))
                 || told_to_use
-                || forbidden
+                || (forbidden && !tokens[1].text.contains(char::is_uppercase))
                 || tokens[1].text == "exec")
     };
     if is_command { length } else { 0 }

@@ -13,6 +13,8 @@ pub fn resolve(words: &mut [Word]) {
         }
     }
     want_antecedents(words);
+    want_opening_actions(words);
+    blame_harmful(words);
     want_alternatives(words);
     ban_rivals(words);
     ban_lone_complaint(words);
@@ -164,6 +166,20 @@ fn want_antecedents(words: &mut [Word]) {
     }
 }
 
+/// "Stage files by name" is an order, although its verb is part of a term.
+fn want_opening_actions(words: &mut [Word]) {
+    for clause in words.chunk_by_mut(|a, b| a.clause == b.clause) {
+        let is_statement = clause.iter().any(|word| word.is_any(&[Is, Denial]));
+        let first = &mut clause[0];
+        let is_habit = first
+            .meant(Kind::Action)
+            .is_some_and(|action| action.value("opposite").or(action.value("require")).is_some());
+        if is_habit && !is_statement && first.stance == Stance::Mentioned {
+            first.stance = Stance::Wanted;
+        }
+    }
+}
+
 fn is_tool(word: &Word) -> bool {
     matches!(word.sense, Some(Sense::Command | Sense::Library | Sense::Name))
 }
@@ -183,6 +199,25 @@ pub fn are_rivals(a: &Word, b: &Word) -> bool {
     let program = |word: &Word| word.text.to_lowercase().split(' ').next().map(str::to_owned);
     let groups = rival_groups(a);
     is_tool(a) && is_tool(b) && program(a) != program(b) && rival_groups(b).iter().any(|group| groups.contains(group))
+}
+
+/// "`go test` misses the fixtures" complains of the command that it opens with.
+fn blame_harmful(words: &mut [Word]) {
+    for clause in words.chunk_by_mut(|a, b| a.clause == b.clause) {
+        let Some(at) = clause.iter().position(Word::may_name) else { continue };
+        let end = at + clause[at..].iter().take_while(|word| word.runnable || word.is_any(&[And, Or])).count();
+        let harms = |word: &Word| is_listed("harms", &word.text) && word.frame.is_none();
+        if clause[end..].iter().take(4).any(harms) {
+            let is_open = |word: &&mut Word| word.stance == Stance::Mentioned && word.frame.is_none();
+            clause[at..end].iter_mut().filter(is_open).for_each(|word| word.stance = Stance::Blamed);
+        }
+    }
+}
+
+/// Two ways to do one job: `bun test` and `bun bd test`, or `pytest` and `make pytest`.
+fn are_variants(a: &Word, b: &Word) -> bool {
+    let job = |word: &Word| word.text.rsplit(' ').find(|part| !part.starts_with('-')).map(str::to_owned);
+    a.means(Sense::Command) && b.means(Sense::Command) && !b.text.starts_with(&a.text) && job(a) == job(b)
 }
 
 /// In "we are a yarn repo, never npm" the first tool is the one to use.
@@ -212,7 +247,10 @@ fn ban_rivals(words: &mut [Word]) {
             let is_fallback =
                 words.iter().any(|lead| lead.clause == other.clause && lead.index > other.index && lead.is(If))
                     && word.index > other.index;
-            other.stance == Stance::Wanted && !is_fallback && (are_rivals(word, other) || (same_kind && is_offered))
+            let is_better_way = is_offered && (same_kind || (word.index < other.index && are_variants(word, other)));
+            // "Credo misses things, so use `credo --strict`" asks for the flag.
+            let only_adds = other.text.starts_with(&format!("{} -", word.text));
+            other.stance == Stance::Wanted && !is_fallback && (are_rivals(word, other) || (is_better_way && !only_adds))
         };
         let is_open = matches!(word.stance, Stance::Mentioned | Stance::Blamed) && word.frame.is_none();
         let has_ban = words.iter().any(|other| other.stance == Stance::Banned && are_rivals(word, other));
@@ -241,6 +279,7 @@ fn ban_lone_complaint(words: &mut [Word]) {
                 words[at].term(Kind::Action).is_some_and(|term| term.value("run").is_none())
             }
             Some(Sense::Term(Kind::Construct | Kind::Feature) | Sense::Phrase | Sense::Library) => true,
+            Some(Sense::Command) => words[at].text.contains(" -") && !words[at].text.contains(" -m"),
             _ => false,
         };
         if words[at].stance == Stance::Blamed && is_specific && !is_wanted(&words[at].text, words) {

@@ -204,7 +204,7 @@ impl Context<'_> {
                                 || other.terms.iter().any(|term| matches!(term.kind, Kind::Feature | Kind::Construct)))
                     })
             }
-            Kind::Construct if !word.marked && !word.cues.at_most(Common) => {
+            Kind::Construct if !word.marked && !word.text.ends_with('!') && !word.cues.at_most(Common) => {
                 let closes = self.next().is_none_or(|next| {
                     next.is_any(&[In, Or, CodeNoun, Instead, Is, Banned, Everywhere]) || next.text == "here"
                 });
@@ -265,7 +265,11 @@ impl Context<'_> {
             Shape::Plain | Shape::Code if word.verb == Some(Import) && self.stands_alone() => Some(Sense::Library),
             _ if word.shape == Shape::Quote && !is_written => Some(Sense::Phrase),
             Shape::Code if word.text.contains(char::is_alphabetic) || word.marked => Some(Sense::Code),
-            Shape::Plain if has_inner_capital(&word.text) && (is_written || is_object || word.marked) => {
+            Shape::Plain if is_listed("bare code", &word.text) => Some(Sense::Code),
+            Shape::Plain if is_listed("brands", &word.text) && !word.marked => None,
+            Shape::Plain
+                if has_inner_capital(&word.text) && (is_written || is_object || word.marked || self.stands_alone()) =>
+            {
                 Some(Sense::Code)
             }
             Shape::Plain if word.marked => {
@@ -306,6 +310,10 @@ impl Context<'_> {
             .rev()
             .find(|word| !word.is(With))
             .is_some_and(|word| word.is_any(&[Not, Instead]));
+        let is_banned_subject = lead.is_none_or(|lead| lead.is(And)) && self.next().is_some_and(|next| next.is(Banned));
+        if is_banned_subject && self.is_about_code() {
+            return true;
+        }
         if has_rival && (follows_negation || (lead.is_none() && self.next().is_some_and(|next| next.is(Banned)))) {
             return true;
         }

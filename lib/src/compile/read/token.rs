@@ -39,6 +39,9 @@ impl Token {
     pub fn units(&self) -> Vec<Unit> {
         // The end of a sentence is not the operand of `git add .`.
         let folded = if self.shape == Shape::Stop { "。".to_owned() } else { fold(&self.text) };
+        let is_type = |part: &str| is_listed("commit types", part.trim_end_matches(':'));
+        let folded =
+            if folded.contains('/') && folded.split('/').all(is_type) { "feat/fix".to_owned() } else { folded };
         let words = folded.split_whitespace().flat_map(|word| {
             let hyphenated = !word.starts_with('-') && word.chars().all(|c| c.is_alphanumeric() || c == '-');
             word.split(move |c| hyphenated && c == '-').filter(|part| !part.is_empty())
@@ -98,6 +101,7 @@ pub fn tokenise(text: &str) -> Vec<Token> {
         }
         rest = &rest[length..];
     }
+    super::idiom::rejoin(&mut tokens);
     if text.contains(|c: char| c.is_lowercase() || is_han(c)) { join_instructions(tokens) } else { tokens }
 }
 
