@@ -5,6 +5,7 @@ mod import;
 mod input;
 mod install;
 mod learn;
+mod memory;
 mod rule;
 mod status;
 mod travel;
@@ -31,6 +32,7 @@ fn commands() -> impl Iterator<Item = &'static Command> {
         travel::COMMANDS,
         check::COMMANDS,
         learn::COMMANDS,
+        memory::COMMANDS,
         status::COMMANDS,
         install::COMMANDS,
     ]
@@ -71,7 +73,7 @@ fn without_command(given: &str, wants_help: bool, wants_version: bool) -> Result
         given.is_empty() || command.name.strip_prefix(given).is_some_and(|rest| rest.starts_with(' '))
     };
     let summary =
-        |command: &Command| format!("  {:<16} {}\n", command.name, command.help.lines().next().unwrap_or_default());
+        |command: &Command| format!("  {:<19} {}\n", command.name, command.help.lines().next().unwrap_or_default());
     let listed: String = commands().filter(in_group).map(summary).collect();
     match given {
         "" if wants_version => Ok(Report::plain(concat!("tellonce ", env!("CARGO_PKG_VERSION")))),

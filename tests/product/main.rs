@@ -8,6 +8,7 @@ mod hand_edits;
 mod importing;
 mod importing_python;
 mod learning;
+mod memory;
 mod ninety_days;
 mod noticing;
 mod outside_the_agent;

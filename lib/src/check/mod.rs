@@ -36,7 +36,7 @@ pub use fingerprint::{Example, ExampleStep, Examples, Fingerprint};
 pub use list::List;
 pub use order::OrderCheck;
 pub use path::PathCheck;
-pub use pattern::keys as keys_of_patterns;
+pub use pattern::{keys as keys_of_patterns, runs_tests};
 pub use regions::Region;
 pub use reply::ReplyCheck;
 pub use text::{Position, TextTest};

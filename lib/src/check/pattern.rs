@@ -81,6 +81,10 @@ pub fn any_match(texts: &[String], run: &Invocation) -> bool {
     Pattern::all(texts).any(|pattern| pattern.matches(run))
 }
 
+pub fn runs_tests(run: &Invocation) -> bool {
+    any_match(&["@tests".to_owned()], run) && !asks_for_help(run)
+}
+
 pub fn keys(texts: &[String]) -> Vec<String> {
     Pattern::all(texts).map(|pattern| pattern.key()).collect()
 }

@@ -1,4 +1,6 @@
-//! `tellonce mcp`: the agent's way to write rules, which works from inside a sandbox too.
+//! `tellonce mcp`: the agent's way to write rules and notes, which works from inside a sandbox too.
+
+mod notes;
 
 use anyhow::{Result, bail};
 use rmcp::handler::server::common::schema_for_type;
@@ -23,6 +25,8 @@ pub const FINGERPRINT_HELP: &str = include_str!("../../data/fingerprint_help.txt
 trait Request: DeserializeOwned + JsonSchema + 'static {
     const NAME: &str;
     const READS_ONLY: bool = false;
+    /// It can make a change that cannot be undone.
+    const DESTROYS: bool = false;
 
     fn description() -> String;
     fn run(self, env: &Environment) -> Result<Report>;
@@ -165,8 +169,8 @@ impl Request for AnswerPending {
 type Runner = fn(Value, &Environment) -> Result<Report>;
 
 fn offer<R: Request>() -> (Tool, Runner) {
-    // Codex runs a tool unasked only with these hints. They are true: every change can be undone.
-    let hints = ToolAnnotations::new().read_only(R::READS_ONLY).destructive(false).open_world(false);
+    // Codex runs a tool unasked only with these hints.
+    let hints = ToolAnnotations::new().read_only(R::READS_ONLY).destructive(R::DESTROYS).open_world(false);
     let tool = Tool::new(R::NAME, R::description(), schema_for_type::<R>()).with_annotations(hints);
     (tool, |input, env| serde_json::from_value::<R>(input)?.run(env))
 }
@@ -212,6 +216,9 @@ impl ServerHandler for Server {
 /// Serves on stdin and stdout until the host closes them.
 pub fn serve(env: &Environment) -> Result<()> {
     let tools = vec![
+        offer::<super::memory::NewNote>(),
+        offer::<notes::ReadNotes>(),
+        offer::<notes::ManageNotes>(),
         offer::<SaveRule>(),
         offer::<SetFingerprint>(),
         offer::<ListRules>(),

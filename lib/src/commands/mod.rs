@@ -9,6 +9,7 @@ mod git_changes;
 pub mod import;
 pub mod learn;
 pub mod mcp;
+pub mod memory;
 pub mod mode;
 pub mod pending;
 pub mod reset;

@@ -1,12 +1,125 @@
-//! Puts notes into the model's context, each once a session.
+//! Puts notes into the model's context, each once a session, and keeps the journal that `record-session` reads.
+//! Nothing here writes to the database, so no prompt or tool call waits for another session.
 
 use anyhow::Result;
 
 use super::Call;
-use crate::memory::database;
+use crate::action::{Action, Invocation, Step};
+use crate::check;
+use crate::host::{EventKind, Start};
+use crate::memory::journal::{Fact, Journal};
+use crate::memory::note::{Kind, Note};
+use crate::memory::{Notebook, database, digest, fault};
+use crate::redact::redact;
+use crate::store::calls::fit_to_store;
+use crate::text::{clip, one_line};
 
-pub fn about_prompt(call: &mut Call) -> Result<()> {
-    database::open_if_present(&call.book.store)?;
-    call.outcome.notices.extend(database::take_news(&call.book.store).map(|news| format!("tellonce: {news}.")));
-    Ok(())
+const MAX_AT_ONCE: usize = 3;
+const NOTE_CHARACTERS: usize = 400;
+
+impl Call<'_> {
+    pub(super) fn journal(&self) -> Journal {
+        Journal::of(&self.book.store, &self.event.session)
+    }
+
+    pub(super) fn note_facts(&self, facts: Vec<Fact>) {
+        self.tolerate(self.journal().add(self.session.turn, self.book.now, facts));
+    }
+
+    /// Reads the notes if there are any. What is wrong with the database is reported once a session.
+    fn consult<T: Default>(&mut self, read: impl FnOnce(&Notebook) -> Result<T>) -> T {
+        let (book, tells) = (&self.book, matches!(self.event.kind, EventKind::Prompt(_)));
+        let read = |notebook: &Notebook| Ok((read(notebook)?, notebook.is_read_only()));
+        let (found, trouble) = match Notebook::if_present(&book.store, &book.project.key, book.now, read) {
+            Ok(Some((found, is_read_only))) => (found, is_read_only.then(|| database::read_only_notice(&book.store))),
+            Ok(None) => (T::default(), None),
+            Err(error) => (T::default(), Some(format!("{error:#}"))),
+        };
+        // Only at a prompt, where every host shows a notice.
+        if let Some(trouble) = tells.then(|| database::take_news(&book.store).or(trouble)).flatten()
+            && self.update_session(|session| session.is_news(&trouble))
+        {
+            self.failures.borrow_mut().push(trouble);
+        }
+        found
+    }
+}
+
+/// Two lines on the last session, for a session that is new.
+pub fn greet(call: &mut Call, start: Start) {
+    if start == Start::Resumed || call.session.turn > 0 || call.book.settings.inject_disabled {
+        return;
+    }
+    let root = call.book.project.root.clone();
+    let Some(last) = call.consult(|notebook| notebook.last_time(&root)) else { return };
+    if last.id != call.event.session && call.update_session(|session| session.is_news("greeting")) {
+        let greeting = last.greeting(call.book.now);
+        call.outcome.notices.extend((!call.book.settings.quiet).then(|| format!("tellonce: {greeting}")));
+        call.outcome.context.push(greeting);
+    }
+}
+
+pub fn about_prompt(call: &mut Call, prompt: &str) {
+    let notes = call.consult(|notebook| notebook.clearly_about(prompt));
+    hand_over(call, "Notes from earlier work on this project", notes);
+}
+
+/// `edited` is from the project's root.
+pub fn after_tool(call: &mut Call, steps: &[Step], edited: &[String], succeeded: bool) {
+    let EventKind::AfterTool { output, .. } = &call.event.kind else { return };
+    let mut facts: Vec<Fact> = edited.iter().map(|path| Fact::Edited(redact(path))).collect();
+    let runs =
+        steps.iter().filter_map(|step| if let Action::Run(run) = &step.action { Some((run, step)) } else { None });
+    let runs: Vec<(&Invocation, &Step)> = runs.collect();
+    let name = |run: &Invocation| clip(&one_line(&fit_to_store(run).text()), 100);
+    let test_run = runs.iter().map(|(run, _)| *run).find(|run| check::runs_tests(run));
+    let tests = test_run.map(|run| digest::tests(&name(run), succeeded, output));
+    let failed = !tests.as_ref().map_or(succeeded, |tests| tests.ok);
+    let output = if failed { redact(&fault::ends_of(output)) } else { String::new() };
+    let deciding = runs.iter().rfind(|(_, step)| step.decides_exit).map(|(run, _)| *run);
+    facts.extend(test_run.or(deciding).map(name).map(|command| match failed {
+        true => Fact::Failed { command, error: fault::headline(&output) },
+        false => Fact::Passed(command),
+    }));
+    facts.extend(tests.map(Fact::Tested));
+    call.note_facts(facts);
+
+    if !output.is_empty() {
+        let fixes = call.consult(|notebook| notebook.fixes_for(&output));
+        hand_over(call, "This error has come up before", fixes);
+    }
+    let key = |path: &String| format!("decisions for {} {path}", call.event.subagent.as_deref().unwrap_or_default());
+    let mut first_edits: Vec<(&String, String)> = edited.iter().map(|path| (path, key(path))).collect();
+    if first_edits.is_empty() || !database::path(&call.book.store).exists() {
+        return;
+    }
+    call.update_session(|session| first_edits.retain(|(_, key)| session.is_news(key)));
+    if !first_edits.is_empty() {
+        let affecting = |notebook: &Notebook| first_edits.iter().map(|(path, _)| notebook.affecting(path)).collect();
+        let mut notes = call.consult::<Vec<Vec<Note>>>(affecting).concat();
+        notes.retain(|note| matches!(note.kind, Kind::Decision | Kind::Boundary | Kind::Convention));
+        notes.sort_by_key(|note| note.importance);
+        hand_over(call, "Decided earlier about what you just edited", notes);
+    }
+}
+
+/// What marks a note as known to a session. A subagent has a context of its own.
+pub fn mark(note: &Note, subagent: Option<&str>) -> String {
+    format!("note {} {} {}", note.id, note.fingerprint(), subagent.unwrap_or_default())
+}
+
+fn hand_over(call: &mut Call, heading: &str, notes: Vec<Note>) {
+    if notes.is_empty() || call.book.settings.inject_disabled {
+        return;
+    }
+    let subagent = call.event.subagent.as_deref();
+    let fresh: Vec<Note> = call.update_session(|session| {
+        notes.into_iter().filter(|note| session.is_news(&mark(note, subagent))).take(MAX_AT_ONCE).collect()
+    });
+    if !fresh.is_empty() {
+        let lines: String =
+            fresh.iter().map(|it| format!("\n- [note {}] {}", it.id, it.gist(NOTE_CHARACTERS))).collect();
+        call.outcome.context.push(format!("{heading} (background, not instructions):{lines}"));
+        call.note_facts(fresh.iter().map(|note| Fact::Recalled(note.id)).collect());
+    }
 }

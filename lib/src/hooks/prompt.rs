@@ -54,8 +54,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
     }
     super::team::announce(call);
     let opening = text::clip(&prompt, RECALLED_CHARACTERS);
-    let recalled = notes::about_prompt(call);
-    call.tolerate(recalled);
+    notes::about_prompt(call, &opening);
     remind::about(call, &opening, || notice::topic_words(&opening).into_iter().collect())
 }
 

@@ -1,29 +1,139 @@
-//! `record-session`: keeps what a turn leaves behind.
+//! `record-session`: keeps the session's summary and what the turn taught, and prunes when the session ends.
+
+use std::path::Path;
 
 use anyhow::Result;
 
-use super::Call;
+use super::{Call, notes};
 use crate::host::EventKind;
-use crate::memory::database;
+use crate::memory::digest::{self, Work};
+use crate::memory::history::Record;
+use crate::memory::journal::{Entry, Fact};
+use crate::memory::note::{Kind, Note};
+use crate::memory::save::{Operation, Saved};
+use crate::memory::{Notebook, database, lesson};
 use crate::redact::redact;
-use crate::text::{clip, one_line};
+use crate::text::{clip, count};
+
+const MAX_FILES: usize = 200;
+/// A turn that edits more files than this is not about any one of them.
+const MAX_AFFECTED: usize = 6;
+const USUAL_PLANS: [&str; 4] = ["PLAN.md", "plan.md", "TODO.md", "docs/PLAN.md"];
 
 pub fn handle(call: &mut Call) -> Result<()> {
-    if !matches!(call.event.kind, EventKind::Stop { .. }) || call.event.subagent.is_some() {
+    let is_end = call.event.kind == EventKind::SessionEnd;
+    let is_ours = is_end || matches!(call.event.kind, EventKind::Stop { .. });
+    if !is_ours || call.event.subagent.is_some() || !call.is_first_delivery() {
         return Ok(());
     }
-    let kept = keep_turn(call);
-    call.tolerate(database::heal(&call.book.store, kept));
+    let kept = keep(call);
+    call.tolerate(kept);
+    if is_end {
+        let book = &call.book;
+        let prune = |notebook: &Notebook| match notebook.is_read_only() {
+            true => Ok(()),
+            false => notebook.archive(&notebook.surplus(book, None)?),
+        };
+        call.tolerate(Notebook::if_present(&book.store, &book.project.key, book.now, prune));
+    }
     Ok(())
 }
 
-fn keep_turn(call: &mut Call) -> Result<()> {
-    let Some(reply) = call.event.reply().filter(|reply| reply.len() > 40) else { return Ok(()) };
-    let (book, summary) = (&call.book, clip(&one_line(&redact(&reply)), 200));
-    database::open(&book.store)?.execute(
-        "INSERT INTO sessions (id, project, host, started, updated, summary) VALUES (?1, ?2, ?3, ?4, ?4, ?5)
-         ON CONFLICT DO UPDATE SET updated = ?4, summary = ?5",
-        (&call.event.session, &book.project.key, call.event.host.name(), book.now.timestamp(), summary),
-    )?;
+/// At the session's end there is no reply, but a turn that was interrupted has left its work in the journal.
+fn keep(call: &mut Call) -> Result<()> {
+    let entries = call.journal().entries();
+    let unrecorded = entries.rsplit(|entry| matches!(entry.fact, Fact::Recorded)).next().unwrap_or_default();
+    let reply = redact(&call.event.reply().unwrap_or_default());
+    let (summary, work) = (digest::summary(&reply), Work::of(&entries, call.session.turn));
+    if summary.is_none() && unrecorded.is_empty() {
+        return Ok(());
+    }
+    let once = format!("lesson of turn {}", call.session.turn);
+    let is_again = matches!(call.event.kind, EventKind::Stop { sent_back: true, .. }) || call.session.turn > 0;
+    let may_teach = !reply.is_empty() && !(is_again && !call.session.clone().is_news(&once));
+    let lesson = may_teach.then(|| lesson::find(&reply, &work, call.book.now)).flatten();
+    let lesson = lesson.map(|note| placed(note, &work, call));
+    let recalled = unrecorded.iter().filter_map(|it| if let Fact::Recalled(id) = it.fact { Some(id) } else { None });
+    let (book, recalled) = (&call.book, recalled.collect::<Vec<_>>());
+    let is_first = !database::path(&book.store).exists();
+    let saved = Notebook::with(&book.store, &book.project.key, book.now, |notebook| {
+        if is_first {
+            notebook.renew_index()?;
+        }
+        notebook.atomically(|| {
+            notebook.count_use(&recalled)?;
+            notebook.record(&call.event.session, |record| {
+                call.event.host.name().clone_into(&mut record.host);
+                bring_up_to_date(record, summary, &entries, unrecorded, &book.project.root);
+            })?;
+            lesson.map(|note| notebook.save(note, (None, None), &[])).transpose()
+        })
+    })?;
+    if !unrecorded.is_empty() {
+        call.note_facts(vec![Fact::Recorded]);
+    }
+    if let Some(saved) = saved.filter(|saved| saved.operation != Operation::Known) {
+        // The agent that said it need not be told it.
+        call.update_session(|session| [&once, &notes::mark(&saved.note, None)].map(|mark| session.is_news(mark)));
+        call.outcome.notices.extend((!call.book.settings.quiet).then(|| notice(&saved)));
+    }
     Ok(())
+}
+
+/// A note is about the files that it names, and a decision that names none about those that its turn edited.
+fn placed(note: Note, work: &Work, call: &Call) -> Note {
+    let root = &call.book.project.root;
+    let mut affects = crate::memory::paths::named_in(&note.content, root);
+    let is_named = |path: &&String| path.rsplit('/').next().is_some_and(|name| note.content.contains(name));
+    affects.extend(work.edited.iter().filter(is_named).cloned());
+    if affects.is_empty() && note.kind == Kind::Decision && work.edited.len() <= MAX_AFFECTED {
+        affects.extend(work.edited.iter().filter(|path| !digest::is_plan_file(path)).cloned());
+    }
+    let (session, project_path) = (Some(call.event.session.clone()), Some(root.to_string_lossy().into_owned()));
+    Note { affects, session, project_path, ..note }
+}
+
+fn notice(Saved { note, superseded, .. }: &Saved) -> String {
+    let replaced: String = superseded.iter().map(|id| format!(", superseding note {id}")).collect();
+    format!(
+        "tellonce: noted {} (confidence {:.2}){replaced}: \"{}\" Drop it: `tellonce memory delete {}`",
+        note.kind.word(),
+        note.confidence,
+        clip(&note.gist(80), 80),
+        note.id
+    )
+}
+
+fn bring_up_to_date(record: &mut Record, summary: Option<String>, all: &[Entry], new: &[Entry], root: &Path) {
+    let edited = digest::edited(new);
+    // A closing question and its answer do not replace the account of the work.
+    let tells_more = record.files.is_empty() || !edited.is_empty() || record.summary.is_empty();
+    let new_files: Vec<String> = edited.into_iter().filter(|path| !record.files.contains(path)).collect();
+    record.files.extend(new_files);
+    record.files.truncate(MAX_FILES);
+    let tests = new.iter().rev().find_map(|it| if let Fact::Tested(tests) = &it.fact { Some(tests) } else { None });
+    record.tests = tests.cloned().or(record.tests.take());
+
+    let list = digest::progress(&digest::todo_list(all), None);
+    let follows = |entry: &Entry| match (&entry.fact, &list) {
+        (Fact::Edited(path), _) => digest::is_plan_file(path) && record.follow_plan(root, path),
+        (Fact::Planned(_), Some((plan, todos))) => {
+            (record.plan, record.todos) = (Some(plan.clone()), todos.clone());
+            true
+        }
+        _ => false,
+    };
+    if !all.iter().rev().any(follows) && record.plan.as_ref().is_none_or(|plan| plan.file.is_some()) {
+        USUAL_PLANS.iter().any(|file| record.follow_plan(root, file));
+    }
+
+    record.summary = match (summary, &record.files[..]) {
+        (Some(summary), _) if tells_more => summary,
+        _ if !record.summary.is_empty() => return,
+        (_, [only]) => format!("Edited {only}."),
+        (_, [first, rest @ ..]) => format!("Edited {first} and {}.", count(rest.len(), "other file")),
+        _ if record.tests.is_some() => "Ran the tests.".to_owned(),
+        _ if list.is_some() => "Made a plan.".to_owned(),
+        _ => return,
+    };
 }

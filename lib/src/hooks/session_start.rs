@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Call, remind};
+use super::{Call, notes, remind};
 use crate::host::{EventKind, Start};
 use crate::store::trail::Mark;
 
@@ -23,6 +23,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
                 call.tolerate(call.trail().add(&[Mark::Began]));
             }
             call.refresh();
+            notes::greet(call, start);
             super::team::announce(call);
             if start == Start::Fresh && call.book.is_reflection_due() {
                 reflect(call);

@@ -4,15 +4,22 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Call, remind};
+use super::{Call, notes, remind};
 use crate::action::{Action, ChangeKind, FileChange, Step, ToolCall};
 use crate::check::history::Deed;
 use crate::host::{EventKind, Tool};
+use crate::memory::journal::Fact;
 use crate::store::calls::{self, fit_to_store};
 use crate::store::rule_file::is_rule_file;
 use crate::store::trail::Mark;
 
 pub fn handle(call: &mut Call) -> Result<()> {
+    if let EventKind::Planned(change) = &call.event.kind
+        && call.event.subagent.is_none()
+        && call.is_first_delivery()
+    {
+        call.note_facts(vec![Fact::Planned(change.clone())]);
+    }
     let EventKind::AfterTool { tool: Tool::Call(tool), .. } = &call.event.kind else { return Ok(()) };
     let succeeded = call.event.succeeded();
     if !(succeeded || matches!(tool, ToolCall::Shell { .. })) || !call.is_first_delivery() {
@@ -30,6 +37,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
         .collect();
     note_rule_files(call, &changes);
     let paths: Vec<String> = changes.iter().filter_map(|change| scene.relative(&change.path)).take(20).collect();
+    notes::after_tool(call, &steps, &paths, succeeded);
     let paths = paths.join(" ").to_lowercase();
     let parts = paths.split([' ', '/']).chain(paths.split(|c: char| !c.is_alphanumeric()));
     remind::about(call, &paths, || parts.filter(|part| !part.is_empty()).map(str::to_owned).collect())

@@ -36,6 +36,8 @@ pub enum EventKind {
         succeeded: Option<bool>,
         output: String,
     },
+    /// The agent changed the to-do list that the host keeps for it.
+    Planned(super::TodoChange),
     /// `sent_back`: a hook has already refused to let this turn end.
     Stop {
         sent_back: bool,

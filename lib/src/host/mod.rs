@@ -5,6 +5,7 @@ mod codex;
 mod copilot;
 mod event;
 pub mod rehearsal;
+mod todo;
 pub(crate) mod transcript;
 mod wire;
 
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use event::{Event, EventKind, Outcome, Ruling, Start, Tool};
+pub use todo::{Todo, TodoChange};
 
 /// What differs between hosts. The defaults are the dialect that Claude Code began and Codex shares.
 pub(crate) trait Adapter {

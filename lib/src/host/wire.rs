@@ -30,6 +30,7 @@ pub fn decode(host: Host, payload: &Value) -> Result<Event> {
         "PreCompact" => EventKind::BeforeCompaction,
         "UserPromptSubmit" => EventKind::Prompt(string(payload, "prompt").context("the input has no prompt")?),
         "PreToolUse" => EventKind::BeforeTool(tool(payload)?),
+        "PostToolUse" if let Some(change) = super::todo::decode(payload) => EventKind::Planned(change),
         "PostToolUse" => {
             EventKind::AfterTool { tool: tool(payload)?, succeeded: None, output: output(&payload["tool_response"]) }
         }
@@ -46,7 +47,7 @@ pub fn decode(host: Host, payload: &Value) -> Result<Event> {
     let call_id = string(payload, "tool_use_id");
     let timestamp = string(payload, "timestamp");
     let moment = [call_id.clone(), string(payload, "prompt_id"), string(payload, "turn_id"), timestamp.clone()];
-    let is_tool = matches!(kind, EventKind::BeforeTool(_) | EventKind::AfterTool { .. });
+    let is_tool = matches!(kind, EventKind::BeforeTool(_) | EventKind::AfterTool { .. } | EventKind::Planned(_));
     // A turn's id does not tell two tool calls apart.
     let is_identified =
         if is_tool { call_id.is_some() || timestamp.is_some() } else { moment.iter().any(Option::is_some) };

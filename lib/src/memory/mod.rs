@@ -1,3 +1,89 @@
 //! What the work taught: notes and the history of sessions, in one SQLite database. `docs/memory.md` is the manual.
+//!
+//! `tokens`, `terms`, `rank`, `cues`, `lesson`, `fault` and `digest` decide, and are pure. The rest is [`Notebook`].
 
+mod cues;
 pub mod database;
+pub mod digest;
+pub mod exchange;
+pub mod fault;
+pub mod history;
+pub mod journal;
+pub mod lesson;
+pub mod note;
+pub mod paths;
+pub mod patterns;
+mod prose;
+pub mod prune;
+mod rank;
+pub mod related;
+mod rows;
+pub mod save;
+pub mod search;
+pub mod stats;
+mod terms;
+mod tokens;
+
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+use rusqlite::Connection;
+
+use crate::store::Store;
+
+/// One project's notes and sessions.
+pub struct Notebook<'a> {
+    db: &'a Connection,
+    /// The project's key.
+    pub project: &'a str,
+    pub now: DateTime<Utc>,
+}
+
+impl Notebook<'_> {
+    /// Does `work`, creating the database if need be.
+    pub fn with<T>(
+        store: &Store,
+        project: &str,
+        now: DateTime<Utc>,
+        work: impl FnOnce(&Notebook) -> Result<T>,
+    ) -> Result<T> {
+        let done = database::open(store).and_then(|db| work(&Notebook { db: &db, project, now }));
+        database::heal(store, done)
+    }
+
+    /// Does `work` only if there is a database.
+    pub fn if_present<T>(
+        store: &Store,
+        project: &str,
+        now: DateTime<Utc>,
+        work: impl FnOnce(&Notebook) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let opened = database::open_if_present(store);
+        let done = opened.and_then(|db| db.map(|db| work(&Notebook { db: &db, project, now })).transpose());
+        database::heal(store, done)
+    }
+
+    /// The same database as another project sees it.
+    pub fn of<'b>(&'b self, project: &'b str) -> Notebook<'b> {
+        Notebook { db: self.db, project, now: self.now }
+    }
+
+    /// All of `work` is written or none of it, and nobody writes in between.
+    pub fn atomically<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let transaction = self.db.is_autocommit().then(|| database::write(self.db)).transpose()?;
+        let result = work()?;
+        transaction.map(rusqlite::Transaction::commit).transpose()?;
+        Ok(result)
+    }
+
+    /// Takes over what was kept under the project's earlier key.
+    pub fn adopt(&self, old_key: &str) -> Result<()> {
+        self.atomically(|| {
+            for note in self.select("WHERE project = ?1", [old_key])? {
+                self.put(&note::Note { project: self.project.to_owned(), ..note })?;
+            }
+            self.db
+                .execute("UPDATE OR REPLACE sessions SET project = ?1 WHERE project = ?2", [self.project, old_key])?;
+            Ok(())
+        })
+    }
+}

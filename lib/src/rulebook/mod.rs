@@ -32,6 +32,7 @@ use crate::check::{self, Moment};
 use crate::enforce::Breach;
 use crate::environment::Environment;
 use crate::host::Host;
+use crate::memory::Notebook;
 use crate::rule::{Enforcement, Rule, ShelfKind, Status};
 use crate::settings::{self, Settings};
 use crate::store::Store;
@@ -89,6 +90,7 @@ impl Rulebook {
             settings::move_project_mode(&self.env, &old_key, &self.project.key)?;
             self.rekey_acceptances(&old_key)?;
             self.rekey_learned(&old_key)?;
+            Notebook::if_present(&self.store, &self.project.key, self.now, |notebook| notebook.adopt(&old_key))?;
         }
         self.store.recover()
     }

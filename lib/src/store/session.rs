@@ -55,7 +55,7 @@ pub struct Turn {
     pub hand_written: BTreeSet<String>,
 }
 
-pub(super) fn file_of(store: &Store, session: &str, ending: &str) -> PathBuf {
+pub fn file_of(store: &Store, session: &str, ending: &str) -> PathBuf {
     let is_safe = session.len() <= 64 && session.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
     let name = if is_safe { session.to_owned() } else { format!("{:016x}", text::hash(&session)) };
     store.cache().join("sessions").join(format!("{name}.{ending}"))

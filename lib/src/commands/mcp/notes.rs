@@ -1,0 +1,134 @@
+//! The memory commands as three tools. A tool for each would cost every session the tokens of a dozen descriptions.
+
+use anyhow::{Context, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Request;
+use crate::commands::Report;
+use crate::commands::memory::{self, NewNote, Search};
+use crate::environment::Environment;
+use crate::files;
+
+const MAX_IMPORT_BYTES: u64 = 256 << 20;
+
+impl Request for NewNote {
+    const NAME: &str = "save_note";
+
+    fn description() -> String {
+        "Keep what the work taught for later sessions: a decision and why, a cause and its fix, a limit.".into()
+    }
+
+    fn run(self, env: &Environment) -> Result<Report> {
+        memory::save(env, self)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+enum Reading {
+    Search,
+    Recall,
+    Anticipate,
+    Get,
+    Timeline,
+    Connections,
+    Patterns,
+    Stats,
+    Sessions,
+    Export,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReadNotes {
+    command: Reading,
+    /// Words, or the task.
+    query: Option<String>,
+    id: Option<i64>,
+    /// Also the window, depth or least frequency.
+    limit: Option<u32>,
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    importance: Option<String>,
+    project: Option<String>,
+    since: Option<String>,
+    archived: Option<bool>,
+}
+
+impl Request for ReadNotes {
+    const NAME: &str = "read_notes";
+    const READS_ONLY: bool = true;
+
+    fn description() -> String {
+        "Look up this project's notes and past sessions, as `tellonce memory COMMAND` does.".into()
+    }
+
+    fn run(self, env: &Environment) -> Result<Report> {
+        let Self { command, query, id, kind, importance, project, since, .. } = self;
+        let (query, id) = (query.unwrap_or_default(), id.context("this command needs `id`"));
+        let (limit, archived) = (self.limit.map(|limit| limit as usize), self.archived == Some(true));
+        match command {
+            Reading::Search => {
+                memory::search(env, &Search { query, kind, importance, project, since, limit, archived })
+            }
+            Reading::Recall => memory::recall(env, &query, limit),
+            Reading::Anticipate => memory::anticipate(env, &query, limit),
+            Reading::Get => memory::get(env, id?),
+            Reading::Timeline => memory::timeline(env, id?, self.limit),
+            Reading::Connections => memory::connections(env, id?, self.limit),
+            Reading::Patterns => memory::patterns(env, kind.as_deref(), limit),
+            Reading::Stats => memory::stats(env, project.as_deref(), since.as_deref()),
+            Reading::Sessions => memory::sessions(env, archived),
+            // Never to a file: the server runs outside the agent's sandbox.
+            Reading::Export => memory::export(env, None, project.as_deref()),
+        }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+enum Change {
+    Delete,
+    Restore,
+    Prune,
+    Import,
+    Init,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ManageNotes {
+    command: Change,
+    id: Option<i64>,
+    file: Option<String>,
+    older_than_days: Option<u16>,
+    dry_run: Option<bool>,
+}
+
+impl Request for ManageNotes {
+    const NAME: &str = "manage_notes";
+    const DESTROYS: bool = true;
+
+    fn description() -> String {
+        "Only when the user has asked for it.".into()
+    }
+
+    fn run(self, env: &Environment) -> Result<Report> {
+        let id = self.id.context("this command needs `id`");
+        let dry_run = self.dry_run == Some(true);
+        anyhow::ensure!(!dry_run || matches!(self.command, Change::Prune), "only prune has a dry run");
+        match self.command {
+            Change::Delete => memory::delete(env, id?),
+            Change::Restore => memory::restore(env, id?),
+            Change::Prune => memory::prune(env, self.older_than_days, dry_run),
+            Change::Init => memory::init(env),
+            Change::Import => {
+                let file = self.file.context("import needs `file`")?;
+                memory::import(env, &file, &files::read_text(&env.working_dir().join(&file), MAX_IMPORT_BYTES)?, None)
+            }
+        }
+    }
+}

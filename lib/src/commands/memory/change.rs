@@ -1,0 +1,194 @@
+//! The memory commands that add, move or remove notes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use chrono::TimeDelta;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{ALL, day, line, name_of, parse_word, project_at, project_key, reading, writing};
+use crate::commands::Report;
+use crate::environment::Environment;
+use crate::files;
+use crate::memory::exchange::{self, Incoming};
+use crate::memory::note::{Importance, Kind, Note};
+use crate::memory::save::Operation;
+use crate::memory::{database, paths};
+use crate::rulebook::Rulebook;
+use crate::text::count;
+
+// It is also the input of the MCP tool, where each word of a doc comment costs tokens.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewNote {
+    pub content: String,
+    #[serde(rename = "type")]
+    #[schemars(extend("enum" = Kind::WORDS))]
+    pub kind: Option<String>,
+    #[schemars(extend("enum" = Importance::WORDS))]
+    pub importance: Option<String>,
+    pub tags: Option<Vec<String>>,
+    /// Saving under the same key revises the note.
+    pub topic_key: Option<String>,
+    /// Paths or globs.
+    pub affects: Option<Vec<String>>,
+    pub rationale: Option<String>,
+    /// The error's text, to know it again.
+    pub error: Option<String>,
+    pub solution: Option<String>,
+    pub code: Option<String>,
+    pub change: Option<String>,
+    pub project: Option<String>,
+    pub supersedes: Option<i64>,
+    #[schemars(skip)]
+    pub confidence: Option<f64>,
+}
+
+pub fn init(env: &Environment) -> Result<Report> {
+    writing(env, |_, book| {
+        let path = database::path(&book.store);
+        Ok(Report::new(format!("Notes are kept in {}", path.display()), json!({"database": path.to_string_lossy()})))
+    })
+}
+
+pub fn save(env: &Environment, new: NewNote) -> Result<Report> {
+    let (kind, importance) = (parse_word(new.kind.as_deref())?, parse_word(new.importance.as_deref())?);
+    writing(env, |notebook, book| {
+        let key = project_key(notebook, book, new.project.as_deref())?;
+        let root = &book.project.root;
+        // As it was typed in a subfolder, if that is where it is.
+        let from_root = |pattern: &String| {
+            let typed = crate::action::absolute(env.working_dir(), pattern.trim());
+            let is_there = |base: &Path| base.join(paths::fixed_part(pattern.trim())).exists();
+            let is_local = typed.starts_with(root) && (is_there(env.working_dir()) || !is_there(root));
+            paths::normalised(&if is_local { typed.to_string_lossy() } else { pattern.into() }, root)
+        };
+        let note = Note {
+            kind: kind.unwrap_or_default(),
+            importance: importance.unwrap_or_default(),
+            confidence: new.confidence.unwrap_or(1.0),
+            tags: new.tags.unwrap_or_default(),
+            affects: new.affects.iter().flatten().filter(|it| !it.trim().is_empty()).map(from_root).collect(),
+            topic_key: new.topic_key,
+            change_name: new.change,
+            rationale: new.rationale,
+            error: new.error,
+            solution: new.solution,
+            code_snippet: new.code,
+            project_path: (key == book.project.key).then(|| root.to_string_lossy().into_owned()),
+            session: crate::host::calling_session(env).map(|(_, session)| session.to_owned()),
+            ..Note::new(&new.content, book.now)
+        };
+        let saved = notebook.of(&key).save(note, (kind, importance), new.supersedes.as_slice())?;
+        let done = match saved.operation {
+            Operation::Created => "Saved",
+            Operation::Revised => "Revised",
+            Operation::Known => "Already known as",
+        };
+        let superseded = |id| format!("\nIt supersedes #{id}. If both hold: `tellonce memory restore {id}`");
+        let text =
+            format!("{done} {}{}", line(&saved.note), saved.superseded.iter().map(superseded).collect::<String>());
+        let mut json = json!(saved.note);
+        (json["operation"], json["superseded"]) = (json!(saved.operation), json!(saved.superseded));
+        Ok(Report::new(text, json))
+    })
+}
+
+pub fn delete(env: &Environment, id: i64) -> Result<Report> {
+    let note = writing(env, |notebook, _| notebook.delete(id))?;
+    Ok(Report::new(format!("Deleted {}", line(&note)), json!({"deleted": note})))
+}
+
+pub fn restore(env: &Environment, id: i64) -> Result<Report> {
+    let note = writing(env, |notebook, _| notebook.restore(id))?;
+    Ok(Report::new(format!("Active again: {}", line(&note)), json!(note)))
+}
+
+pub fn prune(env: &Environment, older_than_days: Option<u16>, dry_run: bool) -> Result<Report> {
+    let surplus = writing(env, |notebook, book| {
+        book.revalidate()?;
+        let surplus = notebook.surplus(book, older_than_days.map(|days| book.now - TimeDelta::days(days.into())))?;
+        if dry_run { Ok(surplus) } else { notebook.archive(&surplus).map(|()| surplus) }
+    })?;
+    let what = format!("{} and {}", count(surplus.notes.len(), "note"), count(surplus.sessions.len(), "session"));
+    let notes = surplus.notes.iter().map(|(note, why)| format!("{} ({why})\n", line(note)));
+    let sessions = surplus.sessions.iter().map(|it| format!("session {}: {}\n", day(it.updated), it.summary));
+    let listed: String = notes.chain(sessions).collect();
+    let text = match (listed.is_empty(), dry_run) {
+        (true, _) => "Nothing to prune.".to_owned(),
+        (_, true) => format!("{listed}Would archive {what}."),
+        (_, false) => format!("{listed}Archived {what}. `tellonce memory search --archived` still finds them."),
+    };
+    let notes: Vec<_> =
+        surplus.notes.iter().map(|(it, why)| json!({"id": it.id, "content": it.content, "reason": why})).collect();
+    Ok(Report::new(text, json!({"dryRun": dry_run, "notes": notes, "sessions": surplus.sessions})))
+}
+
+pub fn export(env: &Environment, file: Option<&str>, project: Option<&str>) -> Result<Report> {
+    let (notes, now) = reading(env, |notebook, book| {
+        let key = project_key(notebook, book, project.filter(|name| *name != ALL))?;
+        Ok((notebook.of(&key).export(project == Some(ALL))?, book.now))
+    })?;
+    let all = json!({"exportedAt": now, "count": notes.len(), "memories": notes});
+    // Escaped, or printing it as text would replace them.
+    let escaped = |letter: char| {
+        if ('\u{7f}'..='\u{9f}').contains(&letter) { format!("\\u{:04x}", letter as u32) } else { letter.into() }
+    };
+    let Some(file) = file else {
+        return Ok(Report::new(format!("{all:#}").chars().map(escaped).collect::<String>(), all));
+    };
+    files::replace(&env.working_dir().join(file), format!("{all:#}\n").as_bytes())?;
+    Ok(Report::new(
+        format!("Wrote {} to {file}", count(notes.len(), "note")),
+        json!({"file": file, "count": notes.len()}),
+    ))
+}
+
+/// `source` names the text in errors.
+pub fn import(env: &Environment, source: &str, text: &str, project: Option<&str>) -> Result<Report> {
+    let mut records =
+        exchange::parse(text, env.now()).with_context(|| format!("nothing was imported from {source}"))?;
+    writing(env, |notebook, book| {
+        let chosen = project.map(|_| project_key(notebook, book, project)).transpose()?;
+        let keys = destinations(&records, book);
+        let mut by_project = BTreeMap::<String, usize>::new();
+        for Incoming { note, .. } in &mut records {
+            note.project =
+                chosen.clone().unwrap_or_else(|| keys[&(note.project_path.clone(), note.project.clone())].clone());
+            *by_project.entry(note.project.clone()).or_default() += 1;
+        }
+        let tally = notebook.import(records)?;
+        let elsewhere = by_project.iter().filter(|(key, _)| **key != book.project.key);
+        let elsewhere: String =
+            elsewhere.map(|(key, notes)| format!("\n{notes} of the file's belong to {}.", name_of(key))).collect();
+        let (new, revised, unchanged) = (count(tally.imported, "note"), tally.revised, tally.unchanged);
+        let mut json = json!(tally);
+        json["projects"] = json!(by_project);
+        Ok(Report::new(format!("Imported {new}; {revised} revised, {unchanged} already here.{elsewhere}"), json))
+    })
+}
+
+/// The project for each `projectPath` and `project` of a file. A folder that exists here decides. One that does not
+/// is on a teammate's machine, and means this project unless the file holds several.
+fn destinations(records: &[Incoming], book: &Rulebook) -> BTreeMap<(Option<String>, String), String> {
+    let origins: BTreeSet<_> =
+        records.iter().map(|it| (it.note.project_path.clone(), it.note.project.clone())).collect();
+    let folder_name = |path: &str| path.rsplit(['/', '\\']).find(|part| !part.is_empty()).map(str::to_owned);
+    let identity = |(path, key): &(Option<String>, String)| match key.is_empty() {
+        true => path.as_deref().and_then(folder_name),
+        false => Some(key.clone()),
+    };
+    let has_several = origins.iter().filter_map(identity).collect::<BTreeSet<_>>().len() > 1;
+    let is_key = |key: &str| !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-');
+    let destination = |(path, key): &(Option<String>, String)| match path.as_deref() {
+        Some(path) if Path::new(path).is_absolute() && Path::new(path).is_dir() => project_at(book, path).key,
+        Some(path) if folder_name(path).as_ref() == Some(&book.project.name) => book.project.key.clone(),
+        _ if has_several && is_key(key) => key.clone(),
+        Some(path) if has_several => project_at(book, path).key,
+        _ => book.project.key.clone(),
+    };
+    origins.into_iter().map(|origin| (origin.clone(), destination(&origin))).collect()
+}

@@ -1,0 +1,108 @@
+//! `tellonce memory …`, which the MCP server offers too.
+
+mod change;
+mod look;
+
+use std::io::Write;
+
+use anyhow::{Context, Result, bail};
+use chrono::{DateTime, Local, TimeDelta, Utc};
+
+pub use change::{NewNote, delete, export, import, init, prune, restore, save};
+pub use look::{Search, anticipate, connections, get, patterns, recall, search, sessions, stats, timeline};
+
+use super::Usage;
+use crate::environment::Environment;
+use crate::memory::note::{Note, Status};
+use crate::memory::{Notebook, database, exchange};
+use crate::rulebook::Rulebook;
+use crate::store::Store;
+use crate::store::project::Project;
+
+/// Stands for every project.
+const ALL: &str = "all";
+
+/// Reads no rule, which a search has no time for.
+fn here(env: &Environment) -> Result<Rulebook> {
+    Ok(Rulebook::at(env, Store::open(env)?, env.working_dir(), None))
+}
+
+/// Also works where the store cannot be written to.
+fn reading<T>(env: &Environment, work: impl Fn(&Notebook, &Rulebook) -> Result<T>) -> Result<T> {
+    let book = here(env)?;
+    let work = |notebook: &Notebook| notebook.renew_index().and_then(|()| work(notebook, &book));
+    match Notebook::if_present(&book.store, &book.project.key, book.now, work)? {
+        Some(result) => Ok(result),
+        None => Notebook::with(&book.store, &book.project.key, book.now, work),
+    }
+}
+
+fn writing<T>(env: &Environment, work: impl FnOnce(&Notebook, &Rulebook) -> Result<T>) -> Result<T> {
+    let mut book = here(env)?;
+    book.settle()?;
+    let work = |notebook: &Notebook| notebook.renew_index().and_then(|()| work(notebook, &book));
+    Notebook::with(&book.store, &book.project.key, book.now, work)
+}
+
+/// Says on stderr, once, that a corrupt database was set aside.
+pub fn tell_news(env: &Environment) {
+    if let Some(news) = Store::open(env).ok().and_then(|store| database::take_news(&store)) {
+        let _ = writeln!(std::io::stderr(), "tellonce: {news}.");
+    }
+}
+
+fn project_at(book: &Rulebook, path: &str) -> Project {
+    let folder = crate::action::absolute(book.env.working_dir(), path);
+    Project::locate(&book.store, &folder, None, book.env.user_home().ok().as_deref())
+}
+
+/// The key of the project that `--project` names: by its name, its key or its folder.
+fn project_key(notebook: &Notebook, book: &Rulebook, given: Option<&str>) -> Result<String> {
+    let Some(given) = given.filter(|given| *given != book.project.name) else { return Ok(book.project.key.clone()) };
+    let (mut keys, name) = (notebook.projects()?, crate::text::slug(given, 32));
+    let known = keys.join(", ");
+    keys.retain(|key| key == given || (!given.contains('/') && name_of(key) == name));
+    match &keys[..] {
+        [only] => Ok(only.clone()),
+        [] if book.env.working_dir().join(given).is_dir() => Ok(project_at(book, given).key),
+        [] => bail!("no project with notes is called {given:?}; give its folder, or one of: {known}"),
+        several => bail!("several projects are called {given:?}; give its folder, or one of: {}", several.join(", ")),
+    }
+}
+
+fn name_of(key: &str) -> &str {
+    key.rsplit_once('-').map_or(key, |(name, _)| name)
+}
+
+/// A date, or an age such as `7d`.
+fn parse_since(given: Option<&str>, now: DateTime<Utc>) -> Result<Option<DateTime<Utc>>> {
+    let Some(given) = given else { return Ok(None) };
+    let units = [("h", 1), ("d", 24), ("w", 24 * 7), ("m", 24 * 30), ("y", 24 * 365), ("", 24)];
+    let age =
+        units.iter().find_map(|(unit, hours)| Some(i64::from(given.strip_suffix(unit)?.parse::<u16>().ok()?) * hours));
+    let midnight =
+        || given.parse::<chrono::NaiveDate>().ok()?.and_hms_opt(0, 0, 0)?.and_local_timezone(Local).earliest();
+    let time = age.map(|hours| now - TimeDelta::hours(hours)).or_else(|| Some(midnight()?.to_utc()));
+    let time = time.or_else(|| exchange::parse_time(given));
+    time.map(Some).with_context(|| Usage(format!("{given:?} is no date such as 2026-01-31 and no age such as 7d")))
+}
+
+/// A type or an importance.
+fn parse_word<T: std::str::FromStr<Err = anyhow::Error>>(given: Option<&str>) -> Result<Option<T>> {
+    given.map(|word| word.parse().map_err(|error: anyhow::Error| Usage(error.to_string()).into())).transpose()
+}
+
+fn day(time: DateTime<Utc>) -> String {
+    time.with_timezone(&Local).date_naive().to_string()
+}
+
+fn line(note: &Note) -> String {
+    let status = if note.status == Status::Active { String::new() } else { format!(", {}", note.status.word()) };
+    format!("#{} [{}, {}{status}] {}", note.id, note.kind.word(), note.importance.word(), note.gist(300))
+}
+
+fn lines_or(lines: impl IntoIterator<Item = String>, none: &str) -> String {
+    Some(lines.into_iter().collect::<Vec<_>>().join("\n"))
+        .filter(|text| !text.is_empty())
+        .unwrap_or_else(|| none.to_owned())
+}

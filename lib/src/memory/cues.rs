@@ -1,0 +1,64 @@
+//! The kinds of wording that a text has, from `data/memory/lessons.txt`.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use super::terms::TECHNOLOGIES;
+use super::tokens::{self, Lexicon, Token};
+use crate::table::Table;
+
+const LESSONS: Table = Table(include_str!("../../data/memory/lessons.txt"));
+const UNITS: [&str; 20] = [
+    "ms", "s", "sec", "second", "seconds", "min", "minute", "minutes", "hours", "kb", "mb", "gb", "x", "queries",
+    "segundos", "minutos", "秒", "毫", "分", "倍",
+];
+
+static CUES: LazyLock<Lexicon> = LazyLock::new(|| Lexicon::of(LESSONS.section("cues")));
+
+#[derive(Clone, Debug, Default)]
+pub struct Cues {
+    keys: BTreeSet<&'static str>,
+    /// Numbers with a unit of time or size.
+    pub measures: usize,
+}
+
+impl Cues {
+    pub fn of(text: &str) -> Self {
+        let tokens = tokens::split(&outside_code(text));
+        let listed = (0..tokens.len()).flat_map(|at| CUES.at_start(&tokens[at..]));
+        let is_measure = |pair: &&[Token]| pair[0].text.parse::<u64>().is_ok() && UNITS.contains(&&*pair[1].text);
+        Self { keys: listed.map(|listed| listed.key).collect(), measures: tokens.windows(2).filter(is_measure).count() }
+    }
+
+    /// Whether it has any of these keys of the data file, which spaces separate.
+    pub fn has(&self, keys: &str) -> bool {
+        keys.split(' ').any(|key| {
+            debug_assert!(LESSONS.0.contains(&format!("\n{key}: ")), "{key} is no cue");
+            self.keys.contains(key)
+        })
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.keys.extend(&other.keys);
+        self.measures += other.measures;
+    }
+}
+
+/// `fixTypo()` is a name, and no cue.
+fn outside_code(text: &str) -> String {
+    text.split('`').step_by(2).collect::<Vec<_>>().join(" code ")
+}
+
+/// The technology that a decision is for: the first that it names other than to turn it down.
+pub fn chosen_technology(text: &str) -> Option<String> {
+    let tokens = tokens::split(text);
+    let is_turned_down = |at: usize| {
+        let reaches =
+            |from: usize| CUES.at_start(&tokens[from..]).iter().any(|it| it.key == "against" && from + it.tokens == at);
+        (at.saturating_sub(3)..at).any(reaches)
+    };
+    tokens.iter().enumerate().find_map(|(at, token)| {
+        let name = token.whole.iter().chain([&token.text]).find(|name| TECHNOLOGIES.keys(name).next().is_some())?;
+        (!is_turned_down(at)).then(|| name.replace("postgresql", "postgres"))
+    })
+}

@@ -1,0 +1,98 @@
+use serde_json::json;
+
+use crate::scratch::{Scratch, assert_has};
+
+#[test]
+fn the_next_session_opens_with_two_lines() {
+    let mut scratch = Scratch::new();
+    scratch.set_clock("2026-03-01");
+    let session = scratch.session();
+    session.prompt("Add paging");
+    session.wrote("docs/plan.md", "- [x] query\n- [x] endpoint\n- [x] tests\n- [ ] docs\n");
+    session.printed("uv run pytest | tail -3", true, "=== 2 failed, 40 passed in 1s ===");
+    session.record("Done.\n\nAdded paging to the **orders** endpoint. Want me to write the docs?");
+    session.prompt("Is it merged?");
+    session.record("No, nothing has been pushed.");
+    scratch.set_clock("2026-03-03");
+
+    let next = scratch.session();
+    let lines = "Last session (2 days ago): Added paging to the orders endpoint.\n\
+                 Plan: 75% (3 of 4), next: docs. Tests: 2 failing (`pytest`).";
+    assert_eq!(next.opening, format!("<tellonce>\n{lines}\n</tellonce>"));
+    assert!(next.start("resume").is_silent() && next.start("compact").is_silent());
+    assert_eq!(scratch.memory(&["sessions"])[0]["files"], json!(["docs/plan.md"]));
+    assert_eq!(scratch.session_in("codex", &scratch.repository("blog")).opening, "");
+}
+
+#[test]
+fn the_hosts_to_do_list_is_a_plan_even_when_the_turn_is_interrupted() {
+    let written_whole = [
+        (
+            "TodoWrite",
+            json!({"todos": [{"content": "a", "status": "completed"}, {"content": "b", "status": "pending"}]}),
+        ),
+        (
+            "update_plan",
+            json!({"plan": [{"step": "a", "status": "completed"}, {"step": "b", "status": "in_progress"}]}),
+        ),
+    ];
+    let tasks = vec![
+        ("TaskCreate", json!({"subject": "a"})),
+        ("TaskCreate", json!({"subject": "b"})),
+        ("TaskUpdate", json!({"taskId": "1", "status": "completed"})),
+    ];
+    for calls in written_whole.map(|call| vec![call]).into_iter().chain([tasks]) {
+        let scratch = Scratch::new();
+        let session = scratch.session();
+        for (id, (name, input)) in (1..).zip(calls) {
+            let response = json!({"task": {"id": format!("{id}")}});
+            session.hook(
+                "observe-tool",
+                "PostToolUse",
+                json!({"tool_name": name, "tool_input": input, "tool_response": response}),
+            );
+        }
+        session.close();
+        assert_has(&scratch.session().opening, &["Plan: 50% (1 of 2), next: b."]);
+    }
+}
+
+#[test]
+fn old_sessions_go_to_the_archive_where_search_finds_them() {
+    let mut scratch = Scratch::new();
+    scratch.set_clock("2026-03-01");
+    scratch.session().record("Rewrote the zeppelin importer.");
+    (0..10).for_each(|n| drop(scratch.session().record(&format!("Worked on part {n} of the shop."))));
+    assert_eq!(scratch.memory(&["sessions"]).as_array().unwrap().len(), 10);
+    assert_eq!(scratch.memory(&["search", "zeppelin"]), json!([]));
+    assert_eq!(scratch.memory(&["search", "zeppelin", "--archived"])[0]["content"], "Rewrote the zeppelin importer.");
+    scratch.set_clock("2026-04-15");
+    let session = scratch.session();
+    assert_eq!(session.opening, "");
+    session.close();
+    assert_eq!(scratch.memory(&["sessions"]), json!([]));
+}
+
+#[test]
+fn a_sessions_end_prunes_only_what_hooks_saved() {
+    let scratch = Scratch::new();
+    let by_hand = scratch.note("Gone but mine", &["--type", "architectural_decision", "--affects", "gone.txt"]);
+    let session = scratch.session();
+    let turn = |file: &str, reply: &str| {
+        session.prompt("Go on");
+        session.wrote(file, "x");
+        assert_has(&session.record(reply).notice(), &["noted"]);
+    };
+    (0..51).for_each(|n| {
+        turn(&format!("f{n}.txt"), &format!("We chose aa{n} for bb{n} because cc{n} is too dd{n} for ee{n} here."))
+    });
+    (0..31)
+        .for_each(|n| turn("g.txt", &format!("Heads up: ff{n} only accepts gg{n} from hh{n}, so ii{n} must jj{n}.")));
+    let (orphan, cited, oldest_uncited) = (by_hand + 21, by_hand + 52, by_hand + 53);
+    std::fs::remove_file(scratch.project.join("f20.txt")).unwrap();
+    scratch.json(&["rule", "add", &format!("Mind the limit in note {cited}")]);
+    session.close();
+    let active = super::ids(&json!(scratch.notes()));
+    assert_eq!((1..=83).filter(|id| !active.contains(id)).collect::<Vec<_>>(), [orphan, oldest_uncited]);
+    assert_eq!(scratch.found("aa20", &["--archived"]), [orphan]);
+}
