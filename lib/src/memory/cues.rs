@@ -27,7 +27,11 @@ impl Cues {
         let tokens = tokens::split(&outside_code(text));
         let listed = (0..tokens.len()).flat_map(|at| CUES.at_start(&tokens[at..]));
         let is_measure = |pair: &&[Token]| pair[0].text.parse::<u64>().is_ok() && UNITS.contains(&&*pair[1].text);
-        Self { keys: listed.map(|listed| listed.key).collect(), measures: tokens.windows(2).filter(is_measure).count() }
+        let mut keys: BTreeSet<_> = listed.map(|listed| listed.key).collect();
+        // "We decided" and "I tried" have the shape of a fix, and are none.
+        let is_choice = keys.contains("decision") || keys.contains("trial");
+        keys.extend(by_shape(text, &tokens).filter(|key| !(is_choice && *key == "fix")));
+        Self { keys, measures: tokens.windows(2).filter(is_measure).count() }
     }
 
     /// Whether it has any of these keys of the data file, which spaces separate.
@@ -42,6 +46,30 @@ impl Cues {
         self.keys.extend(&other.keys);
         self.measures += other.measures;
     }
+}
+
+/// What English shows by grammar, whichever the verb.
+fn by_shape(text: &str, tokens: &[Token]) -> impl Iterator<Item = &'static str> {
+    let word = |at: usize| tokens.get(at).map_or("", |token| token.text.as_str());
+    let is_past =
+        |word: &str| (word.len() > 4 && word.ends_with("ed")) || ["set", "put", "made", "split"].contains(&word);
+    let is_gerund =
+        |word: &str| word.len() > 5 && word.ends_with("ing") && !word.ends_with("thing") && word != "during";
+    let is_fault = |at: usize| CUES.keys(word(at)).any(|key| key == "fault");
+    let shapes = [
+        // "Closing it first helps", "I've capped it", "Capped it".
+        (
+            "fix",
+            is_gerund(word(0))
+                || is_past(word(0))
+                || (["i", "ive", "we", "weve"].contains(&word(0)) && is_past(word(1))),
+        ),
+        // "The crash was a …", "Cause: …".
+        ("cause", (word(0) == "the" && (1..3).any(|at| is_fault(at) && word(at + 1) == "was")) || word(0) == "cause"),
+        ("fix", word(0) == "fix"),
+        ("contrast", text.contains(", not ")),
+    ];
+    shapes.into_iter().filter(|shape| shape.1).map(|shape| shape.0)
 }
 
 /// `fixTypo()` is a name, and no cue.

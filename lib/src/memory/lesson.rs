@@ -12,6 +12,8 @@ use crate::text::clip;
 const SAVED_FROM: i32 = 60;
 /// A lesson's parts stand together. Cues that are further apart are about different things.
 const PASSAGE_SENTENCES: usize = 4;
+/// A shorter paragraph reports, and has no room to explain.
+const EXPLANATION_WIDTH: usize = 90;
 const MAX_CHARACTERS: usize = 600;
 const LONG_PROBLEM: TimeDelta = TimeDelta::minutes(10);
 
@@ -55,9 +57,14 @@ fn judge(passage: &[(&Sentence, Cues)], struggled: bool, now: DateTime<Utc>) -> 
         cues.add(own);
     }
     let is_tainted = passage.iter().any(|(_, own)| own.has("doubt routine"));
-    let ground = ground(&cues, is_tainted).or_else(|| {
+    let is_one_paragraph = passage.iter().all(|(sentence, _)| sentence.block == passage[0].0.block);
+    let width: usize = passage.iter().map(|(sentence, _)| prose::width(&sentence.text)).sum();
+    let ground = stated(&cues).or_else(|| {
         let explains = cues.has("fix") && cues.has("fault cause") && cues.has("reason consequence cause past");
-        (struggled && explains && !is_tainted).then_some(Ground::Struggle)
+        let implied = (is_one_paragraph && width >= EXPLANATION_WIDTH)
+            .then(|| implied(&cues).or_else(|| finding_then_fix(passage)))
+            .flatten();
+        implied.or((struggled && explains).then_some(Ground::Struggle)).filter(|_| !is_tainted)
     })?;
     // In a list of things done, the lesson begins where its wording does.
     let matters =
@@ -67,22 +74,41 @@ fn judge(passage: &[(&Sentence, Cues)], struggled: bool, now: DateTime<Utc>) -> 
     scored(&content, ground, &cues, now)
 }
 
-fn ground(cues: &Cues, is_tainted: bool) -> Option<Ground> {
+/// The reply says in so many words that it decided, found or learned something.
+fn stated(cues: &Cues) -> Option<Ground> {
     let explains = cues.has("reason consequence");
-    let stated = [
+    let grounds = [
         (Ground::Decision, cues.has("decision") && cues.has("reason consequence contrast")),
         (Ground::Cause, cues.has("cause") && cues.has("fix remedy") && (explains || cues.has("fault past limit"))),
         (Ground::Limit, cues.has("lesson") && cues.has("limit remedy") && (explains || cues.has("limit"))),
-        (Ground::Speedup, cues.measures >= 2 && cues.has("improved speed") && cues.has("fix reason consequence past")),
+        (Ground::Speedup, cues.measures >= 2 && cues.has("improved speed") && cues.has("fix")),
     ];
-    let implied = [
-        (Ground::Cause, cues.has("fault security speed") && explains && cues.has("fix")),
-        (Ground::Cause, cues.has("past") && cues.has("consequence") && cues.has("fix")),
-        (Ground::Cause, cues.has("cause") && explains),
-        (Ground::Decision, cues.has("contrast") && cues.has("reason")),
-        (Ground::Limit, cues.has("limit") && (cues.has("remedy") || (explains && cues.has("fix")))),
+    grounds.into_iter().find(|ground| ground.1).map(|ground| ground.0)
+}
+
+/// A paragraph that has the parts of a lesson without naming it: what was in the way, why, and what was done.
+fn implied(cues: &Cues) -> Option<Ground> {
+    let explains = cues.has("reason consequence cause");
+    let grounds = [
+        (Ground::Decision, cues.has("trial") && (explains || cues.has("contrast"))),
+        (Ground::Cause, cues.has("fault security speed past") && explains && cues.has("fix")),
+        (Ground::Cause, cues.has("cause") && cues.has("reason consequence fix")),
+        (Ground::Decision, cues.has("contrast") && explains),
+        (Ground::Limit, cues.has("limit") && cues.has("remedy fix")),
+        (Ground::Limit, cues.has("remedy") && cues.has("fault lesson") && explains),
     ];
-    stated.into_iter().chain(implied.into_iter().filter(|_| !is_tainted)).find(|it| it.1).map(|it| it.0)
+    grounds.into_iter().find(|ground| ground.1).map(|ground| ground.0)
+}
+
+/// A routine report opens with what was done. A lesson opens with what was found, and comes to the fix after it.
+fn finding_then_fix(passage: &[(&Sentence, Cues)]) -> Option<Ground> {
+    let fix = passage.iter().position(|(_, cues)| cues.has("fix"))?;
+    let is_finding = |(sentence, cues): &(&Sentence, Cues)| {
+        let tells_of_past = cues.has("past") || sentence.text.contains("ed ");
+        prose::width(&sentence.text) >= EXPLANATION_WIDTH
+            && (tells_of_past || cues.has("fault limit reason consequence"))
+    };
+    passage[..fix].iter().any(is_finding).then_some(Ground::Cause)
 }
 
 /// When the reply explains nothing, what happened is still worth having the next time that the error shows.

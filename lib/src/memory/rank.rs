@@ -98,10 +98,8 @@ impl Evidence {
     /// Whether the note is worth the user's tokens unasked. A longer query or note shares more words by chance.
     pub fn is_clear(&self, query: &Query, note_terms: usize) -> bool {
         let chance = 1.0 + 0.25 * (note_terms as f64 / (2.0 * USUAL_TERMS)).ln().max(0.0);
-        let needed = if query.is_chore { 1.5 } else { 0.75 } * chance;
-        self.telling > 0
-            && self.weight * self.coverage.powf(0.35) >= needed
-            && (self.telling > 1 || self.coverage > 0.6)
+        let needed = if query.is_chore { 1.8 } else { 0.9 } * chance;
+        self.telling > 0 && self.weight * self.coverage.powf(0.2) >= needed && (self.telling > 1 || self.coverage > 0.6)
     }
 }
 
