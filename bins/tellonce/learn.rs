@@ -17,7 +17,7 @@ Show what has been learned about you and this project.
 
 Usage: tellonce show [--corrections]
 
-The profile, patterns, anti-patterns, recent corrections and the project, on one screen.
+The profile, patterns, anti-patterns, recent corrections, the project and its notes, on one screen.
 
   --corrections  Only the last 10 corrections, with date and scope.",
         run: show,
@@ -73,7 +73,7 @@ Start afresh, in part or in whole.
 Usage: tellonce reset [--global] [--project] [--corrections] [--yes]
 
   --global       Your global rules, and the patterns and axioms.
-  --project      This project's rules, corrections and logs.
+  --project      This project's rules, corrections, notes, sessions and logs.
   --corrections  The corrections and anti-patterns of every project. Their rules stay.
   --yes          Do not ask.
 

@@ -20,7 +20,10 @@ fn every_command_has_help_and_refuses_an_unknown_option() {
     for name in names {
         let with = |option| name.split(' ').chain([option]).collect::<Vec<_>>();
         assert_has(&scratch.ok("tellonce", &with("--help")), &[&format!("Usage: tellonce {name}")]);
-        let refused = scratch.tellonce(&with("--nonsense"));
+        // A query may be anything, so there an option is unknown only after it.
+        let takes_any_text = ["memory search", "memory recall", "memory anticipate"].contains(&name);
+        let query = takes_any_text.then_some("query");
+        let refused = scratch.tellonce(&name.split(' ').chain(query).chain(["--nonsense"]).collect::<Vec<_>>());
         assert_eq!(refused.code, 2, "{name}");
         assert_has(&refused.err, &["--nonsense", "--help"]);
     }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::Report;
+use super::memory::overall as notes;
 use crate::environment::Environment;
 use crate::files;
 use crate::rule::ShelfKind;
@@ -27,9 +28,11 @@ impl Part {
     fn name(self, book: &Rulebook) -> String {
         match self {
             Part::Global => "your global rules, and the patterns and axioms".to_owned(),
-            Part::Project => format!("the rules, corrections and logs of {}", book.project.name),
+            Part::Project => format!("the rules, corrections, notes, sessions and logs of {}", book.project.name),
             Part::Corrections => "the corrections and anti-patterns of every project (their rules stay)".to_owned(),
-            Part::Everything => "the rules, patterns, corrections and logs of every project".to_owned(),
+            Part::Everything => {
+                "the rules, patterns, corrections, notes, sessions and logs of every project".to_owned()
+            }
         }
     }
 
@@ -69,7 +72,7 @@ pub fn reset(env: &Environment, parts: &[Part], agrees: impl FnOnce(&str) -> Res
     };
     let what = parts.iter().map(|part| part.name(&book)).collect::<Vec<_>>().join("; and ");
     let unchanged = |text: &str| Ok(Report::new(text, json!({"files": 0, "backup": null})));
-    if listing().is_empty() {
+    if listing().is_empty() && !notes::has_any(&book, parts)? {
         return unchanged("There is nothing to reset.");
     }
     if !agrees(&format!("Reset {what} ({})? A backup is kept.", count(listing().len(), "file")))? {
@@ -79,6 +82,7 @@ pub fn reset(env: &Environment, parts: &[Part], agrees: impl FnOnce(&str) -> Res
     let mut transaction = book.store.begin(&book.shelves)?;
     let paths = listing();
     let backup = back_up(&book, &paths)?;
+    let way_back = notes::reset(&book, parts, &backup)?;
     // Logs may be large, so they are only in the backup, and not in the undo history too.
     let is_log = |path: &&PathBuf| {
         let is_learned = ["corrections.jsonl", "pending_queue.jsonl"].iter().any(|name| path.ends_with(name));
@@ -97,7 +101,10 @@ pub fn reset(env: &Environment, parts: &[Part], agrees: impl FnOnce(&str) -> Res
     for folder in book.store.project_folders().into_iter().filter(|_| parts.contains(&Part::Everything)) {
         Shelf::new(&book.store, ShelfKind::Project, folder.join("memory")).revalidate()?;
     }
-    let text = format!("Reset {what}.\nBackup: {}\n`tellonce undo` brings back all but the logs.", backup.display());
+    let text = format!(
+        "Reset {what}.\nBackup: {}\n`tellonce undo` brings back the rules and what was learned from them.{way_back}",
+        backup.display()
+    );
     Ok(Report::new(text, json!({"files": paths.len(), "backup": backup.to_string_lossy()})))
 }
 

@@ -38,6 +38,7 @@ pub fn show(env: &Environment) -> Result<Report> {
         anti_patterns(&corrections),
         recent(&corrections, 5),
         project(&book, &rules),
+        super::memory::overall::section(&book),
     ];
     let render = |section: &Section| {
         format!("{}\n{}", section.title, indented(if section.text.is_empty() { "none yet" } else { &section.text }))

@@ -13,7 +13,9 @@ use crate::memory::note::{Kind, Note};
 use crate::memory::save::{Operation, Saved};
 use crate::memory::{Notebook, database, lesson};
 use crate::redact::redact;
+use crate::store::learned;
 use crate::text::{clip, count};
+use crate::upkeep;
 
 const MAX_FILES: usize = 200;
 /// A turn that edits more files than this is not about any one of them.
@@ -35,6 +37,10 @@ pub fn handle(call: &mut Call) -> Result<()> {
             false => notebook.archive(&notebook.surplus(book, None)?),
         };
         call.tolerate(Notebook::if_present(&book.store, &book.project.key, book.now, prune));
+        // It waits for the store's lock, which could take more than the second that this event is given.
+        if learned::corrections(&book.project.folder).path.exists() {
+            call.tolerate(upkeep::start_detached(&["prune"], &book.project.root));
+        }
     }
     Ok(())
 }

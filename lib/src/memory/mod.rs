@@ -1,6 +1,6 @@
 //! What the work taught: notes and the history of sessions, in one SQLite database. `docs/memory.md` is the manual.
 //!
-//! `tokens`, `terms`, `rank`, `cues`, `lesson`, `fault` and `digest` decide, and are pure. The rest is [`Notebook`].
+//! `tokens`, `terms`, `rank`, `prose`, `cues`, `lesson`, `fault` and `digest` decide, and are pure. The rest is [`Notebook`].
 
 mod cues;
 pub mod database;
@@ -73,6 +73,34 @@ impl Notebook<'_> {
         let result = work()?;
         transaction.map(rusqlite::Transaction::commit).transpose()?;
         Ok(result)
+    }
+
+    pub fn has_any(&self, everywhere: bool) -> Result<bool> {
+        let any = |table: &str| format!("EXISTS (SELECT 1 FROM {table} WHERE ?1 OR project = ?2)");
+        let sql = format!("SELECT {} OR {}", any("notes"), any("sessions"));
+        Ok(self.db.query_row(&sql, (everywhere, self.project), |row| row.get(0))?)
+    }
+
+    /// Deletes this project's notes and sessions, or all there are, once `back_up` has taken them.
+    pub fn clear(
+        &self,
+        everywhere: bool,
+        back_up: impl FnOnce(&[note::Note], &[history::Record]) -> Result<()>,
+    ) -> Result<()> {
+        let (chosen, values) = ("WHERE ?1 OR project = ?2", (everywhere, self.project));
+        self.atomically(|| {
+            let mut projects = self.db.prepare(&format!("SELECT DISTINCT project FROM sessions {chosen}"))?;
+            let mut sessions = Vec::new();
+            for project in projects.query_map(values, |row| row.get::<_, String>(0))? {
+                sessions.extend(self.of(&project?).sessions(true)?);
+            }
+            back_up(&self.select(chosen, values)?, &sessions)?;
+            self.db
+                .execute(&format!("DELETE FROM note_index WHERE rowid IN (SELECT id FROM notes {chosen})"), values)?;
+            self.db.execute(&format!("DELETE FROM notes {chosen}"), values)?;
+            self.db.execute(&format!("DELETE FROM sessions {chosen}"), values)?;
+            self.merge_index()
+        })
     }
 
     /// Takes over what was kept under the project's earlier key.

@@ -96,3 +96,22 @@ fn a_sessions_end_prunes_only_what_hooks_saved() {
     assert_eq!((1..=83).filter(|id| !active.contains(id)).collect::<Vec<_>>(), [orphan, oldest_uncited]);
     assert_eq!(scratch.found("aa20", &["--archived"]), [orphan]);
 }
+
+#[test]
+fn show_has_the_notes_and_reset_backs_them_up() {
+    let scratch = Scratch::new();
+    let other = scratch.repository("blog");
+    scratch.note("Posts are Markdown", &["--project", other.to_str().unwrap()]);
+    scratch.session().record(super::DECISION);
+    assert_has(&scratch.ok("tellonce", &["show"]), &["Last session", "1 note", "#2 [architectural_decision"]);
+    scratch.json(&["reset", "--global", "--yes"]);
+    assert_eq!(scratch.notes().len(), 1);
+
+    let reset = scratch.json(&["reset", "--project", "--yes"]);
+    assert_eq!((scratch.found("carts", &["--archived"]), scratch.session().opening), (vec![], String::new()));
+    assert_eq!(scratch.found("posts", &["--project", "all"]), [1]);
+    scratch.memory(&["import", &format!("{}/notes.json", reset["backup"].as_str().unwrap())]);
+    assert_eq!(scratch.found("carts", &[]).len(), 1);
+    scratch.json(&["reset", "--yes"]);
+    assert_eq!(scratch.memory(&["export", "--project", "all"])["count"], 0);
+}

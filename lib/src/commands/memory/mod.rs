@@ -2,6 +2,7 @@
 
 mod change;
 mod look;
+pub(super) mod overall;
 
 use std::io::Write;
 

@@ -1,0 +1,70 @@
+//! The part of notes and sessions in `tellonce show` and `tellonce reset`.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::line;
+use crate::commands::reset::Part;
+use crate::commands::show::Section;
+use crate::files;
+use crate::memory::Notebook;
+use crate::rule::word;
+use crate::rulebook::Rulebook;
+use crate::text::{clip, count};
+
+const FOREMOST: usize = 3;
+
+/// Trouble with the database costs this section alone.
+pub(in crate::commands) fn section(book: &Rulebook) -> Section {
+    let read = |notebook: &Notebook| {
+        let (total, last) = (notebook.stats(false, None)?.total, notebook.last_time(&book.project.root)?);
+        let foremost: Vec<_> = notebook.foremost(FOREMOST)?.into_iter().map(|hit| hit.note).collect();
+        let global: Vec<_> = notebook.patterns(None, 2)?.into_iter().filter(|pattern| pattern.global).collect();
+        let mut lines: Vec<String> = last.iter().map(|last| last.greeting(book.now)).collect();
+        lines.extend((total > 0).then(|| format!("{} (`tellonce memory recall`)", count(total as usize, "note"))));
+        lines.extend(foremost.iter().map(|note| clip(&line(note), 110)));
+        lines.extend(global.iter().take(FOREMOST).map(|it| {
+            format!("in {}: {} {}", count(it.projects.len(), "project"), word(&it.kind), clip(&it.pattern, 70))
+        }));
+        let json = json!({"notes": total, "foremost": foremost, "last_session": last, "global_patterns": global});
+        Ok((lines.join("\n"), json))
+    };
+    let none = || (String::new(), json!({"notes": 0, "foremost": [], "last_session": null, "global_patterns": []}));
+    let (text, json) = match Notebook::if_present(&book.store, &book.project.key, book.now, read) {
+        Ok(found) => found.unwrap_or_else(none),
+        Err(error) => (format!("{error:#}"), json!({"error": format!("{error:#}")})),
+    };
+    Section { title: "Notes and sessions", key: "memory", text, json }
+}
+
+/// Does `work` if these parts cover notes, telling it whether they cover those of every project.
+fn covered<T: Default>(book: &Rulebook, parts: &[Part], work: impl FnOnce(&Notebook, bool) -> Result<T>) -> Result<T> {
+    let everywhere = parts.contains(&Part::Everything);
+    if !everywhere && !parts.contains(&Part::Project) {
+        return Ok(T::default());
+    }
+    let work = |notebook: &Notebook| work(notebook, everywhere);
+    Ok(Notebook::if_present(&book.store, &book.project.key, book.now, work)?.unwrap_or_default())
+}
+
+/// Whether a reset would remove any note or session.
+pub(in crate::commands) fn has_any(book: &Rulebook, parts: &[Part]) -> Result<bool> {
+    covered(book, parts, |notebook, everywhere| notebook.has_any(everywhere))
+}
+
+/// Moves the notes and sessions into a file in `backup`. Returns a line on how to get them back, if there were any.
+pub(in crate::commands) fn reset(book: &Rulebook, parts: &[Part], backup: &Path) -> Result<String> {
+    let file = backup.join("notes.json");
+    covered(book, parts, |notebook, everywhere| {
+        if !notebook.has_any(everywhere)? {
+            return Ok(String::new());
+        }
+        notebook.clear(everywhere, |notes, sessions| {
+            let all = json!({"exportedAt": book.now, "count": notes.len(), "memories": notes, "sessions": sessions});
+            files::replace(&file, format!("{all:#}\n").as_bytes())
+        })?;
+        Ok(format!("\nThe notes come back with `tellonce memory import` of {}", file.display()))
+    })
+}
