@@ -117,7 +117,7 @@ fn a_renumbered_rule_takes_its_references_and_questions_along() {
     add(&a, &["use rg, not grep"]);
     add(&a, &["use fd, not find"]);
     add(&b, &["use pnpm, not npm"]);
-    add(&b, &["use npm, not pnpm"]);
+    b.session().prompt("use npm, not pnpm");
     add(&b, &["--unsure", "use podman, not docker"]);
     converge(&[&a, &b]);
     let id_of = |words: &str| {
@@ -127,6 +127,7 @@ fn a_renumbered_rule_takes_its_references_and_questions_along() {
     let old = fs::read_to_string(path_of(&a, &id_of("not npm"))).unwrap();
     assert_has(&old, &[&format!("superseded_by: {}", id_of("not pnpm"))]);
     assert_has(&b.ok("tellonce", &["pending"]), &[&id_of("podman"), "podman"]);
+    assert_eq!(b.json(&["show", "--corrections"])[0]["rule"], id_of("not pnpm"));
 }
 
 #[test]

@@ -24,6 +24,10 @@ pub fn open_context(call: &mut Call, start: Start) -> Result<()> {
         return Ok(());
     }
     let mut budget = Budget::SESSION_START;
+    // What this hook has already said counts against the same cap.
+    for said in &call.outcome.context {
+        budget.take(said);
+    }
     let pending = if start == Start::Fresh { pending_questions(call, &mut budget) } else { None };
     let cursor_path = call.book.store.cache().join("rotation").join(&call.book.project.key);
     let next_cursor = || std::fs::read_to_string(&cursor_path).ok().and_then(|text| text.parse().ok()).unwrap_or(0);

@@ -56,6 +56,17 @@ static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     lines.flat_map(|(key, value)| items(value).map(move |item| tool(key, item))).collect()
 });
 
+/// Each phrase after its group and key.
+static PHRASES: LazyLock<Vec<(&str, &str, &str)>> = LazyLock::new(|| {
+    let mut phrases = Vec::new();
+    for section in FACETS.sections().filter(|section| section.name != STACK) {
+        for (key, value) in section.entries() {
+            phrases.extend(items(value).map(|phrase| (section.name, key, phrase)));
+        }
+    }
+    phrases
+});
+
 impl Tool {
     pub fn named(program: &str) -> Option<Self> {
         TOOLS.iter().find(|tool| tool.name == program).copied()
@@ -90,7 +101,7 @@ pub fn of_rule(rule: &Rule, is_settled: bool) -> Option<Entry> {
     rule.condition.is_none().then(|| Entry { group, key, value, source: rule.atomic_id.clone(), origin })
 }
 
-fn preferred_tool(rule: &Rule) -> Option<Tool> {
+pub fn preferred_tool(rule: &Rule) -> Option<Tool> {
     let mut commands = rule.fingerprint.checks.iter().filter_map(|check| match &check.kind {
         Kind::Command(command) => Some(command),
         _ => None,
@@ -109,9 +120,7 @@ fn by_phrase(description: &str) -> Option<(&'static str, &'static str)> {
         let in_word = |at: usize| phrase.is_ascii() && lower[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
         lower.contains(phrase) && lower.match_indices(phrase).any(|(at, _)| !in_word(at))
     };
-    FACETS.sections().filter(|section| section.name != STACK).find_map(|section| {
-        section.entries().find(|(_, phrases)| items(phrases).any(opens_word)).map(|(key, _)| (section.name, key))
-    })
+    PHRASES.iter().find(|(.., phrase)| opens_word(phrase)).map(|(group, key, _)| (*group, *key))
 }
 
 /// One value for each key: that of the strongest origin, and among equals the last.

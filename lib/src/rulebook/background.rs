@@ -52,7 +52,9 @@ impl Rulebook {
             }
         }
         hidden.retain(|rule| !is_shown(&rule.atomic_id) && !self.is_overruled(rule).unwrap_or(false));
-        let mut profile = self.profile(hidden.iter().chain(shown));
+        // A shown rule matters only where it outranks a hidden one or a lockfile.
+        let outranks = |rule: &&Rule| !hidden.is_empty() || profile::preferred_tool(rule).is_some();
+        let mut profile = self.profile(hidden.iter().chain(shown.iter().filter(outranks)));
         profile.retain(|entry| !is_shown(&entry.source));
 
         let habits = self.habits();

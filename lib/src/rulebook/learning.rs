@@ -1,5 +1,7 @@
 //! Keeps what is learned in step with what the user says: sightings, corrections, retractions and reflection.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 
 use super::{Draft, Rulebook, Saving};
@@ -163,6 +165,24 @@ impl Rulebook {
         Ok(())
     }
 
+    /// Follows rules to their new ids, as the old ones now belong to other rules.
+    pub fn renumber_learned(&self, new_ids: &BTreeMap<String, String>) -> Result<()> {
+        if new_ids.is_empty() {
+            return Ok(());
+        }
+        let writing = self.store.writing()?;
+        let renumber = |id: &mut String| *id = new_ids.get(id).unwrap_or(id).clone();
+        self.store.sightings().edit(&writing, |it| it.rule.iter_mut().chain(&mut it.against).for_each(renumber))?;
+        for sheet in self.store.pattern_sheets() {
+            sheet.edit(&writing, |it| it.rule.iter_mut().for_each(renumber))?;
+        }
+        for folder in self.store.project_folders() {
+            learned::corrections(&folder).edit(&writing, |it| it.rule.iter_mut().for_each(renumber))?;
+            learned::waivers(&folder).edit(&writing, |it| renumber(&mut it.rule))?;
+        }
+        Ok(())
+    }
+
     /// Follows the project to its new key, so that it does not count as a second one.
     pub(super) fn rekey_learned(&self, old_key: &str) -> Result<()> {
         let writing = self.store.writing()?;
@@ -171,10 +191,7 @@ impl Rulebook {
                 key.clone_from(&self.project.key);
             }
         };
-        self.store.sightings().retain(&writing, |sighting| {
-            rekey(&mut sighting.context.project);
-            true
-        })?;
+        self.store.sightings().edit(&writing, |sighting| rekey(&mut sighting.context.project))?;
         let mut patterns = self.store.patterns();
         for pattern in &mut patterns {
             pattern.latest.iter_mut().for_each(|context| rekey(&mut context.project));

@@ -55,7 +55,8 @@ pub fn prune(store: &Store, projects: &[PathBuf], now: DateTime<Utc>, dry_run: b
     // A pattern that a rule says is only a count, and there is nothing to report when it goes.
     let (counts, inferred): (Vec<Pattern>, Vec<Pattern>) =
         patterns.extract_if(.., |it| it.is_prunable(now) && is_unused(it)).partition(|it| it.rule.is_some());
-    if !dry_run && !(overdue.is_empty() && counts.is_empty() && inferred.is_empty()) {
+    let has_changed = overdue.len() + counts.len() + inferred.len() > 0;
+    if has_changed && !dry_run {
         inferred.iter().try_for_each(|pattern| store.archive_pruned("pattern", pattern, now))?;
         store.keep_patterns(&writing, &patterns)?;
         store.sightings().replace(&writing, &waiting)?;

@@ -68,10 +68,15 @@ impl<T: Serialize + DeserializeOwned> Sheet<T> {
         }
     }
 
-    /// Keeps the records that `change` accepts, as it leaves them.
-    pub fn retain(&self, writing: &Writing, change: impl FnMut(&mut T) -> bool) -> Result<()> {
+    pub fn retain(&self, writing: &Writing, stays: impl FnMut(&T) -> bool) -> Result<()> {
         let mut records = self.all();
-        records.retain_mut(change);
+        records.retain(stays);
+        self.replace(writing, &records)
+    }
+
+    pub fn edit(&self, writing: &Writing, change: impl FnMut(&mut T)) -> Result<()> {
+        let mut records = self.all();
+        records.iter_mut().for_each(change);
         self.replace(writing, &records)
     }
 }

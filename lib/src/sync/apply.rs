@@ -65,7 +65,7 @@ impl Arrival<'_> {
                 })?;
             }
         }
-        Ok(())
+        self.book.renumber_learned(&new_ids)
     }
 
     fn path_of(&self, uid: &str, entry: &Entry) -> PathBuf {
