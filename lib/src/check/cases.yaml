@@ -101,6 +101,7 @@
     allow:
       - [touch a, uv run pytest > log.txt, touch /tmp/a, git commit]
       - pnpm test:unit && git commit
+      - [touch a, pytest 2>&1 | tee out.txt, rm -r .pytest_cache/v a.log, echo x > .git/MESSAGE, git commit]
       - [go get x, go mod tidy, touch a, {reply: ok}]
 - checks: {order: {require_edit: CHANGELOG.md, before: git commit}}
   examples:

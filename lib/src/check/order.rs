@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::history::Deed;
 use super::pattern::{self, Pattern};
-use super::{Fault, Judge, List, Moment, STOP, clause, either, globs, is_default};
+use super::{Fault, Judge, List, Moment, STOP, clause, either, globs, is_default, regions};
 use crate::action::world::Scene;
 use crate::action::{Action, Invocation};
 
@@ -62,6 +62,7 @@ impl Reading<'_> {
             Deed::Edited(path) => {
                 globs::in_scope(&self.check.after_editing, path, self.scene)
                     && !globs::any_match(&self.check.except_files, path, false, self.scene)
+                    && !(self.check.after_editing.is_empty() && regions::is_byproduct(path, self.scene))
             }
             Deed::Turn => false,
         }

@@ -42,7 +42,7 @@ impl Regions {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let names_it = |language: &Section| language.list("files").any(|glob| wildcard::matches(glob, &name));
         let language =
-            LANGUAGES.sections().filter(|language| language.name != "@tests").find(names_it).unwrap_or_default();
+            LANGUAGES.sections().filter(|language| !language.name.starts_with('@')).find(names_it).unwrap_or_default();
         let mut regions = Self { spans: Vec::new(), elsewhere: Region::Prose, tests: Vec::new() };
         if language.has("traits", "markdown") {
             regions.spans = features::code_ranges(text).into_iter().map(|range| (range, Region::Code)).collect();
@@ -88,7 +88,15 @@ impl Regions {
 }
 
 pub fn is_test_file(path: &Path, scene: &Scene) -> bool {
-    let usual: Vec<String> = LANGUAGES.section("@tests").unwrap_or_default().list("files").map(str::to_owned).collect();
+    is_listed("@tests", path, scene)
+}
+
+pub fn is_byproduct(path: &Path, scene: &Scene) -> bool {
+    is_listed("@byproducts", path, scene)
+}
+
+fn is_listed(section: &str, path: &Path, scene: &Scene) -> bool {
+    let usual: Vec<String> = LANGUAGES.section(section).unwrap_or_default().list("files").map(str::to_owned).collect();
     globs::any_match(&usual, path, false, scene)
 }
 

@@ -6,7 +6,7 @@ use brush_parser::ast::{
 };
 
 use super::{Input, MAX_STEPS, Output, Shell, syntax};
-use crate::action::{Action, Content, UNKNOWN, UNKNOWN_WORDS};
+use crate::action::{Action, ChangeKind, Content, UNKNOWN, UNKNOWN_WORDS};
 
 /// A loop over at most this many words is read once for each.
 const MAX_UNROLLED: usize = 12;
@@ -57,6 +57,9 @@ impl Shell<'_> {
             let text = self.in_subshell(|shell| shell.run_command(command, &input));
             input = Input { text, fed_by: self.commands_since(start) };
         }
+        // In `pytest | tee out`, as with a redirection, the file is open before the tests end.
+        let saves_output = |action: &Action| matches!(action, Action::Change(it) if it.content == Content::Unknown && it.kind != ChangeKind::Delete);
+        self.plan.steps[start..].sort_by_key(|step| !saves_output(&step.action));
         input.text
     }
 
