@@ -144,6 +144,16 @@ fn an_import_neither_overturns_a_rule_nor_brings_back_a_forgotten_one() {
 }
 
 #[test]
+fn a_files_line_is_not_exported_back_to_it_nor_counted_as_said_by_the_user() {
+    let scratch = imported("AGENTS.md", "- Use uv, not pip.\n");
+    assert_eq!(scratch.json(&["export"])["rules"], json!([]));
+    let blog = scratch.session_in("claude", &scratch.repository("blog"));
+    blog.prompt("use uv, not pip");
+    assert_eq!(blog.bash("pip install httpx").verdict(), "deny");
+    assert_eq!(column(&json!(scratch.rules()), "scope"), ["project:shop"]);
+}
+
+#[test]
 fn secrets_stay_out_and_lines_keep_their_numbers() {
     let token = format!("ghp_{}", "a1B2".repeat(9));
     let text =

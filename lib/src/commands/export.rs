@@ -26,7 +26,9 @@ pub fn export(env: &Environment, target: Option<&str>, scopes: &[String]) -> Res
         |word: &String| from_word(word).context(Usage(format!("{word:?} is not a scope; use team, project or global")));
     let shelves: Vec<ShelfKind> = scopes.iter().map(shelf).collect::<Result<_>>()?;
     let book = Rulebook::open(env)?;
-    let rules = chosen(&book, &shelves)?;
+    let mut rules = chosen(&book, &shelves)?;
+    // The file says those already, outside the block.
+    rules.retain(|rule| rule.origin.as_ref().and_then(|origin| origin.file()) != Some(target.unwrap_or("AGENTS.md")));
     let mut lines: Vec<String> = if rules.is_empty() { Vec::new() } else { OPENING.map(String::from).into() };
     lines.extend(rules.iter().map(line));
     let ids: Vec<&String> = rules.iter().map(|rule| &rule.atomic_id).collect();

@@ -62,6 +62,9 @@ impl Rulebook {
             };
             old.status == Status::Active
                 && kinship::may_be_promoted(old)
+                // A line of another project's file is not something that the user said.
+                && old.cited_line().is_none()
+                && !old.awaits_acceptance()
                 && resolve::relate(&draft.statement, &draft.fingerprint, old) == Relation::Covered
                 && kinship::is_duplicate(&new(), old)
         };

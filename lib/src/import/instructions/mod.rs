@@ -29,13 +29,10 @@ use crate::notice::Confidence;
 use crate::redact::{MARK, redact};
 use crate::rulebook::{Draft, Rulebook, cite};
 use crate::store::{Document, Store};
-use crate::{files, text};
+use crate::{files, marked_block, text};
 use extract::Instruction;
 use sources::Source;
 pub(super) use vet::without_strays;
-
-/// What `tellonce export` writes between these is rules already.
-const EXPORTED: [&str; 2] = ["<!-- tellonce:begin -->", "<!-- tellonce:end -->"];
 
 #[derive(Debug, Serialize)]
 pub struct FileRead {
@@ -148,10 +145,10 @@ fn own_prose(text: &str, header: &Document) -> String {
     let header_lines = text.lines().count().saturating_sub(header.body.lines().count());
     let mut is_exported = false;
     let line = |(at, line): (usize, &str)| {
-        is_exported |= line.trim() == EXPORTED[0];
+        is_exported |= line.trim() == marked_block::BEGIN;
         let is_index = line.starts_with("- [") && line.contains(".md) ");
         let kept = if is_exported || is_index || at < header_lines { "" } else { line };
-        is_exported &= line.trim() != EXPORTED[1];
+        is_exported &= line.trim() != marked_block::END;
         format!("{kept}\n")
     };
     text.lines().enumerate().map(line).collect()
