@@ -86,6 +86,11 @@ impl Rule {
     pub fn has_checks(&self) -> bool {
         !self.fingerprint.checks.is_empty()
     }
+
+    /// It is a line of a file such as `CLAUDE.md`, and not something that the user said.
+    pub fn cites_a_file(&self) -> bool {
+        self.origin.as_ref().is_some_and(|origin| origin.file().is_some())
+    }
 }
 
 impl RuleType {

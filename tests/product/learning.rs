@@ -87,6 +87,16 @@ fn an_unsure_or_different_rule_is_not_promoted() {
 }
 
 #[test]
+fn a_line_of_one_projects_instructions_is_not_promoted() {
+    let scratch = Scratch::new();
+    let rule = "Never put business logic in controllers.";
+    let head = format!("atomic_id: code-pref-050\ndescription: {rule}\nimported_from: CLAUDE.md:3\nline_hash: ab12");
+    write_rule(&scratch, "pref_thin.md", &head);
+    assert_eq!(scratch.ids(), ["code-pref-050"]);
+    assert_has(&scratch.session_in("claude", &scratch.repository("api")).prompt(rule).notice(), &["(NEW)"]);
+}
+
+#[test]
 fn the_same_correction_twice_is_an_anti_pattern_that_keeps_what_the_agent_did() {
     let scratch = Scratch::new();
     let session = scratch.session();

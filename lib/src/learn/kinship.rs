@@ -39,5 +39,6 @@ pub fn may_be_promoted(rule: &Rule) -> bool {
     rule.confidence == Confidence::High
         && rule.enforcement == Enforcement::Block
         && rule.overrides.is_empty()
+        && !rule.cites_a_file()
         && !matches!(rule.kind, RuleType::Project | RuleType::Reference)
 }

@@ -52,6 +52,8 @@ impl Rulebook {
             }
         }
         hidden.retain(|rule| !is_shown(&rule.atomic_id) && !self.is_overruled(rule).unwrap_or(false));
+        // The host may load such a rule by itself.
+        hidden.retain(|rule| !rule.cites_a_file());
         // A shown rule matters only where it outranks a hidden one or a lockfile.
         let outranks = |rule: &&Rule| !hidden.is_empty() || profile::preferred_tool(rule).is_some();
         let mut profile = self.profile(hidden.iter().chain(shown.iter().filter(outranks)));
