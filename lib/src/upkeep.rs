@@ -69,5 +69,6 @@ pub fn run(store: &Store, now: DateTime<Utc>) -> Result<()> {
             std::fs::remove_file(entry.path())?;
         }
     }
-    Ok(())
+    // After an upgrade, for a user who runs no memory command.
+    crate::memory::Notebook::if_present(store, "", now, |notebook| notebook.renew_index()).map(drop)
 }

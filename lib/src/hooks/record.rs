@@ -11,7 +11,7 @@ use crate::memory::history::Record;
 use crate::memory::journal::{Entry, Fact};
 use crate::memory::note::{Kind, Note};
 use crate::memory::save::{Operation, Saved};
-use crate::memory::{Notebook, database, lesson};
+use crate::memory::{Notebook, lesson};
 use crate::redact::redact;
 use crate::store::learned;
 use crate::text::{clip, count};
@@ -61,11 +61,7 @@ fn keep(call: &mut Call) -> Result<()> {
     let lesson = lesson.map(|note| placed(note, &work, call));
     let recalled = unrecorded.iter().filter_map(|it| if let Fact::Recalled(id) = it.fact { Some(id) } else { None });
     let (book, recalled) = (&call.book, recalled.collect::<Vec<_>>());
-    let is_first = !database::path(&book.store).exists();
     let saved = Notebook::with(&book.store, &book.project.key, book.now, |notebook| {
-        if is_first {
-            notebook.renew_index()?;
-        }
         notebook.atomically(|| {
             notebook.count_use(&recalled)?;
             notebook.record(&call.event.session, |record| {

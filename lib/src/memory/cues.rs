@@ -48,7 +48,7 @@ impl Cues {
     }
 }
 
-/// What English shows by grammar, whichever the verb.
+/// What shows by grammar, whichever the verb.
 fn by_shape(text: &str, tokens: &[Token]) -> impl Iterator<Item = &'static str> {
     let word = |at: usize| tokens.get(at).map_or("", |token| token.text.as_str());
     let is_past =
@@ -67,6 +67,16 @@ fn by_shape(text: &str, tokens: &[Token]) -> impl Iterator<Item = &'static str> 
         // "The crash was a …", "Cause: …".
         ("cause", (word(0) == "the" && (1..3).any(|at| is_fault(at) && word(at + 1) == "was")) || word(0) == "cause"),
         ("fix", word(0) == "fix"),
+        // "Lo he convertido".
+        ("fix", (0..3).any(|at| ["he", "hemos"].contains(&word(at)) && word(at + 1).ends_with("do"))),
+        // ", which doubles it", ", holding every lock".
+        (
+            "consequence",
+            text.split(", ")
+                .skip(1)
+                .filter_map(|clause| clause.split(' ').next())
+                .any(|it| it == "which" || (is_gerund(it) && it != "including")),
+        ),
         ("contrast", text.contains(", not ")),
     ];
     shapes.into_iter().filter(|shape| shape.1).map(|shape| shape.0)

@@ -14,6 +14,8 @@ const SAVED_FROM: i32 = 60;
 const PASSAGE_SENTENCES: usize = 4;
 /// A shorter paragraph reports, and has no room to explain.
 const EXPLANATION_WIDTH: usize = 90;
+/// "Done." and "Got it working." open any kind of reply.
+const SHORT_SENTENCE: usize = 16;
 const MAX_CHARACTERS: usize = 600;
 const LONG_PROBLEM: TimeDelta = TimeDelta::minutes(10);
 
@@ -61,9 +63,8 @@ fn judge(passage: &[(&Sentence, Cues)], struggled: bool, now: DateTime<Utc>) -> 
     let width: usize = passage.iter().map(|(sentence, _)| prose::width(&sentence.text)).sum();
     let ground = stated(&cues).or_else(|| {
         let explains = cues.has("fix") && cues.has("fault cause") && cues.has("reason consequence cause past");
-        let implied = (is_one_paragraph && width >= EXPLANATION_WIDTH)
-            .then(|| implied(&cues).or_else(|| finding_then_fix(passage)))
-            .flatten();
+        let implied =
+            (is_one_paragraph && width >= EXPLANATION_WIDTH).then(|| implied(passage, &cues, width)).flatten();
         implied.or((struggled && explains).then_some(Ground::Struggle)).filter(|_| !is_tainted)
     })?;
     // In a list of things done, the lesson begins where its wording does.
@@ -78,7 +79,7 @@ fn judge(passage: &[(&Sentence, Cues)], struggled: bool, now: DateTime<Utc>) -> 
 fn stated(cues: &Cues) -> Option<Ground> {
     let explains = cues.has("reason consequence");
     let grounds = [
-        (Ground::Decision, cues.has("decision") && cues.has("reason consequence contrast")),
+        (Ground::Decision, cues.has("decision") && cues.has("reason consequence contrast limit")),
         (Ground::Cause, cues.has("cause") && cues.has("fix remedy") && (explains || cues.has("fault past limit"))),
         (Ground::Limit, cues.has("lesson") && cues.has("limit remedy") && (explains || cues.has("limit"))),
         (Ground::Speedup, cues.measures >= 2 && cues.has("improved speed") && cues.has("fix")),
@@ -87,28 +88,28 @@ fn stated(cues: &Cues) -> Option<Ground> {
 }
 
 /// A paragraph that has the parts of a lesson without naming it: what was in the way, why, and what was done.
-fn implied(cues: &Cues) -> Option<Ground> {
+///
+/// A routine report opens with what was done. A lesson opens with what was found, and comes to the fix after it.
+fn implied(passage: &[(&Sentence, Cues)], cues: &Cues, width: usize) -> Option<Ground> {
     let explains = cues.has("reason consequence cause");
-    let grounds = [
+    let opening = passage.iter().find(|(sentence, _)| prose::width(&sentence.text) > SHORT_SENTENCE);
+    let is_report = opening.is_none_or(|(_, own)| own.has("fix") && !own.has("fault limit cause"));
+    let is_long = width >= EXPLANATION_WIDTH * 4 / 3;
+    let tells_of_past = cues.has("past") || opening.is_some_and(|(sentence, _)| sentence.text.contains("ed "));
+    let anywhere = [
         (Ground::Decision, cues.has("trial") && (explains || cues.has("contrast"))),
-        (Ground::Cause, cues.has("fault security speed past") && explains && cues.has("fix")),
+        (Ground::Decision, cues.has("contrast") && (cues.has("reason") || (explains && !is_report))),
         (Ground::Cause, cues.has("cause") && cues.has("reason consequence fix")),
-        (Ground::Decision, cues.has("contrast") && explains),
+        (Ground::Cause, is_long && cues.has("fault security") && cues.has("past") && explains && cues.has("fix")),
+    ];
+    let after_a_finding = [
+        (Ground::Cause, cues.has("fix") && cues.has("fault security speed past") && explains),
         (Ground::Limit, cues.has("limit") && cues.has("remedy fix")),
         (Ground::Limit, cues.has("remedy") && cues.has("fault lesson") && explains),
+        (Ground::Cause, is_long && cues.has("fix") && (tells_of_past || explains || cues.has("fault"))),
     ];
-    grounds.into_iter().find(|ground| ground.1).map(|ground| ground.0)
-}
-
-/// A routine report opens with what was done. A lesson opens with what was found, and comes to the fix after it.
-fn finding_then_fix(passage: &[(&Sentence, Cues)]) -> Option<Ground> {
-    let fix = passage.iter().position(|(_, cues)| cues.has("fix"))?;
-    let is_finding = |(sentence, cues): &(&Sentence, Cues)| {
-        let tells_of_past = cues.has("past") || sentence.text.contains("ed ");
-        prose::width(&sentence.text) >= EXPLANATION_WIDTH
-            && (tells_of_past || cues.has("fault limit reason consequence"))
-    };
-    passage[..fix].iter().any(is_finding).then_some(Ground::Cause)
+    let mut grounds = anywhere.into_iter().chain(after_a_finding.into_iter().filter(|_| !is_report));
+    grounds.find(|ground| ground.1).map(|ground| ground.0)
 }
 
 /// When the reply explains nothing, what happened is still worth having the next time that the error shows.

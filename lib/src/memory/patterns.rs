@@ -73,8 +73,7 @@ impl Notebook<'_> {
                     notes: Vec::new(),
                     suggestion: "",
                 });
-                // An error has also come back each time that its fix was recalled.
-                pattern.frequency += 1 + if theme == Theme::Error { note.uses as usize } else { 0 };
+                pattern.frequency += 1;
                 pattern.projects.insert(note.project.clone());
                 pattern.notes.extend((pattern.notes.len() < EXAMPLES).then_some(note.id));
             }
