@@ -2,25 +2,30 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use pico_args::Arguments;
-use tellonce_core::Environment;
-use tellonce_core::commands::mode::{Switch, mode};
+use tellonce_core::commands::mode::mode;
 use tellonce_core::commands::{Report, Usage, finish, operands};
+use tellonce_core::{Environment, Switch};
 
 const HELP: &str = "\
 Show or switch what tellonce does when a rule is broken.
 
 Usage: pt-mode [MODE] [--project] [--json]
+       pt-mode block|shadow on|off
 
   status     Show the mode and where it is set. The same as no argument.
   observe    Record and remind, and log what would have been blocked. The default.
   enforce    Also stop a violation before the tool runs.
-  full       As enforce.
+  full       Also have your agent's own model review each turn, redacted, against the rules that
+             have no check, and write checks for those that can have one. It uses your account.
   off        Make every hook do nothing.
   --project  Switch only this project. `pt-mode --project default` follows your own mode again.
 
-A switch holds at once, in open sessions too. A set PT_ENFORCE overrides it.";
+`block` and `shadow` switch blocking and the judge one at a time; both on is full. With only
+`shadow` on, just the rules in PT_SHADOW_RULE_IDS are judged.
+
+A switch holds at once, in open sessions too. A set PT_ENFORCE or PT_SHADOW overrides it.";
 
 fn main() -> ExitCode {
     let mut args = Arguments::from_env();
@@ -33,15 +38,6 @@ fn run(mut args: Arguments) -> Result<Report> {
         return Ok(Report::plain(HELP));
     }
     let for_project = args.contains("--project");
-    let words: Vec<String> = operands(args)?.iter().map(|word| word.to_lowercase()).collect();
-    let switch = match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [] | ["status"] => None,
-        ["default"] if for_project => Some(Switch::Project(None)),
-        [name] => {
-            let mode = name.parse().map_err(|error| Usage(format!("{error}")))?;
-            Some(if for_project { Switch::Project(Some(mode)) } else { Switch::User(mode) })
-        }
-        _ => bail!(Usage("give one mode".into())),
-    };
-    mode(&Environment::current(), switch)
+    let switch = Switch::parse(&operands(args)?).map_err(|error| Usage(error.to_string()))?;
+    mode(&Environment::current(), switch, for_project)
 }

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 const HOSTS: [&str; 3] = ["claude", "copilot", "codex"];
 const BINARIES: &str = "session-start-inject observe-prompt deterministic-block observe-tool check-observation-log \
-                        verify-compliance pending-promote record-session tellonce pt-mode dashboard";
+                        verify-compliance shadow-judge pending-promote record-session tellonce pt-mode dashboard";
 const CLAUDE_SETTINGS: &str = ".claude/settings.json";
 const CODEX_HOOKS: &str = ".codex/hooks.json";
 const CODEX_CONFIG: &str = ".codex/config.toml";
@@ -296,7 +296,7 @@ fn codex_hooks_keep_their_positions_when_they_change() {
     machine.install(&[]);
     let stop = machine.json(CODEX_HOOKS)["hooks"]["Stop"].take();
     assert_eq!([&stop[0], &stop[2], &stop[3]], [&other_tools_group(), &other_tools_group(), &Value::Null]);
-    assert_eq!((&stop[1]["hooks"][1], stop[1]["hooks"].as_array().unwrap().len()), (&users_own, 6));
+    assert_eq!((&stop[1]["hooks"][1], stop[1]["hooks"].as_array().unwrap().len()), (&users_own, 7));
     assert!(!machine.read(CODEX_HOOKS).contains(".tellonce/bin"));
 
     assert!(machine.uninstall(&[]).contains("trust them again"));

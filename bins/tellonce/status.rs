@@ -1,6 +1,6 @@
 //! The commands that take no arguments.
 
-use tellonce_core::commands::{Report, demo, mcp, status};
+use tellonce_core::commands::{Report, demo, judge, mcp, status};
 
 use crate::Command;
 use crate::input::exactly;
@@ -36,6 +36,17 @@ Runs the real hook binaries in a throw-away store. It needs no host, and touches
         name: "mcp",
         help: "Serve the agent's tools over MCP, on stdin and stdout.\n\nUsage: tellonce mcp\n\nA host starts it; `tellonce install` registers it.",
         run: |args, env| exactly(args, []).and_then(|[]| mcp::serve(env)).map(|()| Report::plain("")),
+    },
+    Command {
+        name: "judge",
+        help: "\
+Ask the host's model about a finished turn, in full mode.
+
+Usage: tellonce judge
+
+The shadow-judge hook starts it in the background, with the turn on stdin. It scores the rules that have
+no check, and asks for a check for those that can have one. `dashboard` shows what came of it.",
+        run: |args, env| exactly(args, []).and_then(|[]| judge::judge(env)),
     },
     Command {
         name: "upkeep",

@@ -36,6 +36,11 @@ impl Environment {
         self.variables.get(name).map(String::as_str)
     }
 
+    /// The names of the variables that are set and not empty.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.variables.iter().filter(|(_, value)| !value.is_empty()).map(|(name, _)| name.as_str())
+    }
+
     /// The time, which `TELLONCE_NOW` fixes for tests of what happens over days.
     pub(crate) fn now(&self) -> DateTime<Utc> {
         self.var("TELLONCE_NOW").and_then(|time| time.parse().ok()).unwrap_or_else(Utc::now)

@@ -17,6 +17,7 @@ mod host;
 mod import;
 #[doc(hidden)]
 pub mod install;
+mod judge;
 mod learn;
 mod marked_block;
 mod memory;
@@ -39,4 +40,4 @@ mod yaml;
 
 pub use hooks::{Hook, run_hook};
 #[doc(hidden)]
-pub use {environment::Environment, host::Host, settings::Mode};
+pub use {environment::Environment, host::Host, settings::Mode, settings::Switch};

@@ -28,12 +28,18 @@ pub fn start_if_due(store: &Store, now: DateTime<Utc>) -> Result<()> {
 
 /// Starts the `tellonce` that lies beside this binary, with nothing that the host would wait on.
 pub fn start_detached(arguments: &[&str], folder: &std::path::Path) -> Result<()> {
+    let mut command = detached(arguments, folder)?;
+    command.spawn().map(drop).with_context(|| format!("cannot start {}", command.get_program().display()))
+}
+
+/// The command that [`start_detached`] starts, for a caller that has more to give it.
+pub fn detached(arguments: &[&str], folder: &std::path::Path) -> Result<Command> {
     let program = std::env::current_exe()?.with_file_name(format!("tellonce{}", std::env::consts::EXE_SUFFIX));
     let mut command = Command::new(&program);
     command.args(arguments).current_dir(folder).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    command.spawn().map(drop).with_context(|| format!("cannot start {}", program.display()))
+    Ok(command)
 }
 
 /// After 30 days excerpts go and counts stay. Tool calls, errors and the state of sessions go whole.

@@ -82,6 +82,7 @@ class Session:
     requests: list[Json]
     results: list[str]  # one for each tool call
     steps_left: int
+    side_requests: list[Json]  # from outside the agent's loop
 
     def sent(self, request: int = 0) -> str:
         return json.dumps(self.requests[request], ensure_ascii=False)
@@ -116,15 +117,27 @@ class Machine:
         result = self._drive(host, "--", *arguments)
         return str(result["stdout"] + result["stderr"])
 
-    def session(self, host: str, prompt: str, *steps: Json, model: str | None = None) -> Session:
+    def session(
+        self,
+        host: str,
+        prompt: str,
+        *steps: Json,
+        model: str | None = None,
+        answers: dict[str, str] | None = None,
+        resume: bool = False,
+        linger: float = 0,
+    ) -> Session:
+        """`answers` are for the requests that hold their keys; `linger` is the seconds left to background work."""
+        sides = [{"when": when, "say": text} for when, text in (answers or {}).items()]
         script = self.root / "steps.json"
-        script.write_text(json.dumps({"prompt": prompt, "steps": steps}), encoding="utf-8")
-        options = ["--model", model] if model else []
+        script.write_text(json.dumps({"prompt": prompt, "steps": steps, "side_replies": sides}), encoding="utf-8")
+        options = [f"--linger={linger}", *(["--model", model] if model else []), *(["--resume"] if resume else [])]
         result = self._drive(host, "--steps", str(script), *options, "--", *APPROVALS[host])
         return Session(
             requests=[request["body"] for request in result["requests"] if request["kind"] == "main"],
             results=[call["result"] or "" for call in result["tool_calls"]],
             steps_left=result["steps_left"],
+            side_requests=[request["body"] for request in result["requests"] if request["kind"] == "side"],
         )
 
     def stand_in(self, program: str, first: str = "", last: str = "") -> None:

@@ -7,7 +7,14 @@ from collections import Counter
 
 from machine import HERE, HOSTS, Json, Machine, built_binaries, edit, our_tool, shell, take_lines, write
 
-STOP_CHAIN = ("check-observation-log", "deterministic-block", "verify-compliance", "pending-promote", "record-session")
+STOP_CHAIN = (
+    "check-observation-log",
+    "deterministic-block",
+    "verify-compliance",
+    "shadow-judge",
+    "pending-promote",
+    "record-session",
+)
 BINARIES = ("session-start-inject", "observe-prompt", "observe-tool", *STOP_CHAIN, "tellonce", "pt-mode", "dashboard")
 EVERY_TURN = Counter(
     [("SessionStart", "session-start-inject"), ("UserPromptSubmit", "observe-prompt"), ("SessionEnd", "record-session")]

@@ -7,6 +7,8 @@ mod failing;
 mod hand_edits;
 mod importing;
 mod importing_python;
+#[cfg(target_os = "linux")]
+mod judging;
 mod learning;
 mod memory;
 mod ninety_days;
@@ -16,5 +18,6 @@ mod projects;
 mod recalling;
 mod scratch;
 mod stopping;
+mod switching;
 mod syncing;
 mod team;

@@ -7,13 +7,14 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-pub const HOOKS: [&str; 8] = [
+pub const HOOKS: [&str; 9] = [
     "session-start-inject",
     "observe-prompt",
     "deterministic-block",
     "observe-tool",
     "check-observation-log",
     "verify-compliance",
+    "shadow-judge",
     "pending-promote",
     "record-session",
 ];

@@ -48,7 +48,8 @@ fn copilots_reply_is_read_from_a_transcript_that_comes_late() {
 fn an_ordinary_turn_passes_the_chain_in_silence_and_a_missing_log_is_seeded() {
     let scratch = Scratch::new();
     let session = scratch.session();
-    for hook in ["check-observation-log", "deterministic-block", "verify-compliance", "pending-promote"] {
+    for hook in ["check-observation-log", "deterministic-block", "verify-compliance", "shadow-judge", "pending-promote"]
+    {
         assert!(session.stop_at(hook, "好的 ok", false).is_silent(), "{hook}");
     }
     let observations = scratch.log("observations.jsonl");

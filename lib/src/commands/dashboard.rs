@@ -4,7 +4,7 @@ use anyhow::Result;
 use chrono::TimeDelta;
 use serde_json::json;
 
-use super::{Report, mode, rule, table};
+use super::{Report, judge, mode, rule, table};
 use crate::environment::Environment;
 use crate::install;
 use crate::rule::Enforcement;
@@ -34,6 +34,7 @@ pub fn dashboard(env: &Environment) -> Result<Report> {
         }
     }
     let (errors, problems) = (recent_errors(&book), book.problems()?);
+    let (judge_line, judge_json) = judge::summary(&book);
 
     let mut rows = vec![
         ["Mode".to_owned(), format!("{} ({})", book.settings.mode, mode::meaning(book.settings.mode))],
@@ -68,6 +69,7 @@ pub fn dashboard(env: &Environment) -> Result<Report> {
         ],
         ["Blocks".to_owned(), format!("{blocks}, and {}", count(asks, "question"))],
         ["Would-be blocks".to_owned(), would_block.to_string()],
+        ["Judge".to_owned(), judge_line],
     ]);
     let mut text = table(rows);
     let newest = rules
@@ -77,6 +79,8 @@ pub fn dashboard(env: &Environment) -> Result<Report> {
         .map(|it| [it.atomic_id.clone(), rule::treatment(it), clip(&it.description, 70)]);
     text.extend((!rules.is_empty()).then(|| format!("\n\nLatest rules\n{}", table(newest))));
     text.extend((!problems.is_empty()).then(|| format!("\n\nProblems\n{}", problems.join("\n"))));
+    let unused = &book.settings.not_followed;
+    text.extend((!unused.is_empty()).then(|| format!("\n\nSettings with no effect\n{}", unused.join("\n"))));
     let shown = errors.iter().filter(|error| !problems.contains(&error.message));
     let error_rows: Vec<_> = shown
         .map(|it| {
@@ -100,7 +104,9 @@ pub fn dashboard(env: &Environment) -> Result<Report> {
         "blocks": blocks,
         "asks": asks,
         "would_block": would_block,
+        "judge": judge_json,
         "problems": problems,
+        "not_followed": unused,
         "errors": errors,
     });
     Ok(Report::new(text, json))

@@ -7,6 +7,7 @@ pub mod demo;
 pub mod export;
 mod git_changes;
 pub mod import;
+pub mod judge;
 pub mod learn;
 pub mod mcp;
 pub mod memory;

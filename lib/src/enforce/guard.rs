@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::action::{Action, ChangeKind, FileChange, Step};
 use crate::rule::Enforcement;
+use crate::settings::{Mode, Position, Switch};
 use crate::shell::Arguments;
 use crate::store::rule_file::{SIDE_FILES, is_rule_file};
 use crate::team;
@@ -13,10 +14,17 @@ use crate::team;
 /// Stands where a rule's id would, among what the user can waive.
 pub const GUARD: &str = "guard";
 
+const STARTS_SENDING: &str = "switch on the judge, which sends each turn to a model on the user's account";
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Attempt {
     /// Completes "It would …".
     Weaken(String),
+    /// See [`mode_change`].
+    SwitchMode {
+        switch: Switch,
+        line: String,
+    },
     /// Weakens the rule only if it already has a check.
     SetFingerprint {
         id: String,
@@ -54,6 +62,20 @@ pub fn in_our_tool(name: &str, input: &Value) -> Option<Attempt> {
     }
 }
 
+/// What is wrong with a switch, if anything: `now` is the mode in force, and `written` the user's own.
+pub fn mode_change(switch: Switch, now: Mode, written: Position) -> Option<&'static str> {
+    match switch {
+        Switch::To(Mode::Full) | Switch::Shadow(true) => Some(STARTS_SENDING),
+        Switch::Block(true) if written.shadow => Some(STARTS_SENDING),
+        Switch::Block(true) => None,
+        _ if !now.blocks() => None,
+        Switch::To(Mode::Enforce) | Switch::Shadow(false) => {
+            (now == Mode::Full || written.judges()).then_some("switch the judge off")
+        }
+        _ => Some("lower the mode"),
+    }
+}
+
 fn in_command(words: &[String]) -> Option<Attempt> {
     let program = crate::shell::tools::program(words.first()?);
     let arguments = ["pt-mode", "tellonce"].contains(&program).then(|| Arguments::parse(words))?;
@@ -63,15 +85,14 @@ fn in_command(words: &[String]) -> Option<Attempt> {
     let lower: Vec<String> = arguments.operands_from(0).iter().map(|word| word.to_lowercase()).collect();
     let operands: Vec<&str> = lower.iter().map(String::as_str).collect();
     let weaken = |what: &str| Some(Attempt::Weaken(format!("{what} (`{}`)", words.join(" "))));
-    let lowers = |mode: &str| ["observe", "off"].contains(&mode);
+    let switch = |words_given: &[&str]| match Switch::parse(words_given) {
+        Ok(switch) => Some(Attempt::SwitchMode { switch: switch?, line: words.join(" ") }),
+        // Such as `pt-mode $MODE`.
+        Err(_) => weaken("lower the mode"),
+    };
     match (program, &operands[..]) {
-        ("pt-mode", [] | ["status" | "enforce" | "full" | "shadow", ..] | ["block", "on" | "true" | "1" | "yes"]) => {
-            None
-        }
-        ("pt-mode", _) => weaken("lower the mode"),
-        (_, ["install", ..]) if arguments.values_of("--mode").iter().any(|mode| lowers(&mode.to_lowercase())) => {
-            weaken("lower the mode")
-        }
+        ("pt-mode", given) => switch(given),
+        (_, ["install", ..]) => switch(&[arguments.values_of("--mode").first()?]),
         (_, ["uninstall" | "reset" | "undo", ..] | ["rule", "forget" | "edit", ..]) => weaken("drop or change rules"),
         (_, ["sync", _, ..]) => weaken("exchange the user's rules with a remote"),
         (_, ["pending", "dismiss" | "supersede", ..]) => weaken("drop or change rules"),

@@ -1,6 +1,7 @@
 //! The hooks. Each is a function from an event to an outcome; `runner` keeps them from ever harming the host.
 
 mod compliance;
+mod judge;
 mod learning;
 mod notes;
 mod observation_log;
@@ -38,6 +39,7 @@ pub enum Hook {
     ObserveTool,
     CheckObservationLog,
     VerifyCompliance,
+    ShadowJudge,
     PendingPromote,
     RecordSession,
 }
@@ -54,6 +56,7 @@ impl Hook {
             Hook::ObserveTool => ("observe-tool", tool::handle),
             Hook::CheckObservationLog => ("check-observation-log", observation_log::handle),
             Hook::VerifyCompliance => ("verify-compliance", compliance::handle),
+            Hook::ShadowJudge => ("shadow-judge", judge::handle),
             Hook::PendingPromote => ("pending-promote", promote::handle),
             Hook::RecordSession => ("record-session", record::handle),
         }

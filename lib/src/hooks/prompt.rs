@@ -42,6 +42,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
     });
     call.tolerate(call.trail().add(&[Mark::Did(Deed::Turn)]));
     call.refresh();
+    super::judge::begin_turn(call, &prompt);
 
     switch_confirmations(call, &reading);
     let waived = waive(call, &reading, &ended);

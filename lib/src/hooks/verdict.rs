@@ -120,7 +120,7 @@ fn rule_on_tool(call: &mut Call, breaches: &[Breach], verdicts: &[Verdict]) {
 }
 
 fn question_attempts(call: &mut Call, attempts: impl IntoIterator<Item = Attempt>) {
-    if !call.book.settings.mode.blocks() || call.session.this_turn.waived.contains(GUARD) {
+    if call.session.this_turn.waived.contains(GUARD) {
         return;
     }
     let Some(weakening) = attempts.into_iter().find_map(|attempt| weakening(call, attempt)) else { return };
@@ -134,7 +134,14 @@ fn question_attempts(call: &mut Call, attempts: impl IntoIterator<Item = Attempt
 }
 
 fn weakening(call: &Call, attempt: Attempt) -> Option<String> {
+    let mode = call.book.settings.mode;
     match attempt {
+        // In `observe` too: starting to send the user's words is not the agent's to decide.
+        Attempt::SwitchMode { switch, line } => {
+            let change = guard::mode_change(switch, mode, crate::settings::written_position(&call.book.env))?;
+            Some(format!("{change} (`{line}`)"))
+        }
+        _ if !mode.blocks() => None,
         Attempt::Weaken(what) => Some(what),
         Attempt::SetFingerprint { id } => {
             call.book.active_rule(&id).ok()?.has_checks().then(|| format!("replace the check of {id}"))

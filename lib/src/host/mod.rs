@@ -4,6 +4,7 @@ mod claude;
 mod codex;
 mod copilot;
 mod event;
+mod one_shot;
 pub mod rehearsal;
 mod todo;
 pub(crate) mod transcript;

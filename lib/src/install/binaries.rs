@@ -8,13 +8,14 @@ use anyhow::{Context, Result, ensure};
 use super::layout::{Layout, executable, is_executable};
 use super::plan::{Operation, Plan};
 
-pub const HOOKS: [&str; 8] = [
+pub const HOOKS: [&str; 9] = [
     "session-start-inject",
     "observe-prompt",
     "deterministic-block",
     "observe-tool",
     "check-observation-log",
     "verify-compliance",
+    "shadow-judge",
     "pending-promote",
     "record-session",
 ];

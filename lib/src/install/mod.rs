@@ -20,6 +20,8 @@ use serde::Serialize;
 use crate::environment::Environment;
 use crate::files::private_dir;
 use crate::host::Host;
+pub(crate) use layout::is_executable;
+
 use crate::settings::{Mode, Settings, config_path, set_mode};
 use layout::Layout;
 use plan::Plan;
@@ -72,6 +74,9 @@ pub fn install(env: &Environment, options: &InstallOptions) -> Result<Report> {
             report.changes.push(Change { action: Action::Write, path: config_path(env)?, backup: None });
         }
         report.notes.push(format!("Mode: {mode}."));
+        report
+            .notes
+            .extend((mode == Mode::Full).then(|| crate::commands::judge::disclosure(&Settings::load(env, None))));
     }
 
     let is_wanted = |host: &Host| match options.hosts.as_slice() {

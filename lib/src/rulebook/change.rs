@@ -75,6 +75,40 @@ impl Rulebook {
 
     pub fn set_fingerprint(&self, rule: &Rule, fingerprint: &Fingerprint) -> Result<Outcome> {
         self.ensure_own(rule)?;
+        self.commit_fingerprint(self.store.begin(&self.shelves)?, rule, fingerprint)
+    }
+
+    /// Whether a rule's file still says what it did, and has no check. One that is broken is the user's to mend.
+    pub fn awaits_fingerprint(&self, rule: &Rule) -> bool {
+        let shelf = self.shelf(rule.shelf);
+        let is_hidden = SideFingerprints::read(&shelf.folder).user.contains_key(&rule.atomic_id);
+        let is_same = |now: &Rule| {
+            (&now.description, &now.condition, now.status) == (&rule.description, &rule.condition, rule.status)
+        };
+        !is_hidden
+            && shelf.load(rule).is_ok_and(|it| it.problem.is_none() && !it.rule.has_checks() && is_same(&it.rule))
+    }
+
+    /// For a fingerprint that took a while to write: `None` if the rule has moved on meanwhile. The rule keeps its triggers.
+    pub fn set_first_fingerprint(&self, rule: &Rule, mut fingerprint: Fingerprint) -> Result<Option<Outcome>> {
+        let transaction = self.store.begin(&self.shelves)?;
+        if !self.awaits_fingerprint(rule) {
+            return Ok(None);
+        }
+        let own = self.shelf(rule.shelf).load(rule)?.rule.fingerprint;
+        fingerprint.instead = own.instead.or(fingerprint.instead);
+        if !own.triggers.is_empty() {
+            fingerprint.triggers = own.triggers;
+        }
+        self.commit_fingerprint(transaction, rule, &fingerprint).map(Some)
+    }
+
+    fn commit_fingerprint(
+        &self,
+        mut transaction: Transaction,
+        rule: &Rule,
+        fingerprint: &Fingerprint,
+    ) -> Result<Outcome> {
         let folder = &self.shelf(rule.shelf).folder;
         ensure!(
             !SideFingerprints::read(folder).user.contains_key(&rule.atomic_id),
@@ -82,7 +116,6 @@ impl Rulebook {
             rule.atomic_id,
             folder.join(SIDE_FILES[1]).display()
         );
-        let mut transaction = self.store.begin(&self.shelves)?;
         let mut replay = Default::default();
         let changed =
             self.edit(&mut transaction, rule, |document| replay = self.fit_fingerprint(document, fingerprint, false))?;

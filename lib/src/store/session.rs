@@ -53,6 +53,8 @@ pub struct Turn {
     pub asked_to_confirm: Option<String>,
     /// Rule files that the agent wrote by hand.
     pub hand_written: BTreeSet<String>,
+    /// It has been handed to the judge.
+    pub judged: bool,
 }
 
 pub fn file_of(store: &Store, session: &str, ending: &str) -> PathBuf {

@@ -53,6 +53,12 @@ impl Trail {
         Past { deeds: marks.into_iter().filter_map(deed).collect(), is_whole }
     }
 
+    /// What has happened since the user last spoke.
+    pub fn this_turn(&self) -> Vec<Mark> {
+        let mut marks = self.marks(REMEMBERED_BYTES);
+        marks.split_off(marks.iter().rposition(|mark| matches!(mark, Mark::Did(Deed::Turn))).map_or(0, |at| at + 1))
+    }
+
     /// The last thing that the agent tried since the user last spoke.
     pub fn last_action(&self) -> Option<LastAction> {
         let mut this_turn =

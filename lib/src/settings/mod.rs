@@ -1,5 +1,9 @@
 //! Settings: the environment, then `config.json`, then the Python tool's file, then the default.
 
+mod judging;
+mod switch;
+mod unfollowed;
+
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -9,6 +13,10 @@ use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+pub(crate) use switch::Position;
+pub use switch::Switch;
+
+use self::judging::Judging;
 use crate::environment::Environment;
 use crate::files;
 
@@ -65,15 +73,24 @@ pub(crate) struct Settings {
     pub pending_gate_disabled: bool,
     pub pending_gate_count: usize,
     pub pending_gate_minutes: u64,
+    #[serde(flatten)]
+    pub judging: Judging,
     /// Values that could not be used. The user is told, since the mode may be among them.
     pub problems: Vec<String>,
-    /// Settings of the Python tool that are present and not followed.
+    /// Settings that are present and have no effect, such as some of the Python tool's.
     pub not_followed: Vec<String>,
 }
 
 impl Settings {
     pub fn load(env: &Environment, project_key: Option<&str>) -> Self {
-        let mut sources = Sources { env, ours: Map::new(), python: Map::new(), problems: Vec::new() };
+        let mut sources = Sources {
+            env,
+            ours: Map::new(),
+            python: Map::new(),
+            problems: Vec::new(),
+            known_variables: Vec::new(),
+            known_keys: Vec::new(),
+        };
         match config_path(env).and_then(|path| read_config(&path)) {
             Ok(config) => sources.ours = config,
             Err(error) => sources.problems.push(format!("{error:#}; nothing is blocked until it is mended")),
@@ -81,7 +98,7 @@ impl Settings {
         if let Ok(home) = env.user_home() {
             sources.python = read_config(&home.join(".tellonce.config.json")).unwrap_or_default();
         }
-        let (mode, mode_source) = sources.mode(project_key);
+        let (mode, mode_source, shadow) = sources.mode(project_key);
         Self {
             mode,
             mode_source,
@@ -100,9 +117,16 @@ impl Settings {
             pending_gate_disabled: sources.switch(&["B4_DISABLED"], "", false),
             pending_gate_count: sources.number(&["B4_THRESHOLD_PENDING"], "", 3),
             pending_gate_minutes: sources.number(&["B4_THRESHOLD_DURATION_MIN"], "", 20),
+            judging: sources.judging(mode, shadow),
             not_followed: sources.not_followed(),
             problems: sources.problems,
         }
+    }
+
+    /// Whether turns go to a model. Short of `full` that takes a list of rules, as it did in the Python tool.
+    pub fn judges(&self) -> bool {
+        let judging = &self.judging;
+        judging.shadow && judging.daily_call_cap > 0 && (self.mode == Mode::Full || !judging.rule_ids.is_empty())
     }
 }
 
@@ -113,52 +137,61 @@ struct Sources<'a> {
     ours: Config,
     python: Config,
     problems: Vec<String>,
+    /// The names that have been looked up, which leaves those that mean nothing to us.
+    known_variables: Vec<&'static str>,
+    known_keys: Vec<&'static str>,
 }
 
 impl Sources<'_> {
-    fn mode(&mut self, project_key: Option<&str>) -> (Mode, &'static str) {
+    /// The mode in force, where it is set, and whether the judge is switched on.
+    fn mode(&mut self, project_key: Option<&str>) -> (Mode, &'static str, bool) {
+        self.known_keys.extend(["mode", "project_modes", "shadow"]);
+        self.known_variables.extend(["PT_ENFORCE", "PT_SHADOW"]);
         let for_project = project_key.and_then(|key| field(&self.ours, "project_modes")?.get(key));
-        let written = [(for_project, "project"), (field(&self.ours, "mode"), "config")];
-        let mut chosen = (Mode::default(), "default");
-        if let Some((value, source)) = written.into_iter().find_map(|(value, source)| Some((value?, source))) {
-            match plain(value).parse() {
-                Ok(mode) => chosen = (mode, source),
-                Err(error) => {
-                    self.problems.push(format!("config.json: {error}; nothing is blocked until it is mended"))
-                }
-            }
-        }
-        // As in the Python tool, a set PT_ENFORCE overrides the file even when it is empty.
-        match self.env.var_even_if_empty("PT_ENFORCE").map(is_true) {
-            Some(true) if !chosen.0.blocks() => (Mode::Enforce, "PT_ENFORCE"),
-            Some(false) if chosen.0.blocks() => (Mode::Observe, "PT_ENFORCE"),
-            _ => chosen,
-        }
+        let (written, source) = match for_project {
+            Some(mode) => (plain(mode).parse().map(|mode| Position { mode, shadow: false }), "project"),
+            None => (position(&self.ours), if field(&self.ours, "mode").is_some() { "config" } else { "default" }),
+        };
+        let (written, source) = written.map(|written| (written, source)).unwrap_or_else(|error| {
+            self.problems.push(format!("config.json: {error}; nothing is blocked until it is mended"));
+            (Position::default(), "default")
+        });
+        // As in the Python tool, these override the file even when they are empty.
+        let [enforce, shadow] = ["PT_ENFORCE", "PT_SHADOW"].map(|name| self.env.var_even_if_empty(name).map(is_true));
+        let (mode, source) = match (enforce, shadow) {
+            (Some(true), _) if !written.mode.blocks() => (Mode::Enforce, "PT_ENFORCE"),
+            (Some(false), _) if written.mode.blocks() => (Mode::Observe, "PT_ENFORCE"),
+            (_, Some(false)) if written.mode == Mode::Full => (Mode::Enforce, "PT_SHADOW"),
+            _ => (written.mode, source),
+        };
+        (mode, source, shadow.unwrap_or(written.judges()))
     }
 
     /// The winning value and the name that it stood under.
-    fn lookup<'n>(&self, variables: &[&'n str], key: &'n str) -> Option<(&'n str, String)> {
+    fn lookup(&mut self, variables: &[&'static str], key: &'static str) -> Option<(&'static str, String)> {
+        self.known_variables.extend(variables);
+        self.known_keys.extend(Some(key).filter(|key| !key.is_empty()));
         let from_env = variables.iter().find_map(|&name| Some((name, self.env.var(name)?.to_owned())));
         from_env.or_else(|| Some((key, plain(field(&self.ours, key).or_else(|| field(&self.python, key))?))))
     }
 
-    fn switch(&self, variables: &[&str], key: &str, default: bool) -> bool {
+    fn switch(&mut self, variables: &[&'static str], key: &'static str, default: bool) -> bool {
         self.lookup(variables, key).map_or(default, |(_, value)| is_true(&value))
     }
 
-    fn number<T: FromStr + fmt::Display>(&mut self, variables: &[&str], key: &str, default: T) -> T {
+    fn number<T: FromStr + fmt::Display>(&mut self, variables: &[&'static str], key: &'static str, default: T) -> T {
         let Some((name, value)) = self.lookup(variables, key) else { return default };
         value.trim().parse().unwrap_or_else(|_| {
             self.problems.push(format!("{name} is {value:?}, which is not a whole number; using {default}"));
             default
         })
     }
+}
 
-    fn not_followed(&self) -> Vec<String> {
-        let switched_on = |key: &&str| field(&self.python, key).is_some_and(|value| is_true(&plain(value)));
-        let note = |key| format!("`{key}` in ~/.tellonce.config.json is not followed; choose the mode with pt-mode");
-        ["enforce", "shadow"].into_iter().filter(switched_on).map(note).collect()
-    }
+/// The user's own mode, as `config.json` has it.
+fn position(config: &Config) -> Result<Position> {
+    let mode = field(config, "mode").map_or(Ok(Mode::default()), |mode| plain(mode).parse())?;
+    Ok(Position { mode, shadow: field(config, "shadow").is_some_and(|shadow| is_true(&plain(shadow))) })
 }
 
 fn field<'a>(config: &'a Config, key: &str) -> Option<&'a Value> {
@@ -209,11 +242,29 @@ fn set(config: &mut Config, key: &str, value: Value) {
 
 /// Sets the user's mode. Returns whether that changed the file.
 pub fn set_mode(env: &Environment, mode: Mode) -> Result<bool> {
-    let is_set = |config: Config| config.get("mode").is_some_and(|current| *current == mode.to_string());
+    let is_set = |config: Config| {
+        config.get("mode").is_some_and(|it| *it == mode.to_string()) && field(&config, "shadow").is_none()
+    };
     if read_config(&config_path(env)?).is_ok_and(is_set) {
         return Ok(false);
     }
-    update_config(env, |config| set(config, "mode", mode.to_string().into()))
+    switch_mode(env, Switch::To(mode))
+}
+
+pub(crate) fn switch_mode(env: &Environment, switch: Switch) -> Result<bool> {
+    update_config(env, |config| {
+        let Position { mode, shadow } = switch.applied_to(position(config).unwrap_or_default());
+        set(config, "mode", mode.to_string().into());
+        set(config, "shadow", true.into());
+        if !shadow {
+            config.shift_remove("shadow");
+        }
+    })
+}
+
+/// The user's own mode, whatever a project or a variable makes of it.
+pub(crate) fn written_position(env: &Environment) -> Position {
+    config_path(env).and_then(|path| position(&read_config(&path)?)).unwrap_or_default()
 }
 
 /// Sets one project's mode, or with `None` lets it follow the user's again.
@@ -282,8 +333,34 @@ mod tests {
 
     #[test]
     fn unusable_values_are_reported() {
-        for config in ["{", "[]", r#"{"mode": "enforec"}"#, r#"{"streak_bypass": -1}"#] {
+        for config in [
+            "{",
+            "[]",
+            r#"{"mode": "enforec"}"#,
+            r#"{"streak_bypass": -1}"#,
+            r#"{"mdoe": "full"}"#,
+            r#"{"confidence_threshold": 85}"#,
+            r#"{"ttl_hours": "NaN"}"#,
+            r#"{"judge_model": "--help"}"#,
+            r#"{"judge_model": {"cluade": "haiku"}}"#,
+        ] {
             assert_eq!(load(config, "", &[]).problems.len(), 1, "{config}");
         }
+    }
+
+    #[test]
+    fn the_judge_takes_lists_maps_and_the_lower_of_two_caps() {
+        let config = r#"{"shadow_rule_ids": ["A", "b"], "judge_model": {"Codex": "mini"}, "daily_call_cap": 80}"#;
+        let judging = load(config, "", &[]).judging;
+        assert_eq!((judging.rule_ids, judging.daily_call_cap), (vec!["a".to_owned(), "b".to_owned()], 80));
+        assert_eq!(judging.models, [("codex", "mini".to_owned())].into());
+        assert_eq!(load(config, "", &[("B5_DAILY_COST_CAP", "0.1")]).judging.daily_call_cap, 10);
+    }
+
+    #[test]
+    fn a_projects_own_mode_keeps_the_judge_off_there() {
+        let config = r#"{"shadow": true, "shadow_rule_ids": "a", "project_modes": {"other": "enforce"}}"#;
+        assert!(load(config, "", &[]).judges());
+        assert!(!load(&config.replace("other", "shop"), "", &[]).judges());
     }
 }

@@ -1,0 +1,85 @@
+//! `tellonce judge`, and what `pt-mode`, `install` and `dashboard` say about the judge.
+
+use std::io::IsTerminal;
+
+use anyhow::{Context, Result, ensure};
+use chrono::TimeDelta;
+use serde_json::{Value, json};
+
+use super::{Report, Usage};
+use crate::environment::Environment;
+use crate::judge::{self, CHECK_SOURCE, Job, ledger};
+use crate::rulebook::Rulebook;
+use crate::settings::{Mode, Settings};
+use crate::store::records::Compliance;
+use crate::text::count;
+
+pub fn judge(env: &Environment) -> Result<Report> {
+    let for_hooks =
+        || Usage("the shadow-judge hook runs this with a turn on stdin; `pt-mode full` switches that on".into());
+    ensure!(!std::io::stdin().is_terminal(), for_hooks());
+    let job: Job = serde_json::from_reader(std::io::stdin().lock()).ok().with_context(for_hooks)?;
+    judge::work(env, &job).map(|()| Report::plain(""))
+}
+
+/// Which rules are judged, or why none is.
+pub(super) fn reach(settings: &Settings) -> String {
+    let judging = &settings.judging;
+    match () {
+        () if !judging.shadow && settings.mode == Mode::Full => "off, by PT_SHADOW_DISABLED".to_owned(),
+        () if !judging.shadow => "off".to_owned(),
+        () if judging.daily_call_cap == 0 => "on, but its daily cap is 0".to_owned(),
+        () if !judging.rule_ids.is_empty() => format!("on, for {}", judging.rule_ids.join(", ")),
+        () if settings.judges() => "on, for the rules that have no check".to_owned(),
+        () => "on, but for no rule: list some in PT_SHADOW_RULE_IDS, or use `pt-mode full`".to_owned(),
+    }
+}
+
+/// What is sent where, for whoever switches the judge on.
+pub(crate) fn disclosure(settings: &Settings) -> String {
+    format!(
+        "After each turn, the judge sends your last message, the turn's commands and file paths, the reply and your\n\
+         rules, with secrets redacted, to the model behind the agent that you are using. It does so through that agent's\n\
+         own CLI (claude, copilot or codex), on your account, at most {} a day. `pt-mode shadow off` ends that.",
+        count(settings.judging.daily_call_cap as usize, "time")
+    )
+}
+
+/// The dashboard's line and object: today's calls, and the week's results in this project.
+pub(super) fn summary(book: &Rulebook) -> (String, Value) {
+    let mut lines: Vec<Compliance> = book.project.compliance().recent(4 << 20, CHECK_SOURCE);
+    lines.retain(|line| line.check_source == CHECK_SOURCE && book.now - line.stamp.timestamp < TimeDelta::days(7));
+    let with = |key: &str, values: &[&str]| {
+        lines
+            .iter()
+            .filter(|line| line.details.get(key).is_some_and(|it| values.iter().any(|value| it == value)))
+            .count()
+    };
+    let (judged, failed) =
+        (with("shadow_judge_status", &["compliant", "violation"]), with("shadow_judge_status", &["judge_error"]));
+    let entries = lines.iter().filter_map(|line| line.details.get("judged")?.as_array()).flatten();
+    let findings = entries.filter(|entry| entry["outcome"] != "below_threshold").count();
+    let compiled = with("compile_status", &["compiled"]);
+    let (calls, cap) = (ledger::calls_today(book), book.settings.judging.daily_call_cap);
+
+    let mut text = reach(&book.settings);
+    if book.settings.judges() || !lines.is_empty() {
+        text += &format!(
+            "; {calls} of {} today. This week: {} judged, {failed} failed, {}, {} written",
+            count(cap as usize, "call"),
+            count(judged, "turn"),
+            count(findings, "finding"),
+            count(compiled, "check")
+        );
+    }
+    let json = json!({
+        "on": book.settings.judges(),
+        "calls_today": calls,
+        "daily_call_cap": cap,
+        "judged": judged,
+        "failed": failed,
+        "findings": findings,
+        "compiled": compiled,
+    });
+    (text, json)
+}

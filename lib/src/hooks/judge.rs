@@ -1,0 +1,42 @@
+//! `shadow-judge`: hands the turn to a detached `tellonce judge`, and does not wait. Also the judge's part in a prompt.
+
+use anyhow::Result;
+
+use super::Call;
+use crate::host::EventKind;
+use crate::judge::handover::{self, Exhibit};
+use crate::judge::{Job, inbox};
+
+pub fn handle(call: &mut Call) -> Result<()> {
+    if !matches!(call.event.kind, EventKind::Stop { .. }) || call.event.subagent.is_some() {
+        return Ok(());
+    }
+    // Read before the turn is claimed, as a second delivery of this event deletes it right after.
+    let message = handover::waiting_message(&call.book.store, &call.event.session);
+    let is_due = call.book.settings.judges()
+        && call.update_session(|session| !std::mem::replace(&mut session.this_turn.judged, true));
+    handover::drop_message(&call.book.store, &call.event.session);
+    if !is_due {
+        return Ok(());
+    }
+    let (reply, scene) = (call.event.reply().unwrap_or_default(), call.book.scene(&call.cwd));
+    let job = Job {
+        host: call.event.host,
+        session: call.event.session.clone(),
+        turn: call.session.turn,
+        cwd: call.cwd.clone(),
+        session_start: call.session.start.clone(),
+        exhibit: Exhibit::new(message, &call.trail().this_turn(), &reply, &scene),
+    };
+    job.start(&call.book.store)
+}
+
+/// Passes on what the judge has found since the last turn, and keeps this turn's message for it.
+pub fn begin_turn(call: &mut Call, prompt: &str) {
+    let session = &call.event.session;
+    let delivered = inbox::deliver(&call.book, session, call.session.turn == 1, &mut call.outcome);
+    call.tolerate(delivered);
+    if call.book.settings.judges() {
+        call.tolerate(handover::keep_message(&call.book.store, session, prompt));
+    }
+}

@@ -1,0 +1,75 @@
+//! Puts one question to a host's CLI, and ends it if it takes too long or says too much.
+
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::process::{Child, ExitStatus};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::handover::nameless_file;
+use super::safe_line;
+use crate::host::Host;
+use crate::rulebook::Rulebook;
+
+const MAX_OUTPUT_BYTES: u64 = 256 << 10;
+
+/// The caller has booked the call in the ledger.
+pub fn ask(book: &Rulebook, host: Host, question: &str) -> Result<String> {
+    let (store, judging, name) = (&book.store, &book.settings.judging, host.name());
+    let model = judging.models.get(name).map(String::as_str);
+    let mut call = host.one_shot(&book.env, model, &store.cache().join("judge/empty"))?;
+    // Files and not pipes, which a process that the CLI leaves behind could hold open.
+    let outputs = [nameless_file(store, b"")?, nameless_file(store, b"")?];
+    call.command.stdin(nameless_file(store, question.as_bytes())?);
+    call.command.stdout(outputs[0].try_clone()?).stderr(outputs[1].try_clone()?);
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut call.command, 0);
+    let mut child = call.command.spawn().with_context(|| format!("cannot start `{name}`"))?;
+    let ended = watch(&mut child, &outputs, judging.timeout_s);
+    if ended.is_err() {
+        end(&mut child);
+    }
+    let status = ended.with_context(|| format!("`{name}` was ended"))?;
+    let [answer, complaint] = outputs.map(text_of);
+    ensure!(status.success(), "`{name}` failed ({status}): {}", last_words(&[&complaint, &answer], question));
+    Ok(answer)
+}
+
+fn watch(child: &mut Child, outputs: &[File], timeout_s: u64) -> Result<ExitStatus> {
+    let started = Instant::now();
+    loop {
+        if let Some(status) = child.try_wait()? {
+            return Ok(status);
+        }
+        if outputs.iter().any(|file| file.metadata().is_ok_and(|it| it.len() > MAX_OUTPUT_BYTES)) {
+            bail!("it printed more than {} KB", MAX_OUTPUT_BYTES >> 10);
+        }
+        if started.elapsed() > Duration::from_secs(timeout_s) {
+            bail!("it gave no answer within {timeout_s} s (`judge_timeout_s`)");
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// With its group, as a CLI is often a script that starts the real program. It has not been reaped, so the id is still its own.
+fn end(child: &mut Child) {
+    #[cfg(unix)]
+    let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
+    let _ = child.kill();
+    let _ = child.wait();
+}
+
+fn text_of(mut file: File) -> String {
+    let mut bytes = Vec::new();
+    let _ = file.rewind().and_then(|()| file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes));
+    crate::files::decode_text(&bytes)
+}
+
+/// Why it failed. Codex echoes the question, which must not reach the error log.
+fn last_words(outputs: &[&str], question: &str) -> String {
+    let is_own = |line: &&str| !question.contains(line) && !line.contains("\"user_message\"");
+    let lines = || outputs.iter().flat_map(|output| output.lines().rev()).map(str::trim).filter(is_own);
+    let telling = lines().find(|line| line.to_lowercase().contains("error")).or_else(|| lines().next());
+    telling.map_or_else(|| "it did not say why".to_owned(), |line| safe_line(line, 200))
+}

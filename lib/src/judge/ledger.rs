@@ -1,0 +1,97 @@
+//! What has been spent and asked, over all of a user's projects.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use chrono::{DateTime, NaiveDate, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::is_within;
+use super::state::State;
+use crate::rule::Rule;
+use crate::rulebook::Rulebook;
+use crate::text::stable_hash;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ledger {
+    /// The UTC day that the counts are of.
+    day: NaiveDate,
+    calls: u32,
+    compiling_calls: u32,
+    /// The rules that were sent for a fingerprint; with the day, if the CLI gave no answer.
+    sent: BTreeMap<String, Option<NaiveDate>>,
+    /// When each rule last raised a finding.
+    alerted: BTreeMap<String, DateTime<Utc>>,
+}
+
+impl State for Ledger {
+    const FILE: &str = "ledger.json";
+}
+
+pub fn calls_today(book: &Rulebook) -> u32 {
+    Some(Ledger::read(&book.store)).filter(|it| it.day == book.now.date_naive()).map_or(0, |it| it.calls)
+}
+
+impl Ledger {
+    /// Books a call before it is made, unless the day's are used up.
+    pub(super) fn book_scoring(book: &Rulebook) -> Result<bool> {
+        Self::update(&book.store, |ledger| ledger.book_call(book))
+    }
+
+    /// As [`Self::book_scoring`], unless another job has sent the rule. A heap of imported rules may take only
+    /// half of the day's calls.
+    pub(super) fn book_compiling(book: &Rulebook, rule: &Rule) -> Result<bool> {
+        Self::update(&book.store, |ledger| {
+            ledger.turn_to(book.now.date_naive());
+            let has_room = ledger.compiling_calls < book.settings.judging.daily_call_cap.div_ceil(2);
+            let is_booked = has_room && ledger.is_unsent(book, rule) && ledger.book_call(book);
+            if is_booked {
+                ledger.compiling_calls += 1;
+                ledger.sent.insert(wording_key(book, rule), Some(book.now.date_naive()));
+            }
+            is_booked
+        })
+    }
+
+    pub(super) fn note_answered(book: &Rulebook, rule: &Rule) -> Result<()> {
+        Self::update(&book.store, |ledger| ledger.sent.insert(wording_key(book, rule), None)).map(drop)
+    }
+
+    /// A rule that got no answer, as when the user was logged out, has another chance on another day.
+    pub(super) fn is_unsent(&self, book: &Rulebook, rule: &Rule) -> bool {
+        let sent = self.sent.get(&wording_key(book, rule));
+        sent.is_none_or(|unanswered| unanswered.is_some_and(|day| day != book.now.date_naive()))
+    }
+
+    /// Whether a rule may raise a finding now, which then counts against its next.
+    pub(super) fn book_alert(book: &Rulebook, id: &str) -> Result<bool> {
+        let key = format!("{} {id}", book.project.key);
+        Self::update(&book.store, |ledger| {
+            ledger.alerted.retain(|_, then| is_within(book.settings.judging.rate_limit_hours, *then, book.now));
+            let is_free = !ledger.alerted.contains_key(&key);
+            ledger.alerted.entry(key).or_insert(book.now);
+            is_free
+        })
+    }
+
+    fn book_call(&mut self, book: &Rulebook) -> bool {
+        self.turn_to(book.now.date_naive());
+        let has_room = self.calls < book.settings.judging.daily_call_cap;
+        self.calls += u32::from(has_room);
+        has_room
+    }
+
+    fn turn_to(&mut self, day: NaiveDate) {
+        // A job that began just before midnight must not wipe the new day's count.
+        if day != self.day && day.succ_opt() != Some(self.day) {
+            (self.day, self.calls, self.compiling_calls) = (day, 0, 0);
+        }
+    }
+}
+
+/// A rule that has been reworded is a new question.
+fn wording_key(book: &Rulebook, rule: &Rule) -> String {
+    let identity = rule.uid.clone().unwrap_or_else(|| format!("{} {}", book.scope(rule.shelf), rule.atomic_id));
+    format!("{:016x}", stable_hash(format!("{identity} {} {:?}", rule.description, rule.condition).as_bytes()))
+}

@@ -1,0 +1,65 @@
+//! The only part that asks a model: it scores the rules that have no check, and writes checks for those that can have one.
+//!
+//! A hook only hands a [`Job`] to a detached `tellonce judge` and, a turn later, empties the [`inbox`].
+//! `docs/judge.md` says what is sent.
+
+mod ask;
+mod compiling;
+pub mod handover;
+pub mod inbox;
+pub mod ledger;
+mod scoring;
+mod state;
+mod verdicts;
+
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+
+pub use handover::Job;
+
+use crate::environment::Environment;
+use crate::redact::redact;
+use crate::rulebook::Rulebook;
+use crate::store::Store;
+use crate::store::records::{Compliance, Failure};
+use crate::text::{clip, one_line};
+
+/// Our name in the error log.
+const SOURCE: &str = "shadow-judge";
+/// And in the compliance log.
+pub const CHECK_SOURCE: &str = "shadow_judge";
+
+/// Does a job. Nobody watches, so a failure is also written where the dashboard shows it.
+pub fn work(env: &Environment, job: &Job) -> Result<()> {
+    let store = Store::open(env)?;
+    let book = Rulebook::at(env, store, &job.cwd, job.session_start.as_deref());
+    if !book.settings.judges() || book.settings.child_session {
+        return Ok(());
+    }
+    // A CLI that has just failed is not asked for more.
+    scoring::run(&book, job).and_then(|()| compiling::run(&book, job)).inspect_err(|error| {
+        let message = safe_line(&format!("{error:#}"), 400);
+        let _ = book.store.errors().append(&Failure { timestamp: env.now(), source: SOURCE.to_owned(), message });
+    })
+}
+
+/// `details` is a JSON object.
+fn log(book: &Rulebook, job: &Job, details: serde_json::Value) -> Result<()> {
+    book.project.compliance().append(&Compliance {
+        stamp: book.stamp(Some(job.host), &job.session, job.turn),
+        event: "Stop".to_owned(),
+        check_source: CHECK_SOURCE.to_owned(),
+        findings: Vec::new(),
+        details: details.as_object().cloned().unwrap_or_default(),
+    })
+}
+
+/// A model's or a CLI's words as one line that can open no tag and drive no terminal.
+fn safe_line(text: &str, limit: usize) -> String {
+    clip(&one_line(&redact(text)), limit).replace('<', "‹").replace('>', "›")
+}
+
+/// Either way round, as the clock may have been set back.
+fn is_within(hours: f64, then: DateTime<Utc>, now: DateTime<Utc>) -> bool {
+    (now - then).abs().as_seconds_f64() < hours * 3600.0
+}
