@@ -21,7 +21,7 @@ pub fn fingerprint(instruction: &Instruction, limits: &[String]) -> Option<Finge
     let order = without_reason(instruction.core.as_deref()?)?;
     let words = prose(order);
     let is_long = words.split(' ').count() > MAX_WORDS || words.chars().filter(is_han).count() > MAX_HAN;
-    if is_long || has("soft", &words) || order.contains(MARK) {
+    if is_long || has("soft", &words) || order.contains(MARK) || has_aside(order) {
         return None;
     }
     let compiled = |text: &str| Some(Draft::from_text(text).ok().filter(Draft::has_checks)?.fingerprint);
@@ -40,8 +40,11 @@ pub fn fingerprint(instruction: &Instruction, limits: &[String]) -> Option<Finge
     };
     let only_shows_how = !has("ask", &words) && fingerprint.checks.iter().any(overreaches);
     // Of several checks from one line, one often rests on a word that only qualifies another.
-    let allowed = if has("narrows", &words) || fingerprint.checks.len() > 1 { 0 } else { MAX_UNEXPLAINED };
-    if only_shows_how || unexplained(&words, &fingerprint) > allowed {
+    let is_hedged =
+        opens("avoid", &words) || has("narrows", &words) || opens("condition", &words) && !has("before", &words);
+    let allowed = if is_hedged || fingerprint.checks.len() > 1 { 0 } else { MAX_UNEXPLAINED };
+    if only_shows_how || bans_a_common_word(order, &words, &fingerprint) || unexplained(&words, &fingerprint) > allowed
+    {
         return None;
     }
     if limits.is_empty() { Some(fingerprint) } else { narrow::within(limits, &fingerprint) }
@@ -62,8 +65,30 @@ fn without_reason(sentence: &str) -> Option<&str> {
     (!has("exception", &prose(&sentence[at..]))).then(|| sentence[..at].trim_end_matches(','))
 }
 
+/// Whether it only mentions some of what it names: in brackets that explain, or after a colon as where to read on.
+fn has_aside(order: &str) -> bool {
+    let explains = |aside: &str| {
+        aside.contains('`') && !["never", "contrast", "exception"].iter().any(|key| opens(key, &prose(aside)))
+    };
+    let in_brackets = order.split(" (").skip(1).filter_map(|rest| rest.split(')').next()).any(explains);
+    let points_on = order.split_once(": `").is_some_and(|(before, _)| !opens("condition", &prose(before)));
+    in_brackets || points_on
+}
+
 fn is_han(letter: &char) -> bool {
     ('\u{2e80}'..='\u{9fff}').contains(letter)
+}
+
+/// "No bare `as`" is about one use of a word, and "verify nothing broke" forbids no program.
+fn bans_a_common_word(order: &str, words: &str, fingerprint: &Fingerprint) -> bool {
+    let is_short_word = |code: &str| code.len() <= 2 && code.chars().all(char::is_alphabetic);
+    fingerprint.checks.iter().any(|check| match &check.kind {
+        Kind::Content(_) => order.split('`').skip(1).step_by(2).any(is_short_word),
+        Kind::Command(it) => {
+            !it.forbid.is_empty() && has("purpose", words) && !has("never", words) && !has("contrast", words)
+        }
+        _ => false,
+    })
 }
 
 fn unexplained(words: &str, fingerprint: &Fingerprint) -> usize {
