@@ -37,6 +37,8 @@ pub struct Context {
     pub has_antecedent: bool,
     /// The remark, or one beside it, silences or resumes confirmations.
     pub sets_quiet: bool,
+    /// The remark, or one beside it, says that the work is ready for its next step.
+    pub gives_go_ahead: bool,
     /// The remark asks for a piece of work.
     pub is_task: bool,
     /// The remark says what to do in place of what the one before forbids.
@@ -80,6 +82,7 @@ pub fn contexts(remarks: &[Remark]) -> Vec<Context> {
         context.has_antecedent =
             remarks[at.saturating_sub(2)..at].iter().flat_map(|remark| remark.tokens).any(Token::is_craft);
         context.sets_quiet = remarks[at.saturating_sub(1)..].iter().take(3).any(|remark| remark.cues.has(QUIET | LOUD));
+        context.gives_go_ahead = remarks[at.saturating_sub(1)..].iter().take(3).any(|remark| remark.cues.has(GO_AHEAD));
         context.follows_rule = at > 0 && remarks[at - 1].cues.has(RULE);
     }
     contexts

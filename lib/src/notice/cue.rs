@@ -191,6 +191,19 @@ cues! {
     ONE_OFF = "one-off",
     /// "yet", "today": hints at a one-off.
     PASSING = "passing",
+    /// "I'm in a hurry", "the bug is in": a reason that will be gone tomorrow.
+    MOMENT = "moment",
+    /// "this file", "deadline": a reason that may be.
+    CIRCUMSTANCE = "circumstance",
+    /// "I need to", "the crash": the same, but only outside the prohibition itself.
+    SITUATION = "situation",
+    ALREADY = "already",
+    /// The "I'm" of "I'm rebuilding it".
+    BUSY = "busy",
+    /// "confusing": only looks like something under way.
+    TRAIT = "trait",
+    /// "we already have": looks like one of these, and lasts.
+    STANDING = "standing",
     /// "by the way": steps out of the task.
     ASIDE = "aside",
     /// "anyway": steps back into it.
@@ -223,6 +236,8 @@ cues! {
     HARM = "harm",
     /// Things that the software being built has or does.
     PRODUCT = "product",
+    /// "in S3", "days": where and how long the software keeps its data.
+    RETENTION = "retention",
     /// Words of a bug report.
     SYMPTOM = "symptom",
     /// "unused", "too many": a report in a description, though a rule may well forbid it.
@@ -245,6 +260,19 @@ cues! {
     RECONSIDERED = "reconsidered",
     PERMIT = "permit",
     NO_NEED = "no-need",
+    /// The "now" and the "to" of "you can push to release now".
+    NOW = "now",
+    TOWARDS = "towards",
+    /// "looks good": a permission beside it is for the next step only.
+    GO_AHEAD = "go-ahead",
+    /// "skip".
+    OMIT = "omit",
+    /// "feature branches", "docs-only": what an exception is typically made for.
+    SPECIAL_CASE = "special-case",
+    /// "in", "under".
+    INSIDE = "inside",
+    /// "isn't available".
+    UNAVAILABLE = "unavailable",
 
     YES = "yes",
     /// A yes only when nothing else is said.

@@ -2,8 +2,8 @@
 //!
 //! The steps, a file each: keep the user's own lines (`prose`), mark cue phrases in them (`token`,
 //! `language`, `phrases`, `compound`), find the form of each clause (`clause`), cut sentences into remarks (`remark`), see what
-//! surrounds each (`context`), judge it (`verdict`, `case`, `weigh`, `convention`),
-//! and gather the remarks of one rule (`passage`).
+//! surrounds each (`context`), judge it (`verdict`, `case`, `weigh`, `convention`, `permission`),
+//! gather the remarks of one rule (`passage`), and see whether it is only for the moment (`moment`).
 //! The cue words of every language are data, in `lib/data/notice`.
 
 mod case;
@@ -15,7 +15,9 @@ mod convention;
 mod cue;
 mod describe;
 mod language;
+mod moment;
 mod passage;
+mod permission;
 mod phrases;
 mod prose;
 mod remark;
@@ -56,7 +58,9 @@ pub fn read(message: &str, last: Option<&LastAction>) -> Reading {
     let mut waivers = Vec::new();
     for (at, (remark, context)) in remarks.iter().zip(&contexts).enumerate() {
         while saved.next_if(|passage| passage.start + passage.remarks.len() <= at).is_some() {}
-        if saved.peek().is_none_or(|passage| passage.start > at) {
+        // An exception said by itself still has to hold while the user is being asked about it.
+        let is_alone = |passage: &Passage| passage.remarks.len() == 1 && permission::makes_exception(remark, context);
+        if saved.peek().is_none_or(|passage| passage.start > at || is_alone(passage)) {
             waivers.extend(control::waivers(remark, context));
         }
     }
@@ -109,7 +113,7 @@ fn terse_correction(remarks: &[Remark], last: &LastAction) -> Option<Signal> {
     let said = describe::describe(String::new(), String::new(), &[], near);
     let filled = as_rule(&completed.statement);
     Some(Signal {
-        confidence: completed.confidence,
+        confidence: completed.confidence.min(moment::ceiling(near, &[], cue::Cues::NONE)),
         kind: said.kind,
         reason: said.reason,
         everywhere: said.everywhere,

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::clause::{Clause, Form};
 use super::context::{Context, Setting, only_widens, reproaches};
 use super::cue::*;
+use super::moment;
 use super::remark::Remark;
 use super::signal::{Confidence, SignalKind};
 use super::token::{Gap, Token, cues_of, is_ideograph};
@@ -67,15 +68,34 @@ pub fn passages<'a>(remarks: &'a [Remark<'a>], contexts: &[Context]) -> Vec<Pass
         let range = core.start - before..core.end + after;
         taken = range.end;
         let inherited = contexts[core.clone()].iter().fold(Cues::NONE, |cues, context| cues | context.inherited);
+        let mut verdict = *verdict;
+        if verdict.kind != SignalKind::Retraction {
+            let beside = neighbours(remarks, &verdicts, &range);
+            verdict.confidence = verdict.confidence.min(moment::ceiling(&remarks[range.clone()], &beside, inherited));
+        }
         passages.push(Passage {
             start: range.start,
             remarks: &remarks[range.clone()],
             verdicts: verdicts[range].to_vec(),
-            verdict: *verdict,
+            verdict,
             inherited,
         });
     }
     passages
+}
+
+/// The remarks on either side of `range` that run on with it and state no rule of their own.
+fn neighbours<'a>(
+    remarks: &'a [Remark<'a>],
+    verdicts: &[Option<Verdict>],
+    range: &Range<usize>,
+) -> Vec<&'a Remark<'a>> {
+    let runs_on = |at: usize| {
+        remarks.get(at + 1).is_some_and(|next| next.same_line(&remarks[at]) && !next.opens_with(ASIDE | RESUME))
+    };
+    let before = range.start.checked_sub(1).filter(|at| runs_on(*at));
+    let after = Some(range.end).filter(|at| runs_on(at - 1));
+    before.into_iter().chain(after).filter(|at| verdicts[*at].is_none()).map(|at| &remarks[at]).collect()
 }
 
 /// A complaint that comes with its fix is a preference.

@@ -6,7 +6,7 @@ use super::cue::*;
 use super::remark::Remark;
 use super::signal::{Confidence, SignalKind};
 use super::token::Token;
-use super::{convention, weigh};
+use super::{convention, permission, weigh};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Verdict {
@@ -22,10 +22,17 @@ pub fn verdict(remark: &Remark, context: &Context) -> Option<Verdict> {
     if is_one_off || is_to_us || context.inherited.has(REPORTED) {
         return None;
     }
+    // Taken for a retraction, an exception would drop the whole rule.
+    if permission::makes_exception(remark, context) {
+        return Some(Verdict { kind: SignalKind::Preference, confidence: Confidence::Medium });
+    }
     if let Some(confidence) = retraction(remark, context) {
         return Some(Verdict { kind: SignalKind::Retraction, confidence });
     }
     if is_reported(remark) || only_widens(remark) || remark.is_heading() && !remark.has_form(Form::is_normative) {
+        return None;
+    }
+    if tells_retention(remark, cues) {
         return None;
     }
     let stated = weigh::confidence(remark, context).max(convention::confidence(remark, context));
@@ -36,6 +43,13 @@ pub fn verdict(remark: &Remark, context: &Context) -> Option<Verdict> {
         () => SignalKind::Preference,
     };
     Some(Verdict { kind, confidence: stated.max(complaint)? })
+}
+
+/// "Files are kept in S3 for a week" tells what the software does, in the words of "tests are kept in tests/".
+fn tells_retention(remark: &Remark, cues: Cues) -> bool {
+    let describes = |clause: &Clause| matches!(clause.form, Form::Plain | Form::Layout);
+    let insists = LASTING | GENERAL | REMEMBER | PLACE | ALWAYS | NEVER | ONLY | CONTRAST | WARNING | YOU | COMPLAINT;
+    cues.has(RETENTION) && cues.has(PASSIVE) && !cues.has(insists) && remark.clauses.iter().all(describes)
 }
 
 /// Whether the directive is someone else's: "the docs say never to do that".
@@ -94,6 +108,7 @@ fn retraction(remark: &Remark, context: &Context) -> Option<Confidence> {
         () if cues.has(RELEASED) => Some(Confidence::High),
         () if relents || remark.said().any(is_lifted) => Some(Confidence::Medium),
         () if permits_for_good || remark.said().any(permits_again) => Some(Confidence::Medium),
+        () if permission::lifts_ban(remark, context) => Some(Confidence::Medium),
         () => None,
     }
 }

@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod any_text;
+mod duration;
 
 use super::*;
 use Confidence::{High, Medium};
