@@ -103,6 +103,7 @@ fn complained_about(call: &Call, signal: &Signal) -> Option<Rule> {
     let own = crate::resolve::words_of(&rule.description, &rule.fingerprint);
     let is_about_it = words.iter().filter(|word| own.contains(*word)).count() * 2 >= words.len();
     let reverses = signal.kind == SignalKind::Preference && !notice::stance(&signal.statement).unwanted.is_empty();
+    let reverses = reverses || notice::is_exception(&signal.passage);
     (is_about_it && !reverses && rule.confidence == Confidence::High).then_some(rule)
 }
 

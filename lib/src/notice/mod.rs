@@ -83,6 +83,15 @@ pub fn as_rule(text: &str) -> Signal {
     describe::describe(statement, text.trim().to_owned(), &remarks.iter().collect::<Vec<_>>(), &remarks)
 }
 
+/// Whether a passage only makes an exception to some rule, and so neither forbids anything nor repeats that rule.
+pub fn is_exception(passage: &str) -> bool {
+    let sentences = remark::plain_sentences(passage);
+    let remarks = remark::remarks(&sentences);
+    let excepts = |remark: &Remark| permission::makes_exception(remark, &context::Context::default());
+    remarks.iter().any(excepts)
+        && remarks.iter().all(|remark| excepts(remark) || !remark.has_form(clause::Form::directs))
+}
+
 fn signal_of(passage: &Passage) -> Signal {
     let stating: Vec<&Remark> = passage.stating().into_iter().map(|(_, remark)| remark).collect();
     let mut signal = describe::describe(passage.statement(), passage.text(), &stating, passage.remarks);

@@ -1,7 +1,7 @@
 //! How long a prohibition or a permission is meant to hold.
 
 use crate::notice::Confidence::{self, High, Low, Medium};
-use crate::notice::{LastAction, SignalKind, read};
+use crate::notice::{LastAction, SignalKind, is_exception, read};
 
 fn strongest(message: &str) -> Option<(Confidence, SignalKind)> {
     read(message, None).signals.iter().map(|signal| (signal.confidence, signal.kind)).max_by_key(|found| found.0)
@@ -118,6 +118,8 @@ fn a_lasting_exception_is_a_preference_to_confirm() {
         "puedes hacer force push en mis ramas",
     ];
     assert_all(&messages, |found| found == Some((Medium, SignalKind::Preference)));
+    assert!(messages.iter().all(|message| is_exception(message)));
+    assert!(!is_exception("Never use unwrap. unwrap is fine in tests."));
     assert_eq!(read("you can force push on feature branches", None).waivers.len(), 1);
 }
 
