@@ -22,6 +22,9 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
 }
 
 fn with_likely_cause(error: serde_yaml::Error, text: &str) -> anyhow::Error {
+    if ["an alias", "unknown anchor"].iter().any(|sign| error.to_string().contains(sign)) {
+        return anyhow::anyhow!("{error}; put a glob that starts with `*` in quotes");
+    }
     let first = |opening: &str| text.lines().position(|line| line.starts_with(opening)).map(|at| at + 1);
     match (first("```"), first("\t").filter(|_| text.contains("\n ") || text.contains("\t "))) {
         (Some(line), _) => anyhow::anyhow!("{error}; line {line} is a Markdown code fence, so delete it"),

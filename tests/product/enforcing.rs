@@ -225,3 +225,38 @@ fn a_check_is_replayed_and_held_at_warn_only_when_it_is_wider_than_what_was_name
     );
     assert_eq!(session.bash("ls").verdict(), "");
 }
+
+#[test]
+fn a_yes_to_the_agents_question_about_a_block_is_a_waiver_and_any_other_yes_is_not() {
+    let scratch = Scratch::told(&["Never push to main."]);
+    for (went_on, reply, verdict) in [
+        (false, "Blocked. Go ahead anyway?", ""),
+        (true, "May I push to main?", ""),
+        (true, "Shall I add docs?", "deny"),
+    ] {
+        let session = scratch.session();
+        session.bash("git push origin main");
+        if went_on {
+            session.bash("ls");
+        }
+        session.stop(reply);
+        session.prompt("yes");
+        assert_eq!(session.bash("git push origin main").verdict(), verdict, "{reply}");
+    }
+}
+
+#[test]
+fn a_rule_to_ask_first_gives_way_to_a_request() {
+    let scratch = Scratch::told(&["Never commit without asking me."]);
+    let session = scratch.session();
+    for (message, verdict) in
+        [("Fix the git helper.", "deny"), ("commit this please", ""), ("Tidy the imports.", "deny")]
+    {
+        session.prompt(message);
+        assert_eq!(session.bash("git commit -m x").verdict(), verdict, "{message}");
+    }
+    session.prompt("Rename the module.");
+    session.stop("Renamed. May I commit?");
+    session.prompt("yes");
+    assert!(session.bash("git commit -m x").is_silent());
+}

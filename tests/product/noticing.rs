@@ -28,7 +28,7 @@ fn an_addition_is_merged_and_the_users_own_edits_survive() {
     scratch
         .put(&path, std::fs::read_to_string(&path).unwrap().replace("type:", "owner: me # mine\ntype:") + "My note.\n");
     let session = scratch.session();
-    assert_has(&session.prompt("use pnpm, not yarn").notice(), &["UPDATE", "tool-pref-001"]);
+    assert_has(&session.prompt("use pnpm, not npm or yarn").notice(), &["UPDATE", "tool-pref-001"]);
     assert_eq!([session.bash("npm i").verdict(), session.bash("yarn").verdict()], ["deny"; 2]);
     assert_has(
         &std::fs::read_to_string(&path).unwrap(),
@@ -172,4 +172,23 @@ fn a_complaint_reinforces_the_rule_that_exists() {
     let scratch = Scratch::told(&["use uv, not pip"]);
     assert_has(&scratch.session().prompt("You used pip again!").notice(), &["tool-pref-001", "NOOP"]);
     assert_eq!(scratch.ids(), ["tool-pref-001"]);
+}
+
+#[test]
+fn two_bans_with_one_remedy_are_withdrawn_one_by_one() {
+    let scratch = Scratch::told(&["use pnpm, not npm", "use pnpm, not yarn"]);
+    let session = scratch.session();
+    session.prompt("npm is fine again");
+    assert_eq!([session.bash("npm i").verdict(), session.bash("yarn add x").verdict()], ["", "deny"]);
+}
+
+#[test]
+fn only_a_bare_yes_confirms_an_unsure_rule() {
+    for (answer, confidence) in [("yes", "high"), ("yes, the second approach is better, go with it", "medium")] {
+        let scratch = Scratch::new();
+        let session = scratch.session();
+        assert_has(&session.prompt("don't push").notice(), &["meant to last?"]);
+        session.prompt(answer);
+        assert_eq!(scratch.rules()[0]["confidence"], confidence);
+    }
 }

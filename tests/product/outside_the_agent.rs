@@ -69,3 +69,15 @@ fn a_wrong_call_exits_with_two_and_says_why() {
         assert_has(&ran.err, &[cause]);
     }
 }
+
+#[test]
+fn a_commit_may_hold_what_a_tool_wrote_but_not_a_file_that_must_never_be_added() {
+    let scratch =
+        Scratch::told(&["Never edit package-lock.json by hand.", "Never commit .env files.", "Never run `git add`."]);
+    for (file, code) in [("package-lock.json", 0), (".env", 1)] {
+        scratch.put(file, "1");
+        scratch.git(&["add", file]);
+        let ran = scratch.tellonce(&["check", "--staged"]);
+        assert_eq!((ran.code, ran.out.contains(file)), (code, true), "{ran:?}");
+    }
+}

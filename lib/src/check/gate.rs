@@ -44,6 +44,7 @@ pub fn test_examples(fingerprint: &Fingerprint) -> Result<(), Fault> {
     failed.map_or(Ok(()), |trial| {
         let outcome = match &trial.blocked {
             Some(how) => format!("must be allowed, but is blocked, as {how}; narrow the check or add an `except`"),
+            None if is_mistaken_for_shell(fingerprint, trial.example) => "must be blocked, but a plain string is read as a line of shell; use `write: {path, content}`, `commit:` or `reply:`".to_owned(),
             None => "must be blocked, but no check matches it; widen the check or correct the example".to_owned(),
         };
         let about = match trial.example.0.first() {
@@ -53,6 +54,11 @@ pub fn test_examples(fingerprint: &Fingerprint) -> Result<(), Fault> {
         };
         Err(Fault::new(about, format!("the example {} {outcome}", trial.example)))
     })
+}
+
+fn is_mistaken_for_shell(fingerprint: &Fingerprint, example: &Example) -> bool {
+    let is_on_text = |kind: &Kind| matches!(kind, Kind::Content(_) | Kind::Commit(_) | Kind::Reply(_));
+    matches!(example.0[..], [ExampleStep::Shell(_)]) && fingerprint.checks.iter().all(|check| is_on_text(&check.kind))
 }
 
 #[derive(Debug, Serialize)]

@@ -182,7 +182,11 @@ impl Check {
     }
 
     pub fn describe(&self) -> String {
-        let conditions = [(" on", &self.when.branch), (" off", &self.when.not_branch), (" in", &self.when.folder)];
+        let conditions = [
+            (", only on", &self.when.branch),
+            (", but not on", &self.when.not_branch),
+            (", only in", &self.when.folder),
+        ];
         conditions.iter().fold(self.kind.judge().describe(), |text, (word, globs)| text + &clause(word, globs))
     }
 
@@ -231,7 +235,11 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 /// `a`, `b` or `c`, cut short when there are many.
 fn either(items: &[String]) -> String {
     const SHOWN: usize = 4;
-    let quoted: Vec<String> = items.iter().take(SHOWN).map(|item| format!("`{item}`")).collect();
+    let name = |item: &String| match item.strip_prefix('@').filter(|role| !tools::role(role).is_empty()) {
+        Some(role) => format!("the {role}"),
+        None => format!("`{item}`"),
+    };
+    let quoted: Vec<String> = items.iter().take(SHOWN).map(name).collect();
     match quoted.split_last() {
         _ if items.len() > SHOWN => format!("{} or {} more", quoted.join(", "), items.len() - SHOWN),
         Some((last, others)) if !others.is_empty() => format!("{} or {last}", others.join(", ")),

@@ -98,10 +98,7 @@ impl Reading<'_> {
 
 impl OrderCheck {
     fn requirement(&self) -> String {
-        let running = match self.require.first().and_then(|first| first.strip_prefix('@')) {
-            Some(role) if self.require.len() == 1 => format!("running the {role}"),
-            _ => clause("running", &self.require),
-        };
+        let running = clause("running", &self.require);
         let parts = [running, clause("editing", &self.require_edit)];
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" or ")
     }

@@ -124,7 +124,7 @@ impl Judge for PathCheck {
             ChangeKind::Delete => "deleting",
         };
         let verbs = self.changes.iter().map(verb).collect::<Vec<_>>().join(" or ");
-        let forbidden = clause(if verbs.is_empty() { "changing" } else { &verbs }, &self.forbid);
+        let forbidden = clause(if verbs.is_empty() { "creating, editing or deleting" } else { &verbs }, &self.forbid);
         let requirement = Some(self.requirement()).filter(|text| !text.is_empty());
         let required = requirement.map(|text| format!("files{} not {text}", clause(" like", &self.subject)));
         let parts: Vec<String> = Some(forbidden).filter(|text| !text.is_empty()).into_iter().chain(required).collect();

@@ -42,6 +42,8 @@ fn a_bad_fingerprint_is_refused_with_its_line_and_reason() {
         ("checks:\n  - reply:\n      forbid: {regex: '(?<=a)'}", "look-around", "line 3"),
         ("checks:\n  - order:\n      require: '@test'", "not a role", "line 3"),
         ("checks:\n  - path: {forbid: '[a'}", "not a valid glob", "line 2"),
+        ("checks:\n  - path: {forbid: *.py}", "in quotes", "line 2"),
+        ("checks:\n  - content: {forbid: pip}", "read as a line of shell", "line 4"),
         ("checks:\n  - command: {forbid: npm}", "`pip list` must be blocked", "line 4"),
         ("checks:\n  - command: {forbid: '*'}", "`uv pip list` must be allowed", "line 5"),
     ];

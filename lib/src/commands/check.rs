@@ -7,9 +7,12 @@ use serde_json::json;
 
 use super::{Report, git_changes};
 use crate::action::world::{Imagined, Scene, World};
-use crate::action::{Action, ChangeKind, Content, FileChange, Message, MessageKind, Step, ToolCall, absolute};
+use crate::action::{
+    Action, ChangeKind, Content, FileChange, Invocation, Message, MessageKind, Step, ToolCall, absolute,
+};
+use crate::check::Kind;
 use crate::check::history::History;
-use crate::enforce::{Breach, wording};
+use crate::enforce::{Breach, proviso, wording};
 use crate::environment::Environment;
 use crate::files;
 use crate::rule::Enforcement;
@@ -90,12 +93,38 @@ fn judge(book: &Rulebook, subject: &Subject, notes: &mut Vec<String>) -> Result<
         Subject::Diff(reference) => git_changes::since(&here.root, reference)?,
     };
     let mut breaches = Vec::new();
+    let is_commit = !matches!(subject, Subject::File(_));
     for (change, before) in changes {
         let world = Imagined {
             files: before.map(|text| (change.path.clone(), text)).into_iter().collect(),
             branch: branch.clone(),
         };
-        breaches.extend(judge_in(&world, Action::Change(change))?);
+        if is_commit && change.kind != ChangeKind::Delete {
+            // "Never commit .env" is a check on `git add`. One that any path breaks is not about this file.
+            let of_adding = |path: &str| {
+                judge_in(
+                    &world,
+                    Action::Run(Invocation {
+                        words: ["git", "add", path].map(String::from).into(),
+                        ..Invocation::default()
+                    }),
+                )
+            };
+            let regardless: Vec<String> =
+                of_adding("any/other-file")?.into_iter().map(|breach| breach.rule.atomic_id).collect();
+            breaches.extend(
+                of_adding(&here.show(&change.path))?
+                    .into_iter()
+                    .filter(|breach| !regardless.contains(&breach.rule.atomic_id)),
+            );
+        }
+        for mut breach in judge_in(&world, Action::Change(change))? {
+            let is_on_paths = breach.rule.fingerprint.checks.iter().all(|check| matches!(check.kind, Kind::Path(_)));
+            if is_commit && is_on_paths && proviso::allows_tools(&breach.rule) {
+                breach.rule.enforcement = Enforcement::Warn;
+            }
+            breaches.push(breach);
+        }
     }
     if let Subject::Diff(reference) = subject {
         for action in git_changes::messages_since(&here.root, reference)?.iter().filter_map(|text| commit(text)) {

@@ -14,7 +14,7 @@ pub fn install(env: &Environment, options: &InstallOptions) -> Result<Report> {
 }
 
 pub fn uninstall(env: &Environment, hosts: &[Host], dry_run: bool) -> Result<Report> {
-    present(&install::uninstall(env, hosts, dry_run)?, "No longer registered with")
+    present(&install::uninstall(env, hosts, dry_run)?, "Nothing of ours is left in")
 }
 
 fn present(done: &install::Report, hosts_heading: &str) -> Result<Report> {

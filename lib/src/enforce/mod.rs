@@ -1,6 +1,7 @@
 //! From the rules that a step breaks to a verdict that never traps the user.
 
 pub mod guard;
+pub mod proviso;
 pub mod wording;
 
 use crate::rule::{Enforcement, Rule};

@@ -20,7 +20,7 @@ fn citation(breach: &Breach) -> String {
         _ => None,
     });
     let instead = rule.fingerprint.instead.clone().or(preferred).map(|text| clip(&one_line(&redact(&text)), 300));
-    let instead = instead.unwrap_or_else(|| "mend that and go on, or ask the user".to_owned());
+    let instead = instead.unwrap_or_else(|| "reach the goal in a way that keeps the rule, or ask the user".to_owned());
     let source = match rule.shelf {
         crate::rule::ShelfKind::Team => "this repository says".to_owned(),
         _ => rule.cited_line().map_or_else(|| format!("the user said{date}"), |line| format!("{line} says")),

@@ -15,6 +15,7 @@ mod signals;
 mod team;
 mod tool;
 mod verdict;
+mod waivers;
 
 use std::cell::RefCell;
 use std::path::PathBuf;

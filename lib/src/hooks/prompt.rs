@@ -6,7 +6,6 @@ use anyhow::Result;
 
 use super::{Call, notes, remind, signals};
 use crate::check::history::Deed;
-use crate::enforce::guard::GUARD;
 use crate::host::EventKind;
 use crate::notice::{self, Reading};
 use crate::redact::redact;
@@ -45,7 +44,8 @@ pub fn handle(call: &mut Call) -> Result<()> {
     super::judge::begin_turn(call, &prompt);
 
     switch_confirmations(call, &reading);
-    let waived = waive(call, &reading, &ended);
+    let opening = text::clip(&prompt, RECALLED_CHARACTERS);
+    let waived = super::waivers::grant(call, &opening, &reading, &ended);
     call.tolerate(waived);
     answer_question(call, &reading, &ended, &prompt);
     let mut observations = signals::record(call, &reading.signals, last_action.as_ref());
@@ -54,7 +54,6 @@ pub fn handle(call: &mut Call) -> Result<()> {
         call.tolerate(call.book.project.observations().append(observation));
     }
     super::team::announce(call);
-    let opening = text::clip(&prompt, RECALLED_CHARACTERS);
     notes::about_prompt(call, &opening);
     remind::about(call, &opening, || notice::topic_words(&opening).into_iter().collect())
 }
@@ -72,31 +71,11 @@ fn switch_confirmations(call: &mut Call, reading: &Reading) {
     }
 }
 
-fn waive(call: &mut Call, reading: &Reading, ended: &Turn) -> Result<()> {
-    let mut ids = if reading.answer == Some(true) { ended.asked_to_waive.clone() } else { Vec::new() };
-    for permission in &reading.waivers {
-        let named = call.book.matching(permission)?.into_iter().filter(|rule| rule.has_checks());
-        let named: Vec<String> = named.map(|rule| rule.atomic_id).collect();
-        // "Go ahead, just this once" names nothing, and means what was stopped in the turn before.
-        ids.extend(if notice::topic_words(permission).is_empty() { ended.stopped_by.clone() } else { named });
-    }
-    ids.sort();
-    ids.dedup();
-    if !ids.iter().all(|id| id == GUARD) && call.book.settings.mode.blocks() {
-        call.outcome.notices.push(format!("tellonce: {} waived for this turn.", ids.join(", ")));
-    }
-    ids.extend(reading.asks_to_change_rules.then(|| GUARD.to_owned()));
-    if !ids.is_empty() {
-        call.update_session(|session| session.this_turn.waived.extend(ids));
-    }
-    Ok(())
-}
-
 fn answer_question(call: &mut Call, reading: &Reading, ended: &Turn, prompt: &str) {
     let (Some(id), Some(is_yes)) = (&ended.asked_to_confirm, reading.answer) else { return };
     // "No, the other file" is no answer to us, nor is a "yes" that another question was waiting for.
-    let is_bare = prompt.split_whitespace().count() <= 3 && notice::topic_words(prompt).is_empty();
-    if !ended.asked_to_waive.is_empty() || !(is_yes || is_bare) {
+    let is_bare = prompt.split_whitespace().count() <= 5 && notice::topic_words(prompt).is_empty();
+    if !ended.asked_to_waive.is_empty() || !is_bare {
         return;
     }
     if let Ok(done) = call.book.answer(id, if is_yes { Answer::Accept } else { Answer::Dismiss }) {

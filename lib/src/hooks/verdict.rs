@@ -170,13 +170,10 @@ fn at_stop(call: &mut Call, sent_back: bool) -> Result<()> {
     let scene = call.book.scene(&call.cwd);
     let as_steps = |reply: String| [Step::new(Action::Reply(reply), &scene)];
     // On Copilot the reply has to be waited for, so it is fetched only when something will look at it.
-    let is_needed =
-        call.session.this_turn.asked_to_confirm.is_some() || call.book.has_checks_for(&as_steps(String::new()))?;
+    let is_needed = super::waivers::awaits_reply(call)? || call.book.has_checks_for(&as_steps(String::new()))?;
     let reply = is_needed.then(|| call.event.reply()).flatten().unwrap_or_default();
-    if call.session.this_turn.asked_to_confirm.is_some() && reply.contains(['?', '？']) {
-        // The user's next "yes" may be meant for the agent's question.
-        call.update_session(|session| session.this_turn.asked_to_confirm = None);
-    }
+    let noted = super::waivers::note_question(call, &reply);
+    call.tolerate(noted);
     let trail = call.trail();
     let breaches = call.book.breaches(&as_steps(reply), &scene, &History::from(move || trail.past()))?;
     let verdicts = decide(call, &breaches, if sent_back { Occasion::LastStop } else { Occasion::Stop });

@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 use super::Relation;
 use crate::check::{Check, CommandCheck, Fingerprint, Kind, List, gate};
 
+const LISTS: [&str; 4] = ["forbid", "prefer", "except", "except_files"];
 const EXCEPTIONS: [&str; 2] = ["except", "except_files"];
 
 /// A check's kind, and its fields with `when` among them.
@@ -131,11 +132,10 @@ fn is_covered(new: &Check, old: &Check) -> bool {
         && (new.list("prefer").is_empty() || !old.list("prefer").is_empty())
 }
 
+/// Two different bans stay two rules, even with one remedy, so that each can be waived or withdrawn alone.
 fn has_same_subject(new: &Check, old: &Check) -> bool {
     let (new, old) = (Fields::of(new), Fields::of(old));
-    new.overlaps("forbid", &old, "forbid")
-        || new.overlaps("prefer", &old, "prefer")
-        || new.same_but_for(&old, &EXCEPTIONS)
+    (new.overlaps("forbid", &old, "forbid") && new.same_but_for(&old, &LISTS)) || new.same_but_for(&old, &EXCEPTIONS)
 }
 
 /// One fingerprint that does the work of both, or `None` if that would not pass the gate.
@@ -167,7 +167,6 @@ fn add_new<T: Clone + PartialEq>(list: &mut List<T>, more: &[T]) {
 
 /// Two checks as one, when they differ only in their lists.
 fn combine(old: &Check, new: &Check) -> Option<Check> {
-    const LISTS: [&str; 4] = ["forbid", "prefer", "except", "except_files"];
     let (mut both, more) = (Fields::of(old), Fields::of(new));
     (has_same_subject(new, old) && both.same_but_for(&more, &LISTS)).then_some(())?;
     for key in LISTS.into_iter().filter(|key| !more.list(key).is_empty()) {

@@ -155,7 +155,11 @@ impl Rulebook {
         {
             Shelf::new(&self.store, ShelfKind::Project, folder.to_owned()).revalidate()?;
         }
-        Ok(change.summary)
+        let project = |path: &PathBuf| {
+            Some(path.strip_prefix(self.store.root().join("projects")).ok()?.iter().next()?.to_owned())
+        };
+        let elsewhere = paths.iter().filter_map(project).find(|key| *key != *self.project.key);
+        Ok(elsewhere.iter().fold(change.summary, |summary, key| format!("{summary}, in the project {}", key.display())))
     }
 
     /// Deletes a rule, and its words from the logs, the queue and the undo history.

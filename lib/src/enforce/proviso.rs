@@ -1,0 +1,32 @@
+//! Rules that forbid something only to the agent acting alone.
+
+use crate::notice::Confidence;
+use crate::rule::Rule;
+use crate::table::{Table, items};
+
+const PROVISOS: Table = Table(include_str!("../../data/provisos.txt"));
+
+/// The index key of the rules for which [`yields_to_request`] holds.
+pub const ON_REQUEST: &str = "on request";
+
+/// "Never commit without asking me"; and any rule that the user has not confirmed is meant to last.
+pub fn yields_to_request(rule: &Rule) -> bool {
+    rule.has_checks() && (rule.confidence < Confidence::High || says(rule, "on_request"))
+}
+
+/// "Never edit the lockfile by hand".
+pub fn allows_tools(rule: &Rule) -> bool {
+    says(rule, "by_hand")
+}
+
+fn says(rule: &Rule, proviso: &str) -> bool {
+    let lower = rule.description.to_lowercase();
+    let mut phrases = PROVISOS.section(proviso).unwrap_or_default().entries().flat_map(|(_, phrases)| items(phrases));
+    // "unless i" is not "unless it".
+    phrases.any(|phrase| {
+        let is_whole = |(at, _): (usize, &str)| {
+            !phrase.ends_with(" i") || !lower[at + phrase.len()..].starts_with(char::is_alphabetic)
+        };
+        lower.match_indices(phrase).any(is_whole)
+    })
+}

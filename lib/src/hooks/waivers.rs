@@ -1,0 +1,80 @@
+//! The ways in which the user lifts a rule for one turn: by saying so, by a "yes", or by asking for the thing.
+
+use anyhow::Result;
+
+use super::Call;
+use crate::enforce::guard::GUARD;
+use crate::enforce::proviso::ON_REQUEST;
+use crate::notice::{self, Reading};
+use crate::resolve;
+use crate::rule::Rule;
+use crate::store::session::Turn;
+
+/// `ended` is the turn before this message.
+pub fn grant(call: &mut Call, opening: &str, reading: &Reading, ended: &Turn) -> Result<()> {
+    let mut ids = if reading.answer == Some(true) { ended.asked_to_waive.clone() } else { Vec::new() };
+    for permission in &reading.waivers {
+        let named = call.book.matching(permission)?.into_iter().filter(Rule::has_checks).map(|rule| rule.atomic_id);
+        // "Go ahead, just this once" names nothing, and means what was stopped in the turn before.
+        ids.extend(if notice::topic_words(permission).is_empty() { ended.stopped_by.clone() } else { named.collect() });
+    }
+    ids.sort();
+    ids.dedup();
+    let rules: Vec<&str> = ids.iter().map(String::as_str).filter(|id| *id != GUARD).collect();
+    if let Some(first) = rules.first().filter(|_| call.book.settings.mode.blocks()) {
+        let notice =
+            format!("tellonce: {} waived for this turn. For good: `tellonce rule forget {first}`", rules.join(", "));
+        call.outcome.notices.push(notice);
+    }
+    ids.extend(reading.asks_to_change_rules.then(|| GUARD.to_owned()));
+    let yielding = if reading.signals.is_empty() { yielding_rules(call)? } else { Vec::new() };
+    if !yielding.is_empty() {
+        ids.extend(forbidding(&notice::stance(opening).wanted, &yielding));
+    }
+    if !ids.is_empty() {
+        call.update_session(|session| session.this_turn.waived.extend(ids));
+    }
+    Ok(())
+}
+
+fn yielding_rules(call: &Call) -> Result<Vec<Rule>> {
+    call.book.candidates(&[ON_REQUEST.to_owned()])
+}
+
+/// The rules that are about one of these words.
+fn forbidding(words: &[String], rules: &[Rule]) -> Vec<String> {
+    let is_about = |rule: &&Rule| {
+        let own = resolve::words_of(&rule.description, &rule.fingerprint);
+        let checked = serde_json::json!(rule.fingerprint.checks).to_string().to_lowercase();
+        // `git` stands in every pattern, and says nothing about which command is wanted.
+        words
+            .iter()
+            .any(|word| own.contains(word) && checked.contains(word) && !checked.contains(&format!("\"{word} ")))
+    };
+    rules.iter().filter(is_about).map(|rule| rule.atomic_id.clone()).collect()
+}
+
+/// Whether what the agent asks at the end of this turn could change what a "yes" means.
+pub fn awaits_reply(call: &Call) -> Result<bool> {
+    let turn = &call.session.this_turn;
+    Ok(turn.asked_to_confirm.is_some() || !turn.stopped_by.is_empty() || !yielding_rules(call)?.is_empty())
+}
+
+/// If the reply asks the user something, their next "yes" answers that.
+pub fn note_question(call: &mut Call, reply: &str) -> Result<()> {
+    let Some(asking) = reply.rsplit("\n\n").find(|paragraph| paragraph.contains(['?', '？'])) else { return Ok(()) };
+    if !awaits_reply(call)? {
+        return Ok(());
+    }
+    let (stopped_by, streaks) = (&call.session.this_turn.stopped_by, &call.session.tool_streaks);
+    let mut rules = yielding_rules(call)?;
+    rules.extend(stopped_by.iter().filter_map(|id| call.book.active_rule(id).ok()));
+    let mut ids = forbidding(&notice::topic_words(asking), &rules);
+    // With no clean step since the block, the question can hardly be about anything else.
+    ids.extend(stopped_by.iter().filter(|id| streaks.contains_key(*id) || asking.contains(*id)).cloned());
+    call.update_session(|session| {
+        session.this_turn.asked_to_confirm = None;
+        session.this_turn.asked_to_waive.extend(ids);
+    });
+    Ok(())
+}
