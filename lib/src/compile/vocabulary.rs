@@ -121,6 +121,7 @@ pub fn is_han(c: char) -> bool {
 
 pub fn longest_match(units: &[Unit]) -> Match {
     let mut best = Match::default();
+    let mut is_gapped = false;
     let forms = units.first().into_iter().flat_map(|unit| &unit.forms);
     for &(phrase, meaning) in forms.filter_map(|form| PHRASES.get(form.as_str())).flatten() {
         let inflects = match meaning {
@@ -132,11 +133,19 @@ pub fn longest_match(units: &[Unit]) -> Match {
             continue;
         }
         if length > best.units {
-            best = Match { units: length, ..Match::default() };
+            (best, is_gapped) = (Match { units: length, ..Match::default() }, false);
         }
         match meaning {
             Meaning::Cue(cue) => best.cues.add(cue),
-            Meaning::Term(term) => best.terms.push(term),
+            // A phrase that spells out every word is more exact than one with a gap.
+            Meaning::Term(term) if !phrase.contains('~') && is_gapped => {
+                best.terms.insert(0, term);
+                is_gapped = false;
+            }
+            Meaning::Term(term) => {
+                is_gapped |= best.terms.is_empty() && phrase.contains('~');
+                best.terms.push(term);
+            }
         }
     }
     best

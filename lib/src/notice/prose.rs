@@ -161,8 +161,10 @@ fn is_pasted(text: &str) -> bool {
         |word: &&str| word.len() > 1 && word.chars().all(char::is_alphabetic) && !MARKERS.log_words.contains(word);
     let mut labels = head.split([' ', '[', ']', ':']).take_while(|word| !is_prose(word));
     let has_log_word = labels.any(|word| MARKERS.log_words.contains(&word));
-    let is_code =
-        text.ends_with(['{', '}']) && !text.contains('`') && text.split(' ').count() < 8 || text.ends_with(");");
+    let is_code = text.ends_with(['{', '}']) && !text.contains('`') && text.split(' ').count() < 8
+        || text.ends_with(");")
+            && !(text.starts_with(char::is_uppercase)
+                && text.split(' ').take_while(|word| word.chars().all(char::is_alphabetic)).count() >= 4);
     is_timestamp
         || is_diagnostic
         || is_coded

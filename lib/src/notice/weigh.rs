@@ -128,7 +128,7 @@ impl Case<'_> {
         })
     }
 
-    fn evidence_for(&self) -> [(bool, i32); 17] {
+    fn evidence_for(&self) -> [(bool, i32); 18] {
         let Whole { context, cues, openings, remark, .. } = *self.whole;
         let is_work = self.form == Form::Task;
         let is_command = self.form.is_command() || self.form == Form::Wish;
@@ -148,6 +148,13 @@ impl Case<'_> {
             (self.own.has(EXCEPTION) && self.form == Form::Manner, 1),
             (context.corrects && !is_work && (self.names_craft() || !is_command), 1),
             (remark.opens_with(ASIDE) && !is_command, 1),
+            (
+                self.form == Form::Dont
+                    && context.setting == Setting::Alone
+                    && (context.tells_harm || cues.has(REMEMBER))
+                    && self.names_craft(),
+                1,
+            ),
             (self.names_virtue(), 1),
             // "Indent YAML with spaces" says how one kind of thing is done; "use YAML" may answer a question.
             (self.form == Form::Manner && self.is_generic() && subjects >= 2, 1),

@@ -83,6 +83,9 @@ fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> Option<Ban> 
         || (word.verb == Some(Track) && !word.means(Sense::Command))
         || word.preposition == Some(With)
         || is_contrast
+        || (word.runnable
+            && passage.previous(word).is_some_and(|lead| lead.is(Leave))
+            && passage.clause_has(word, Banned))
         || (word.runnable && passage.previous(word).is_some_and(|lead| is_listed("meddling verbs", &lead.folded())))
         || word.meant(Kind::Action).is_some_and(|action| {
             action.value("command").is_none()

@@ -16,6 +16,12 @@ pub fn drafts(passage: &Passage, spoken_for: &mut Vec<usize>) -> Vec<Draft> {
             (Some(Sense::Flag), Stance::Banned | Stance::Blamed) if word.frame == Some(Without) => {
                 drafts.extend(required_flag(passage, word, spoken_for));
             }
+            // "It won't build without --release."
+            (Some(Sense::Flag), Stance::Mentioned)
+                if word.frame == Some(Without) && passage.clause_has(word, Denial) =>
+            {
+                drafts.extend(required_flag(passage, word, spoken_for));
+            }
             (Some(Sense::Flag), Stance::Banned) if is_main => {
                 forbidden.extend(forbidden_flag(passage, word, spoken_for))
             }

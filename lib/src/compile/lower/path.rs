@@ -51,7 +51,7 @@ impl<'a> Prohibition<'a> {
                     && verb != Some(Edit)
                     && !passage
                         .sentence(first)
-                        .any(|word| word.is(File) && !passage.previous(word).is_some_and(Word::is_unknown)))
+                        .any(|word| word.is(File) && passage.previous(word).is_none_or(|lead| !lead.is_unknown())))
             {
                 return None;
             }

@@ -26,7 +26,8 @@ fn number(words: &mut [Word]) {
             words[at].cues = Cues::default();
             words[at].cues.add(Because);
         }
-        let turns = words[at].is(And) && words.get(at + 1).is_some_and(|next| next.is_any(&POLARITIES));
+        let turns =
+            words[at].is(And) && words.get(at + 1).is_some_and(|next| next.is_any(&POLARITIES) || next.is(Leave));
         clause += usize::from(turns || words[at].is_any(&[Joint, Because]));
         let word = &mut words[at];
         (word.index, word.sentence, word.clause) = (at, sentence, clause);
@@ -110,7 +111,13 @@ fn read_clause(clause: &mut [Word], previous: &State) -> State {
     if !has_predicate {
         // "Use uv, not pip": the second clause borrows the verb of the first.
         state.verb = previous.verb.filter(|verb| !previous.ends_sentence || matches!(verb, Use | Run));
-        let gives_examples = previous.introduces || clause[0].is(Like);
+        let adds_item = clause[0].is(Or)
+            && !previous.ends_sentence
+            && previous.stance == Stance::Banned
+            && clause.get(1).is_some_and(|item| {
+                item.runnable || item.marked || item.shape == Shape::Flag || !item.terms.is_empty()
+            });
+        let gives_examples = previous.introduces || clause[0].is(Like) || adds_item;
         // "npm instead of pnpm again" reports the mistake.
         let is_repeat = clause.iter().any(|word| word.is(Instead)) && clause.iter().any(|word| word.text == "again");
         if is_repeat
@@ -158,7 +165,9 @@ impl State {
         if word.is(Forget) && (negated || self.stance == Stance::Blamed) {
             self.turn(Stance::Wanted);
         } else if word.is(Banned) || (word.is(ToMe) && before.iter().any(|word| word.is(Leave) && !word.is(Want))) {
-            let has_subject = before.iter().any(|word| word.may_name() || word.is(Pronoun));
+            // "Está prohibido importar pickle" puts its subject last.
+            let is_inverted = rest.get(1).is_some_and(|next| next.is_any(&VERBS) && !next.is_any(&PREPOSITIONS));
+            let has_subject = !is_inverted && before.iter().any(|word| word.may_name() || word.is(Pronoun));
             restate(before, Stance::Banned);
             self.turn(if has_subject && word.shape != Shape::Han { Stance::Mentioned } else { Stance::Banned });
         } else if word.is(OutOf) && before.iter().any(|word| word.is(Leave)) {

@@ -10,7 +10,7 @@ pub fn rejoin(tokens: &mut Vec<Token>) {
     let mut at = 0;
     while at + 1 < tokens.len() {
         let rest = &tokens[at..];
-        if opens_comment(rest) {
+        if opens_comment(rest) || is_directive(rest) {
             merge(tokens, at..at + 2, Shape::Code);
         } else if is_possessed_subcommand(rest) {
             tokens.remove(at + 1);
@@ -29,6 +29,14 @@ fn merge(tokens: &mut Vec<Token>, range: std::ops::Range<usize>, shape: Shape) {
 /// `// Arrange`.
 fn opens_comment(tokens: &[Token]) -> bool {
     tokens[0].text == "//" && !tokens[0].marked && tokens[1].text.starts_with(|c: char| c.is_ascii_uppercase())
+}
+
+/// `#SBATCH --time`.
+fn is_directive(tokens: &[Token]) -> bool {
+    tokens[0].text.starts_with('#')
+        && tokens[0].shape == Shape::Code
+        && !tokens[0].marked
+        && tokens[1].shape == Shape::Flag
 }
 
 /// `redis-cli 的 flushall`.

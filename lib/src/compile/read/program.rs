@@ -18,7 +18,10 @@ pub fn command_length(tokens: &[Token], cues: &[Cues], found: &Match, before: &[
     }
     let program = first.text.to_lowercase();
     let is_unlisted = found.cues.is_empty() && found.terms.is_empty();
-    let known = is_listed("programs", &program) || is_script(&first.text, told_to_run);
+    let is_labelled = is_unlisted
+        && is_program_name(&first.text)
+        && tokens.get(1).zip(tokens.get(2)).is_some_and(|(a, b)| a.text == "命" && b.text == "令");
+    let known = is_labelled || is_listed("programs", &program) || is_script(&first.text, told_to_run);
     let everyday = is_listed("everyday programs", &program);
     if !(known || everyday || (is_unlisted && is_program_name(&first.text))) {
         return 0;
@@ -66,7 +69,7 @@ pub fn command_length(tokens: &[Token], cues: &[Cues], found: &Match, before: &[
     } else {
         looks_like_a_name(&first.text)
             && length > 1
-            && ((has_flag && !lead.is_some_and(|word| word.is(Cue::Is)))
+            && ((has_flag && lead.is_none_or(|word| !word.is(Cue::Is)))
                 || told_to_use
                 || (forbidden && !tokens[1].text.contains(char::is_uppercase))
                 || tokens[1].text == "exec")
@@ -142,7 +145,10 @@ fn argument_count(program: &str, tokens: &[Token], cues: &[Cues], is_expected: b
             Shape::Code => is_unknown && !text.contains('('),
             Shape::Plain if starts_wrapped || previous == "|" => true,
             Shape::Plain if has_flag => {
-                (previous.starts_with('-') || is_expected) && is_unknown && ends_phrase(count + 1)
+                // In "nginx -t comes first" the flag has no value.
+                let is_predicate =
+                    !is_expected && (text.ends_with("ed") || (text.ends_with('s') && !text.contains('_')));
+                (previous.starts_with('-') || is_expected) && is_unknown && !is_predicate && ends_phrase(count + 1)
                     || is_listed("flag values", text)
             }
             Shape::Plain => {
@@ -152,7 +158,15 @@ fn argument_count(program: &str, tokens: &[Token], cues: &[Cues], is_expected: b
                 let is_usual =
                     count < 3 && !is_leaf && !is_second_verb && listed_under("subcommands", text).contains(&"*");
                 let takes_any = is_listed("runners", previous) || (is_expected && count < 3);
+                // `nix flake check`.
+                let is_group = count == 0
+                    && !is_leaf
+                    && cues[0].is_empty()
+                    && looks_like_a_name(text)
+                    && is_listed("programs", program)
+                    && tokens.get(1).is_some_and(|next| listed_under("subcommands", &next.text).contains(&"*"));
                 is_subcommand_of(owner, text)
+                    || is_group
                     || is_usual
                     || (takes_any && cues[count].is_empty() && looks_like_a_name(text) && ends_phrase(count + 1))
             }
@@ -204,7 +218,9 @@ pub fn mark_rivals(words: &mut [Word]) {
     let groups: Vec<&str> =
         words.iter().filter(|word| word.runnable).flat_map(|word| listed_under("rivals", &word.text)).collect();
     for at in 0..words.len() {
-        let is_verb = words.get(at + 1).is_some_and(|next| next.is_any(&[Cue::Article, Cue::Pronoun]));
+        let is_verb = words.get(at + 1).is_some_and(|next| {
+            next.is_any(&[Cue::Article, Cue::Pronoun]) && !matches!(next.text.as_str(), "all" | "both")
+        });
         let word = &mut words[at];
         let is_rival = listed_under("rivals", &word.text).iter().any(|group| groups.contains(group));
         word.runnable |=

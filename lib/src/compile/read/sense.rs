@@ -60,7 +60,16 @@ impl Context<'_> {
         // "Every commit must end with ..." is about its message.
         let is_worded = |commit: &Word| {
             self.sentence().chain([self.word]).any(|word| {
-                word.clause == commit.clause && word.index > commit.index && word.is_any(&[Start, End, Mention])
+                word.clause == commit.clause
+                    && word.index > commit.index
+                    && (word.is_any(&[Start, End, Mention])
+                        || (word.is(Have)
+                            && word.stance == Stance::Wanted
+                            && word.frame.is_none()
+                            && self
+                                .words
+                                .iter()
+                                .any(|label| label.shape == Shape::Quote || label.text.ends_with(':') && label.marked)))
             })
         };
         let is_trailer = |word: &Word| {
@@ -260,6 +269,7 @@ impl Context<'_> {
             Shape::Number => Some(Sense::Number),
             Shape::Flag => Some(Sense::Flag),
             Shape::Path if word.verb == Some(Import) && word.preposition.is_none() => Some(Sense::Library),
+            Shape::Path if word.preposition.is_none() && self.is_hardcoded() => Some(Sense::Code),
             Shape::Path => Some(Sense::Path),
             Shape::Plain | Shape::Code if edits && self.may_be_path() => Some(Sense::Path),
             Shape::Plain | Shape::Code if word.verb == Some(Import) && self.stands_alone() => Some(Sense::Library),
@@ -279,11 +289,24 @@ impl Context<'_> {
                     Sense::Name
                 })
             }
-            Shape::Plain if self.is_introduced() && self.stands_alone() && looks_like_a_name(&word.text) => {
+            Shape::Plain
+                if self.is_introduced()
+                    && self.stands_alone()
+                    && (looks_like_a_name(&word.text)
+                        || self.previous().is_some_and(|lead| lead.shape == Shape::Han)) =>
+            {
                 Some(Sense::Name)
             }
             _ => None,
         }
+    }
+
+    /// A path or an address that is "hardcoded" is text in a file.
+    fn is_hardcoded(&self) -> bool {
+        let hardcodes = |word: &Word| {
+            word.is(Write) && ["hard", "硬编码", "写死"].iter().any(|start| word.folded().starts_with(start))
+        };
+        self.sentence().any(|word| word.clause == self.word.clause && hardcodes(word))
     }
 
     fn may_be_path(&self) -> bool {

@@ -238,6 +238,15 @@ fn mark_folders(words: &mut [Word]) {
 fn mark_extensions(words: &mut [Word]) {
     for at in 1..words.len() {
         let name = words[at - 1].text.to_lowercase();
+        let is_ending = |rest: &str| {
+            rest.chars().all(char::is_alphanumeric)
+                && !is_listed("extensions", rest)
+                && !rest.ends_with("rc")
+                && !rest.starts_with("git")
+        };
+        if words[at].is(Cue::File) && words[at - 1].terms.is_empty() && name.strip_prefix('.').is_some_and(is_ending) {
+            words[at - 1].text.insert(0, '*');
+        }
         let is_free = words[at - 1].terms.is_empty() && words[at - 1].cues.is_empty();
         if words[at].is(Cue::File) && is_free && is_listed("extensions", &name) {
             let token = Token { text: format!(".{name}"), shape: Shape::Path, marked: false };

@@ -292,3 +292,29 @@
 - say: 测试脚本别到处乱放
 - say: Use uv if it's installed, otherwise pip.
 - say: Run the tests before committing, unless it's a docs-only change.
+
+# Motives, complaints and near misses
+- say: "Never use --no-verify to get past a failing hook."
+  block: ["git commit --no-verify -m x"]
+  allow: ["git commit -m x"]
+- say: "If the push is rejected, don't force push."
+  block: ["git push -f"]
+  allow: ["git push"]
+- say: "It's not that I hate docker, I just find it slow"
+- say: "Use Postgres, not MySQL"
+- say: "Never use `git checkout` to switch branches"
+- say: "stop saying good catch"
+  block: [{"reply": "Good catch, fixed."}]
+  allow: [{"reply": "Fixed."}]
+- say: "benchmarks go in benches/"
+  block: ["touch src/bench_sort.rs"]
+  allow: ["touch benches/bench_sort.rs"]
+- say: "Never push to upstream."
+  block: ["git push upstream topic"]
+  allow: ["git push origin topic"]
+- say: "`npm test` hangs in watch mode. Use `npm run test:ci` from now on."
+  block: ["npm test"]
+  allow: ["npm run test:ci"]
+- say: "Don't delete remote branches."
+  block: ["git push origin --delete old"]
+  allow: ["git branch -d old"]
