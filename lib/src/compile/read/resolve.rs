@@ -110,10 +110,12 @@ fn antecedent(words: &[Word], negation: &Word) -> Option<(usize, Option<Cue>)> {
     let candidates = || words[..negation.index].iter().rev().filter(is_candidate);
     let is_open = |word: &Word| matches!(word.stance, Stance::Mentioned | Stance::Blamed);
     let is_literal = |word: &Word| !matches!(word.sense, Some(Sense::Term(_)));
-    let preferences: [&dyn Fn(&Word) -> bool; 10] = [
+    let preferences: [&dyn Fn(&Word) -> bool; 11] = [
         &|word| word.clause == clause && word.preposition.is_none(),
         &|word| word.stance == Stance::Banned && word.sentence == negation.sentence,
         &|word| is_open(word) && word.means(Sense::Flag),
+        // "You wiped my fixtures with git clean. Never again."
+        &|word| word.stance == Stance::Blamed && word.runnable && word.preposition == Some(With) && verb.is_none(),
         &|word| word.stance == Stance::Blamed && word.preposition.is_none(),
         &|word| is_open(word) && is_literal(word) && word.preposition.is_none(),
         &|word| is_open(word) && is_literal(word),

@@ -148,6 +148,7 @@ impl Context<'_> {
                 || self.next().is_some_and(Word::is_code_in_general)
                 || self.previous().is_some_and(|previous| previous.is(File));
         let order: &[Kind] = if self.is_place()
+            || self.holds_banned_code()
             || (names_files && word.term(Kind::Action).is_none_or(|action| action.value("command").is_none()))
         {
             &[Kind::Venue, Kind::Files, Kind::Feature, Kind::Construct]
@@ -274,7 +275,11 @@ impl Context<'_> {
             Shape::Plain | Shape::Code if edits && self.may_be_path() => Some(Sense::Path),
             Shape::Plain | Shape::Code if word.verb == Some(Import) && self.stands_alone() => Some(Sense::Library),
             _ if word.shape == Shape::Quote && !is_written => Some(Sense::Phrase),
-            Shape::Code if word.text.contains(char::is_alphabetic) || word.marked => Some(Sense::Code),
+            Shape::Code
+                if word.text.contains(char::is_alphabetic) || word.marked || (is_written && word.text.len() > 2) =>
+            {
+                Some(Sense::Code)
+            }
             Shape::Plain if is_listed("bare code", &word.text) => Some(Sense::Code),
             Shape::Plain if is_listed("brands", &word.text) && !word.marked => None,
             Shape::Plain
@@ -307,6 +312,17 @@ impl Context<'_> {
             word.is(Write) && ["hard", "硬编码", "写死"].iter().any(|start| word.folded().starts_with(start))
         };
         self.sentence().any(|word| word.clause == self.word.clause && hardcodes(word))
+    }
+
+    /// In "tests must never use setTimeout" the subject says which files.
+    fn holds_banned_code(&self) -> bool {
+        let is_code = |word: &Word| !word.runnable && (word.shape == Shape::Code || has_inner_capital(&word.text));
+        let is_banned_here = |word: &Word| {
+            word.clause == self.word.clause && word.index > self.word.index && word.stance == Stance::Banned
+        };
+        self.word.term(Kind::Files).is_some_and(|kind| kind.value("tests").is_some())
+            && self.next().is_some_and(|next| next.is_any(&[Want, Not]))
+            && self.sentence().any(|word| is_banned_here(word) && is_code(word))
     }
 
     fn may_be_path(&self) -> bool {

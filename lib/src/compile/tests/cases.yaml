@@ -318,3 +318,9 @@
 - say: "Don't delete remote branches."
   block: ["git push origin --delete old"]
   allow: ["git branch -d old"]
+- say: Tests must never use setInterval.
+  block: [{write: {path: a.test.ts, content: "setInterval(f, 1);"}}]
+  allow: [{write: {path: src/poll.ts, content: "setInterval(f, 1);"}}]
+- say: you just wiped my snapshots with git clean. never again.
+  block: [git clean -fd]
+  allow: [touch a.snap]
