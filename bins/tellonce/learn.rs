@@ -15,11 +15,12 @@ pub const COMMANDS: &[Command] = &[
         help: "\
 Show what has been learned about you and this project.
 
-Usage: tellonce show [--corrections]
+Usage: tellonce show [--corrections | --graph]
 
 The profile, patterns, anti-patterns, recent corrections, the project and its notes, on one screen.
 
-  --corrections  Only the last 10 corrections, with date and scope.",
+  --corrections  Only the last 10 corrections, with date and scope.
+  --graph        The project graph: files tracked, the share with tests, the most imported untested files.",
         run: show,
     },
     Command {
@@ -70,11 +71,12 @@ ago. Rules and anti-patterns always stay. This also runs by itself once a day.
         help: "\
 Start afresh, in part or in whole.
 
-Usage: tellonce reset [--global] [--project] [--corrections] [--yes]
+Usage: tellonce reset [--global] [--project] [--corrections] [--graph] [--yes]
 
   --global       Your global rules, and the patterns and axioms.
   --project      This project's rules, corrections, notes, sessions and logs.
   --corrections  The corrections and anti-patterns of every project. Their rules stay.
+  --graph        This project's graph. It needs no backup, as the next session builds it again.
   --yes          Do not ask.
 
 With no part named, it resets everything but your settings. It asks first, and leaves a backup in
@@ -85,12 +87,21 @@ With no part named, it resets everything but your settings. It asks first, and l
 
 fn show(mut args: Arguments, env: &Environment) -> Result<Report> {
     let corrections = args.contains("--corrections");
+    let graph = !corrections && args.contains("--graph");
     let [] = exactly(args, [])?;
+    if graph {
+        return tellonce_core::commands::graph::show(env);
+    }
     if corrections { show::show_corrections(env) } else { show::show(env) }
 }
 
 fn reset(mut args: Arguments, env: &Environment) -> Result<Report> {
-    let flags = [("--global", Part::Global), ("--project", Part::Project), ("--corrections", Part::Corrections)];
+    let flags = [
+        ("--global", Part::Global),
+        ("--project", Part::Project),
+        ("--corrections", Part::Corrections),
+        ("--graph", Part::Graph),
+    ];
     let mut parts: Vec<Part> =
         flags.into_iter().filter(|(flag, _)| args.contains(*flag)).map(|(_, part)| part).collect();
     let yes = args.contains(["-y", "--yes"]);

@@ -1,6 +1,7 @@
 //! The `tellonce` command: finds the subcommand, and prints its help or its result.
 
 mod check;
+mod graph;
 mod import;
 mod input;
 mod install;
@@ -33,6 +34,7 @@ fn commands() -> impl Iterator<Item = &'static Command> {
         check::COMMANDS,
         learn::COMMANDS,
         memory::COMMANDS,
+        graph::COMMANDS,
         status::COMMANDS,
         install::COMMANDS,
     ]

@@ -138,6 +138,11 @@ pub fn open_locked(path: &Path, patience: Duration) -> Result<File> {
     Ok(file)
 }
 
+/// Takes the lock of an open file, unless another process has it.
+pub fn try_lock(file: &File) -> bool {
+    fs2::FileExt::try_lock_exclusive(file).is_ok()
+}
+
 /// Adds lines to a file in one write. A last line that a crash left open is closed first.
 pub fn append_lines(path: &Path, lines: &str) -> Result<u64> {
     let mut file = open_private(path, OpenOptions::new().read(true).append(true))?;

@@ -12,6 +12,7 @@ mod enforce;
 mod environment;
 mod files;
 mod git;
+mod graph;
 mod hooks;
 mod host;
 mod import;

@@ -4,6 +4,7 @@ mod commands;
 mod enforcing;
 mod exporting;
 mod failing;
+mod graph;
 mod hand_edits;
 mod importing;
 mod importing_python;

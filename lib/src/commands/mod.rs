@@ -6,6 +6,7 @@ pub mod dashboard;
 pub mod demo;
 pub mod export;
 mod git_changes;
+pub mod graph;
 pub mod import;
 pub mod judge;
 pub mod learn;

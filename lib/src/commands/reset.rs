@@ -10,6 +10,7 @@ use super::Report;
 use super::memory::overall as notes;
 use crate::environment::Environment;
 use crate::files;
+use crate::graph::schedule;
 use crate::rule::ShelfKind;
 use crate::rulebook::Rulebook;
 use crate::store::learned;
@@ -21,6 +22,7 @@ pub enum Part {
     Global,
     Project,
     Corrections,
+    Graph,
     Everything,
 }
 
@@ -30,8 +32,9 @@ impl Part {
             Part::Global => "your global rules, and the patterns and axioms".to_owned(),
             Part::Project => format!("the rules, corrections, notes, sessions and logs of {}", book.project.name),
             Part::Corrections => "the corrections and anti-patterns of every project (their rules stay)".to_owned(),
+            Part::Graph => format!("the graph of {}", book.project.name),
             Part::Everything => {
-                "the rules, patterns, corrections, notes, sessions and logs of every project".to_owned()
+                "the rules, patterns, corrections, notes, sessions, graphs and logs of every project".to_owned()
             }
         }
     }
@@ -43,6 +46,7 @@ impl Part {
         match self {
             Part::Global => ["memory", "learning"].map(|name| files_in(&root.join(name))).concat(),
             Part::Project => of_project(&book.project.folder),
+            Part::Graph => Vec::new(),
             Part::Corrections => {
                 projects.iter().map(|folder| learned::corrections(folder).path).filter(|path| path.exists()).collect()
             }
@@ -72,8 +76,21 @@ pub fn reset(env: &Environment, parts: &[Part], agrees: impl FnOnce(&str) -> Res
     };
     let what = parts.iter().map(|part| part.name(&book)).collect::<Vec<_>>().join("; and ");
     let unchanged = |text: &str| Ok(Report::new(text, json!({"files": 0, "backup": null})));
+    let graphs = match (parts.contains(&Part::Everything), parts.contains(&Part::Graph)) {
+        (true, _) => schedule::work_trees(&book.store, None)?,
+        (_, true) => schedule::work_trees(&book.store, Some(&book.project.key))?,
+        _ => Vec::new(),
+    };
     if listing().is_empty() && !notes::has_any(&book, parts)? {
-        return unchanged("There is nothing to reset.");
+        if graphs.is_empty() {
+            return unchanged("There is nothing to reset.");
+        }
+        // A graph is derived from the work tree, so it has no backup.
+        if !agrees(&format!("Reset {what}? The next session builds the graph again."))? {
+            return unchanged("Nothing was changed.");
+        }
+        let dropped = schedule::reset(&book.store, &graphs)?;
+        return Ok(Report::new(format!("Reset {what}."), json!({"files": 0, "backup": null, "graph_files": dropped})));
     }
     if !agrees(&format!("Reset {what} ({})? A backup is kept.", count(listing().len(), "file")))? {
         return unchanged("Nothing was changed.");
@@ -101,6 +118,7 @@ pub fn reset(env: &Environment, parts: &[Part], agrees: impl FnOnce(&str) -> Res
     for folder in book.store.project_folders().into_iter().filter(|_| parts.contains(&Part::Everything)) {
         Shelf::new(&book.store, ShelfKind::Project, folder.join("memory")).revalidate()?;
     }
+    schedule::reset(&book.store, &graphs)?;
     let text = format!(
         "Reset {what}.\nBackup: {}\n`tellonce undo` brings back the rules and what was learned from them.{way_back}",
         backup.display()

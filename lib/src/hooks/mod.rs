@@ -2,6 +2,7 @@
 
 mod compliance;
 mod judge;
+mod graph;
 mod learning;
 mod notes;
 mod observation_log;

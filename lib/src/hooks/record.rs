@@ -28,6 +28,9 @@ pub fn handle(call: &mut Call) -> Result<()> {
     if !is_ours || call.event.subagent.is_some() || !call.is_first_delivery() {
         return Ok(());
     }
+    if !is_end {
+        super::graph::update_after_turn(call);
+    }
     let kept = keep(call);
     call.tolerate(kept);
     if is_end {

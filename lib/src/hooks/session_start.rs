@@ -24,6 +24,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
             }
             call.refresh();
             notes::greet(call, start);
+            super::graph::request_update(call);
             super::team::announce(call);
             if start == Start::Fresh && call.book.is_reflection_due() {
                 reflect(call);

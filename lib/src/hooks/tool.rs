@@ -36,6 +36,8 @@ pub fn handle(call: &mut Call) -> Result<()> {
         .filter_map(|step| if let Action::Change(change) = &step.action { Some(change) } else { None })
         .collect();
     note_rule_files(call, &changes);
+    let introduced = super::graph::introduce(call, &changes);
+    call.tolerate(introduced);
     let paths: Vec<String> = changes.iter().filter_map(|change| scene.relative(&change.path)).take(20).collect();
     notes::after_tool(call, &steps, &paths, succeeded);
     let paths = paths.join(" ").to_lowercase();
