@@ -195,6 +195,16 @@ fn a_file_that_is_not_in_the_graph_gets_the_reason() {
 }
 
 #[test]
+fn notes_about_a_neighbour_are_anticipated() {
+    let scratch = shop();
+    scratch.put("billing.py", "import shop.cart\n");
+    scratch.json(&["graph", "--update"]);
+    scratch.json(&["memory", "save", "Round only once, at the end.", "--affects", "billing.py"]);
+    let found = scratch.ok("tellonce", &["memory", "anticipate", "speed up shop/cart.py"]);
+    assert_has(&found, &["Round only once", "next to shop/cart.py"]);
+}
+
+#[test]
 fn no_hook_binary_holds_a_grammar() {
     // A rule of each grammar that our own code does not name.
     let rules =

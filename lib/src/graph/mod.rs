@@ -19,9 +19,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub use kind::{Kind, Role, is_manifest};
-#[cfg_attr(not(test), allow(unused_imports))]
-pub use query::neighbours;
-pub use query::{Entry, Graph, Summary};
+pub use query::{Entry, Graph, Summary, neighbours};
 
 use crate::rulebook::Rulebook;
 

@@ -78,7 +78,6 @@ impl File {
 }
 
 /// The files that import a file and those that it imports, in the project's most recently updated work tree.
-#[cfg_attr(not(test), allow(dead_code))]
 pub fn neighbours(db: &Connection, project_key: &str, path: &str) -> Result<Vec<String>> {
     let Some(graph) = Graph::find(db, "project", project_key)? else { return Ok(Vec::new()) };
     let Some(file) = graph.file(path)? else { return Ok(Vec::new()) };

@@ -80,6 +80,12 @@ impl Notebook<'_> {
         for file in named_files.iter().chain(direct.iter().flat_map(|hit| &hit.note.affects)).take(20) {
             self.affecting(file)?.into_iter().for_each(|note| add(note, best * 0.5, format!("affects {file}")));
         }
+        for file in named_files.iter().take(BRANCHES) {
+            for near in crate::graph::neighbours(self.db, self.project, file)?.iter().take(20) {
+                let why = format!("affects {near}, which is next to {file} in the graph");
+                self.affecting(near)?.into_iter().for_each(|note| add(note, best * 0.3, why.clone()));
+            }
+        }
         for hit in direct.iter().take(BRANCHES) {
             for (note, via) in self.linked(&hit.note)?.into_iter().take(BRANCHES) {
                 add(note, hit.score * 0.4, format!("{} with #{}", via.join(", "), hit.note.id));
