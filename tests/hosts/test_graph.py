@@ -32,7 +32,8 @@ class Graph(unittest.TestCase):
                     write("api/invoice.py", "import api.cart\n"),
                 )
                 counts = [session.sent(request).count(INTRODUCTION) for request in range(len(session.requests))]
-                self.assertEqual(counts, [0, 0, 1, 1, 1])
+                # Claude Code reads a file before each edit, which adds requests.
+                self.assertEqual(counts, [0, 0, 0, 1, 1, 1, 1] if host == "claude" else [0, 0, 1, 1, 1])
                 entry = machine.data("tellonce", "graph", "api/cart.py")
                 self.assertEqual(entry["importers"], ["api/checkout.py", "api/invoice.py", "tests/test_cart.py"])
                 self.assertEqual(machine.data("dashboard")["errors"], [])

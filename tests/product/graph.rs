@@ -200,6 +200,8 @@ fn notes_about_a_neighbour_are_anticipated() {
     scratch.put("billing.py", "import shop.cart\n");
     scratch.json(&["graph", "--update"]);
     scratch.json(&["memory", "save", "Round only once, at the end.", "--affects", "billing.py"]);
+    // A real match, beside which sharing the word "py" counts for nothing.
+    scratch.json(&["memory", "save", "To speed up the shop cart, cache its lines."]);
     let found = scratch.ok("tellonce", &["memory", "anticipate", "speed up shop/cart.py"]);
     assert_has(&found, &["Round only once", "next to shop/cart.py"]);
 }

@@ -1,8 +1,8 @@
 //! The hooks. Each is a function from an event to an outcome; `runner` keeps them from ever harming the host.
 
 mod compliance;
-mod judge;
 mod graph;
+mod judge;
 mod learning;
 mod notes;
 mod observation_log;
