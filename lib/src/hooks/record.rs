@@ -59,7 +59,7 @@ fn keep(call: &mut Call) -> Result<()> {
     }
     let once = format!("lesson of turn {}", call.session.turn);
     let is_again = matches!(call.event.kind, EventKind::Stop { sent_back: true, .. }) || call.session.turn > 0;
-    let may_teach = !reply.is_empty() && !(is_again && !call.session.clone().is_news(&once));
+    let may_teach = !reply.is_empty() && (!is_again || call.session.clone().is_news(&once));
     let lesson = may_teach.then(|| lesson::find(&reply, &work, call.book.now)).flatten();
     let lesson = lesson.map(|note| placed(note, &work, call));
     let recalled = unrecorded.iter().filter_map(|it| if let Fact::Recalled(id) = it.fact { Some(id) } else { None });
