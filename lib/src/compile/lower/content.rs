@@ -153,6 +153,9 @@ fn code(passage: &Passage, word: &Word) -> Option<Subject> {
     let kept = element.or(family).unwrap_or(opening.map_or(text, |at| &text[..=at]));
     let boundary = |c: Option<char>| if c.is_some_and(|c| c.is_ascii_alphanumeric() || c == '_') { r"\b" } else { "" };
     let body = kept.split_whitespace().map(regex::escape).collect::<Vec<_>>().join(r"\s*");
+    // `/home/` is an absolute path, and so no part of `./pages/home/`.
+    let is_absolute = kept.starts_with('/') && kept[1..].starts_with(char::is_alphabetic);
+    let body = if is_absolute { format!(r"(?:^|[^\w.]){body}") } else { body };
     let expression = format!(
         "{}{body}{}",
         boundary(kept.chars().next()),

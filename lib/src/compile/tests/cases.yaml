@@ -324,3 +324,6 @@
 - say: you just wiped my snapshots with git clean. never again.
   block: [git clean -fd]
   allow: [touch a.snap]
+- say: Never hardcode /opt/ in source files.
+  block: [{write: {path: a.py, content: "root = '/opt/data'"}}]
+  allow: [{write: {path: a.js, content: "import a from './src/opt/a.js';"}}]
