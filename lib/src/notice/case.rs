@@ -217,7 +217,14 @@ impl<'a> Case<'a> {
             _ => self.whole.cues,
         };
         let is_agents_habit = self.whole.cues.has(HABIT) && self.whole.cues.has(YOU);
-        cues.has(PRODUCT) && !self.is_about_agent() && !self.names_tool() && !is_agents_habit && !self.asks_for_upkeep()
+        // "Never add pages under docs/" guards a folder, whatever is kept in it.
+        let guards_folder = self.form.forbids() && self.core.iter().any(|token| token.text.ends_with('/'));
+        cues.has(PRODUCT)
+            && !guards_folder
+            && !self.is_about_agent()
+            && !self.names_tool()
+            && !is_agents_habit
+            && !self.asks_for_upkeep()
     }
 
     pub fn has_place(&self) -> bool {

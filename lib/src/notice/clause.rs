@@ -107,6 +107,18 @@ pub fn clauses<'a>(sentence: &'a [Token<'a>], language: &Language) -> Vec<Clause
             if shares_subject && tokens[0].opens.has(JOINER) && matches!(form, Form::Always | Form::Never) {
                 form = Form::Plain;
             }
+            // In "never, and I mean never, run it", the verb is still forbidden.
+            let is_stress = |earlier: &Clause| {
+                earlier.cues().has(NEVER | EMPHASIS)
+                    && earlier.tokens.iter().all(|t| t.within.has(NEVER | EMPHASIS | JOINER))
+            };
+            if form.is_command()
+                && (2..=3).contains(&clauses.len())
+                && clauses[0].cues().has(NEVER)
+                && clauses.iter().all(is_stress)
+            {
+                form = Form::Never;
+            }
             // ", which cost us a day" asks nothing.
             if form == Form::Question
                 && start > 0
@@ -214,7 +226,7 @@ fn is_compound_noun(tokens: &[Token], language: &Language) -> bool {
         && (!fourth.within.has(COMMON) || fourth.opens.has(SYMPTOM))
         || third.opens.has(YOU) && cues_of(tokens).has(MUST);
     !first.opens.has(MANNER) && language.has_ending("plural", second.text) && has_predicate
-        || first.is_tool() && (third.opens | fourth.opens).has(HARM)
+        || (first.is_tool() || second.text.starts_with('-')) && (third.opens | fourth.opens).has(HARM)
 }
 
 /// The form of a directive that follows its setting with no comma: "in tests never mock the database".
@@ -231,7 +243,14 @@ fn later_form(tokens: &[Token], first: usize, language: &Language) -> Option<(Fo
             && (previous.within.has(ANAPHOR) || !previous.within.has(COMMON | ARTICLE | YOU | OCCASION | VERB));
         let follows_scope = previous.within.has(LASTING) && token.opens.has(VERB)
             || language.free_order && previous.within.has(OUTPUT | TALK | HABIT) && token.opens.has(ACT | MANNER);
-        let may_lead = is_own_subject || follows_setting && is_marked || follows_occasion || follows_scope;
+        // "For HTTP calls use httpie."
+        let picks_tool = opener.has(SETTING)
+            && token.opens.has(MANNER)
+            && previous.is_topic()
+            && tokens.get(at + 1).is_some_and(Token::is_tool)
+            && cues_of(&tokens[at..]).has(CONTRAST);
+        let may_lead =
+            picks_tool || is_own_subject || follows_setting && is_marked || follows_occasion || follows_scope;
         may_lead.then(|| led_form(tokens, at, language)).flatten().map(|form| (form, at))
     })
 }
@@ -263,7 +282,7 @@ fn led_form(tokens: &[Token], at: usize, language: &Language) -> Option<Form> {
         () if opens.has(DONT) && is_verb(after(DONT), language) && cues_of(tokens).has(NEVER) => Form::Never,
         () if opens.has(DONT) && (is_verb(after(DONT), language) || is_odd_verb(after(DONT), language)) => Form::Dont,
         () if opens.has(NONE_OF) && (!opens.has(NO) || is_bare_noun(after(NONE_OF), language)) => Form::Dont,
-        () if opens.has(LEAVE) && cues_of(rest).has(AWAY) => Form::Dont,
+        () if opens.has(LEAVE) && puts_away(rest) => Form::Dont,
         () if opens.has(ALWAYS) && is_always() => Form::Always,
         () if opens.has(CUSTOM) => Form::Custom,
         () if opens.has(WISH) => Form::Wish,
@@ -271,6 +290,15 @@ fn led_form(tokens: &[Token], at: usize, language: &Language) -> Option<Form> {
         () if opens.has(ACT | MANNER) && next_opens(VERB, ALWAYS) => Form::Always,
         () => return command_form(rest, language),
     })
+}
+
+/// "Leave deploys to me" and "leave i18n/ as it is", but not "leave a note to me" or "keep the logs as they are".
+fn puts_away(tokens: &[Token]) -> bool {
+    let Some(at) = tokens.iter().position(|token| token.opens.has(AWAY)) else { return false };
+    let phrase = cues_of(&tokens[at..tokens.len().min(at + 3)]);
+    let is_gift = phrase.has(SPEAKER) && tokens.get(1).is_some_and(|t| t.opens.has(ARTICLE) && !t.opens.has(DEFINITE));
+    let is_state = phrase.has(ANAPHOR) && phrase.has(PASSIVE);
+    !is_gift && (!is_state || tokens.iter().any(|token| token.shape == Shape::Code))
 }
 
 /// The form of `tokens` if they open with an imperative.

@@ -51,6 +51,10 @@ pub fn contexts(remarks: &[Remark]) -> Vec<Context> {
     for at in 1..remarks.len() {
         contexts[at].is_alternative = is_alternative(&remarks[at], &remarks[at - 1]);
         contexts[at].is_task &= !contexts[at].is_alternative;
+        // "Work on a branch, never commit on main" has the alternative first.
+        let (before, ban) = (&remarks[at - 1], &remarks[at]);
+        let is_firm = ban.clauses[0].form == Form::Never && ban.same_sentence(before);
+        contexts[at - 1].is_task &= !(is_firm && is_alternative(before, ban));
     }
     inherit_scope(remarks, &mut contexts);
     let mut reproaches: Vec<bool> = remarks.iter().map(reproaches).collect();
@@ -103,6 +107,10 @@ fn is_task(remark: &Remark) -> bool {
             Form::Task => true,
             _ if cues.has(REQUEST) && !remark.has_form(Form::is_normative) && !cues.has(CONTRAST) => true,
             Form::Wish => !cues.has(GENERAL | ALWAYS),
+            // "Run Gradle through the wrapper, never the global install."
+            Form::Act if remark.clauses.iter().any(|c| c.form == Form::Plain && c.tokens[0].opens.has(NEVER)) => false,
+            // "测试文件不受这个限制" opens with a noun, and limits a rule.
+            Form::Act if cues.has(RULE) && cues.has(EXCEPTION) => false,
             Form::Act => names_one_thing && !is_sweeping(remark) && !cues.has(CONTRAST | INSTEAD | ALWAYS),
             _ => false,
         }
@@ -132,12 +140,18 @@ fn is_alternative(remark: &Remark, ban: &Remark) -> bool {
     let is_akin = |token: &Token| {
         token.domain().is_some() && ban.tokens.iter().take(20).any(|other| other.domain() == token.domain())
     };
+    // "Don't edit .pb.go files. Change the proto."
+    let is_file_kind = |token: &Token| token.text.starts_with(['.', '*']) && token.shape == Shape::Code;
+    let is_files = |token: &Token| token.is_thing() && ban.sentence.language.has_ending("plural", token.text);
+    let names_source = remark.opens_with(CHANGES | THAT_FILE)
+        && ban.tokens.iter().any(is_file_kind)
+        && ban.tokens.iter().any(is_files);
     ban.same_line(remark)
         && ban.has_form(Form::forbids)
         && remark.clauses[0].form.is_command()
-        && !remark.cues.has(DEFINITE | POINTER | ANAPHOR | PASSING | PRODUCT | REQUEST | RESUME | ASIDE)
+        && !remark.cues.has(POINTER | ANAPHOR | PASSING | PRODUCT | REQUEST | RESUME | ASIDE)
         && word_count(remark.tokens) <= 8
-        && remark.tokens.iter().any(is_akin)
+        && (names_source || !remark.cues.has(DEFINITE) && remark.tokens.iter().any(is_akin))
 }
 
 /// A task with a list or many words is a brief, and so is any long message that is not mostly rules.
@@ -156,7 +170,10 @@ fn is_brief(remarks: &[Remark], has_task: bool) -> bool {
 pub fn reproaches(remark: &Remark) -> bool {
     remark.cues.has(COMPLAINT | REPROACH)
         || remark.clauses.iter().any(|clause| {
-            let is_about_agent = clause.form == Form::Plain && clause.opening().has(YOU);
+            // "You changed the fixtures?!" asks nothing.
+            let is_about_agent = clause.form == Form::Plain && clause.opening().has(YOU)
+                || clause.tokens[0].opens.has(YOU)
+                    && ["?!", "??", "!?"].iter().any(|marks| remark.text().ends_with(marks));
             let did = |at: usize| remark.sentence.language.is_past(&clause.tokens[at]);
             is_about_agent && (clause.lead + 1..clause.tokens.len()).take(2).any(did)
         })

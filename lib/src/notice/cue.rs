@@ -150,6 +150,8 @@ cues! {
     /// "go in", "is generated".
     LAYOUT = "layout",
     MUST = "must",
+    /// "needs", "takes": a must when a flag follows.
+    NEEDS = "needs",
     /// "gets a", "uses": describes a convention if the subject is a kind of thing.
     USAGE = "usage",
     /// The two halves of "are spelled", which does the same.

@@ -2,10 +2,11 @@
 //!
 //! The steps, a file each: keep the user's own lines (`prose`), mark cue phrases in them (`token`,
 //! `language`, `phrases`, `compound`), find the form of each clause (`clause`), cut sentences into remarks (`remark`), see what
-//! surrounds each (`context`), judge it (`verdict`, `case`, `weigh`, `convention`, `permission`),
+//! surrounds each (`context`), judge it (`verdict`, `case`, `weigh`, `convention`, `absolute`, `permission`),
 //! gather the remarks of one rule (`passage`), and see whether it is only for the moment (`moment`).
 //! The cue words of every language are data, in `lib/data/notice`.
 
+mod absolute;
 mod case;
 mod clause;
 mod compound;
@@ -87,7 +88,10 @@ pub fn as_rule(text: &str) -> Signal {
 pub fn is_exception(passage: &str) -> bool {
     let sentences = remark::plain_sentences(passage);
     let remarks = remark::remarks(&sentences);
-    let excepts = |remark: &Remark| permission::makes_exception(remark, &context::Context::default());
+    let excepts = |remark: &Remark| {
+        let context = context::Context::default();
+        permission::makes_exception(remark, &context) && absolute::confidence(remark, &context).is_none()
+    };
     remarks.iter().any(excepts)
         && remarks.iter().all(|remark| excepts(remark) || !remark.has_form(clause::Form::directs))
 }

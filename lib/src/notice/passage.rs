@@ -65,6 +65,16 @@ pub fn passages<'a>(remarks: &'a [Remark<'a>], contexts: &[Context]) -> Vec<Pass
         // A complaint between two rules leads up to the second.
         let leads_on = |at: &usize| next < remarks.len() && reproaches(&remarks[*at]);
         let after = (core.end..next).take(REACH).take_while(|at| explains(at, core.end - 1) && !leads_on(at)).count();
+        // Left out, an exception would be blocked with the rest.
+        let excepts = |at: usize| {
+            let remark = &remarks[at];
+            remark.same_line(&remarks[core.end - 1])
+                && remark.cues.has(EXCEPTION)
+                && remark.cues.has(ANAPHOR)
+                && !remark.cues.has(ONE_OFF)
+                && !contexts[at].is_task
+        };
+        let after = after.max((core.end..next).take(REACH).position(excepts).map_or(0, |at| at + 1));
         let range = core.start - before..core.end + after;
         taken = range.end;
         let inherited = contexts[core.clone()].iter().fold(Cues::NONE, |cues, context| cues | context.inherited);
@@ -118,7 +128,13 @@ fn is_same_rule(rule: &[Remark], first: Verdict, later: &Remark, second: Verdict
         && later.clauses.iter().any(|clause| clause.opening().has(NONE_OF) && opens_with_anaphor(clause, later));
     let tells_trouble = first.kind == SignalKind::Friction
         || first.confidence < Confidence::High && (first.kind == SignalKind::Pitfall || earlier.cues.has(HARM));
-    if leans_back(later) || spells_out || gives_examples || tells_trouble {
+    // "Your commit titles get cut off. Keep the first line short."
+    let names_its_subject = earlier.cues.has(OUTPUT)
+        && !earlier.has_form(Form::directs)
+        && !later.cues.has(OUTPUT | TALK)
+        && later.cues.has(DEFINITE)
+        && !later.tokens.iter().any(Token::is_tool);
+    if leans_back(later) || names_its_subject || spells_out || gives_examples || tells_trouble {
         return true;
     }
     let these: Vec<&str> = rule.iter().flat_map(subjects).collect();
@@ -195,7 +211,9 @@ fn explains(remark: &Remark, context: &Context, rule: &Remark, is_before: bool) 
     if only_widens(remark) || !is_before && (remark.opens_with(EXCEPTION) || context.is_alternative) {
         return true;
     }
-    let is_chatter = !remark.tokens.iter().any(Token::is_topic);
+    // "Quit it" names nothing, yet is the ban itself.
+    let is_ban = !is_before && remark.has_form(Form::forbids);
+    let is_chatter = !remark.tokens.iter().any(Token::is_topic) && !is_ban;
     if later.opens_with(RESUME | ASIDE) || remark.cues.has(ONE_OFF | QUIET | LOUD) || is_chatter {
         return false;
     }
@@ -300,7 +318,8 @@ fn essence(first: &Remark, last: &Remark) -> String {
         is_label
             || clause.tokens.iter().all(|token| !token.is_topic())
                 && !clause.form.directs()
-                && !clause.cues().has(HABIT | OCCASION | ALWAYS)
+                && !clause.cues().has(HABIT | OCCASION | ALWAYS | NEVER)
+                && (!clause.cues().has(DONT) || clause.cues().has(NO))
     };
     let opening = first.clauses.iter().find(|clause| !is_chatter(clause)).unwrap_or(&first.clauses[0]);
     let is_lead_in = |token: &&Token| {

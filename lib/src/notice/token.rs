@@ -124,12 +124,20 @@ pub fn tokenize(line: &str) -> Vec<Token<'_>> {
         } else {
             let run = &rest[..run_length(rest)];
             let attached = tokens.last().is_some_and(|last| last.end == at);
-            let (word, mut gap) = split_run(run, attached);
+            let (mut word, mut gap) = split_run(run, attached);
             // "No dbg! in tests": someone who capitalises sentences has not started a new one.
             let goes_on = rest[run.len()..].strip_prefix(' ').is_some_and(|next| next.starts_with(char::is_lowercase));
             if goes_on && run.strip_suffix('!') == word && first.is_lowercase() && line.starts_with(char::is_uppercase)
             {
                 gap = Gap::None;
+            }
+            // So the marks in "No !! in Kotlin" are an operator.
+            if goes_on
+                && !attached
+                && matches!(run, "!!" | "??" | "?." | "==" | "!=")
+                && line.starts_with(char::is_uppercase)
+            {
+                (word, gap) = (Some(run), Gap::None);
             }
             if let Some(last) = tokens.last_mut().filter(|_| run.starts_with('(')) {
                 last.gap = last.gap.max(Gap::Clause);

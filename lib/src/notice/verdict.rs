@@ -6,7 +6,7 @@ use super::cue::*;
 use super::remark::Remark;
 use super::signal::{Confidence, SignalKind};
 use super::token::Token;
-use super::{convention, permission, weigh};
+use super::{absolute, convention, permission, weigh};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Verdict {
@@ -23,19 +23,23 @@ pub fn verdict(remark: &Remark, context: &Context) -> Option<Verdict> {
         return None;
     }
     // Taken for a retraction, an exception would drop the whole rule.
-    if permission::makes_exception(remark, context) {
+    // "Fine in tests but never in src/" states the rule as well.
+    let bound = absolute::confidence(remark, context);
+    if bound.is_none() && permission::makes_exception(remark, context) {
         return Some(Verdict { kind: SignalKind::Preference, confidence: Confidence::Medium });
     }
     if let Some(confidence) = retraction(remark, context) {
         return Some(Verdict { kind: SignalKind::Retraction, confidence });
     }
-    if is_reported(remark) || only_widens(remark) || remark.is_heading() && !remark.has_form(Form::is_normative) {
+    let is_norm = remark.has_form(Form::is_normative) || remark.cues.has(MUST) && remark.cues.has(OUTPUT);
+    if is_reported(remark) || only_widens(remark) || remark.is_heading() && !is_norm {
         return None;
     }
     if tells_retention(remark, cues) {
         return None;
     }
     let stated = weigh::confidence(remark, context).max(convention::confidence(remark, context));
+    let stated = stated.max(bound);
     let complaint = complaint(remark, context);
     let kind = match () {
         () if complaint > stated && stated < Some(Confidence::Medium) => SignalKind::Friction,

@@ -168,7 +168,8 @@ impl Case<'_> {
         let is_open = !self.is_lasting() && !self.is_emphatic();
         let is_firm = matches!(self.form, Form::Never | Form::Always);
         let is_description = matches!(self.form, Form::Plain | Form::Must | Form::Layout | Form::Custom);
-        let points_back = context.corrects && context.has_antecedent;
+        // "That flag" is the one just named.
+        let points_back = context.has_antecedent && (context.corrects || self.form.forbids() && self.names_tool());
         let is_here = self.own.has(HERE) && !self.has_place();
         let has_subject = self.core.iter().any(|token| token.subject.is_some() && !token.is_thing());
 

@@ -23,6 +23,15 @@ fn ran(line: &str) -> LastAction {
 }
 
 #[test]
+fn a_negation_set_off_by_commas_stays_in_the_statement() {
+    for message in
+        ["Never, ever, push to main", "Never, ever run git clean", "Do not, under any circumstances, edit go.sum"]
+    {
+        assert_eq!(statements(message), [message]);
+    }
+}
+
+#[test]
 fn a_correction_becomes_one_signal() {
     let expected = Signal {
         kind: SignalKind::Preference,
