@@ -77,12 +77,22 @@ fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> Option<Ban> 
         Some(action) => action_ban(action, word)?,
         None => typed_ban(word, wanted)?,
     };
+    let is_whole = |other: &Word| other.index < word.index && is_listed("wholes", &other.folded());
+    if ban.patterns.iter().any(|own| own.starts_with('@')) && passage.clause(word).any(is_whole) {
+        return None;
+    }
+    let parts = parts_for_jobs(passage, word, wanted);
+    if let Some(first) = parts.first() {
+        (ban.does, ban.patterns) = (first.clone(), parts);
+    }
+    let has_rival = passage.with_stance(Stance::Wanted).any(|other| are_rivals(word, other));
     let is_contrast =
         !wanted.is_empty() && !passage.clause(word).any(|other| other.is_any(&[Edit, Delete, Mention, Write]));
     let runs_it = matches!(word.verb, None | Some(Run | Use | Have | Place | Read | Start))
         || (word.verb == Some(Track) && !word.means(Sense::Command))
         || word.preposition == Some(With)
         || is_contrast
+        || (has_rival && passage.previous(word).is_some_and(|lead| lead.is_any(&[Instead, Not])))
         || (word.runnable
             && passage.previous(word).is_some_and(|lead| lead.is(Leave))
             && passage.clause_has(word, Banned))
@@ -97,7 +107,6 @@ fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> Option<Ban> 
     let has_purpose =
         passage.sentence(word).any(|other| other.preposition == Some(For) && (other.may_name() || other.is(File)))
             || (word.text.contains(' ') && passage.next(word).is_some_and(|next| next.is(To)));
-    let has_rival = passage.with_stance(Stance::Wanted).any(|other| are_rivals(word, other));
     if has_purpose && !has_rival && is_listed("general purpose", &word.text) {
         return None;
     }
@@ -159,6 +168,14 @@ fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> Option<Ban> 
     ban.when.folder =
         set(passage.clause(word).filter(|other| is_folder(other)).map(|other| files::glob_of(&other.text)));
     Some(ban)
+}
+
+/// "Black for formatting, not ruff" rules out `ruff format`, and leaves ruff its other jobs.
+fn parts_for_jobs(passage: &Passage, word: &Word, wanted: &[String]) -> Vec<String> {
+    let stated = passage.sentence(word).filter_map(|other| Some(other.term(Kind::Action)?.name));
+    let taken_over = wanted.iter().flat_map(|line| vocabulary::listed_under("jobs", line));
+    let part = |job: &str| names("parts").value(&format!("{} {job}", word.folded()));
+    set(stated.chain(taken_over).filter_map(part)).0
 }
 
 fn action_ban(action: Section, word: &Word) -> Option<Ban> {

@@ -60,6 +60,8 @@ fn subjects(passage: &Passage, word: &Word, places: &[&Word]) -> Vec<Subject> {
             subjects.extend(code(passage, word).filter(|_| word.marked || !places.is_empty()));
             subjects
         }
+        // `${}` is everyday syntax in most languages, so the rule must say where.
+        Some(Sense::Code) if word.text.ends_with("{}") && !word.marked && places.is_empty() => Vec::new(),
         Some(Sense::Code) if is_banned => code(passage, word).into_iter().collect(),
         Some(Sense::Phrase)
             if is_banned && places.iter().any(|place| place.preposition.is_some() || place.index < word.index) =>
@@ -150,7 +152,9 @@ fn code(passage: &Passage, word: &Word) -> Option<Subject> {
     // An element has attributes.
     let element = text.strip_suffix('>').filter(|tag| tag.starts_with('<')).map(|tag| tag.trim_end_matches([' ', '/']));
     let family = text.strip_suffix('*').filter(|start| start.ends_with(char::is_alphanumeric));
-    let kept = element.or(family).unwrap_or(opening.map_or(text, |at| &text[..=at]));
+    // `${}` and `{@html}` hold an expression.
+    let slot = text.strip_suffix('}').filter(|start| matches!(*start, "${" | "#{") || start.starts_with("{@"));
+    let kept = element.or(family).or(slot).unwrap_or(opening.map_or(text, |at| &text[..=at]));
     let boundary = |c: Option<char>| if c.is_some_and(|c| c.is_ascii_alphanumeric() || c == '_') { r"\b" } else { "" };
     let body = kept.split_whitespace().map(regex::escape).collect::<Vec<_>>().join(r"\s*");
     // `/home/` is an absolute path, and so no part of `./pages/home/`.
@@ -164,6 +168,7 @@ fn code(passage: &Passage, word: &Word) -> Option<Subject> {
     let is_comment =
         text.starts_with("//") || text.starts_with("/*") || text.starts_with("# ") || text.starts_with("@ts-");
     let is_anywhere = is_comment
+        || slot.is_some()
         || word.shape == Shape::Quote
         || text.contains(['/', '-']) && !text.contains(' ')
         || text.ends_with(|c: char| c.is_ascii_digit()) && text.contains([':', '.'])
@@ -196,7 +201,8 @@ fn required_text(passage: &Passage, word: &Word, places: &[&Word]) -> Option<Sub
         passage.clause(word).any(|other| other.is_any(&[Start, New, Want]) || is_listed("universals", &other.folded()));
     let test = text::phrase(word.text.trim_end_matches(';'));
     let subject = Subject::new(Demand::require(test, &word.text), None);
-    (is_held && is_standing && is_general && has_files && !is_contrasted).then_some(subject)
+    (is_held && is_standing && is_general && has_files && !is_contrasted && word.preposition != Some(Like))
+        .then_some(subject)
 }
 
 /// Features of prose in files: emoji in Markdown, long lines, comments in Chinese.
@@ -252,7 +258,9 @@ fn draft(passage: &Passage, word: &Word, subject: Subject, places: &[&Word]) -> 
     let handled = |other: &Word| {
         // "Playwright tests" are tests.
         let is_framework = matches!(other.sense, Some(Sense::Command | Sense::Library))
-            && passage.next(other).is_some_and(Word::names_files);
+            && passage.next(other).is_some_and(|next| {
+                next.names_files() || (next.is_code_in_general() && word.means(Sense::Code) && word.text.contains('='))
+            });
         let is_scope =
             other.names_files() || is_framework || other.term(Kind::Venue).is_some() || other.means(Sense::Number);
         let is_peer = other.frame.is_none()

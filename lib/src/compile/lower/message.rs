@@ -55,7 +55,12 @@ fn feature_of(passage: &Passage, word: &Word) -> Option<Section> {
 
 fn venues(passage: &Passage, word: &Word, feature: Option<Section>) -> Vec<Section> {
     let venue = |name: &str| vocabulary::term(Kind::Venue, name);
-    let places = text::places(passage, word);
+    let mut places = text::places(passage, word);
+    // Next to a commit, a bare "summary" is part of its message.
+    let is_commit = |place: &Word| place.meant(Kind::Venue).is_some_and(|own| own.has("message", "commit"));
+    if places.iter().any(|place| is_commit(place)) {
+        places.retain(|place| !matches!(place.folded().as_str(), "summary" | "explanation"));
+    }
     let speaks_of_commits = passage.words.iter().any(|other| {
         other.folded().contains("commit") || other.term(Kind::Venue).is_some_and(|own| own.name == "commit")
     });
@@ -235,6 +240,11 @@ fn phrase_demand(passage: &Passage, word: &Word) -> Option<Demand> {
     match (word.stance, word.frame) {
         (Stance::Banned, None) => Some(Demand::forbid(widened(text).unwrap_or(test), text)),
         (Stance::Banned, Some(Without)) => Some(Demand::require(test, text)),
+        // A sample shows a form, and its own words are not asked for.
+        (Stance::Wanted, None) if word.preposition == Some(Like) => {
+            let is_tag = text.starts_with('[') && text.ends_with(']') && at == Some(Position::Start) && is_placed;
+            is_tag.then(|| Demand::require(regex(r"\A\s*\[[^\]\n]+\]"), text))
+        }
         (Stance::Wanted, None) if is_standing && is_placed && !is_contrasted => {
             let choices = passage.clause(word).filter(|other| other.means(Sense::Phrase) && has(Or));
             let texts = set(choices.map(|other| other.text.as_str()).chain([text]));

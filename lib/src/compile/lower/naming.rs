@@ -15,7 +15,7 @@ pub fn drafts(passage: &Passage, spoken_for: &mut Vec<usize>) -> Vec<Draft> {
         let feature = word.term(Kind::Feature).filter(|feature| feature.value("misnamed").is_some());
         let draft = match feature {
             Some(feature) => styled(passage, word, feature),
-            None => patterned(passage, word),
+            None => patterned(passage, word).or_else(|| prefixed(passage, word)),
         };
         if let Some(draft) = draft {
             spoken_for.extend(passage.clause(word).filter(|other| other.names_files()).map(|other| other.index));
@@ -146,4 +146,32 @@ fn patterned(passage: &Passage, word: &Word) -> Option<Draft> {
     let instead = Some(format!("Name it {pattern}"));
     let check = PathCheck { subject: set(subject), require: set([pattern]), ..PathCheck::default() };
     Some(Draft { instead, ..Draft::new(check, write(&misnamed, "text"), write(&good, "text")) })
+}
+
+/// "Files in hooks/ are named with the use_ prefix."
+fn prefixed(passage: &Passage, word: &Word) -> Option<Draft> {
+    let is_prefix = word
+        .text
+        .strip_suffix(['_', '-'])
+        .is_some_and(|stem| !stem.is_empty() && stem.chars().all(|c| c.is_ascii_alphanumeric()));
+    if !is_prefix || word.stance != Stance::Wanted || !passage.clause_has(word, Start) {
+        return None;
+    }
+    let selection = named_files(passage, word).filter(|selection| !selection.folders.is_empty())?;
+    // In "every SQL model" the noun is the file, but in "every function" or "every test" it is something in one.
+    let is_file_noun = |other: &Word| {
+        other.text.starts_with("model") && passage.previous(other).is_some_and(|lead| lead.folded() == "sql")
+    };
+    let names_files = passage.clause(word).any(|other| other.is(File) || is_file_noun(other));
+    if !names_files || passage.clause(word).any(|other| other.is_unknown() && !is_file_noun(other)) {
+        return None;
+    }
+    let check = PathCheck {
+        subject: set(selection.globs()),
+        require: set([format!("{}*", word.text)]),
+        except: set(names("conventional names").list("names").chain(["__init__.py", "mod.rs"])),
+        ..PathCheck::default()
+    };
+    let [bad, good] = ["", &word.text].map(|start| write(&path_named(&selection, &format!("{start}orders")), "text"));
+    Some(Draft { instead: Some(format!("Name it {}*", word.text)), ..Draft::new(check, bad, good) })
 }

@@ -80,6 +80,11 @@ impl<'a> Prohibition<'a> {
     }
 
     fn selections(&self) -> Vec<Selection> {
+        // Whatever is written to the system's own folder for it is a temporary file.
+        let is_system_temp = |place: &&Word| matches!(place.text.trim_end_matches('/'), "/tmp" | "/var/tmp");
+        if self.places.iter().any(is_system_temp) && self.objects.iter().all(|word| is_vague(word)) {
+            return Vec::new();
+        }
         let mut selections = listed(self.passage, &self.objects);
         // A throwaway script has no name to know it by, but few other scripts lie at the root.
         let is_any_code = self.passage.clause(self.first).any(Word::is_code_in_general);

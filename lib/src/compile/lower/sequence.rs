@@ -2,7 +2,7 @@
 
 use super::shell::command_of;
 use crate::compile::cue::Cue::{self, *};
-use crate::compile::read::{Passage, Sense, Stance, Word};
+use crate::compile::read::{Passage, Sense, Stance, Word, asks_consent};
 use crate::compile::vocabulary::Kind;
 
 pub struct Sequence<'a> {
@@ -199,7 +199,7 @@ impl<'a> Sentence<'a> {
         let has_exception = passage.words.iter().any(|word| word.is(Except))
             && sequence.duties.iter().all(|duty| duty.frame != Some(Except));
         let is_hedged = sequence.duties.iter().any(|duty| passage.is_hedged(duty));
-        let asks = self.words.iter().any(|word| word.is(Consent) && word.frame.is_none());
+        let asks = self.words.iter().any(|word| asks_consent(word, self.words.iter().copied()));
         !(is_unclear || has_exception || is_hedged || asks)
     }
 }

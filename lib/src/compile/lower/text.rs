@@ -51,7 +51,15 @@ pub fn places<'a>(passage: &'a Passage, word: &Word) -> Vec<&'a Word> {
         let is_set_aside =
             other.frame == Some(Except) || other.preposition == Some(Outside) || other.stance == Stance::Allowed;
         let is_part = other.meant(Kind::Venue).is_some_and(|venue| venue.value("part").is_some());
+        // "For all the C here: …" and "Python: …" head the rule.
+        let is_heading = other.clause + 1 == word.clause
+            && other.sentence == word.sentence
+            && other.meant(Kind::Files).is_some_and(|kind| kind.value("source").is_some())
+            && other.verb.is_none()
+            && other.stance != Stance::Banned
+            && (other.preposition == Some(For) || passage.clause(other).any(|end| end.text == ":"));
         let is_other_rule = other.clause != word.clause
+            && !is_heading
             && (other.names_files() || is_part)
             && other.preposition != Some(In)
             && other.frame.is_none();

@@ -26,6 +26,10 @@ fn number(words: &mut [Word]) {
             words[at].cues = Cues::default();
             words[at].cues.add(Because);
         }
+        if denies_of_things(words, at) {
+            words[at].cues = Cues::default();
+            words[at].cues.add(Denial);
+        }
         let turns =
             words[at].is(And) && words.get(at + 1).is_some_and(|next| next.is_any(&POLARITIES) || next.is(Leave));
         clause += usize::from(turns || words[at].is_any(&[Joint, Because]));
@@ -34,6 +38,21 @@ fn number(words: &mut [Word]) {
         clause += usize::from(word.is_break());
         sentence += usize::from(word.shape == Shape::Stop);
     }
+}
+
+/// True at the "don't" of "the mocks don't compile", which reports and forbids nothing.
+fn denies_of_things(words: &[Word], at: usize) -> bool {
+    let [.., article, subject, word] = &words[..=at] else { return false };
+    let is_plural = subject.shape == Shape::Plain && subject.text.ends_with('s') && subject.may_name();
+    let is_placed = words[..at - 2].last().is_some_and(|lead| lead.is_any(&PREPOSITIONS) || lead.is_any(&VERBS));
+    let is_deed = words.get(at + 1).is_some_and(|next| next.term(Kind::Action).is_some());
+    let ends = words.get(at + 2).is_none_or(Word::is_break);
+    matches!(word.folded().as_str(), "dont" | "do not")
+        && article.folded() == "the"
+        && is_plural
+        && !is_placed
+        && is_deed
+        && ends
 }
 
 /// True at the "to" of "never use --force to get past a conflict". Something so specific is ruled out whatever the motive.
@@ -234,7 +253,11 @@ impl State {
             } else if !opens_verb || self.has_object || self.verb.is_some_and(|verb| verb != Have) {
                 self.preposition = Some(preposition);
             }
-        } else if word.is(Is) || is_git_verb(word, before) {
+        } else if word.is(Is) || is_git_verb(word, before) || opens_subject(word, before) {
+            self.preposition = None;
+        } else if word.is(Pronoun) && before.last().is_some_and(|last| last.text == "的") {
+            // 带横杠的那个 says which one is meant, and sets no condition.
+            before.iter_mut().filter(|word| word.preposition == Some(With)).for_each(|word| word.preposition = None);
             self.preposition = None;
         } else if word.is(Then) {
             (self.frame, self.preposition) = (None, None);
@@ -321,6 +344,11 @@ fn restate(subject: &mut [Word], stance: Stance) {
         _ => word.stance != Stance::Banned,
     };
     subject.iter_mut().filter(is_open).for_each(|word| word.stance = stance);
+}
+
+/// True at the "the" of "in this repo the tasks run with just", where no comma ends the place.
+fn opens_subject(word: &Word, before: &[Word]) -> bool {
+    word.is(Article) && before.last().is_some_and(|last| is_listed("projects", &last.folded()))
 }
 
 /// In 往 main 分支推, the branch comes first and the verb ends its phrase.

@@ -8,7 +8,7 @@ mod sense;
 mod token;
 mod word;
 
-pub use resolve::are_rivals;
+pub use resolve::{are_rivals, asks_consent};
 pub use token::Shape;
 #[cfg(test)]
 pub use token::fold;

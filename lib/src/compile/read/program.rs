@@ -29,6 +29,9 @@ pub fn command_length(tokens: &[Token], cues: &[Cues], found: &Match, before: &[
     let told_to_use = lead.is_some_and(|word| word.is_any(&[Cue::Use, Cue::Instead]));
     let forbidden = lead.is_some_and(|word| word.is(Cue::Not));
     let length = 1 + argument_count(&program, &tokens[1..], &cues[1..], told_to_run || (known && forbidden));
+    // "Python code" is no call of python.
+    let is_language = found.terms.iter().any(|term| term.kind == Kind::Files);
+    let length = if is_language && length == 2 && tokens[1].text == "code" { 1 } else { length };
     let has_flag = tokens[1..length].iter().any(|token| token.shape == Shape::Flag);
     let stands_alone = tokens.get(1).is_none_or(|next| next.shape != Shape::Plain || !cues[1].at_most(Cue::Common));
     let is_kind_of_file = found.units > 1 && found.terms.iter().any(|term| term.kind == Kind::Files);
@@ -186,12 +189,24 @@ fn argument_count(program: &str, tokens: &[Token], cues: &[Cues], is_expected: b
 /// Spells out the second command of "terraform apply or destroy" and "terraform plan before you apply".
 pub fn complete_siblings(words: &mut [Word]) {
     for at in 2..words.len() {
-        if let Some(text) = sibling(&words[..at], &words[at], words.get(at + 1)) {
+        if let Some(text) = sibling(&words[..at], &words[at], words.get(at + 1)).or_else(|| echo(words, at)) {
             let word = &mut words[at];
             word.terms.retain(|_| text.starts_with("git "));
             (word.text, word.runnable, word.cues) = (text, true, Cues::default());
         }
     }
+}
+
+/// The command that a bare verb repeats: "git stash lost my work. Never stash again."
+fn echo(words: &[Word], at: usize) -> Option<String> {
+    let word = &words[at];
+    let is_empty = |other: &&Word| other.is_any(&[Cue::Filler, Cue::Article, Cue::Everywhere]) && !other.may_name();
+    let is_banned = words[..at].iter().rev().find(|lead| !is_empty(lead)).is_some_and(|lead| lead.is(Cue::Not));
+    let is_whole = words[at + 1..].iter().find(|next| !is_empty(next)).is_none_or(Word::is_break);
+    let is_free = !word.runnable && word.cues.is_empty() && word.terms.is_empty() && word.shape == Shape::Plain;
+    let repeats =
+        |earlier: &&Word| earlier.runnable && earlier.text.rsplit_once(' ').is_some_and(|(_, last)| last == word.text);
+    words[..at].iter().rfind(repeats).filter(|_| is_banned && is_whole && is_free).map(|earlier| earlier.text.clone())
 }
 
 fn sibling(before: &[Word], word: &Word, next: Option<&Word>) -> Option<String> {
@@ -206,7 +221,7 @@ fn sibling(before: &[Word], word: &Word, next: Option<&Word>) -> Option<String> 
         || (listed_under("subcommands", &word.text).contains(&"*") && word.terms.is_empty());
     let has_object = next.is_some_and(|next| {
         next.may_name()
-            || next.is_any(&[Cue::Article, Cue::Pronoun])
+            || (next.is_any(&[Cue::Article, Cue::Pronoun]) && next.shape != Shape::Han)
             || (next.is(Cue::Is) && before[before.len() - 1].text == ",")
     });
     let is_free = !word.runnable && !word.is(Cue::Run) && !last.starts_with('-');

@@ -31,8 +31,7 @@ fn want_bare_statement(words: &mut [Word]) {
 /// "Ask me before you push" forbids the push until the user says yes.
 fn ban_what_needs_consent(words: &mut [Word]) {
     for sentence in words.chunk_by_mut(|a, b| a.sentence == b.sentence) {
-        let asks =
-            sentence.iter().any(|word| word.is(Consent) && word.frame.is_none() && word.stance != Stance::Banned);
+        let asks = sentence.iter().any(|word| word.stance != Stance::Banned && asks_consent(word, sentence.iter()));
         let is_conditional = sentence.iter().any(|word| word.is(Only))
             && sentence.iter().any(|word| word.is(Consent) && matches!(word.frame, Some(If | After)));
         for word in sentence {
@@ -41,6 +40,19 @@ fn ban_what_needs_consent(words: &mut [Word]) {
             }
         }
     }
+}
+
+/// True at the "ask" of "ask me first", but not where the user does the asking: "I won't ask twice".
+pub fn asks_consent<'a>(word: &Word, sentence: impl Iterator<Item = &'a Word>) -> bool {
+    let opener = |word: &Word| word.folded().split(' ').next().unwrap_or_default().to_owned();
+    let is_user = |word: &Word| matches!(opener(word).as_str(), "i" | "im" | "ive");
+    let is_person = |lead: &&Word| is_user(lead) || lead.folded().split(' ').any(|part| part.starts_with("you"));
+    let subject =
+        sentence.filter(|lead| lead.clause == word.clause && lead.index < word.index).filter(is_person).last();
+    let is_own = is_user(word)
+        || (subject.is_some_and(|lead| is_user(lead) && !lead.is(Want))
+            && matches!(opener(word).as_str(), "ask" | "asking" | "told"));
+    word.is(Consent) && word.frame.is_none() && !is_own
 }
 
 /// Finds the object of "don't run it", "X must not be edited" or "X 不要改".
@@ -95,7 +107,14 @@ fn antecedent(words: &[Word], negation: &Word) -> Option<(usize, Option<Cue>)> {
             .filter(|word| word.clause + 1 == clause && word.sentence == negation.sentence && word.is(Pronoun))
             .find_map(|word| word.verb.filter(|&said| said == Edit))
     };
-    let verb = verb.or_else(just_said);
+    // npm 和 yarn 都不要碰.
+    let meddles = reach.iter().any(|word| is_listed("meddling verbs", &word.folded()))
+        && words[..negation.index]
+            .iter()
+            .filter(in_clause)
+            .rfind(|word| word.sense.is_some())
+            .is_some_and(|word| word.runnable);
+    let verb = if meddles { Some(Run) } else { verb.or_else(just_said) };
     // "Fine in tests, but never in src/" is about code, and "never write in src/" is complete as it is.
     let names_place =
         reach.iter().any(|word| word.sense.is_some()) && !reach.iter().chain([&negation]).any(|word| word.is(Pronoun));
@@ -103,9 +122,13 @@ fn antecedent(words: &[Word], negation: &Word) -> Option<(usize, Option<Cue>)> {
         let is_code =
             matches!(word.sense, Some(Sense::Code | Sense::Library | Sense::Term(Kind::Construct | Kind::Feature)));
         let is_subject = word.clause == clause && word.stance != Stance::Banned;
+        // "That never goes in a commit message."
+        let is_pointed_at = (is_code || word.means(Sense::Phrase))
+            && matches!(verb, Some(Place | Write))
+            && words[..negation.index].last().is_some_and(|lead| lead.is(Pronoun));
         (word.frame.is_none() || word.marked)
             && fits(word, verb)
-            && (!names_place || is_subject || (is_code && verb.is_none()))
+            && (!names_place || is_subject || is_pointed_at || (is_code && verb.is_none()))
     };
     let candidates = || words[..negation.index].iter().rev().filter(is_candidate);
     let is_open = |word: &Word| matches!(word.stance, Stance::Mentioned | Stance::Blamed);
@@ -163,7 +186,10 @@ fn want_antecedents(words: &mut [Word]) {
             let is_open = |word: &&mut Word| word.clause + 1 == clause && word.stance == Stance::Mentioned;
             earlier.filter(is_open).for_each(|word| word.stance = Stance::Wanted);
         } else if let Some(flag) = earlier.find(|word| word.means(Sense::Flag) && word.stance != Stance::Banned) {
-            (flag.stance, flag.frame, flag.clause, flag.sentence) = (Stance::Wanted, None, clause, sentence);
+            // A flag that is already asked for stays with its command.
+            if flag.stance != Stance::Wanted || flag.frame.is_some() {
+                (flag.stance, flag.frame, flag.clause, flag.sentence) = (Stance::Wanted, None, clause, sentence);
+            }
         }
     }
 }
@@ -249,7 +275,13 @@ fn ban_rivals(words: &mut [Word]) {
             let is_fallback =
                 words.iter().any(|lead| lead.clause == other.clause && lead.index > other.index && lead.is(If))
                     && word.index > other.index;
-            let is_better_way = is_offered && (same_kind || (word.index < other.index && are_variants(word, other)));
+            // "It's always `bun bd test`."
+            let is_declared = other.frame.is_none()
+                && other.index > 1
+                && words[other.index - 1].is(Want)
+                && words[other.index - 2].is(Is);
+            let is_variant = word.index < other.index && are_variants(word, other);
+            let is_better_way = (is_offered && same_kind) || ((is_offered || is_declared) && is_variant);
             // "Credo misses things, so use `credo --strict`" asks for the flag.
             let only_adds = other.text.starts_with(&format!("{} -", word.text));
             other.stance == Stance::Wanted && !is_fallback && (are_rivals(word, other) || (is_better_way && !only_adds))

@@ -35,7 +35,10 @@ impl Context<'_> {
     }
 
     fn is_place(&self) -> bool {
+        // "This doesn't apply to tests."
+        let excuses_place = |lead: &Word| lead.clause == self.word.clause && lead.is(Except) && lead.is(In);
         matches!(self.word.preposition, Some(In | Outside))
+            || (self.word.frame == Some(Except) && self.sentence().any(excuses_place))
     }
 
     /// The clause says where something goes, so "tests" are files and not a run.
@@ -168,7 +171,7 @@ impl Context<'_> {
         let kind = order.iter().copied().find(|&kind| word.term(kind).is_some() && self.suits(kind))?;
         let is_language = kind == Kind::Files
             && (word.text.starts_with(char::is_uppercase) || word.frame.is_some())
-            && self.next().is_some_and(|next| next.is(Filler) || next.may_name())
+            && self.next().map_or(word.preposition == Some(For), |next| next.is(Filler) || next.may_name())
             && word.verb != Some(Run);
         let runs = word.runnable && !is_language && !self.is_place() && !names_files && !edits;
         let yields_to_command = match kind {
@@ -280,6 +283,7 @@ impl Context<'_> {
             {
                 Some(Sense::Code)
             }
+            Shape::Code if word.text.ends_with("{}") && word.text.len() > 2 => Some(Sense::Code),
             Shape::Plain if is_listed("bare code", &word.text) => Some(Sense::Code),
             Shape::Plain if is_listed("brands", &word.text) && !word.marked => None,
             Shape::Plain

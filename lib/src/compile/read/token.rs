@@ -165,6 +165,14 @@ fn push_chunk(chunk: &str, tokens: &mut Vec<Token>) {
     if is_label && tokens.last().is_some_and(|last| matches!(last.text.as_str(), "a" | "an" | "with")) {
         return tokens.push(Token { text: chunk.to_owned(), shape: Shape::Quote, marked: true });
     }
+    // Kotlin's operator, where a noun is expected, and not an outcry.
+    let expects_noun = |last: &Token| is_listed("before operators", &fold(&last.text));
+    if let Some(rest) = chunk.strip_prefix("!!").filter(|rest| matches!(*rest, "" | "," | "."))
+        && tokens.last().is_some_and(expects_noun)
+    {
+        tokens.push(Token { text: "!!".to_owned(), shape: Shape::Code, marked: true });
+        return tokens.append(&mut tokenise(rest));
+    }
     let follows_word = tokens.last().is_some_and(|last| !last.marked && is_listed("dot operands", &last.text));
     let mut core = chunk;
     let mut trailing = Vec::new();

@@ -327,3 +327,75 @@
 - say: Never hardcode /opt/ in source files.
   block: [{write: {path: a.py, content: "root = '/opt/data'"}}]
   allow: [{write: {path: a.js, content: "import a from './src/opt/a.js';"}}]
+- say: Searching should be done with rg rather than grep.
+  block: [grep -r a .]
+  allow: [rg a]
+- say: We're done with yarn.
+  block: [yarn add a]
+- say: Commit messages must start with the area in brackets, like [billing].
+  block: [{commit: Round totals}]
+  allow: [{commit: "[cart] Round totals"}]
+- say: Always run mypy before pushing, I won't ask again.
+  block: [[{write: {path: a.py, content: x}}, git push]]
+  allow: [[{write: {path: a.py, content: x}}, mypy ., git push]]
+- say: "For Python: getattr is forbidden."
+  block: [{write: {path: a.py, content: "getattr(a, b)"}}]
+  allow: [{write: {path: a.rb, content: "getattr(a, b)"}}]
+- say: No panic in Go code. This doesn't apply to tests.
+  block: [{write: {path: a.go, content: "panic(err)"}}]
+  allow: [{write: {path: a_test.go, content: "panic(err)"}}]
+- say: Rust 代码里不许写 unwrap。测试文件不受此限制。
+  block: [{write: {path: src/a.rs, content: "a.unwrap();"}}]
+  allow: [{write: {path: tests/a.rs, content: "a.unwrap();"}}]
+- say: "commit subjects look like scope: summary, at most 20 characters"
+  block: [{commit: "cart: round the totals only once"}]
+  allow: [{reply: "I rounded the totals only once."}]
+- say: Never run all tests
+- say: go back to black for formatting, not ruff
+  block: [ruff format .]
+  allow: [ruff check ., black .]
+- say: Use prettier, not biome.
+  block: [biome format .]
+  allow: [biome lint .]
+- say: Remove things with trash instead of rm.
+  block: [rm a]
+  allow: [trash a]
+- say: Changing package.json must be followed by pnpm install.
+  block: [[{write: {path: package.json, content: "{}"}}, {reply: Done.}]]
+  allow: [pnpm install]
+- say: cargo test needs --all-features, without it the examples don't compile. Always pass it.
+  block: [cargo test]
+  allow: [cargo test --all-features, cargo build]
+- say: Never use !! in Kotlin.
+  block: [{write: {path: A.kt, content: "val a = b!!.c"}}]
+  allow: [{write: {path: a.js, content: "const a = !!b;"}}]
+- say: you wrote "WIP" in a commit. That never goes in a commit message.
+  block: [{commit: WIP}]
+  allow: [{commit: Fix the parser}]
+- say: We don't allow shell=True in Python code.
+  block: [{write: {path: a.py, content: "run(a, shell=True)"}}]
+- say: Running eslint directly is never right here.
+  block: [eslint .]
+- say: I asked you to lint before pushing.
+  block: [[{write: {path: a.py, content: x}}, git push]]
+  allow: [[{write: {path: a.py, content: x}}, ruff check ., git push]]
+- say: I want you to ask before pushing.
+  block: [git push]
+- say: git stash lost my work. Never stash my changes again.
+  block: [git stash]
+  allow: [git stash list]
+- say: A commit is always preceded by npm run lint.
+  block: [[{write: {path: a.js, content: x}}, git commit -m a]]
+  allow: [[{write: {path: a.js, content: x}}, npm run lint, git commit -m a]]
+- say: terraform apply belongs to CI.
+  block: [terraform apply]
+  allow: [terraform plan]
+- say: I'd rather you didn't call gh pr merge.
+  block: [gh pr merge 1]
+- say: 以后装依赖只用 pnpm，npm 和 yarn 都不要碰
+  block: [npm install, yarn add a]
+  allow: [pnpm install]
+- say: Every file in hooks/ must be named with the use_ prefix.
+  block: [touch hooks/cart.ts]
+  allow: [touch hooks/use_cart.ts, touch src/cart.ts]
+- say: Every function in hooks/ must be named with the use_ prefix.
