@@ -85,6 +85,15 @@ fn continues_list(words: &[Word], at: usize) -> bool {
         return false;
     }
     let rest = &words[at + 1..];
+    // In "use pnpm, npm and yarn are banned" the list is the subject of a new clause.
+    let said = || words[..at].iter().rev().take_while(|word| !word.is_break());
+    let is_chosen = said().any(|word| word.is(Use)) && !said().any(|word| word.is_any(&[Not, Instead, Denial]));
+    let mut after_list = rest.iter().skip_while(|word| word.runnable || word.is_any(&[And, Or]));
+    let is_refused = |word: &Word| word.is(Banned) || (word.is(Not) && word.shape == Shape::Han);
+    let is_lead_in = |word: &&Word| word.is_any(&[Is, Want, Article, Filler]) && !is_refused(word);
+    if is_chosen && previous.runnable && after_list.find(|word| !is_lead_in(word)).is_some_and(is_refused) {
+        return false;
+    }
     let is_item = |word: &&Word| {
         let is_bare = (word.may_name() || word.is_any(&[Article, CodeNoun, File, Folder])) && !word.is_break();
         is_bare && !word.is_any(&POLARITIES)
@@ -334,7 +343,11 @@ fn is_noun(word: &Word, before: &[Word]) -> bool {
         && before.last().is_some_and(|last| last.is_any(&[On, In, To, For]))
         && word.text.ends_with("ing");
     let is_participle = word.text.ends_with("ed") && word.term(Kind::Files).is_some();
-    follows_name || is_target || is_participle || word.runnable || (follows_article && !word.terms.is_empty())
+    follows_name
+        || is_target
+        || is_participle
+        || word.runnable
+        || (follows_article && (!word.terms.is_empty() || word.text == "changes"))
 }
 
 /// Gives a stance to the subject of a clause, which was read before its predicate.

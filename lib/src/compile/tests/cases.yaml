@@ -399,3 +399,9 @@
   block: [touch hooks/cart.ts]
   allow: [touch hooks/use_cart.ts, touch src/cart.ts]
 - say: Every function in hooks/ must be named with the use_ prefix.
+- say: Use pnpm, npm and yarn are banned.
+  block: [npm install, yarn add a]
+  allow: [pnpm install]
+- say: helm rollback wrecked staging. Never rollback again.
+  block: [helm rollback web 1]
+  allow: [helm list]
