@@ -208,7 +208,9 @@ fn explains(remark: &Remark, context: &Context, rule: &Remark, is_before: bool) 
     if is_apart(earlier, later) || remark.is_heading() {
         return false;
     }
-    if only_widens(remark) || !is_before && (remark.opens_with(EXCEPTION) || context.is_alternative) {
+    // Chinese names what is excused first: 测试文件除外.
+    let excuses = remark.opens_with(EXCEPTION) || remark.tokens.last().is_some_and(|last| last.within.has(EXCEPTION));
+    if only_widens(remark) || !is_before && (excuses || context.is_alternative) {
         return true;
     }
     // "Quit it" names nothing, yet is the ban itself.

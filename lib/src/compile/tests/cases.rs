@@ -61,3 +61,11 @@ fn one_meaning_gives_one_list_of_checks() {
         same.iter().for_each(|sentence| assert_eq!(checks(sentence), checks(same[0]), "{sentence}"));
     }
 }
+
+#[test]
+fn a_closing_exception_reaches_the_compiler() {
+    let signals = crate::notice::read("Rust 代码里不许写 unwrap。测试文件不受此限制。", None).signals;
+    let fingerprint = compile(&signals[0].passage).unwrap().fingerprint;
+    let Kind::Content(check) = &fingerprint.checks[0].kind else { panic!("not a content check") };
+    assert_eq!(check.tests, Some(crate::check::Tests::Skip));
+}
