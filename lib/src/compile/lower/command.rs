@@ -92,7 +92,9 @@ fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> Option<Ban> 
         || (word.verb == Some(Track) && !word.means(Sense::Command))
         || word.preposition == Some(With)
         || is_contrast
-        || (has_rival && passage.previous(word).is_some_and(|lead| lead.is_any(&[Instead, Not])))
+        || (has_rival
+            && matches!(word.verb, Some(Edit | Delete | Create))
+            && passage.previous(word).is_some_and(|lead| lead.is_any(&[Instead, Not])))
         || (word.runnable
             && passage.previous(word).is_some_and(|lead| lead.is(Leave))
             && passage.clause_has(word, Banned))

@@ -150,6 +150,7 @@ impl Context<'_> {
             self.next().is_some_and(|next| next.is_any(&[File, Folder]) || next.term(Kind::Files).is_some())
                 || self.next().is_some_and(Word::is_code_in_general)
                 || self.previous().is_some_and(|previous| previous.is(File));
+        let names_files = names_files || self.scopes_code();
         let order: &[Kind] = if self.is_place()
             || self.holds_banned_code()
             || (names_files && word.term(Kind::Action).is_none_or(|action| action.value("command").is_none()))
@@ -327,6 +328,19 @@ impl Context<'_> {
         self.word.term(Kind::Files).is_some_and(|kind| kind.value("tests").is_some())
             && self.next().is_some_and(|next| next.is_any(&[Want, Not]))
             && self.sentence().any(|word| is_banned_here(word) && is_code(word))
+    }
+
+    /// The heading of "Tests: never use sleep()", or the exception of "no print, tests are fine".
+    fn scopes_code(&self) -> bool {
+        let word = self.word;
+        let is_heading = self.previous().is_none() && self.words.get(word.index + 1).is_some_and(|end| end.text == ":");
+        let is_banned_code = |other: &Word| {
+            let is_code = other.shape == Shape::Code || other.term(Kind::Construct).is_some();
+            is_code && !other.runnable && other.stance == Stance::Banned
+        };
+        (is_heading || (word.stance == Stance::Allowed && !word.runnable))
+            && word.term(Kind::Files).is_some_and(|kind| kind.value("source").is_some())
+            && self.sentence().any(is_banned_code)
     }
 
     fn may_be_path(&self) -> bool {

@@ -405,3 +405,15 @@
 - say: helm rollback wrecked staging. Never rollback again.
   block: [helm rollback web 1]
   allow: [helm list]
+- say: Only use pnpm. Done with yarn.
+  block: [yarn add a]
+- say: Write yarn rather than npm in the docs.
+- say: "Tests: never use sleep()"
+  block: [{write: {path: test_a.py, content: "sleep(1)"}}]
+  allow: [{write: {path: src/poll.py, content: "sleep(1)"}}]
+- say: Python 代码不要用 print，测试不算
+  block: [{write: {path: src/a.py, content: "print(1)"}}]
+  allow: [{write: {path: test_a.py, content: "print(1)"}}]
+- say: Don't use npm, use pnpm, yarn and bun are also banned.
+  block: [npm install, yarn add a]
+  allow: [pnpm install]
