@@ -61,8 +61,8 @@ impl<'a> Schedule<'a> {
             let Some(db) = database::open_if_present(self.store)? else { break };
             match self.run(db, now) {
                 Err(error) if error.is::<walk::TooLarge>() || !self.tree.root.exists() => break,
-                result => drop(result?),
-            }
+                result => result?,
+            };
         }
         Ok(())
     }
