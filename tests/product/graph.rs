@@ -116,7 +116,7 @@ fn a_folder_without_git_has_a_graph_and_the_home_folder_has_none() {
     scratch.put(scratch.home.join("script.py"), "");
     scratch.session_in("claude", &scratch.home);
     scratch.session_in("claude", &scratch.repository("prose"));
-    assert_eq!(marks(&scratch, "lock"), [""; 0]);
+    assert_eq!(marks(&scratch, "lock"), Vec::<PathBuf>::new());
     let ran = run(scratch.command(&binary("tellonce")).current_dir(&scratch.home).args(["graph", "--update"]), b"");
     assert_has(&ran.err, &["is not a project"]);
 
