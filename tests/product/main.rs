@@ -1,5 +1,6 @@
 //! Tests of the built binaries, as a host and a user would run them. One test crate, as each costs a link.
 
+mod chatting;
 mod commands;
 mod enforcing;
 mod exporting;

@@ -1,11 +1,13 @@
-//! `tellonce mcp`: the agent's way to write rules and notes, which works from inside a sandbox too.
+//! `tellonce mcp`: the agent's way to write rules and notes and to do what the user asks of tellonce.
+//! It works from inside a sandbox too.
 
+mod manage;
 mod notes;
 
 use anyhow::{Result, bail};
 use rmcp::handler::server::common::schema_for_type;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
@@ -20,6 +22,8 @@ use crate::environment::Environment;
 use crate::yaml;
 
 pub const FINGERPRINT_HELP: &str = include_str!("../../data/fingerprint_help.txt");
+/// The whole of a long list would fill the agent's context.
+const LISTED_RULES: usize = 100;
 
 /// One tool: its input, and what it does with it.
 trait Request: DeserializeOwned + JsonSchema + 'static {
@@ -90,7 +94,10 @@ fn as_yaml(fingerprint: Value) -> String {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct ListRules {}
+struct ListRules {
+    /// Only those with this word.
+    about: Option<String>,
+}
 
 impl Request for ListRules {
     const NAME: &str = "list_rules";
@@ -101,7 +108,19 @@ impl Request for ListRules {
     }
 
     fn run(self, env: &Environment) -> Result<Report> {
-        rule::list(env, false)
+        let mut report = rule::list(env, false)?;
+        let word = self.about.unwrap_or_default().trim().to_lowercase();
+        let mut lines = report.text.lines();
+        let heading = lines.next();
+        let mut found = lines.filter(|line| line.to_lowercase().contains(&word));
+        let listed: Vec<&str> = heading.into_iter().chain(found.by_ref().take(LISTED_RULES)).collect();
+        let rest = match found.count() {
+            0 if listed.len() == 1 && !word.is_empty() => "\nNo rule has that word.".to_owned(),
+            0 => String::new(),
+            more => format!("\nAnd {more} more; `about` narrows the list."),
+        };
+        report.text = listed.join("\n") + &rest;
+        Ok(report)
     }
 }
 
@@ -171,8 +190,24 @@ type Runner = fn(Value, &Environment) -> Result<Report>;
 fn offer<R: Request>() -> (Tool, Runner) {
     // Codex runs a tool unasked only with these hints.
     let hints = ToolAnnotations::new().read_only(R::READS_ONLY).destructive(R::DESTROYS).open_world(false);
-    let tool = Tool::new(R::NAME, R::description(), schema_for_type::<R>()).with_annotations(hints);
+    let tool = Tool::new(R::NAME, R::description(), lean(&schema_for_type::<R>())).with_annotations(hints);
     (tool, |input, env| serde_json::from_value::<R>(input)?.run(env))
+}
+
+/// A schema without what tells a model nothing, as every request pays for it. `required` says what may be left out.
+fn lean(schema: &JsonObject) -> JsonObject {
+    let mut schema = schema.clone();
+    schema.retain(|key, _| !["$schema", "title", "format", "minimum", "maximum", "default"].contains(&key.as_str()));
+    if let Some(kind) = schema.get_mut("type")
+        && let Some([only, _null]) = kind.as_array().map(Vec::as_slice)
+    {
+        *kind = only.clone();
+    }
+    for field in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flat_map(|it| it.values_mut())
+    {
+        *field = field.as_object().map_or_else(|| field.clone(), |field| lean(field).into());
+    }
+    schema
 }
 
 struct Server {
@@ -225,6 +260,9 @@ pub fn serve(env: &Environment) -> Result<()> {
         offer::<ForgetRule>(),
         offer::<SetEnforcement>(),
         offer::<AnswerPending>(),
+        offer::<manage::Show>(),
+        offer::<manage::ManageRules>(),
+        offer::<manage::SetMode>(),
     ];
     let server = Server { env: env.clone(), tools };
     tokio::runtime::Builder::new_current_thread().enable_time().build()?.block_on(async {

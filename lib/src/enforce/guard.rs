@@ -56,6 +56,8 @@ pub fn in_our_tool(name: &str, input: &Value) -> Option<Attempt> {
         "answer_pending" if ["dismiss", "supersede"].contains(&text("answer").as_str()) => {
             Some(Attempt::Weaken(format!("drop or change rules (answering {} with {})", text("id"), text("answer"))))
         }
+        "manage_rules" if text("command") == "undo" => Some(Attempt::Weaken("undo the last change to rules".into())),
+        "set_mode" => in_command(&["pt-mode".to_owned(), text("mode")]),
         "set_fingerprint" => Some(Attempt::SetFingerprint { id: text("id") }),
         "save_rule" => Some(Attempt::Save { text: text("text"), has_fingerprint: !input["fingerprint"].is_null() }),
         _ => None,
