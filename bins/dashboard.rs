@@ -1,8 +1,9 @@
 //! Status at a glance.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use pico_args::Arguments;
 use tellonce_core::Environment;
 use tellonce_core::commands::{Report, Usage, dashboard, finish, operands};
@@ -10,18 +11,35 @@ use tellonce_core::commands::{Report, Usage, dashboard, finish, operands};
 const HELP: &str = "\
 Show whether tellonce is on, what it has learned in this project, and what it has stopped.
 
-Usage: dashboard [--json]";
+Usage: dashboard [--all | --line | --html FILE] [--json]
+
+  --all        Do not fit one screen: longer lists, and each problem and error in full.
+  --line       One line, for a host's status bar. In ~/.claude/settings.json or ~/.copilot/settings.json:
+               \"statusLine\": {\"type\": \"command\", \"command\": \"~/.tellonce/bin/dashboard --line\"}
+  --html FILE  Write one page, which uses no network: violations over time, each rule's story, notes,
+               sessions and the project graph. `-` is stdout.
+
+\"This week\" is today and the six days before it. NO_COLOR switches colour off.";
 
 fn main() -> ExitCode {
     let mut args = Arguments::from_env();
     let as_json = args.contains("--json");
-    finish("dashboard", run(args), as_json)
+    finish("dashboard", run(args, as_json), as_json)
 }
 
-fn run(mut args: Arguments) -> Result<Report> {
+fn run(mut args: Arguments, as_json: bool) -> Result<Report> {
     if args.contains(["-h", "--help"]) {
         return Ok(Report::plain(HELP));
     }
+    let (all, line) = (args.contains("--all"), args.contains("--line"));
+    let file: Option<PathBuf> = args.opt_value_from_str("--html")?;
     ensure!(operands(args)?.is_empty(), Usage("it takes no arguments".into()));
-    dashboard::dashboard(&Environment::current())
+    let env = Environment::current();
+    match (all, line, file) {
+        (_, false, None) if as_json => dashboard::dashboard(&env),
+        (_, false, None) => dashboard::print(&env, all),
+        (false, true, None) => Ok(dashboard::line(&env)),
+        (false, false, Some(file)) => dashboard::page(&env, &file),
+        _ => bail!(Usage("give only one of --all, --line and --html".into())),
+    }
 }

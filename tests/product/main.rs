@@ -2,6 +2,7 @@
 
 mod chatting;
 mod commands;
+mod dashboard;
 mod enforcing;
 mod exporting;
 mod failing;

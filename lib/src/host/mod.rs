@@ -6,6 +6,7 @@ mod copilot;
 mod event;
 mod one_shot;
 pub mod rehearsal;
+pub(crate) mod status_line;
 mod todo;
 pub(crate) mod transcript;
 mod wire;

@@ -64,6 +64,11 @@ impl Store {
         self.root.join("history/unfinished.json")
     }
 
+    /// The changes that can still be undone, oldest first.
+    pub fn changes(&self) -> impl Iterator<Item = Change> {
+        self.history().into_iter().filter_map(|(_, path)| serde_json::from_slice(&fs::read(path).ok()?).ok())
+    }
+
     /// Oldest first.
     fn history(&self) -> Vec<(u64, PathBuf)> {
         let numbered = |path: PathBuf| Some((path.file_stem()?.to_str()?.parse().ok()?, path));

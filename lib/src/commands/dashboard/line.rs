@@ -1,0 +1,93 @@
+//! `dashboard --line`. A host runs it after every message, so it reads no rule file and no log segment twice.
+
+use std::collections::BTreeMap;
+use std::io::IsTerminal;
+use std::path::Path;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use anyhow::Result;
+use chrono::Local;
+use serde_json::json;
+
+use super::activity::{Calendar, Incident, Tally, day_of};
+use crate::commands::Report;
+use crate::environment::Environment;
+use crate::host::status_line::Request;
+use crate::rulebook::Rulebook;
+use crate::settings::Mode;
+use crate::store::Store;
+use crate::store::session::Session;
+use crate::text::{count, hash};
+use crate::{action, files};
+
+const INPUT_PATIENCE: Duration = Duration::from_millis(50);
+
+pub fn line(env: &Environment) -> Report {
+    // A status bar shows nothing of a command that fails.
+    describe(env, read_request().unwrap_or_default()).unwrap_or_else(|error| {
+        Report::new("tellonce is not working: run `tellonce doctor`", json!({"error": format!("{error:#}")}))
+    })
+}
+
+fn read_request() -> Option<Request> {
+    if std::io::stdin().is_terminal() {
+        return None;
+    }
+    let (sender, receiver) = mpsc::channel();
+    // If the input never comes, the thread ends with the process.
+    std::thread::Builder::new().spawn(move || sender.send(Request::read(std::io::stdin().lock()))).ok()?;
+    receiver.recv_timeout(INPUT_PATIENCE).ok()?
+}
+
+fn describe(env: &Environment, request: Request) -> Result<Report> {
+    let store = Store::open(env)?.impatient();
+    let start = request.session_id.and_then(|id| Session::read(&store, &id).start);
+    let cwd = action::absolute(env.working_dir(), request.cwd.unwrap_or_default());
+    let book = Rulebook::at(env, store, &cwd, start.as_deref());
+    let mode = book.settings.mode;
+    let mut rules = 0;
+    for shelf in &book.shelves {
+        rules += shelf.entries()?.iter().filter(|entry| entry.tier > 0).count();
+    }
+    let (week, pending, problems) = (week(&book), book.pending().len(), book.problems()?.len());
+
+    let found = [(week.blocks, "block"), (if mode.blocks() { 0 } else { week.would_block }, "would-be block")];
+    let found = found.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(number, noun));
+    let details = [
+        Some(count(rules, "rule")),
+        found.reduce(|one, other| format!("{one}, {other}")).map(|found| format!("{found} this week")),
+        (pending > 0).then(|| format!("{pending} waiting")),
+        (problems > 0).then(|| count(problems, "problem")),
+    ];
+    let details = details.into_iter().flatten().filter(|_| mode != Mode::Off);
+    let text = details.fold(format!("tellonce {mode}"), |line, detail| format!("{line} · {detail}"));
+    let json = json!({"line": text, "mode": mode, "rules": rules, "week": week, "pending": pending});
+    Ok(Report::new(text, json))
+}
+
+/// Each segment's counts are kept in the cache for as long as its file stays the same.
+fn week(book: &Rulebook) -> Tally {
+    let cache = book.store.cache().join("status").join(format!("{}.json", book.project.key));
+    let kept = files::read_text(&cache, 64 << 20).ok().and_then(|text| serde_json::from_str(&text).ok());
+    let mut kept: BTreeMap<u64, Calendar> = kept.unwrap_or_default();
+    let zone = book.now.with_timezone(&Local).offset().local_minus_utc();
+    let (mut current, mut has_changed) = (BTreeMap::new(), false);
+    for path in book.project.compliance().segments() {
+        let Ok(metadata) = path.metadata() else { continue };
+        let stamp = hash(&(&path, metadata.len(), metadata.modified().ok(), zone));
+        has_changed |= !kept.contains_key(&stamp);
+        current.insert(stamp, kept.remove(&stamp).unwrap_or_else(|| count_segment(&path)));
+    }
+    if has_changed && let Ok(bytes) = serde_json::to_vec(&current) {
+        // Without the cache it is only slower.
+        let _ = files::replace_derived(&cache, &bytes);
+    }
+    current.values().map(|calendar| calendar.week(day_of(book.now))).sum()
+}
+
+fn count_segment(path: &Path) -> Calendar {
+    let mut calendar = Calendar::default();
+    Incident::in_segment(path).for_each(|incident| calendar.add(incident.timestamp, incident.verdict()));
+    calendar
+}

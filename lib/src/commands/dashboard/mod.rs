@@ -1,0 +1,40 @@
+//! `dashboard`: is it on, what has it learned, and is it helping?
+//!
+//! `status` gathers the facts, which `screen` and `page` show. `line` runs too often for that, and gathers less.
+
+mod activity;
+mod line;
+mod next_step;
+mod page;
+mod screen;
+mod status;
+mod terminal;
+
+use std::io::Write;
+
+use anyhow::Result;
+
+pub use line::line;
+pub use page::page;
+
+use super::Report;
+use crate::environment::Environment;
+use crate::rulebook::Rulebook;
+use status::Status;
+use terminal::Terminal;
+
+/// The screen as plain text, and its facts as JSON.
+pub fn dashboard(env: &Environment) -> Result<Report> {
+    let book = Rulebook::open(env)?;
+    let status = Status::gather(&book)?;
+    Ok(Report::new(screen::draw(&status, Terminal::PIPE), status.json()))
+}
+
+/// Prints the screen itself, as a report's text can hold no colour. With `all`, nothing is left out for lack of room.
+pub fn print(env: &Environment, all: bool) -> Result<Report> {
+    let book = Rulebook::open(env)?;
+    let terminal = Terminal::of_stdout(env);
+    let terminal = if all { terminal.endless() } else { terminal };
+    writeln!(std::io::stdout().lock(), "{}", screen::draw(&Status::gather(&book)?, terminal))?;
+    Ok(Report::plain(""))
+}

@@ -1,0 +1,80 @@
+//! `dashboard --html`: one file that holds the data and the code that shows it, from `lib/data/dashboard`.
+
+mod memory;
+mod rules;
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use super::status::Status;
+use crate::commands::{Report, mode};
+use crate::environment::Environment;
+use crate::files;
+use crate::rulebook::Rulebook;
+use crate::store::pending::Pending;
+use crate::store::records::random_id;
+
+const TEMPLATE: &str = include_str!("../../../../data/dashboard/page.html");
+const STYLE: &str = include_str!("../../../../data/dashboard/page.css");
+const SCRIPT: &str = concat!(
+    include_str!("../../../../data/dashboard/elements.js"),
+    include_str!("../../../../data/dashboard/charts.js"),
+    include_str!("../../../../data/dashboard/overview.js"),
+    include_str!("../../../../data/dashboard/rules.js"),
+    include_str!("../../../../data/dashboard/memory.js"),
+    include_str!("../../../../data/dashboard/graph.js"),
+    include_str!("../../../../data/dashboard/main.js"),
+);
+
+/// `-` stands for stdout.
+pub fn page(env: &Environment, file: &Path) -> Result<Report> {
+    let path = env.working_dir().join(file);
+    // A link is followed, and not replaced.
+    let target = path.canonicalize().unwrap_or_else(|_| path.clone());
+    let is_stdout = file == Path::new("-");
+    ensure!(
+        is_stdout || target.metadata().map_or(true, |found| found.is_file()),
+        "{} is not a regular file; name one, such as tellonce.html, or `-` for stdout",
+        path.display()
+    );
+    let book = Rulebook::open(env)?;
+    let html = fill(&data(&Status::gather(&book)?)?);
+    if is_stdout {
+        std::io::stdout().lock().write_all(html.as_bytes())?;
+        return Ok(Report::plain(""));
+    }
+    // Unlike `replace`, this does not pass on an old file's permissions.
+    files::replace_derived(&target, html.as_bytes())?;
+    let text =
+        format!("Wrote {}\nIt holds your rules and notes, so mind where you share or commit it.", path.display());
+    Ok(Report::new(text, json!({"path": path.to_string_lossy(), "bytes": html.len()})))
+}
+
+fn data(status: &Status) -> Result<Value> {
+    let book = status.book;
+    let question = |entry: &Pending| json!({"id": entry.queue_entry_id, "text": book.put_question(entry)});
+    let mut data = json!({
+        "written": book.now,
+        "today": status.today,
+        "status": status.json(),
+        "meaning": mode::meaning(book.settings.mode),
+        "host_names": status.hosts.iter().map(|it| (it.host.name(), it.host.to_string())).collect::<Value>(),
+        "days": status.activity.calls,
+        "questions": status.pending.iter().map(question).collect::<Value>(),
+        "rules": rules::all(status)?,
+    });
+    // The rules are worth seeing even when the database cannot be read.
+    data["memory"] = memory::all(book).unwrap_or_else(|error| json!({"error": format!("{error:#}")}));
+    Ok(data)
+}
+
+fn fill(data: &Value) -> String {
+    // With no `<`, nothing in the data can end its element or open a comment.
+    let data = data.to_string().replace('<', "\\u003c");
+    let page = TEMPLATE.replace("{{nonce}}", &(random_id() + &random_id()));
+    // The data last, so that it is never searched for a placeholder.
+    page.replace("/*{{style}}*/", STYLE).replace("/*{{script}}*/", SCRIPT).replace("{{data}}", &data)
+}

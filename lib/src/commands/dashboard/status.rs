@@ -1,0 +1,148 @@
+//! The facts that the screen, the page and `--json` share.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use chrono::{NaiveDate, TimeDelta};
+use serde_json::{Value, json};
+
+use super::activity::{Activity, Tally, day_of};
+use super::next_step;
+use crate::commands::judge;
+use crate::install::{self, Registration};
+use crate::learn::correction::Correction;
+use crate::rule::{Enforcement, Rule};
+use crate::rulebook::Rulebook;
+use crate::store::learned;
+use crate::store::pending::Pending;
+use crate::store::records::{Failure, Observation};
+
+const SHOWN_ERRORS: usize = 5;
+const WEEK: TimeDelta = TimeDelta::days(7);
+
+pub struct Status<'a> {
+    pub book: &'a Rulebook,
+    pub today: NaiveDate,
+    pub hosts: Vec<Registration>,
+    /// The active ones, oldest first on each shelf.
+    pub rules: Vec<Rule>,
+    pub activity: Activity,
+    /// What the user has had to say more than once, the most often first.
+    pub repeated: Vec<Correction>,
+    pub pending: Vec<Pending>,
+    pub problems: Vec<String>,
+    /// The week's latest, each message once.
+    pub errors: Vec<Failure>,
+    /// A host has run a hook here this week, however it was registered.
+    pub is_in_use: bool,
+    pub judge_line: String,
+    judge_json: Value,
+    observations: usize,
+    signals: usize,
+}
+
+impl<'a> Status<'a> {
+    pub fn gather(book: &'a Rulebook) -> Result<Self> {
+        let (today, activity) = (day_of(book.now), Activity::read(&book.project.compliance()));
+        let (mut observations, mut signals, mut is_in_use) = (0, 0, activity.calls.week(today).total() > 0);
+        for Observation { detection, stamp, .. } in book.project.observations().all() {
+            observations += 1;
+            signals += usize::from(detection.detected);
+            is_in_use |= stamp.host.is_some() && book.now - stamp.timestamp < WEEK;
+        }
+        let mut repeated = learned::corrections(&book.project.folder).all();
+        repeated.retain(|correction| correction.is_anti_pattern() && book.still_holds(correction));
+        repeated.sort_by_key(|correction| Reverse((correction.times, correction.timestamp)));
+        let (judge_line, judge_json) = judge::summary(book);
+        Ok(Self {
+            book,
+            today,
+            hosts: install::registrations(&book.env),
+            rules: book.active()?,
+            activity,
+            repeated,
+            pending: book.pending(),
+            problems: book.problems()?,
+            errors: recent_errors(book),
+            is_in_use,
+            judge_line,
+            judge_json,
+            observations,
+            signals,
+        })
+    }
+
+    /// The rules that block or ask, in a mode that does.
+    pub fn enforced(&self) -> usize {
+        self.rules.iter().filter(|rule| rule.has_checks() && rule.enforcement > Enforcement::Warn).count()
+    }
+
+    /// The imported and promoted rules whose checks wait for the user's consent.
+    pub fn unaccepted(&self) -> impl Iterator<Item = &Rule> {
+        let waits = |rule: &&Rule| rule.has_checks() && (rule.awaits_acceptance() || self.book.awaits_acceptance(rule));
+        self.rules.iter().filter(waits)
+    }
+
+    pub fn week(&self) -> Tally {
+        self.activity.calls.week(self.today)
+    }
+
+    pub fn week_before(&self) -> Tally {
+        self.activity.calls.week_before(self.today)
+    }
+
+    /// The rules that were broken this week, the most often first.
+    pub fn broken(&self) -> Vec<(&Rule, usize)> {
+        let times = |rule: &Rule| self.activity.by_rule.get(&rule.atomic_id).map(|days| days.week(self.today).total());
+        let mut broken: Vec<_> = self.rules.iter().map(|rule| (rule, times(rule).unwrap_or(0))).collect();
+        broken.retain(|(_, times)| *times > 0);
+        broken.sort_by_key(|(_, times)| Reverse(*times));
+        broken
+    }
+
+    pub fn repeated_this_week(&self) -> impl Iterator<Item = &Correction> {
+        self.repeated.iter().filter(|correction| (self.today - day_of(correction.timestamp)) < WEEK)
+    }
+
+    /// The errors that do not repeat a problem.
+    pub fn other_errors(&self) -> impl Iterator<Item = &Failure> {
+        self.errors.iter().filter(|error| !self.problems.contains(&error.message))
+    }
+
+    pub fn json(&self) -> Value {
+        let (project, ever) = (&self.book.project, self.activity.calls.ever());
+        let repeated = |it: &Correction| json!({"wanted": it.content, "rule": it.rule, "times": it.times, "date": day_of(it.timestamp)});
+        json!({
+            "mode": self.book.settings.mode,
+            "project": {"name": project.name, "key": project.key, "root": project.root.to_string_lossy()},
+            "hosts": self.hosts,
+            "rules": self.rules.len(),
+            "enforced_rules": self.enforced(),
+            "observations": self.observations,
+            "signals": self.signals,
+            "pending": self.pending.len(),
+            "blocks": ever.blocks,
+            "asks": ever.asks,
+            "would_block": ever.would_block,
+            "judge": self.judge_json,
+            "problems": self.problems,
+            "not_followed": self.book.settings.not_followed,
+            "errors": self.errors,
+            "week": self.week(),
+            "week_before": self.week_before(),
+            "repeated": self.repeated.iter().map(repeated).collect::<Value>(),
+            "not_accepted": self.unaccepted().count(),
+            "next_step": next_step::of(self),
+        })
+    }
+}
+
+fn recent_errors(book: &Rulebook) -> Vec<Failure> {
+    let mut seen = BTreeSet::new();
+    let latest = book.store.errors().recent::<Failure>(64 << 10, "").into_iter().rev();
+    latest
+        .filter(|error| book.now - error.timestamp < WEEK && seen.insert(error.message.clone()))
+        .take(SHOWN_ERRORS)
+        .collect()
+}

@@ -1,0 +1,160 @@
+"""The page of `dashboard --html`, in a real browser."""
+
+import json
+import unittest
+from pathlib import Path
+
+import story
+from browser import DESKTOP, PHONE, Browser
+from sandbox import Session
+
+VIEWS = ("overview", "rules", "notes", "sessions", "graph")
+MARKUP = "<script>window.ran=1</script><img src=x onerror=window.ran=1><!--<script> {{data}} {{nonce}} &amp;"
+UV = "tool-pref-001"
+
+
+class PageTest(unittest.TestCase):
+    """Subclasses fill a store. Whatever a test does, the page must not complain or ask for anything."""
+
+    @classmethod
+    def fill(cls, box: story.Sandbox) -> None:
+        pass
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        box = cls.enterClassContext(story.new_user())
+        cls.fill(box)
+        cls.page, cls.status = story.write_page(box), json.loads(box.run("dashboard", "--json"))
+        cls.browser = Browser()
+        cls.addClassCleanup(cls.browser.close)
+
+    def setUp(self) -> None:
+        self.browser.open(self.page)
+
+    def tearDown(self) -> None:
+        self.assertEqual(self.browser.complaints(), [])
+        self.assertEqual([url for url in self.browser.requests() if url != "data:,"], [self.page.as_uri()])
+
+    def assert_shows(self, fragment: str, *texts: str) -> None:
+        self.browser.go(fragment)
+        for text in texts:
+            self.assertIn(text, self.browser.text())
+
+    def assert_fits_a_phone(self, *fragments: str) -> None:
+        self.browser.open(self.page, PHONE)
+        for fragment in (*VIEWS, *fragments):
+            self.browser.go(fragment)
+            self.assertEqual(self.browser.value("document.documentElement.scrollWidth"), PHONE[0], fragment)
+
+
+class Empty(PageTest):
+    def test_each_view_says_what_will_fill_it(self) -> None:
+        self.assert_shows("overview", "tellonce install", "No rule was broken")
+        for view in VIEWS[1:]:
+            self.assert_shows(view, f"No {view} yet")
+        self.assert_shows("no-such-view/%", "tellonce install")
+
+    def test_the_policy_refuses_a_request_and_a_foreign_script(self) -> None:
+        refusal = """new Promise((done) => {
+            addEventListener("securitypolicyviolation", (event) => done(event.effectiveDirective), { once: true });
+            try { %s } catch {}
+        })"""
+        self.assertEqual(self.browser.value(refusal % "fetch('data:,x').catch(() => {})"), "connect-src")
+        self.assertIn("trusted-types", self.browser.value(refusal % "document.body.innerHTML = '<script></script>'"))
+        self.browser.open(self.page)
+
+
+class Month(PageTest):
+    fill = staticmethod(story.play)
+
+    def test_the_chart_holds_every_violation_and_each_rule_has_a_row(self) -> None:
+        totals = self.browser.value("[...document.querySelectorAll('figcaption b')].map((b) => +b.innerText)")
+        self.assertEqual(totals[:2], [self.status["blocks"] + self.status["asks"], self.status["would_block"]])
+        self.assertGreater(min(totals[:2]), 5)
+        self.assertEqual(self.browser.count(".by-rule li"), len(story.SLIPS))
+
+    def test_a_rule_tells_its_story(self) -> None:
+        self.browser.go(f"rules/{UV}")
+        for part in ("use uv, not pip", "forbid:", "You said it again", "Saved", "Blocked", "pip install httpx"):
+            self.assertIn(part, self.browser.text("details[open]"))
+        self.browser.go("rules")
+        self.assertEqual(self.browser.count("details"), self.status["rules"])
+
+    def test_sessions_and_the_graph(self) -> None:
+        self.assert_shows("sessions", "Receipts are sent after payment", "tax on foreign orders")
+        self.assert_shows("graph/shop%2Fcart.py", "Imported by 4 files", "Imports 3 files", "tests/test_cart.py")
+
+    def test_the_keyboard_alone_searches_notes_opens_a_rule_and_reads_the_chart(self) -> None:
+        self.browser.press("3", "/", *"CITEXT 16")
+        self.assertEqual(self.browser.text(".found"), "1 note")
+        self.assertIn("contrib image", self.browser.text())
+        self.browser.open(self.page)
+        self.browser.press("2", "/", *"pnpm", "Tab", "Tab", "Tab", "Enter")
+        self.assertIn("npm install zod", self.browser.text("details[open]"))
+        self.browser.press("Tab", "ArrowLeft")
+        self.assertIn("Mar 30", self.browser.text(".readout"))
+
+    def test_the_theme_follows_the_system_until_it_is_switched(self) -> None:
+        def is_dark() -> bool:
+            return self.browser.value("getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0] < 60")
+
+        self.assertFalse(is_dark())
+        self.browser.open(self.page, DESKTOP, "dark")
+        self.assertTrue(is_dark())
+        self.browser.press(*["Tab"] * (len(VIEWS) + 1), "Enter")
+        self.assertFalse(is_dark())
+
+    def test_a_phone_needs_no_scrolling_sideways(self) -> None:
+        self.assert_fits_a_phone(f"rules/{UV}")
+
+
+class FiveThousandRules(PageTest):
+    @classmethod
+    def fill(cls, box: story.Sandbox) -> None:
+        paths = json.loads(box.run("tellonce", "paths", "--json"))
+        rules, logs = Path(paths["project_memory"]), Path(paths["obs_log"])
+        for folder in (rules, logs):
+            folder.mkdir(parents=True, exist_ok=True)
+        with (logs / "compliance_log.jsonl").open("w") as log:
+            for n in range(5000):
+                check = f"{{checks: [{{command: {{forbid: t{n}x}}}}], examples: {{block: t{n}x, allow: ls}}}}"
+                head = f"atomic_id: tool-pref-{n}\ndescription: never run t{n}x\nfingerprint: {check}"
+                (rules / f"{n}.md").write_text(f"---\n{head}\n---\n")
+                finding = {"rule": f"tool-pref-{n}", "verdict": "block", "violation": f"it runs `t{n}x`"}
+                print(json.dumps({"timestamp": story.TODAY.isoformat(), "findings": [finding]}), file=log)
+
+    def test_few_are_drawn_and_any_can_be_found(self) -> None:
+        self.assert_shows("overview", "5,000 ready to enforce", "4,992 left")
+        self.assert_shows("rules", "5,000 rules")
+        self.assertEqual(self.browser.count("details"), 50)
+        self.browser.value("document.querySelector('.more').click()")
+        self.assertEqual(self.browser.count("details"), 100)
+        self.browser.press("/", *"t4321x")
+        self.assertEqual(self.browser.text(".found"), "1 rule")
+        self.browser.go("rules/tool-pref-12")
+        self.assertIn("it runs t12x", self.browser.text("details[open]"))
+        self.assert_fits_a_phone()
+
+
+class Markup(PageTest):
+    path = "<script>window.ran=1</script>/\"><img src=x>.py"
+
+    @classmethod
+    def fill(cls, box: story.Sandbox) -> None:
+        box.run("tellonce", "rule", "add", f"keep {MARKUP} " + "w" * 200, "--reason", MARKUP, "--unsure")
+        box.tell("use uv, not pip")
+        Session(box).stopped_at({"shell": f"pip install '{MARKUP}'"})
+        box.run("tellonce", "memory", "save", MARKUP, "--code", MARKUP, "--affects", cls.path)
+        box.put(cls.path, "x = 1\n")
+        box.run("tellonce", "graph", "--update")
+        cls.rule = next(rule["atomic_id"] for rule in box.rules() if "keep" in rule["description"])
+
+    def test_it_is_shown_as_text(self) -> None:
+        shown = {"overview": "<script>", f"rules/{self.rule}": MARKUP, f"rules/{UV}": MARKUP, "notes": MARKUP}
+        for fragment, text in (shown | {"graph": self.path}).items():
+            self.assert_shows(fragment, text)
+            self.assertEqual((self.browser.count("script"), self.browser.count("img")), (2, 0))
+        self.assertIsNone(self.browser.value("window.ran"))
+
+    def test_a_long_word_does_not_widen_a_phone(self) -> None:
+        self.assert_fits_a_phone(f"rules/{self.rule}")
