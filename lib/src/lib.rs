@@ -23,6 +23,9 @@ mod learn;
 mod marked_block;
 mod memory;
 mod notice;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod properties;
 mod recall;
 mod redact;
 mod resolve;

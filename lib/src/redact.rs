@@ -6,32 +6,67 @@ use std::sync::{LazyLock, OnceLock};
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
 use crate::table::{Section, Table};
+use crate::text::without_colours;
 
 const SECRETS: Table = Table(include_str!("../data/secrets.txt"));
 pub const MARK: &str = "[REDACTED";
 
+/// How the name of a variable that holds a secret ends.
+const TELLING_ENDINGS: [&str; 9] =
+    ["token", "secret", "password", "passwd", "passphrase", "_pass", "_pwd", "_key", "apikey"];
+/// Hiding one secret can make the next one recognisable, as a mark has no blanks.
+const MAX_PASSES: usize = 4;
+
 static SHAPES: LazyLock<Vec<(Section, OnceLock<Regex>)>> =
     LazyLock::new(|| SECRETS.sections().map(|shape| (shape, OnceLock::new())).collect());
 
+/// Redact first and shorten afterwards: a secret that is cut in two is no longer recognised.
 pub fn redact(text: &str) -> String {
     let mut text = without_private(text);
-    let lower = text.to_lowercase();
-    for (shape, regex) in SHAPES.iter().filter(|(shape, _)| shape.list("hints").any(|hint| lower.contains(hint))) {
+    // `grep --color` parts a name from its value. The colours go only if they hide something.
+    if text.contains('\u{1b}') {
+        text = without_secrets(&without_colours(&text)).unwrap_or(text);
+    }
+    for _ in 0..MAX_PASSES {
+        let Some(hidden) = without_secrets(&text) else { break };
+        text = hidden;
+    }
+    text
+}
+
+/// By the name alone, which takes no regular expression.
+pub fn names_a_secret(variable: &str) -> bool {
+    let lower = variable.to_ascii_lowercase();
+    TELLING_ENDINGS.iter().any(|ending| lower.ends_with(ending))
+}
+
+/// `None` if there are none.
+fn without_secrets(text: &str) -> Option<String> {
+    let lower = text.to_ascii_lowercase();
+    let is_hinted = |shape: Section| {
+        let has_any = |key| shape.list(key).any(|hint| lower.contains(hint));
+        has_any("hints") && (shape.value("needs").is_none() || has_any("needs"))
+    };
+    let mut hidden = Cow::Borrowed(text);
+    for (shape, regex) in SHAPES.iter().filter(|(shape, _)| is_hinted(*shape)) {
         let compile = || {
             let pattern = shape.value("pattern").unwrap_or_default();
             RegexBuilder::new(pattern).unicode(false).build().expect("the samples test every pattern")
         };
+        let shortest = shape.value("shortest").and_then(|length| length.parse().ok()).unwrap_or(0);
+        let mark = format!("{MARK}_{}]", shape.name);
         let hide = |found: &Captures| {
             let all = found.get_match();
             let secret = found.iter().skip(1).flatten().next().unwrap_or(all);
             let (before, after) = (secret.start() - all.start(), secret.end() - all.start());
-            [&all.as_bytes()[..before], format!("{MARK}_{}]", shape.name).as_bytes(), &all.as_bytes()[after..]].concat()
+            let shown = if secret.len() < shortest { secret.as_bytes() } else { mark.as_bytes() };
+            [&all.as_bytes()[..before], shown, &all.as_bytes()[after..]].concat()
         };
-        if let Cow::Owned(hidden) = regex.get_or_init(compile).replace_all(text.as_bytes(), hide) {
-            text = String::from_utf8_lossy(&hidden).into_owned();
+        if let Cow::Owned(bytes) = regex.get_or_init(compile).replace_all(hidden.as_bytes(), hide) {
+            hidden = Cow::Owned(String::from_utf8_lossy(&bytes).into_owned());
         }
     }
-    text
+    (hidden != text).then(|| hidden.into_owned())
 }
 
 /// A tag that is never closed hides the rest.
@@ -79,6 +114,13 @@ mod tests {
     }
 
     #[test]
+    fn colours_and_line_ends_hide_no_secret() {
+        assert_eq!(redact("API_\u{1b}[01;31mTOKEN\u{1b}[m=abcdefgh"), "API_TOKEN=[REDACTED_SECRET]");
+        assert_eq!(redact("db:\r\n  password: tangerine\r\n"), "db:\r\n  password: [REDACTED_PASSWORD]\r\n");
+        assert_eq!(redact("<password>tangerine</password>"), "<password>[REDACTED_PASSWORD]</password>");
+    }
+
+    #[test]
     fn ordinary_text_is_left_alone() {
         let texts = [
             "git checkout 3f786850e387550fdab836ed7e6dc881de23001b",
@@ -87,6 +129,11 @@ mod tests {
             "see https://example.com:8080/a@b and task-management-dashboard-v2",
             "max_tokens=4096 and sort key=name; npm_config_cache; token == other",
             "密码不要写在代码里",
+            "SORT_KEY=name TOKEN_FILE=/run/secrets/token1 SSH_KEY_NAME=id_ed25519 PWD=/home/me",
+            "print(\"token: \", token, \"and\"); struct A { password: String, token: Option<String> }",
+            "the password is wrong; docker login --password-stdin; pass --password instead",
+            "id 123e4567-e89b-12d3-a456-426614174000, sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822c",
+            "\u{1b}[31merror\u{1b}[0m: curl -u \"$USER:$PASSWORD\" and password: \"${DB_PASSWORD}\"",
         ];
         assert_eq!(texts.map(redact), texts);
     }

@@ -2,9 +2,13 @@
 
 use std::hash::{Hash, Hasher};
 
-/// One line that is safe to show: no control characters, and none that reorder a terminal's text.
+/// A control character, or one that reorders a terminal's text.
+pub fn is_hidden(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// One line that is safe to show.
 pub fn one_line(text: &str) -> String {
-    let is_hidden = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     text.split(|c: char| c.is_whitespace() || is_hidden(c))
         .filter(|word| !word.is_empty())
         .collect::<Vec<_>>()
@@ -13,7 +17,22 @@ pub fn one_line(text: &str) -> String {
 
 /// Several lines that are safe to show.
 pub fn printable(text: &str) -> String {
-    text.replace("\r\n", "\n").replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+    text.replace("\r\n", "\n").replace(|c: char| is_hidden(c) && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+pub fn without_colours(text: &str) -> String {
+    let mut parts = text.split("\u{1b}[");
+    let first = parts.next().into_iter();
+    first.chain(parts.map(|part| part.split_once(|c: char| c.is_ascii_alphabetic()).map_or("", |it| it.1))).collect()
+}
+
+/// How deeply square and curly brackets nest, quoted or not.
+pub fn nesting(text: &str) -> usize {
+    let depths = text.bytes().scan(0usize, |depth, byte| {
+        *depth = (*depth + usize::from(b"[{".contains(&byte))).saturating_sub(usize::from(b"]}".contains(&byte)));
+        Some(*depth)
+    });
+    depths.max().unwrap_or(0)
 }
 
 /// At most `limit` characters, with an ellipsis where it was cut.

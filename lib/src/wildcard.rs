@@ -7,6 +7,9 @@ use globset::{GlobBuilder, GlobMatcher};
 
 const SPECIAL: [char; 5] = ['*', '?', '[', '{', '\\'];
 const MAX_ALTERNATIVES: usize = 256;
+/// Past these `globset` panics, as it takes its regex for valid.
+const MAX_BYTES: usize = 4096;
+const MAX_GROUPS: usize = 32;
 
 thread_local! {
     static COMPILED: RefCell<FnvHashMap<(String, bool), Option<GlobMatcher>>> = RefCell::default();
@@ -28,11 +31,21 @@ pub fn is_plain(pattern: &str) -> bool {
 
 /// What is wrong with a pattern, if anything.
 pub fn fault(pattern: &str) -> Option<String> {
+    if is_too_large(pattern) {
+        return Some(format!("it is over {} KB long, or has over {MAX_GROUPS} groups in braces", MAX_BYTES >> 10));
+    }
     GlobBuilder::new(pattern).backslash_escape(true).build().err().map(|error| error.kind().to_string())
+}
+
+fn is_too_large(pattern: &str) -> bool {
+    !is_plain(pattern) && (pattern.len() > MAX_BYTES || pattern.matches('{').count() > MAX_GROUPS)
 }
 
 /// The patterns that `a{b,c}` stands for.
 pub fn alternatives(pattern: &str) -> Vec<String> {
+    if pattern.len() > MAX_BYTES {
+        return vec![pattern.to_owned()];
+    }
     let mut done = Vec::new();
     let mut waiting = vec![pattern.to_owned()];
     while let Some(next) = waiting.pop() {
@@ -67,6 +80,9 @@ fn has_plain_parts(pattern: &str, text: &str) -> bool {
 }
 
 fn compiled_matches(pattern: &str, text: &str, is_path: bool) -> bool {
+    if is_too_large(pattern) {
+        return false;
+    }
     let compile = || {
         let glob = GlobBuilder::new(pattern).literal_separator(is_path).backslash_escape(true).build();
         glob.ok().map(|glob| glob.compile_matcher())

@@ -18,6 +18,10 @@ use crate::shell::{self, Dialect};
 pub const UNKNOWN: char = '\u{fffc}';
 /// Stands for an unquoted expansion, which may become any number of words.
 pub const UNKNOWN_WORDS: &str = "\u{fffc}\u{fffc}";
+/// Loops and wrappers multiply steps; past this many, the rest of a call is not read.
+pub const MAX_STEPS: usize = 20_000;
+/// No system opens a longer path.
+pub const MAX_PATH_BYTES: usize = 4096;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ToolCall {
@@ -73,8 +77,21 @@ pub struct Invocation {
 
 impl Invocation {
     pub fn text(&self) -> String {
-        self.words.join(" ").replace(UNKNOWN_WORDS, "…").replace(UNKNOWN, "…")
+        as_line(&self.words).replace(UNKNOWN_WORDS, "…").replace(UNKNOWN, "…")
     }
+}
+
+/// For showing, not for running. A value with blanks gets its quotes back, or only its first word would be redacted.
+pub fn as_line(words: &[String]) -> String {
+    let quoted = |word: &String| {
+        let Some(blank) = word.find(char::is_whitespace) else { return word.clone() };
+        let name =
+            word[..blank].split_once('=').map(|(name, _)| name.len() + 1).filter(|end| !word[..*end].contains(':'));
+        let is_short_flag = word.starts_with('-') && word[1..].starts_with(|c: char| c.is_ascii_alphabetic());
+        let (name, value) = word.split_at(name.unwrap_or(if is_short_flag { 2 } else { 0 }));
+        if value.contains('\'') { format!("{name}\"{value}\"") } else { format!("{name}'{value}'") }
+    };
+    words.iter().map(quoted).collect::<Vec<_>>().join(" ")
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -141,7 +158,15 @@ impl ToolCall {
             ToolCall::Shell { line, dialect } => shell::plan(line, *dialect, scene),
             ToolCall::Files(requests) => {
                 let changes = requests.iter().flat_map(|request| request.changes(&scene.cwd, scene));
-                Plan { steps: changes.map(|change| Step::new(Action::Change(change), scene)).collect(), unread: vec![] }
+                let mut steps = changes.map(|change| Step::new(Action::Change(change), scene));
+                Plan {
+                    steps: steps.by_ref().take(MAX_STEPS).collect(),
+                    unread: steps
+                        .next()
+                        .map(|_| format!("it changes more than {MAX_STEPS} files"))
+                        .into_iter()
+                        .collect(),
+                }
             }
         }
     }
@@ -164,13 +189,15 @@ impl FileRequest {
             FileChange { path, kind, is_folder: entry == Some(Entry::Folder), content: content.clone() }
         };
         let delete = |path| change(path, Some(ChangeKind::Delete), &Content::Unknown);
-        match self {
+        let mut changes = match self {
             FileRequest::Put { path, content } => vec![change(path, None, content)],
             FileRequest::Delete { path } => vec![delete(path)],
             FileRequest::Move { from, to, content } => {
                 vec![delete(from), change(to, Some(ChangeKind::Create), content)]
             }
-        }
+        };
+        changes.retain(|change| change.path.as_os_str().len() <= MAX_PATH_BYTES);
+        changes
     }
 }
 

@@ -106,19 +106,4 @@ mod tests {
         let edit = FileRequest::Put { path: "b.py".into(), content: replaced("old\n", "new\n") };
         assert_eq!(parse_unified(diff), [edit, FileRequest::Delete { path: "d.py".into() }]);
     }
-
-    #[test]
-    fn any_added_text_comes_back_whole_from_among_any_lines() {
-        let lines = ["*** Add File: x", "*** Move to: é", "@@", "+++ b", "--- a", "", "界", " ", "*** Update File:"];
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..500 {
-            let body: Vec<&str> = (0..random.usize(0..9)).map(|_| lines[random.usize(..lines.len())]).collect();
-            parse(&body.join("\n"));
-            parse_unified(&body.join("\n"));
-            let quoted: String = body.iter().flat_map(|line| ["+", line, "\n"]).collect();
-            let content = Content::Whole(body.iter().flat_map(|line| [line, "\n"]).collect());
-            let patch = format!("*** Begin Patch\n*** Add File: a\n{quoted}*** End Patch");
-            assert_eq!(parse(&patch), [FileRequest::Put { path: "a".into(), content }]);
-        }
-    }
 }

@@ -3,6 +3,9 @@
 use super::world::World;
 use super::{ChangeKind, Content, FileChange, Replacement};
 
+/// How much text the edits of one change may go through, each of them all of the file. Past it they are judged alone.
+const MAX_EDITED_BYTES: usize = 32 << 20;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Revision {
     pub before: String,
@@ -28,7 +31,7 @@ impl FileChange {
                 let gap = if before.is_empty() || before.ends_with('\n') { "" } else { "\n" };
                 Revision { after: format!("{before}{gap}{}", unix(text)), before, whole: known }
             }
-            Content::Replaced(edits) => match edits.iter().try_fold(before.clone(), apply) {
+            Content::Replaced(edits) => match apply_all(edits, &before) {
                 Some(after) => Revision { before, after, whole: true },
                 None => {
                     let joined =
@@ -47,10 +50,15 @@ impl FileChange {
     }
 }
 
-fn apply(text: String, edit: &Replacement) -> Option<String> {
-    let (old, new) = (unix(&edit.old), unix(&edit.new));
-    let limit = if edit.everywhere { usize::MAX } else { 1 };
-    (!old.is_empty() && text.contains(&old)).then(|| text.replacen(&old, &new, limit))
+fn apply_all(edits: &[Replacement], before: &str) -> Option<String> {
+    let mut left = MAX_EDITED_BYTES;
+    edits.iter().try_fold(before.to_owned(), |text, edit| {
+        let (old, new) = (unix(&edit.old), unix(&edit.new));
+        let limit = if edit.everywhere { usize::MAX } else { 1 };
+        let count = Some(text.matches(&old).take(limit).count()).filter(|count| *count > 0 && !old.is_empty())?;
+        left = left.checked_sub(count.saturating_mul(new.len()).saturating_add(text.len()))?;
+        Some(text.replacen(&old, &new, count))
+    })
 }
 
 fn unix(text: &str) -> String {

@@ -24,6 +24,8 @@ impl Pattern {
 
     fn parse(text: &str) -> Option<Self> {
         let mut words = shlex::split(text)?;
+        // Each one more would multiply the ways to match.
+        words.dedup_by(|word, previous| word == ANYWHERE && previous == ANYWHERE);
         let mut fed_by = Vec::new();
         if let Some(pipe) = words.iter().rposition(|word| word == "|") {
             fed_by = words.drain(..=pipe).take_while(|word| word != "|").collect();

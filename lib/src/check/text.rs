@@ -11,6 +11,8 @@ use super::list::Shorthand;
 use super::{Fault, List, either, is_default, language};
 
 const MAX_REGEX_BYTES: usize = 1 << 21;
+/// Parsing is not held to the limit above, and a class such as `\pL` takes a thousand times its length.
+const MAX_REGEX_SOURCE_BYTES: usize = 32 << 10;
 
 /// A phrase, or a map that names one thing to find.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -289,6 +291,12 @@ pub fn regex_is_match(pattern: &str, text: &str) -> Option<bool> {
 }
 
 pub fn validate_regex(pattern: &str) -> Result<(), Fault> {
+    if pattern.len() > MAX_REGEX_SOURCE_BYTES {
+        return Err(Fault::new(
+            pattern,
+            format!("a regular expression may be at most {} KB", MAX_REGEX_SOURCE_BYTES >> 10),
+        ));
+    }
     compile(pattern, false, true).map(drop).map_err(|error| {
         let message = error.to_string();
         let cause = message.lines().last().unwrap_or_default().trim_start_matches("error: ");

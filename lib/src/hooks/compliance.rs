@@ -36,7 +36,7 @@ fn describe(call: &Call, reply: &str) -> Result<Value> {
     if reply.trim().is_empty() {
         return Ok(json!({"response_empty": true}));
     }
-    let opening = redact(&text::clip(reply, READ_CHARACTERS));
+    let opening = text::clip(&redact(reply), READ_CHARACTERS);
     let lower = opening.to_lowercase();
     let words = lower
         .split(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c))

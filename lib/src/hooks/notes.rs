@@ -75,7 +75,7 @@ pub fn after_tool(call: &mut Call, steps: &[Step], edited: &[String], succeeded:
     let test_run = runs.iter().map(|(run, _)| *run).find(|run| check::runs_tests(run));
     let tests = test_run.map(|run| digest::tests(&name(run), succeeded, output));
     let failed = !tests.as_ref().map_or(succeeded, |tests| tests.ok);
-    let output = if failed { redact(&fault::ends_of(output)) } else { String::new() };
+    let output = if failed { fault::ends_of(&redact(output)) } else { String::new() };
     let deciding = runs.iter().rfind(|(_, step)| step.decides_exit).map(|(run, _)| *run);
     facts.extend(test_run.or(deciding).map(name).map(|command| match failed {
         true => Fact::Failed { command, error: fault::headline(&output) },

@@ -4,6 +4,7 @@ mod claude;
 mod codex;
 mod copilot;
 mod event;
+mod json;
 mod one_shot;
 pub mod rehearsal;
 pub(crate) mod status_line;
@@ -63,8 +64,7 @@ pub(crate) trait Adapter {
 
 /// Reads a hook's input. The payload outranks `--host`, as Copilot also runs a project's Claude hooks.
 pub(crate) fn decode(input: &str, named: Option<Host>) -> Result<Event> {
-    let payload: Value =
-        serde_json::from_str(&wire::without_lone_surrogates(input)).context("the input is not JSON")?;
+    let payload = json::parse(input)?;
     anyhow::ensure!(payload.is_object(), "the input is not a JSON object");
     let recognised = Host::ALL.into_iter().find(|host| host.adapter().recognises(&payload));
     recognised.or(named).unwrap_or(Host::Claude).adapter().decode(payload)

@@ -117,7 +117,7 @@ impl Tally<'_> {
             return;
         }
         let after = said.after.map(|action| match action {
-            LastAction::Ran(line) => LastAction::Ran(redact(&clip(&line, MAX_PASSAGE))),
+            LastAction::Ran(line) => LastAction::Ran(clip(&redact(&line), MAX_PASSAGE)),
             LastAction::Changed(path) => LastAction::Changed(redact(&path)),
         });
         let reading = notice::read(&redact(&said.text), after.as_ref());

@@ -5,9 +5,9 @@ use chrono::{DateTime, Utc};
 use super::cues::Cues;
 use super::history::{Plan, Tests};
 use super::journal::{Entry, Fact};
-use super::{fault, prose};
+use super::prose;
 use crate::host::{Todo, TodoChange};
-use crate::text::{clip, one_line};
+use crate::text::{clip, one_line, without_colours};
 
 const MAX_SUMMARY: usize = 200;
 const MAX_TODOS: usize = 20;
@@ -90,7 +90,7 @@ pub fn summary(reply: &str) -> Option<String> {
 
 /// A test run's result. The output has the last word, as `| tail` hides the exit code.
 pub fn tests(command: &str, succeeded: bool, output: &str) -> Tests {
-    let tail = fault::without_colours(&output[output.ceil_char_boundary(output.len().saturating_sub(16 << 10))..]);
+    let tail = without_colours(&output[output.ceil_char_boundary(output.len().saturating_sub(16 << 10))..]);
     let count = |line: &str, labels: &[&str]| -> Option<u32> {
         let words: Vec<&str> = line.split([' ', ',', ';', '|', '=']).filter(|word| !word.is_empty()).collect();
         words.windows(2).find_map(|pair| pair[0].parse().ok().filter(|_| labels.contains(&pair[1])))

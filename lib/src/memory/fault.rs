@@ -1,6 +1,6 @@
 //! The error in a command's output, in a form that is the same when it comes back. Pure.
 
-use crate::text::{clip, one_line};
+use crate::text::{clip, one_line, without_colours};
 
 /// Errors come first or last, and an output may be very long.
 const READ_BYTES: usize = 16 << 10;
@@ -48,12 +48,6 @@ pub fn ends_of(output: &str) -> String {
 
 fn lines(output: &str) -> impl Iterator<Item = String> {
     output.lines().map(|line| one_line(&without_colours(line)))
-}
-
-pub fn without_colours(line: &str) -> String {
-    let mut parts = line.split("\u{1b}[");
-    let first = parts.next().into_iter();
-    first.chain(parts.map(|part| part.split_once(|c: char| c.is_ascii_alphabetic()).map_or("", |it| it.1))).collect()
 }
 
 /// The line that best says what went wrong.

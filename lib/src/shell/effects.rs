@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Arguments, Input, Shell, in_place};
+use super::{Arguments, Input, NEARBY_STEPS, Shell, in_place};
 use crate::action::world::{Entry, with_slashes};
-use crate::action::{Action, ChangeKind, Content, FileChange, FileRequest, UNKNOWN, absolute, patch};
+use crate::action::{Action, ChangeKind, Content, FileChange, FileRequest, MAX_PATH_BYTES, UNKNOWN, absolute, patch};
 use crate::wildcard;
+
+/// Reading a name from the disk and matching it, as bytes of the line's budget.
+const MATCHING_COST: usize = 100;
 
 impl Shell<'_> {
     pub(super) fn change_files(&mut self, arguments: &Arguments, input: &Input) {
@@ -25,7 +28,10 @@ impl Shell<'_> {
             ("truncate", paths) => paths.iter().for_each(|path| self.write(path, Content::Unknown)),
             ("tee" | "sponge", paths) => {
                 let wrap = if arguments.has("-a") { Content::Appended } else { Content::Whole };
-                paths.iter().for_each(|path| self.write(path, input.text.clone().map_or(Content::Unknown, wrap)));
+                for path in paths {
+                    let text = input.text.as_ref().filter(|text| self.spend(text.len()).is_some());
+                    self.write(path, text.cloned().map_or(Content::Unknown, wrap));
+                }
             }
             ("dd", settings) => {
                 settings
@@ -40,6 +46,9 @@ impl Shell<'_> {
             ("sed" | "perl" | "ruby", _) if arguments.has("-i") => {
                 let (paths, edits) = in_place::read(arguments);
                 for path in paths.into_iter().flat_map(|path| self.matching(path)).collect::<Vec<_>>() {
+                    if self.is_exhausted() {
+                        break;
+                    }
                     self.change(path, ChangeKind::Edit, Content::Replaced(edits.clone()));
                 }
             }
@@ -58,19 +67,21 @@ impl Shell<'_> {
 
     /// Where a path leads, unless that depends on something unknown.
     pub(super) fn locate(&self, path: &str) -> Option<PathBuf> {
-        if self.state.elsewhere || path.is_empty() || path.starts_with(UNKNOWN) || path.starts_with("/dev/") {
+        let is_a_file = (1..=MAX_PATH_BYTES).contains(&path.len()) && !path.starts_with("/dev/");
+        if self.state.elsewhere || !is_a_file || path.starts_with(UNKNOWN) || self.is_exhausted() {
             return None;
         }
         let folder = if Path::new(path).has_root() { Path::new("") } else { self.state.folder.as_deref()? };
-        Some(absolute(folder, path))
+        Some(absolute(folder, path)).filter(|path| path.as_os_str().len() <= MAX_PATH_BYTES)
     }
 
     /// As [`Self::locate`], with wildcards in the last part matched against the folder.
-    fn matching(&self, path: &str) -> Vec<PathBuf> {
+    fn matching(&mut self, path: &str) -> Vec<PathBuf> {
         let Some(path) = self.locate(path) else { return Vec::new() };
         let pattern = path.file_name().map(|name| name.to_string_lossy()).filter(|name| name.contains(['*', '?']));
         let (Some(pattern), Some(folder)) = (pattern, path.parent()) else { return vec![path] };
         let mut names = self.scene.world.list(folder);
+        self.spend(names.len() * (MATCHING_COST + path.as_os_str().len()));
         names.retain(|name| wildcard::matches(&pattern, name) && (pattern.starts_with('.') || !name.starts_with('.')));
         if names.is_empty() { vec![path] } else { names.iter().map(|name| folder.join(name)).collect() }
     }
@@ -121,6 +132,9 @@ impl Shell<'_> {
             found.extend((!is_known).then(|| PathBuf::from(source)));
             for from in found {
                 let content = self.written_in_this_line(&with_slashes(&from)).map_or(Content::Unknown, Content::Whole);
+                if matches!(&content, Content::Whole(text) if self.spend(text.len()).is_none()) {
+                    return;
+                }
                 let is_folder = self.entry(&from) == Some(Entry::Folder);
                 let name = from.file_name().filter(|_| into_folder).map(PathBuf::from);
                 if moves && is_known {
@@ -148,9 +162,8 @@ impl Shell<'_> {
     }
 
     fn last_change_of(&self, path: &Path) -> Option<usize> {
-        // Only the nearer steps, or a line of many writes would cost their square.
-        let mut steps = self.plan.steps.iter().enumerate().rev().take(500);
-        steps.find(|(_, step)| matches!(&step.action, Action::Change(change) if change.path == path)).map(|(at, _)| at)
+        let mut steps = self.plan.steps.iter().enumerate().rev().take(NEARBY_STEPS);
+        steps.find(|(_, step)| matches!(&step.action, Action::Change(change) if change.path.as_os_str() == path.as_os_str())).map(|(at, _)| at)
     }
 
     fn change_in_this_line(&self, path: &Path) -> Option<&FileChange> {
@@ -175,11 +188,12 @@ impl Shell<'_> {
         }
     }
 
-    pub(super) fn read_file(&self, path: &str) -> Option<String> {
+    pub(super) fn read_file(&mut self, path: &str) -> Option<String> {
         let located = self.locate(path)?;
-        match self.change_in_this_line(&located) {
+        let text = match self.change_in_this_line(&located) {
             Some(_) => self.written_in_this_line(path),
             None => self.scene.world.read(&located),
-        }
+        }?;
+        self.spend(text.len()).map(|()| text)
     }
 }

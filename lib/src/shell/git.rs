@@ -52,7 +52,7 @@ impl Shell<'_> {
         self.set_branch(branch.filter(|name| !name.contains(UNKNOWN)).map(str::to_owned));
     }
 
-    fn commit_message(&self, arguments: &Arguments, input: &Input) -> Option<Message> {
+    fn commit_message(&mut self, arguments: &Arguments, input: &Input) -> Option<Message> {
         let mut parts: Vec<String> = arguments.values_of("-m").into_iter().map(str::to_owned).collect();
         parts.extend(arguments.values_of("-F").into_iter().map(|path| self.message_file(path, input)));
         if parts.is_empty() || arguments.has("--squash") || arguments.has("--fixup") {
@@ -63,15 +63,18 @@ impl Shell<'_> {
         message(MessageKind::Commit, &parts)
     }
 
-    fn pull_request_message(&self, arguments: &Arguments, input: &Input) -> Option<Message> {
+    fn pull_request_message(&mut self, arguments: &Arguments, input: &Input) -> Option<Message> {
         let first = |flag| arguments.values_of(flag).first().map(|value| (*value).to_owned());
         let from_file = first("--body-file").map(|path| self.message_file(&path, input));
         let body = first("--body").or_else(|| first("--description")).or(from_file);
         message(MessageKind::Pr, &[first("--title"), body].map(|part| part.unwrap_or_else(|| UNKNOWN.to_string())))
     }
 
-    fn message_file(&self, path: &str, input: &Input) -> String {
-        let text = if path == "-" || path == "/dev/stdin" { input.text.clone() } else { self.read_file(path) };
+    fn message_file(&mut self, path: &str, input: &Input) -> String {
+        let text = match path {
+            "-" | "/dev/stdin" => input.text.as_ref().filter(|text| self.spend(text.len()).is_some()).cloned(),
+            _ => self.read_file(path),
+        };
         text.unwrap_or_else(|| UNKNOWN.to_string())
     }
 }

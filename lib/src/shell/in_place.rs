@@ -60,7 +60,7 @@ fn plain(text: &str, ampersand: &str) -> String {
     let mut letters = text.chars();
     while let Some(letter) = letters.next() {
         match letter {
-            '&' if plain.len() < 1 << 16 => plain.push_str(ampersand),
+            '&' if plain.len() < ampersand.len() * 8 + text.len() => plain.push_str(ampersand),
             '\\' => match letters.next() {
                 Some('n') => plain.push('\n'),
                 Some('t') => plain.push('\t'),

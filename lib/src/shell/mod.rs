@@ -1,12 +1,15 @@
 //! Reads a line of shell as it would run, left to right, without running anything.
 
 mod arguments;
+mod budget;
 mod effects;
 mod git;
 mod in_place;
 mod output;
+mod pieces;
 mod powershell;
 mod syntax;
+mod tokens;
 pub mod tools;
 mod walk;
 mod words;
@@ -17,12 +20,13 @@ mod tests;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 pub use arguments::{Arguments, Flag, Operand};
-pub use syntax::nesting;
 
 use crate::action::world::Scene;
-use crate::action::{Action, Plan, Step};
+use crate::action::{Action, MAX_STEPS, Plan, Step};
+use budget::Budget;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
@@ -30,17 +34,29 @@ pub enum Dialect {
     PowerShell,
 }
 
-/// Loops and wrappers multiply steps; past this many, the rest of a line is not read.
-const MAX_STEPS: usize = 20_000;
+/// How far back a step looks at the others, or a line of many writes would cost their square.
+const NEARBY_STEPS: usize = 500;
 /// Shells within shells, substitutions and wrappers.
 const MAX_DEPTH: usize = 24;
+/// Blocks of all those shells together, which is what the stack has to hold.
+const MAX_LEVELS: usize = 64;
 
 pub fn plan(line: &str, dialect: Dialect, scene: &Scene) -> Plan {
     let state = State { folder: Some(scene.cwd.clone()), ..State::default() };
-    let mut shell = Shell { scene, plan: Plan::default(), state, branches: BTreeMap::new(), depth: 0, work: 0 };
+    let mut shell = Shell {
+        scene,
+        plan: Plan::default(),
+        state,
+        branches: BTreeMap::new(),
+        work_tree: None,
+        depth: 0,
+        levels: 0,
+        work: 0,
+        budget: Budget::default(),
+    };
     match dialect {
         Dialect::Posix => shell.run_script(line, &Input::default()),
-        Dialect::PowerShell => shell.run_script(&powershell::to_posix(line), &Input::default()),
+        Dialect::PowerShell => shell.run_powershell(line, &Input::default()),
     };
     shell.plan
 }
@@ -51,8 +67,12 @@ struct Shell<'a> {
     state: State,
     /// The branch at each folder that has been asked about. A checkout outlives a subshell.
     branches: BTreeMap<PathBuf, Option<String>>,
+    /// The last folder that was asked about, and its work tree.
+    work_tree: Option<(PathBuf, PathBuf)>,
     depth: usize,
+    levels: usize,
     work: usize,
+    budget: Budget,
 }
 
 /// What a subshell inherits and cannot pass back.
@@ -60,7 +80,8 @@ struct Shell<'a> {
 struct State {
     /// `None` after a `cd` to somewhere that cannot be known.
     folder: Option<PathBuf>,
-    variables: BTreeMap<String, String>,
+    /// Shared until it is changed, as every command gets a copy of the state.
+    variables: Rc<BTreeMap<String, Rc<str>>>,
     exported: Vec<String>,
     via: Vec<Vec<String>>,
     elsewhere: bool,
@@ -84,7 +105,41 @@ impl Shell<'_> {
 
     fn record_on(&mut self, action: Action, branches: Vec<String>) {
         let folder = self.state.folder.clone().unwrap_or_else(|| self.scene.cwd.clone());
-        self.plan.steps.push(Step { action, folder, branches, decides_exit: true });
+        let step = Step { action, folder, branches, decides_exit: true };
+        if self.plan.steps.len() >= MAX_STEPS {
+            self.work = MAX_STEPS + 1;
+            self.give_up(format!("the line has more than {MAX_STEPS} commands and changes"));
+        } else if self.spend(budget::of_step(&step)).is_some() {
+            self.plan.steps.push(step);
+        }
+    }
+
+    /// Accounts for text that is made or read again. `None` once there has been too much.
+    fn spend(&mut self, bytes: usize) -> Option<()> {
+        let was_spent = self.budget.is_spent();
+        let is_left = self.budget.spend(bytes);
+        if !is_left && !was_spent {
+            self.give_up(format!("it expands to more than {} MB", budget::MAX_BYTES >> 20));
+        }
+        is_left.then_some(())
+    }
+
+    fn is_exhausted(&self) -> bool {
+        self.work > MAX_STEPS || self.budget.is_spent()
+    }
+
+    /// `None` for a value that is not known. A secret counts as that: once expanded, nothing would show what it is.
+    fn set_variable(&mut self, name: &str, value: Option<&str>) {
+        if Rc::strong_count(&self.state.variables) > 1
+            && self.spend(budget::of_words(self.state.variables.keys())).is_none()
+        {
+            return;
+        }
+        let variables = Rc::make_mut(&mut self.state.variables);
+        match value.filter(|_| !crate::redact::names_a_secret(name)) {
+            Some(value) => variables.insert(name.to_owned(), value.into()),
+            None => variables.remove(name),
+        };
     }
 
     fn branch(&mut self) -> Option<String> {
@@ -94,15 +149,22 @@ impl Shell<'_> {
     }
 
     fn set_branch(&mut self, branch: Option<String>) {
-        if let Some(folder) = &self.state.folder {
-            self.branches.insert(self.work_tree(folder), branch);
+        if let Some(folder) = self.state.folder.clone() {
+            let key = self.work_tree(&folder);
+            self.branches.insert(key, branch);
         }
     }
 
     /// The nearest folder with a `.git`, so that a checkout holds in the subfolders too.
-    fn work_tree(&self, folder: &Path) -> PathBuf {
+    fn work_tree(&mut self, folder: &Path) -> PathBuf {
+        if let Some((_, tree)) = self.work_tree.as_ref().filter(|(last, _)| last == folder) {
+            return tree.clone();
+        }
         let is_root = |path: &&Path| *path == self.scene.root || self.scene.world.entry(&path.join(".git")).is_some();
-        folder.ancestors().find(is_root).unwrap_or(folder).to_owned()
+        let tree = folder.ancestors().find(is_root).unwrap_or(folder).to_owned();
+        self.spend(folder.ancestors().map(|path| path.as_os_str().len()).sum());
+        self.work_tree = Some((folder.to_owned(), tree.clone()));
+        tree
     }
 
     /// Runs `body` one level down, and forgets what it did to the folder and variables.
@@ -110,6 +172,7 @@ impl Shell<'_> {
         if self.depth >= MAX_DEPTH {
             return self.give_up(format!("commands are nested more than {MAX_DEPTH} deep"));
         }
+        self.spend(budget::of_words(self.state.via.iter().flatten().chain(&self.state.exported)))?;
         let saved = self.state.clone();
         self.depth += 1;
         let output = body(self);
@@ -126,8 +189,10 @@ impl Shell<'_> {
     }
 
     /// The words of the commands recorded since step `start`.
-    fn commands_since(&self, start: usize) -> Vec<Vec<String>> {
+    fn commands_since(&mut self, start: usize) -> Vec<Vec<String>> {
         let words = |step: &Step| if let Action::Run(run) = &step.action { Some(run.words.clone()) } else { None };
-        self.plan.steps[start..].iter().filter_map(words).take(32).collect()
+        let commands: Vec<_> = self.plan.steps[start..].iter().filter_map(words).take(32).collect();
+        self.spend(budget::of_words(commands.iter().flatten()));
+        commands
     }
 }

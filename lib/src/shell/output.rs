@@ -15,7 +15,10 @@ impl Shell<'_> {
             "cat" if arguments.operands.is_empty() => input.text.clone(),
             // A file that is only copied adds nothing that the agent wrote.
             "cat" => {
-                let part = |path| if path == "-" { input.text.clone() } else { self.written_in_this_line(path) };
+                let part = |path| {
+                    let text = if path == "-" { input.text.clone() } else { self.written_in_this_line(path) }?;
+                    self.spend(text.len()).map(|()| text)
+                };
                 arguments.operands_from(0).into_iter().map(part).collect()
             }
             "git" if names_current_branch(words) => self.branch(),

@@ -109,7 +109,14 @@ impl Lines {
     }
 }
 
-fn command(words: &[String]) -> String {
+fn command(mut words: &[String]) -> String {
+    let is_variable = |word: &str| word.starts_with('$') && !word.to_lowercase().starts_with("$env:");
+    while let [variable, sign, value @ ..] = words
+        && is_variable(variable)
+        && sign == "="
+    {
+        words = value;
+    }
     let Some((first, rest)) = words.split_first() else { return "true".to_owned() };
     if let Some(variable) = first.strip_prefix('$') {
         let joined = words.join(" ");
@@ -117,7 +124,6 @@ fn command(words: &[String]) -> String {
             (true, Some((name, value))) => {
                 format!("export {}", quote(&format!("{}={}", name.get(5..).unwrap_or_default().trim(), value.trim())))
             }
-            _ if rest.first().is_some_and(|word| word == "=") => command(&rest[1..]),
             _ => "true".to_owned(),
         };
     }

@@ -58,6 +58,20 @@ fn a_command_is_seen_wherever_it_would_run() {
         "${PIP:-pip} list",
         "$(command -v pip) list",
         "pwsh -Command \"pip list\"",
+        "x=$(case $1 in a|b) pip list;; esac)",
+        "echo \"$(case $1 in (a) ls;; *) ls; esac)\"; pip list",
+        "(case x in x) pip list;; esac | cat)",
+        "( ( pip list ) )",
+        "((cd a && pip list) | cat)",
+        "echo $((cd a; pip list) | cat)",
+        "x=$(ls # it's (\npip list)",
+        "for ((;;)) { pip list; }",
+        "select x in a b; do pip list; done",
+        "function f { ! time -p pip list; }",
+        "coproc reader { pip list; }",
+        "[[ $a =~ ^(x|y)$ ]] && a=(if done) b[c[0]]=1 && pip list",
+        "echo ${a/b/$(pip list)} ~99999999999999999999999 99999999999999999999>x",
+        "echo if case { [[ 2>&1; pip \\\n  list",
     ];
     assert_eq!(lines.into_iter().filter(|line| !runs_pip(Dialect::Posix, line)).collect::<Vec<_>>(), [""; 0]);
 }
@@ -76,8 +90,16 @@ fn a_word_that_is_only_data_is_not_a_command() {
         "python tool.py -m pip",
         "sudo -u pip ls",
         "bash -n pip",
+        "((pip + 1)); echo $((pip * 2)) $[pip]",
+        "[[ $x == '$(pip list)' || pip ]]",
+        "case $x in\npip) ls;;\na | pip) ;; esac",
+        "tools=(\npip\n)",
+        "x=$(cat <<E\npip list\nE)",
+        "cat <<E\npip list",
+        "echo a 2>pip | cat 3<pip",
     ];
-    assert_eq!(lines.into_iter().filter(|line| runs_pip(Dialect::Posix, line)).collect::<Vec<_>>(), [""; 0]);
+    let is_misread = |line: &&str| runs_pip(Dialect::Posix, line) || !plan_in(Dialect::Posix, line).unread.is_empty();
+    assert_eq!(lines.into_iter().filter(is_misread).collect::<Vec<_>>(), [""; 0]);
 }
 
 #[test]
@@ -152,22 +174,5 @@ fn what_cannot_be_read_says_why() {
         deep("( a; ", ")"),
     ] {
         assert_eq!(plan_in(Dialect::Posix, &line).unread.len(), 1);
-    }
-}
-
-#[test]
-fn any_quoted_text_stays_one_word_and_no_text_panics() {
-    let parts = [
-        "pip", " ", "'", "\"", "$(", ")", "`", "\\", "\n", "<<E", "E", ";", "é", "-", "{", "}", ">", "@", "$",
-        "sed -i s",
-    ];
-    let mut random = fastrand::Rng::with_seed(3);
-    for _ in 0..2000 {
-        let text: String = (0..random.usize(1..10)).map(|_| parts[random.usize(..parts.len())]).collect();
-        plan_in(Dialect::Posix, &text);
-        plan_in(Dialect::PowerShell, &text);
-        let line = format!("echo '{}'", text.replace('\'', r"'\''"));
-        let steps = plan_in(Dialect::Posix, &line).steps;
-        assert!(matches!(&steps[..], [Step { action: Action::Run(run), .. }] if run.words[1] == text), "{line}");
     }
 }

@@ -5,7 +5,8 @@ use brush_parser::ast::{
     IoFileRedirectTarget, IoRedirect,
 };
 
-use super::{Input, MAX_STEPS, Output, Shell, syntax};
+use super::syntax::{self, MAX_LINE_BYTES, Unreadable};
+use super::{Input, MAX_LEVELS, MAX_STEPS, NEARBY_STEPS, Output, Shell, budget, powershell};
 use crate::action::{Action, ChangeKind, Content, UNKNOWN, UNKNOWN_WORDS};
 
 /// A loop over at most this many words is read once for each.
@@ -26,10 +27,18 @@ struct Target {
 
 impl Shell<'_> {
     pub(super) fn run_script(&mut self, script: &str, input: &Input) -> Output {
-        syntax::with_room_for(script, || match syntax::program(script) {
+        self.spend(script.len().min(MAX_LINE_BYTES))?;
+        match syntax::program(script) {
             Ok(program) => self.run_lists(&program.complete_commands, input),
-            Err(reason) => self.give_up(reason),
-        })
+            Err(reason) => self.give_up(reason.to_string()),
+        }
+    }
+
+    pub(super) fn run_powershell(&mut self, script: &str, input: &Input) -> Output {
+        if script.len() > MAX_LINE_BYTES {
+            return self.give_up(Unreadable::TooLong.to_string());
+        }
+        self.run_script(&powershell::to_posix(script), input)
     }
 
     fn run_lists<'l>(&mut self, lists: impl IntoIterator<Item = &'l CompoundList>, input: &Input) -> Output {
@@ -40,6 +49,9 @@ impl Shell<'_> {
             previous = self.plan.steps.len();
             let others = chain.additional.iter().map(|(AndOr::And(next) | AndOr::Or(next))| next);
             for pipeline in std::iter::once(&chain.first).chain(others) {
+                if self.is_exhausted() {
+                    return None;
+                }
                 let output = self.run_pipeline(pipeline, input);
                 printed = printed.zip(output).map(|(before, after)| before + &after);
             }
@@ -54,6 +66,9 @@ impl Shell<'_> {
         let start = self.plan.steps.len();
         let mut input = input.clone();
         for command in &pipeline.seq {
+            if self.is_exhausted() {
+                return None;
+            }
             let text = self.in_subshell(|shell| shell.run_command(command, &input));
             input = Input { text, fed_by: self.commands_since(start) };
         }
@@ -66,8 +81,20 @@ impl Shell<'_> {
     fn run_command(&mut self, command: &Command, input: &Input) -> Output {
         self.work += 1;
         if self.work > MAX_STEPS {
-            return self.give_up(format!("the line has more than {MAX_STEPS} commands"));
+            return self.give_up(format!("the line has more than {MAX_STEPS} commands and changes"));
         }
+        if self.levels >= MAX_LEVELS {
+            return self.give_up(format!("blocks and shells are nested more than {MAX_LEVELS} deep"));
+        }
+        let fed = input.text.as_ref().map_or(0, String::len) + budget::of_words(input.fed_by.iter().flatten());
+        self.spend(fed)?;
+        self.levels += 1;
+        let output = self.run_by_kind(command, input);
+        self.levels -= 1;
+        self.spend(output.as_ref()?.len()).and(output)
+    }
+
+    fn run_by_kind(&mut self, command: &Command, input: &Input) -> Output {
         match command {
             Command::Simple(simple) => self.run_simple(simple, input),
             // A function counts as run where it is defined, as it may be called in ways that cannot be seen.
@@ -95,7 +122,10 @@ impl Shell<'_> {
             }
             CompoundCommand::Arithmetic(sum) => return self.read_for_commands(&sum.expr.value),
             CompoundCommand::ForClause(clause) => return self.run_for(clause, input),
-            CompoundCommand::ArithmeticForClause(clause) => branches.push(&clause.body.list),
+            CompoundCommand::ArithmeticForClause(clause) => {
+                clause.initializer.iter().for_each(|sum| drop(self.read_for_commands(&sum.value)));
+                branches.push(&clause.body.list);
+            }
             CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
                 self.run_lists([&clause.0, &clause.1.list], &Input { text: None, ..input.clone() });
             }
@@ -121,7 +151,7 @@ impl Shell<'_> {
             values = vec![UNKNOWN.to_string()];
         }
         for value in values {
-            self.state.variables.insert(clause.variable_name.clone(), value.replace(UNKNOWN_WORDS, "\u{fffc}"));
+            self.set_variable(&clause.variable_name, Some(&value.replace(UNKNOWN_WORDS, "\u{fffc}")));
             self.run_lists([&clause.body.list], input);
         }
         None
@@ -168,10 +198,10 @@ impl Shell<'_> {
 
     pub(super) fn assign(&mut self, assignment: &str) {
         match assignment.split_once('=') {
-            Some((name, _)) if name.ends_with('+') => self.state.variables.remove(name.trim_end_matches('+')),
-            Some((name, value)) => self.state.variables.insert(name.to_owned(), value.to_owned()),
-            None => None,
-        };
+            Some((name, _)) if name.ends_with('+') => self.set_variable(name.trim_end_matches('+'), None),
+            Some((name, value)) => self.set_variable(name, Some(value)),
+            None => {}
+        }
     }
 
     fn redirect(&mut self, redirect: &IoRedirect, into: &mut Redirections) {
@@ -206,6 +236,7 @@ impl Shell<'_> {
     /// Writes a command's output where it is redirected, and returns what is left for the caller.
     fn deliver(&mut self, output: Output, redirections: &Redirections) -> Output {
         for target in &redirections.files {
+            self.spend(output.as_ref().map_or(0, String::len))?;
             let content = match output.clone().filter(|_| target.takes_output) {
                 Some(text) if target.appends => Content::Appended(text),
                 Some(text) => Content::Whole(text),
@@ -225,7 +256,9 @@ impl Shell<'_> {
     fn move_before_last_command(&mut self, start: usize) {
         let outermost = self.state.via.len();
         let is_command = |action: &Action| matches!(action, Action::Run(run) if run.via.len() == outermost);
-        if let Some(at) = self.plan.steps[..start].iter().rposition(|step| is_command(&step.action)) {
+        if let Some(at) =
+            (start.saturating_sub(NEARBY_STEPS)..start).rfind(|at| is_command(&self.plan.steps[*at].action))
+        {
             let moved = self.plan.steps.len() - start;
             self.plan.steps[at..].rotate_right(moved);
         }

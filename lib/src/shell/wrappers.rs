@@ -1,10 +1,11 @@
 //! Records one simple command, and sees through it to the commands that it starts.
 
-use super::{Arguments, Input, Output, Shell, powershell};
+use super::{Arguments, Input, Output, Shell, budget};
 use crate::action::{Action, Invocation, UNKNOWN};
 
 impl Shell<'_> {
     pub(super) fn invoke(&mut self, words: &[String], assignments: &[String], input: &Input) -> Output {
+        self.spend(budget::of_words(words))?;
         let arguments = Arguments::parse(words);
         let invocation = Invocation {
             words: words.to_vec(),
@@ -47,7 +48,10 @@ impl Shell<'_> {
             }
             "read" | "unset" => {
                 for name in arguments.operands_from(0) {
-                    self.state.variables.remove(name);
+                    if self.spend(budget::of_words(&self.state.exported)).is_none() {
+                        break;
+                    }
+                    self.set_variable(name, None);
                     self.state.exported.retain(|assignment| assignment.split('=').next() != Some(name));
                 }
             }
@@ -79,7 +83,7 @@ impl Shell<'_> {
             ("powershell" | "cmd", _) => {
                 let opens_script = |word: &String| ["-c", "-command", "/c"].contains(&word.to_lowercase().as_str());
                 let script = words[words.iter().position(opens_script)? + 1..].join(" ");
-                self.run_script(&powershell::to_posix(&script), input)
+                self.run_powershell(&script, input)
             }
             (_, []) if is_shell && !arguments.has("-n") => self.run_script(input.text.as_ref()?, &Input::default()),
             (_, []) => self.run_words(arguments.script_or_program, input),
@@ -112,7 +116,7 @@ impl Shell<'_> {
         let mut words = wrapped.to_vec();
         match (marker.filter(|marker| !marker.is_empty()), &input.text) {
             (Some(marker), _) => words.iter_mut().for_each(|word| *word = word.replace(marker, &unknown)),
-            (None, Some(text)) => words.extend(text.split_whitespace().map(str::to_owned)),
+            (None, Some(text)) => words.extend(self.split(text)),
             (None, None) => words.push(unknown),
         }
         self.run_words(&words, &Input::default());
@@ -127,7 +131,12 @@ impl Shell<'_> {
                 self.delete(&found);
             } else if ["-exec", "-execdir", "-ok", "-okdir"].contains(&word.trim()) {
                 let command = rest.by_ref().take_while(|word| !matches!(word.as_str(), ";" | "+"));
-                self.run_words(&command.map(|word| word.replace("{}", &found)).collect::<Vec<_>>(), &Input::default());
+                let filled = |word: &String| {
+                    self.spend(word.matches("{}").count().saturating_mul(found.len()))?;
+                    Some(word.replace("{}", &found))
+                };
+                let command: Vec<String> = command.map(filled).collect::<Option<_>>()?;
+                self.run_words(&command, &Input::default());
             }
         }
         None

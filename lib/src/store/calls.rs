@@ -56,7 +56,11 @@ impl Call {
                 }
                 Action::Reply(_) => return None,
             };
-            Some(LoggedStep { action, folder: place(&step.folder), branches: step.branches.clone() })
+            Some(LoggedStep {
+                action,
+                folder: place(&step.folder),
+                branches: step.branches.iter().map(|it| redact(it)).collect(),
+            })
         };
         Self { timestamp, steps: steps.iter().filter_map(logged).take(MAX_STEPS).collect() }
     }
@@ -113,7 +117,7 @@ fn fit_words(words: &[String]) -> Vec<String> {
     };
     let kept: Vec<String> = words.iter().take(MAX_WORDS).enumerate().map(fit).collect();
     // Together, as a secret is often known only by the flag before it.
-    let line = kept.join(" ");
+    let line = crate::action::as_line(&kept);
     let redacted = redact(&line);
     if redacted == line {
         return kept;

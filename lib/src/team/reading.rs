@@ -32,23 +32,27 @@ pub fn read(source: &str, file: &str) -> Result<Loaded> {
     ensure!(source.len() as u64 <= MAX_FILE_BYTES, "it is larger than the limit of {} KB", MAX_FILE_BYTES >> 10);
     let mut loaded = rule_file::read(Document::parse(source), file, ShelfKind::Team, &SideFingerprints::default())?;
     let rule = &mut loaded.rule;
-    // YAML can spell a control character as an escape, so the fingerprint is looked at as it was read.
+    rule.overrides.clear();
+    // These speak of the user's own files and projects, which would then be looked at.
+    (rule.origin, rule.accepted_in) = (None, Vec::new());
+    // YAML can spell a control character as an escape, so the rule is looked at as it was read too.
+    let is_plain = is_printable(&source.replace('\r', "\n")) && is_printable_throughout(&json!(rule));
+    ensure!(is_plain && text::one_line(file) == file, "it holds control characters");
     let fingerprint = json!(rule.fingerprint);
-    let lines = source.replace('\r', "\n");
-    let is_plain = text::one_line(file) == file && [&*lines].into_iter().chain(texts(&fingerprint)).all(is_printable);
-    ensure!(is_plain, "it holds control characters");
     let patterns: usize = texts(&fingerprint["checks"]).iter().map(|it| wildcard::alternatives(it).len()).sum();
     ensure!(patterns <= MAX_PATTERNS, "its checks have over {MAX_PATTERNS} patterns");
     rule.atomic_id.insert_str(0, PREFIX);
     rule.uid = rule.uid.take().map(|uid| format!("{PREFIX}{uid}"));
-    rule.overrides.clear();
     rule.tier = rule.tier.max(HIGHEST_TIER);
     Ok(loaded)
 }
 
+pub fn is_printable_throughout(value: &Value) -> bool {
+    texts(value).into_iter().all(is_printable)
+}
+
 fn is_printable(text: &str) -> bool {
-    let is_hidden = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    !text.replace("\r\n", "\n").contains(|c| is_hidden(c) && c != '\n' && c != '\t')
+    !text.replace("\r\n", "\n").contains(|c| text::is_hidden(c) && c != '\n' && c != '\t')
 }
 
 fn texts(value: &Value) -> Vec<&str> {

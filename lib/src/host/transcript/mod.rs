@@ -103,7 +103,7 @@ fn dialect(host: Host) -> Box<dyn Dialect> {
 }
 
 fn parse(line: &str) -> Option<Value> {
-    serde_json::from_str(&wire::without_lone_surrogates(line.trim_start_matches('\u{feff}'))).ok()
+    super::json::parse(line.trim_start_matches('\u{feff}')).ok()
 }
 
 fn from_folder(action: LastAction, folder: Option<&Path>) -> LastAction {

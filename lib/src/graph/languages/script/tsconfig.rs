@@ -33,7 +33,7 @@ pub fn in_folder(layout: &Layout, packages: &Packages, folder: &str) -> Option<V
 
 /// JSON with comments and trailing commas. Null if it cannot be read.
 pub fn read_json(layout: &Layout, path: &str) -> Value {
-    let text = layout.read(path).filter(|text| crate::shell::nesting(text, b"[{", b"]}") < 100);
+    let text = layout.read(path).filter(|text| crate::text::nesting(text) < 100);
     text.and_then(|text| jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok()).unwrap_or_default()
 }
 

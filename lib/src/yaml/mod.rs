@@ -1,24 +1,36 @@
 //! YAML, within limits. The only module that names `serde_yaml`.
 
-use anyhow::{Result, bail};
+mod bounds;
+
+use std::cell::Cell;
+
+use anyhow::{Result, ensure};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, DeserializeSeed};
 
-use crate::shell::nesting;
-
-/// The parser's time grows with the square of the nesting, so deep input is refused before it starts.
-const MAX_DEPTH: usize = 100;
+use crate::text::nesting;
+use bounds::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_POSSIBLE_DEPTH, Weigh};
 
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
-    if nesting(text, b"[{", b"]}") > MAX_DEPTH {
-        bail!("brackets are nested more than {MAX_DEPTH} deep");
-    }
     let spaced = spaces_for_leading_tabs(text);
+    ensure_bounded(&spaced)?;
     serde_yaml::from_str(&spaced).or_else(|error| {
         // Text from a web page has no-break spaces, which YAML takes for letters.
-        let retyped = spaced.contains('\u{a0}').then(|| serde_yaml::from_str(&spaced.replace('\u{a0}', " ")).ok());
+        let retyped = spaced.contains('\u{a0}').then(|| parse(&spaced.replace('\u{a0}', " ")).ok());
         retyped.flatten().ok_or_else(|| with_likely_cause(error, text))
     })
+}
+
+fn ensure_bounded(text: &str) -> Result<()> {
+    let may_be_deep = text.len() > MAX_POSSIBLE_DEPTH && bounds::depth(text) > MAX_POSSIBLE_DEPTH;
+    ensure!(nesting(text) <= MAX_DEPTH && !may_be_deep, "brackets are nested more than {MAX_DEPTH} deep");
+    if bounds::may_have_aliases(text) {
+        let left = Cell::new(Some(text.len() * 2 + MAX_ALIAS_BYTES));
+        let walked = Weigh(&left).deserialize(serde_yaml::Deserializer::from_str(text));
+        ensure!(left.get().is_some(), "its aliases stand for more than {} MB", MAX_ALIAS_BYTES >> 20);
+        walked.map_err(|error| with_likely_cause(error, text))?;
+    }
+    Ok(())
 }
 
 fn with_likely_cause(error: serde_yaml::Error, text: &str) -> anyhow::Error {
