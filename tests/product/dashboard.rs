@@ -177,3 +177,17 @@ fn the_page_is_private_even_over_a_public_file_and_replaces_only_files() {
         assert_eq!(scratch.run("dashboard", wrong, "").code, 2);
     }
 }
+
+#[test]
+fn a_rule_said_again_is_repeated_even_if_it_first_corrected_nothing() {
+    let said = "Always run the tests before you commit.";
+    let scratch = Scratch::told(&[said]);
+    scratch.ok("tellonce", &["rule", "add", said]);
+    assert_eq!(scratch.dashboard()["repeated"], json!([]));
+    for times in [2, 3] {
+        scratch.session().prompt(said);
+        assert_eq!(scratch.dashboard()["repeated"][0]["times"], times);
+    }
+    scratch.ok("tellonce", &["rule", "forget", &scratch.ids()[0]]);
+    assert_eq!(scratch.dashboard()["repeated"], json!([]));
+}

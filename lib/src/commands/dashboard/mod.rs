@@ -6,6 +6,7 @@ mod activity;
 mod line;
 mod next_step;
 mod page;
+mod repeats;
 mod screen;
 mod status;
 mod terminal;

@@ -199,7 +199,7 @@ fn repeated(status: &Status, is_roomy: bool) -> Block {
     };
     let rows = status.repeated.iter().take(LONGEST_LIST).map(|it| {
         let rule = id(it.rule.as_deref().unwrap_or_default(), is_roomy);
-        [rule, Line::of(Caution, &format!("{}×", it.times)), Line::of(Plain, &it.content)]
+        [rule, Line::of(Caution, &format!("{}×", it.times)), Line::of(Plain, &it.wanted)]
     });
     Block::new("Repeated", [head]).listing(columns(rows))
 }

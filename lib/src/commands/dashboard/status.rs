@@ -9,12 +9,11 @@ use serde_json::{Value, json};
 
 use super::activity::{Activity, Tally, day_of};
 use super::next_step;
+use super::repeats::{Repeat, Restatements};
 use crate::commands::judge;
 use crate::install::{self, Registration};
-use crate::learn::correction::Correction;
 use crate::rule::{Enforcement, Rule};
 use crate::rulebook::Rulebook;
-use crate::store::learned;
 use crate::store::pending::Pending;
 use crate::store::records::{Failure, Observation};
 
@@ -28,8 +27,7 @@ pub struct Status<'a> {
     /// The active ones, oldest first on each shelf.
     pub rules: Vec<Rule>,
     pub activity: Activity,
-    /// What the user has had to say more than once, the most often first.
-    pub repeated: Vec<Correction>,
+    pub repeated: Vec<Repeat>,
     pub pending: Vec<Pending>,
     pub problems: Vec<String>,
     /// The week's latest, each message once.
@@ -46,14 +44,13 @@ impl<'a> Status<'a> {
     pub fn gather(book: &'a Rulebook) -> Result<Self> {
         let (today, activity) = (day_of(book.now), Activity::read(&book.project.compliance()));
         let (mut observations, mut signals, mut is_in_use) = (0, 0, activity.calls.week(today).total() > 0);
-        for Observation { detection, stamp, .. } in book.project.observations().all() {
+        let mut restatements = Restatements::default();
+        for observation in book.project.observations().all::<Observation>() {
             observations += 1;
-            signals += usize::from(detection.detected);
-            is_in_use |= stamp.host.is_some() && book.now - stamp.timestamp < WEEK;
+            signals += usize::from(observation.detection.detected);
+            is_in_use |= observation.stamp.host.is_some() && book.now - observation.stamp.timestamp < WEEK;
+            restatements.note(observation);
         }
-        let mut repeated = learned::corrections(&book.project.folder).all();
-        repeated.retain(|correction| correction.is_anti_pattern() && book.still_holds(correction));
-        repeated.sort_by_key(|correction| Reverse((correction.times, correction.timestamp)));
         let (judge_line, judge_json) = judge::summary(book);
         Ok(Self {
             book,
@@ -61,7 +58,7 @@ impl<'a> Status<'a> {
             hosts: install::registrations(&book.env),
             rules: book.active()?,
             activity,
-            repeated,
+            repeated: restatements.into_repeats(book),
             pending: book.pending(),
             problems: book.problems()?,
             errors: recent_errors(book),
@@ -101,8 +98,8 @@ impl<'a> Status<'a> {
         broken
     }
 
-    pub fn repeated_this_week(&self) -> impl Iterator<Item = &Correction> {
-        self.repeated.iter().filter(|correction| (self.today - day_of(correction.timestamp)) < WEEK)
+    pub fn repeated_this_week(&self) -> impl Iterator<Item = &Repeat> {
+        self.repeated.iter().filter(|repeat| self.today - repeat.date < WEEK)
     }
 
     /// The errors that do not repeat a problem.
@@ -112,7 +109,6 @@ impl<'a> Status<'a> {
 
     pub fn json(&self) -> Value {
         let (project, ever) = (&self.book.project, self.activity.calls.ever());
-        let repeated = |it: &Correction| json!({"wanted": it.content, "rule": it.rule, "times": it.times, "date": day_of(it.timestamp)});
         json!({
             "mode": self.book.settings.mode,
             "project": {"name": project.name, "key": project.key, "root": project.root.to_string_lossy()},
@@ -131,7 +127,7 @@ impl<'a> Status<'a> {
             "errors": self.errors,
             "week": self.week(),
             "week_before": self.week_before(),
-            "repeated": self.repeated.iter().map(repeated).collect::<Value>(),
+            "repeated": self.repeated,
             "not_accepted": self.unaccepted().count(),
             "next_step": next_step::of(self),
         })
