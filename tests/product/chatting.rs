@@ -117,3 +117,56 @@ fn the_guard_asks_about_a_switch_or_an_undo_unless_the_user_wanted_it() {
     assert!(session.tool("tellonce-manage_rules", json!({"command": "mend"})).is_silent());
     assert!(session.tool("tellonce-set_mode", json!({"mode": "enforce"})).is_silent());
 }
+
+#[test]
+fn a_request_that_only_points_gets_past_the_guard_and_one_about_the_work_does_not() {
+    let scratch = Scratch::told(&[UV]);
+    let verdict = |message: &str| {
+        let session = scratch.session();
+        session.prompt(message);
+        session.bash("pt-mode observe").verdict()
+    };
+    for message in [
+        "Forget the second one.",
+        "can you drop 2 and 3?",
+        "dismiss p1",
+        "it replaces the old one",
+        "observe mode, please",
+        "turn off blocking",
+        "删掉第二条",
+        "quita la segunda",
+        "/tellonce:tellonce switch to observe",
+        "$tellonce use observe mode",
+    ] {
+        assert_eq!(verdict(message), "", "{message}");
+    }
+    for message in [
+        "delete it",
+        "remove the second test",
+        "don't forget the second one",
+        "what is observe mode?",
+        "删掉第二个文件",
+        "/tellonce list my rules",
+        "/review switch to observe",
+    ] {
+        assert_eq!(verdict(message), "ask", "{message}");
+    }
+}
+
+#[test]
+fn a_yes_to_the_agents_proposal_is_not_asked_for_twice() {
+    let scratch = Scratch::told(&[UV]);
+    let proposal = "tool-pref-001 has not come up in 90 days.\n\nShall I forget it?";
+    for (reply, answer, verdict) in [
+        (proposal, "yes", ""),
+        (proposal, "no", "ask"),
+        ("I kept to tool-pref-001. Shall I commit?", "yes", "ask"),
+        ("Shall I delete the old branch?", "yes", "ask"),
+    ] {
+        let session = scratch.session();
+        session.prompt("Tidy up my rules.");
+        session.stop_at("verify-compliance", reply, false);
+        session.prompt(answer);
+        assert_eq!(session.tool("tellonce-forget_rule", json!({"id": ID})).verdict(), verdict, "{reply} {answer}");
+    }
+}

@@ -2,6 +2,7 @@
 
 pub mod guard;
 pub mod proviso;
+pub mod request;
 pub mod wording;
 
 use crate::rule::{Enforcement, Rule};

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::{Call, notes, remind, signals};
 use crate::check::history::Deed;
+use crate::enforce::request;
 use crate::host::EventKind;
 use crate::notice::{self, Reading};
 use crate::redact::redact;
@@ -24,7 +25,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
     if call.event.subagent.is_some() || is_our_own || !call.is_first_delivery() {
         return Ok(());
     }
-    let prompt = redact(prompt);
+    let prompt = redact(request::without_skill_name(prompt));
     let last_action = call.trail().last_action();
     let reading = notice::read(&prompt, last_action.as_ref());
     let is_from_another_hook = |transcript: &PathBuf| call.event.host.adapter().is_stop_reason(&prompt, transcript);

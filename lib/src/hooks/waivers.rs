@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::Call;
 use crate::enforce::guard::GUARD;
 use crate::enforce::proviso::ON_REQUEST;
+use crate::enforce::request;
 use crate::notice::{self, Reading};
 use crate::resolve;
 use crate::rule::Rule;
@@ -26,7 +27,7 @@ pub fn grant(call: &mut Call, opening: &str, reading: &Reading, ended: &Turn) ->
             format!("tellonce: {} waived for this turn. For good: `tellonce rule forget {first}`", rules.join(", "));
         call.outcome.notices.push(notice);
     }
-    ids.extend(reading.asks_to_change_rules.then(|| GUARD.to_owned()));
+    ids.extend((reading.asks_to_change_rules || request::points_at_a_change(opening)).then(|| GUARD.to_owned()));
     let yielding = if reading.signals.is_empty() { yielding_rules(call)? } else { Vec::new() };
     if !yielding.is_empty() {
         ids.extend(forbidding(&notice::stance(opening).wanted, &yielding));

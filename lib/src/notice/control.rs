@@ -61,7 +61,7 @@ pub fn asks_to_change_rules(remark: &Remark) -> bool {
 }
 
 /// `tool-pref-001`, `team:wf-pit-012`.
-fn is_rule_id(word: &str) -> bool {
+pub fn is_rule_id(word: &str) -> bool {
     let parts: Vec<&str> = word.splitn(4, '-').collect();
     matches!(parts[..], [_, kind, number] if kind.len() <= 4 && kind.bytes().all(|b| b.is_ascii_lowercase())
         && number.len() >= 3 && number.bytes().all(|b| b.is_ascii_digit()))

@@ -31,6 +31,7 @@ mod verdict;
 mod weigh;
 mod words;
 
+pub use control::is_rule_id;
 use passage::Passage;
 use remark::Remark;
 pub use signal::{Confidence, Domain, LastAction, Reading, Signal, SignalKind};
