@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 
+use crate::platform::Platform;
+
 #[derive(Clone, Debug, Default)]
 pub struct Environment {
     variables: HashMap<String, String>,
@@ -15,7 +17,7 @@ pub struct Environment {
 impl Environment {
     pub fn current() -> Self {
         let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
+            Some((Platform::CURRENT.variable_name(name.into_string().ok()?), value.into_string().ok()?))
         };
         let working_dir = std::env::current_dir().unwrap_or_default();
         Self { variables: std::env::vars_os().filter_map(text).collect(), working_dir }
@@ -51,7 +53,7 @@ impl Environment {
     }
 
     pub fn user_home(&self) -> Result<PathBuf> {
-        let home = self.var("HOME").or_else(|| self.var("USERPROFILE"));
+        let home = Platform::CURRENT.home_variables().into_iter().find_map(|name| self.var(name));
         home.map(PathBuf::from).context("HOME is not set; set it, or point TELLONCE_HOME at a folder")
     }
 
@@ -59,7 +61,7 @@ impl Environment {
     pub fn store_root(&self) -> Result<PathBuf> {
         match self.var("TELLONCE_HOME") {
             None => Ok(self.user_home()?.join(".tellonce")),
-            Some(path) => match path.strip_prefix("~/") {
+            Some(path) => match Platform::CURRENT.with_slashes(path).strip_prefix("~/") {
                 Some(rest) => Ok(self.user_home()?.join(rest)),
                 None => Ok(self.working_dir.join(path)),
             },

@@ -23,6 +23,7 @@ mod learn;
 mod marked_block;
 mod memory;
 mod notice;
+mod platform;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod properties;

@@ -8,6 +8,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 use serde_json::Value;
 
 use crate::files;
+use crate::platform::{self, Platform};
 use crate::store::Store;
 use crate::store::log::Log;
 use crate::store::records::strip_excerpts;
@@ -34,11 +35,10 @@ pub fn start_detached(arguments: &[&str], folder: &std::path::Path) -> Result<()
 
 /// The command that [`start_detached`] starts, for a caller that has more to give it.
 pub fn detached(arguments: &[&str], folder: &std::path::Path) -> Result<Command> {
-    let program = std::env::current_exe()?.with_file_name(format!("tellonce{}", std::env::consts::EXE_SUFFIX));
+    let program = std::env::current_exe()?.with_file_name(Platform::CURRENT.executable("tellonce"));
     let mut command = Command::new(&program);
     command.args(arguments).current_dir(folder).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    platform::in_own_group(&mut command);
     Ok(command)
 }
 

@@ -40,7 +40,7 @@ impl Scene<'_> {
 }
 
 pub fn with_slashes(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    crate::platform::Platform::CURRENT.with_slashes(&path.to_string_lossy())
 }
 
 /// A world of files held in memory, for examples and for commits under review.

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::Fault;
 use crate::action::world::{Scene, with_slashes};
+use crate::platform;
 use crate::wildcard;
 
 pub fn any_match(globs: &[String], path: &Path, is_folder: bool, scene: &Scene) -> bool {
@@ -35,7 +36,9 @@ pub fn validate(lists: &[&[String]]) -> Result<(), Fault> {
 
 /// The folder that a glob starts from, the rest of it, and whether it must start right there.
 fn anchor<'a>(glob: &'a str, scene: &'a Scene) -> Option<(&'a Path, &'a str, bool)> {
-    Some(if let Some(rest) = glob.strip_prefix("//") {
+    Some(if let Some((drive, rest)) = platform::drive(glob.trim_start_matches('/')) {
+        (Path::new(drive), rest, true)
+    } else if let Some(rest) = glob.strip_prefix("//") {
         (Path::new("/"), rest, true)
     } else if let Some(rest) = glob.strip_prefix("~/") {
         (scene.home.as_deref()?, rest, true)
@@ -63,4 +66,19 @@ fn matches(glob: &str, path: &Path, is_folder: bool, scene: &Scene) -> bool {
         let mut starts = [0].into_iter().chain(slashes().map(|at| at + 1).filter(|start| !anchored && *start < end));
         starts.any(|start| wildcard::matches_path(glob, &relative[start..end]))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::action::world::Imagined;
+
+    #[test]
+    fn a_glob_may_start_at_a_drive() {
+        let scene = Scene { world: &Imagined::default(), root: "C:/shop".into(), cwd: "C:/shop".into(), home: None };
+        for glob in ["D:/data/**", "//D:/data/"] {
+            let found = ["D:/data/a.csv", "C:/data/a.csv"].map(|path| matches(glob, Path::new(path), false, &scene));
+            assert_eq!(found, [true, false], "{glob}");
+        }
+    }
 }

@@ -10,6 +10,7 @@ use super::Report;
 use crate::files;
 use crate::host::Host;
 use crate::host::rehearsal::{self, Cue};
+use crate::platform::Platform;
 
 const CORRECTION: &str = "use uv, not pip";
 const VIOLATION: &str = "cd api && python -m pip install httpx";
@@ -54,7 +55,7 @@ pub fn demo() -> Result<Report> {
 }
 
 fn hook(beside: &Path, binary: &str, host: Host, home: &Path) -> Command {
-    let mut command = Command::new(beside.with_file_name(format!("{binary}{}", std::env::consts::EXE_SUFFIX)));
+    let mut command = Command::new(beside.with_file_name(Platform::CURRENT.executable(binary)));
     command.args(["--host", host.name()]).env_clear().env("HOME", home);
     command
 }

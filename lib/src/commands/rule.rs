@@ -162,7 +162,7 @@ pub fn edit(env: &Environment, id: &str) -> Result<Report> {
     let copy = book.store.cache().join("drafts").join(format!("{}-{}", crate::store::records::random_id(), rule.file));
     files::replace_derived(&copy, before.as_bytes())?;
     let editor = env.var("VISUAL").or(env.var("EDITOR")).unwrap_or(if cfg!(windows) { "notepad" } else { "vi" });
-    let words = shlex::split(editor)
+    let words = shlex::split(&crate::platform::Platform::CURRENT.with_slashes(editor))
         .filter(|words| !words.is_empty())
         .with_context(|| format!("cannot read the editor command {editor:?}"))?;
     let status = Command::new(&words[0])

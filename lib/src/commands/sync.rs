@@ -6,6 +6,7 @@ use serde_json::json;
 use super::{Report, Usage};
 use crate::action::absolute;
 use crate::environment::Environment;
+use crate::platform::Platform;
 use crate::redact::redact;
 use crate::rulebook::Rulebook;
 use crate::text::{clip, count, one_line};
@@ -41,7 +42,6 @@ fn url_of(env: &Environment, remote: &str) -> Result<String> {
         redact(remote) == remote,
         "the remote holds a password or a token, which would be stored; leave it out and use a git credential helper"
     );
-    // As git reads it: a colon before the first slash makes it `host:path` or a URL.
-    let is_path = !remote.split('/').next().unwrap_or_default().contains(':');
+    let is_path = !Platform::CURRENT.is_remote(remote);
     Ok(if is_path { absolute(env.working_dir(), remote).to_string_lossy().into_owned() } else { remote.to_owned() })
 }

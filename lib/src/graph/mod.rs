@@ -57,7 +57,7 @@ impl WorkTree {
 fn real(path: &Path) -> PathBuf {
     let resolved = |start: &Path| {
         let rest = path.strip_prefix(start).ok()?;
-        Some(start.canonicalize().ok()?.components().chain(rest.components()).collect())
+        Some(crate::platform::real_path(start).ok()?.components().chain(rest.components()).collect())
     };
     path.ancestors().find_map(resolved).unwrap_or_else(|| path.to_owned())
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::{Adapter, Event, EventKind, Host, wire};
+use crate::shell::Dialect;
 
 pub struct Claude;
 
@@ -18,5 +19,10 @@ impl Adapter for Claude {
             succeeded.get_or_insert(payload["tool_response"]["interrupted"] != true);
         }
         Ok(event)
+    }
+
+    /// Git Bash.
+    fn shell_on_windows(&self) -> Dialect {
+        Dialect::Posix
     }
 }

@@ -25,6 +25,9 @@ use serde_json::Value;
 pub use event::{Event, EventKind, Outcome, Ruling, Start, Tool};
 pub use todo::{Todo, TodoChange};
 
+use crate::platform::Platform;
+use crate::shell::Dialect;
+
 /// What differs between hosts. The defaults are the dialect that Claude Code began and Codex shares.
 pub(crate) trait Adapter {
     /// Whether only this host could have sent the payload.
@@ -44,6 +47,11 @@ pub(crate) trait Adapter {
     /// Whether the host starts the session's hooks again after it has compacted the context.
     fn restarts_after_compaction(&self) -> bool {
         true
+    }
+
+    /// The shell behind its hooks, and behind the tool that it calls `Bash`.
+    fn shell_on_windows(&self) -> Dialect {
+        Dialect::PowerShell
     }
 
     /// The final reply of a Stop whose payload lacks it.
@@ -93,6 +101,10 @@ impl Host {
             Host::Copilot => &copilot::Copilot,
             Host::Codex => &codex::Codex,
         }
+    }
+
+    pub(crate) fn shell(self, platform: Platform) -> Dialect {
+        if platform == Platform::Windows { self.adapter().shell_on_windows() } else { Dialect::Posix }
     }
 
     /// The value of `--host`, which is also the host's command.

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use super::Host;
 use crate::environment::Environment;
 use crate::files;
+use crate::platform::Platform;
 
 /// A command that reads a question on stdin and prints the answer. Keep it until the command has ended.
 pub struct OneShot {
@@ -27,11 +28,9 @@ struct CopilotSession {
 impl Host {
     /// The host's CLI. A relative entry of PATH could name a file of a cloned repository, and is passed over.
     pub(crate) fn program(self, env: &Environment) -> Result<PathBuf> {
-        let endings: &[&str] = if cfg!(windows) { &["exe", "cmd"] } else { &[""] };
         let folders = std::env::split_paths(env.var("PATH").unwrap_or_default()).filter(|folder| folder.is_absolute());
-        folders
-            .flat_map(|folder| endings.iter().map(move |ending| folder.join(self.name()).with_extension(ending)))
-            .find(|path| crate::install::is_executable(path))
+        Platform::CURRENT
+            .find_program(self.name(), folders)
             .with_context(|| format!("`{}` is not on the PATH that {self} gives its hooks", self.name()))
     }
 

@@ -112,3 +112,17 @@ fn half_an_emoji_does_not_cost_the_event() {
     let input = r#"{"hook_event_name": "UserPromptSubmit", "prompt": "\ud83d \ud83d\ude00 \\ud83d"}"#;
     assert_eq!(decode(input, None).unwrap().kind, EventKind::Prompt("\u{fffd} 😀 \\ud83d".into()));
 }
+
+#[test]
+fn the_bash_tool_is_powershell_on_windows_except_on_claude() {
+    let dialects = |cwd: &str| {
+        let call =
+            json!({"hook_event_name": "PreToolUse", "cwd": cwd, "tool_name": "Bash", "tool_input": {"command": "ls"}});
+        Host::ALL.map(|host| match decode(&call.to_string(), Some(host)).unwrap().kind {
+            EventKind::BeforeTool(Tool::Call(ToolCall::Shell { dialect, .. })) => dialect,
+            other => panic!("{other:?}"),
+        })
+    };
+    assert_eq!(dialects(r"C:\shop"), [Dialect::Posix, Dialect::PowerShell, Dialect::PowerShell]);
+    assert_eq!(dialects("/shop"), [Dialect::Posix; 3]);
+}

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Event, EventKind, Host, Outcome, Ruling, Start, Tool};
 use crate::action::{Content, FileRequest, Replacement, ToolCall, patch};
+use crate::platform::Platform;
 use crate::shell::Dialect;
 use crate::text;
 
@@ -29,14 +30,18 @@ pub fn decode(host: Host, payload: &Value) -> Result<Event> {
         "SubagentStart" => EventKind::SubagentStart,
         "PreCompact" => EventKind::BeforeCompaction,
         "UserPromptSubmit" => EventKind::Prompt(string(payload, "prompt").context("the input has no prompt")?),
-        "PreToolUse" => EventKind::BeforeTool(tool(payload)?),
+        "PreToolUse" => EventKind::BeforeTool(tool(host, payload)?),
         "PostToolUse" if let Some(change) = super::todo::decode(payload) => EventKind::Planned(change),
-        "PostToolUse" => {
-            EventKind::AfterTool { tool: tool(payload)?, succeeded: None, output: output(&payload["tool_response"]) }
-        }
-        "PostToolUseFailure" => {
-            EventKind::AfterTool { tool: tool(payload)?, succeeded: Some(false), output: output(&payload["error"]) }
-        }
+        "PostToolUse" => EventKind::AfterTool {
+            tool: tool(host, payload)?,
+            succeeded: None,
+            output: output(&payload["tool_response"]),
+        },
+        "PostToolUseFailure" => EventKind::AfterTool {
+            tool: tool(host, payload)?,
+            succeeded: Some(false),
+            output: output(&payload["error"]),
+        },
         "Stop" => EventKind::Stop {
             sent_back: payload["stop_hook_active"] == true,
             reply: string(payload, "last_assistant_message"),
@@ -72,7 +77,7 @@ fn output(response: &Value) -> String {
     response.as_str().map_or_else(streams, str::to_owned)
 }
 
-fn tool(payload: &Value) -> Result<Tool> {
+fn tool(host: Host, payload: &Value) -> Result<Tool> {
     let name = payload["tool_name"].as_str().context("the input names no tool")?;
     let input = &payload["tool_input"];
     if let Some((_, own)) = name.rsplit_once("tellonce__").or_else(|| name.split_once("tellonce-")) {
@@ -84,10 +89,11 @@ fn tool(payload: &Value) -> Result<Tool> {
         let path = needed(&["file_path", "path", "notebook_path"])?;
         anyhow::Ok(ToolCall::Files(vec![FileRequest::Put { path, content }]))
     };
+    let platform = Platform::of_path(payload["cwd"].as_str().unwrap_or_default());
     let command = input.as_str().map(str::to_owned).or_else(|| field(&["command", "input", "patch"]));
     Ok(Tool::Call(match (name.to_lowercase().as_str(), command) {
         ("bash" | "edit" | "apply_patch", Some(text)) if patch::is_patch(&text) => ToolCall::Files(patch::parse(&text)),
-        ("bash", _) => ToolCall::Shell { line: needed(&["command"])?, dialect: Dialect::Posix },
+        ("bash", _) => ToolCall::Shell { line: needed(&["command"])?, dialect: host.shell(platform) },
         ("powershell", _) => ToolCall::Shell { line: needed(&["command"])?, dialect: Dialect::PowerShell },
         ("write" | "create", _) => put(Content::Whole(needed(&["content", "file_text"])?))?,
         ("edit", _) => put(Content::Replaced(vec![replacement(input)]))?,

@@ -47,7 +47,7 @@ pub fn install(layout: &Layout, bin_dir: Option<&Path>) -> Result<Plan> {
             plan.add(to, Operation::Copy { from });
         }
     }
-    for name in COMMANDS.into_iter().filter(|name| !is_linked(layout, name)) {
+    for name in COMMANDS.into_iter().filter(|name| layout.links() != layout.bin() && !is_linked(layout, name)) {
         let (link, to) = (link_path(layout, name), layout.binary(name));
         if link.symlink_metadata().is_ok() {
             plan.notes.push(format!("{} is not ours and was left alone; ours is {}.", link.display(), to.display()));

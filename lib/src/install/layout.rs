@@ -1,6 +1,5 @@
 //! Where the installer's files and the hosts' settings are.
 
-use std::env::consts::EXE_SUFFIX;
 use std::env::split_paths;
 use std::path::{Path, PathBuf, absolute};
 
@@ -8,6 +7,8 @@ use anyhow::{Context, Result};
 
 use crate::environment::Environment;
 use crate::host::Host;
+use crate::platform::Platform;
+pub use crate::platform::is_executable;
 
 pub const STORE_VARIABLE: &str = "TELLONCE_HOME";
 
@@ -32,8 +33,9 @@ impl<'a> Layout<'a> {
         self.bin().join(executable(name))
     }
 
+    /// The folder that belongs on PATH. On Windows a link takes an administrator, so it is the binaries' own.
     pub fn links(&self) -> PathBuf {
-        self.home.join(".local").join("bin")
+        if cfg!(windows) { self.bin() } else { self.home.join(".local").join("bin") }
     }
 
     pub fn marketplace(&self) -> PathBuf {
@@ -63,27 +65,16 @@ impl<'a> Layout<'a> {
     }
 
     pub fn is_on_path(&self, host: Host) -> bool {
-        self.search_path().iter().any(|dir| is_executable(&dir.join(executable(host.name()))))
+        Platform::CURRENT.find_program(host.name(), self.search_path()).is_some()
     }
 }
 
 pub fn executable(name: &str) -> String {
-    format!("{name}{EXE_SUFFIX}")
+    Platform::CURRENT.executable(name)
 }
 
 pub fn as_text(path: &Path) -> Result<&str> {
     path.to_str().with_context(|| {
         format!("{} is not UTF-8, so no settings file can name it; set {STORE_VARIABLE} to another", path.display())
     })
-}
-
-#[cfg(unix)]
-pub fn is_executable(path: &Path) -> bool {
-    use std::os::unix::fs::PermissionsExt;
-    path.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
-}
-
-#[cfg(not(unix))]
-pub fn is_executable(path: &Path) -> bool {
-    path.is_file()
 }

@@ -6,6 +6,7 @@
 mod binaries;
 mod codex;
 mod codex_hooks;
+mod hook_command;
 mod layout;
 mod plan;
 mod plugin;
@@ -20,8 +21,6 @@ use serde::Serialize;
 use crate::environment::Environment;
 use crate::files::private_dir;
 use crate::host::Host;
-pub(crate) use layout::is_executable;
-
 use crate::settings::{Mode, Settings, config_path, set_mode};
 use layout::Layout;
 use plan::Plan;

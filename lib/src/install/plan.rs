@@ -109,7 +109,7 @@ impl Step {
             Operation::Copy { from } => copy_by_rename(from, path)?,
             Operation::Link { to } => symlink(to, path)?,
             Operation::Remove { with_folder } => {
-                fs::remove_file(path)?;
+                or_move_aside(path, |path| fs::remove_file(path))?;
                 let folder = folder_of(path)?;
                 if *with_folder && !folder.is_symlink() && folder.read_dir()?.next().is_none() {
                     fs::remove_dir(folder)?;
@@ -142,8 +142,24 @@ fn copy_by_rename(from: &Path, path: &Path) -> Result<()> {
     file.write_all(&fs::read(from)?)?;
     file.as_file().set_permissions(from.metadata()?.permissions())?;
     file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
+    let file = file.into_temp_path();
+    Ok(or_move_aside(path, |path| fs::rename(&file, path))?)
+}
+
+/// Windows neither replaces nor removes a running program, such as our MCP server, but it lets one be moved.
+fn or_move_aside(path: &Path, change: impl Fn(&Path) -> std::io::Result<()>) -> std::io::Result<()> {
+    change(path).or_else(|error| {
+        let Some(store) = path.ancestors().nth(2).filter(|_| cfg!(windows) && path.extension() == Some("exe".as_ref()))
+        else {
+            return Err(error);
+        };
+        let aside = store.join("cache").join("replaced");
+        // Those from earlier times, unless they still run.
+        let _ = fs::remove_dir_all(&aside);
+        fs::create_dir_all(&aside)?;
+        fs::rename(path, aside.join(crate::store::records::random_id()))?;
+        change(path).or_else(|error| if error.kind() == std::io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+    })
 }
 
 /// Backups go into the private store, not beside the file: settings can hold keys.

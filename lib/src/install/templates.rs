@@ -4,8 +4,10 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use toml_edit::{DocumentMut, InlineTable, Table, value};
 
+use super::hook_command;
 use super::layout::{Layout, STORE_VARIABLE, as_text};
 use crate::host::Host;
+use crate::platform::Platform;
 
 macro_rules! template {
     ($path:literal) => {
@@ -78,18 +80,9 @@ pub fn hooks(layout: &Layout, host: Host) -> Result<Value> {
     for groups in hooks["hooks"].as_object_mut().into_iter().flat_map(|events| events.values_mut()) {
         for handler in groups[0]["hooks"].as_array_mut().into_iter().flatten() {
             let binary = handler["command"].as_str().context("a hook template names no binary")?;
-            handler["command"] = hook_command(layout, host, binary)?.into();
+            let (binary, store) = (layout.binary(binary), layout.moved_store()?);
+            handler["command"] = hook_command::write(Platform::CURRENT, host, as_text(&binary)?, store)?.into();
         }
     }
     Ok(hooks)
-}
-
-/// The tail keeps a missing or killed binary silent and harmless: on Copilot any failure denies the tool.
-fn hook_command(layout: &Layout, host: Host, binary: &str) -> Result<String> {
-    let store = match layout.moved_store()? {
-        Some(store) => format!("{STORE_VARIABLE}={} ", shlex::try_quote(store)?),
-        None => String::new(),
-    };
-    let binary = layout.binary(binary);
-    Ok(format!("{store}{} --host {} 2>/dev/null || true", shlex::try_quote(as_text(&binary)?)?, host.name()))
 }

@@ -23,8 +23,7 @@ pub fn ask(book: &Rulebook, host: Host, question: &str) -> Result<String> {
     let outputs = [nameless_file(store, b"")?, nameless_file(store, b"")?];
     call.command.stdin(nameless_file(store, question.as_bytes())?);
     call.command.stdout(outputs[0].try_clone()?).stderr(outputs[1].try_clone()?);
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut call.command, 0);
+    crate::platform::in_own_group(&mut call.command);
     let mut child = call.command.spawn().with_context(|| format!("cannot start `{name}`"))?;
     let ended = watch(&mut child, &outputs, judging.timeout_s);
     if ended.is_err() {

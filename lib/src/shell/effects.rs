@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Arguments, Input, NEARBY_STEPS, Shell, in_place};
 use crate::action::world::{Entry, with_slashes};
 use crate::action::{Action, ChangeKind, Content, FileChange, FileRequest, MAX_PATH_BYTES, UNKNOWN, absolute, patch};
+use crate::platform::Platform;
 use crate::wildcard;
 
 /// Reading a name from the disk and matching it, as bytes of the line's budget.
@@ -72,7 +73,8 @@ impl Shell<'_> {
             return None;
         }
         let folder = if Path::new(path).has_root() { Path::new("") } else { self.state.folder.as_deref()? };
-        Some(absolute(folder, path)).filter(|path| path.as_os_str().len() <= MAX_PATH_BYTES)
+        Some(absolute(folder, &*Platform::CURRENT.native_path(path)))
+            .filter(|path| path.as_os_str().len() <= MAX_PATH_BYTES)
     }
 
     /// As [`Self::locate`], with wildcards in the last part matched against the folder.
@@ -122,7 +124,7 @@ impl Shell<'_> {
             (None, Some((last, sources))) => (*last, sources),
             (None, None) => return,
         };
-        let destination = self.locate(target).filter(|_| !target.contains(':'));
+        let destination = self.locate(target).filter(|_| !Platform::CURRENT.is_remote(target));
         let is_folder = destination.as_deref().is_some_and(|path| self.entry(path) == Some(Entry::Folder));
         let into_folder = !arguments.has("-T")
             && (is_folder || arguments.has("-t") || sources.len() > 1 || target.ends_with(['/', '.']));

@@ -81,7 +81,8 @@ impl Shell<'_> {
                 self.run_words(&module.into_iter().chain(words[2..].iter().cloned()).collect::<Vec<_>>(), input)
             }
             ("powershell" | "cmd", _) => {
-                let opens_script = |word: &String| ["-c", "-command", "/c"].contains(&word.to_lowercase().as_str());
+                let opens_script =
+                    |word: &String| ["-c", "-command", "/c", "//c"].contains(&word.to_lowercase().as_str());
                 let script = words[words.iter().position(opens_script)? + 1..].join(" ");
                 self.run_powershell(&script, input)
             }

@@ -104,7 +104,7 @@ impl Checkout {
         let common_dir = repository.map(|repository| repository.common_dir.as_path());
         // By its main work tree, so that `git init` in a folder keeps that folder's key.
         let path = common_dir.map_or(root, |dir| dir.parent().filter(|_| dir.ends_with(".git")).unwrap_or(dir));
-        let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let path = crate::platform::real_path(path).unwrap_or_else(|_| path.to_owned());
         let remote = repository.and_then(Repository::remote);
         let born = common_dir.map(|dir| {
             let created = fs::metadata(dir).and_then(|metadata| metadata.created()).ok();

@@ -109,7 +109,7 @@ fn parse(line: &str) -> Option<Value> {
 fn from_folder(action: LastAction, folder: Option<&Path>) -> LastAction {
     let LastAction::Changed(path) = &action else { return action };
     let below = folder.and_then(|folder| Path::new(path).strip_prefix(folder).ok());
-    LastAction::Changed(below.map_or_else(|| path.clone(), |below| below.to_string_lossy().into_owned()))
+    LastAction::Changed(below.map_or_else(|| path.clone(), crate::action::world::with_slashes))
 }
 
 /// A string, or the `text` of each part of a list.
