@@ -2,18 +2,18 @@ use super::*;
 use crate::action::Content;
 use crate::action::world::Imagined;
 
-fn plan_in(dialect: Dialect, line: &str) -> Plan {
+pub fn plan_in(dialect: Dialect, line: &str) -> Plan {
     let files = [("/p/src/a.rs".into(), "fn a() {}\n".into()), ("/p/msg".into(), "from a file".into())];
     let world = Imagined { files: files.into(), branch: Some("work".into()) };
     plan(line, dialect, &Scene { world: &world, root: "/p".into(), cwd: "/p".into(), home: Some("/h".into()) })
 }
 
-fn runs_pip(dialect: Dialect, line: &str) -> bool {
+pub fn runs_pip(dialect: Dialect, line: &str) -> bool {
     let is_pip = |step: &Step| matches!(&step.action, Action::Run(run) if tools::program(&run.words[0]) == "pip");
     plan_in(dialect, line).steps.iter().any(is_pip)
 }
 
-fn changes_in(dialect: Dialect, line: &str) -> String {
+pub fn changes_in(dialect: Dialect, line: &str) -> String {
     let describe = |step: Step| match step.action {
         Action::Change(change) => {
             let text = match change.content {
@@ -139,22 +139,6 @@ fn a_checkout_moves_the_branch_and_a_push_names_its_own() {
     for (line, expected) in cases {
         assert_eq!(plan_in(Dialect::Posix, line).steps.last().unwrap().branches.join(" "), expected, "{line}");
     }
-}
-
-#[test]
-fn powershell_gets_the_same_treatment() {
-    let runs = [
-        r"Set-Location api; $env:A = '1'; & 'C:\My Tools\pip.exe' install x 2>&1",
-        "if (Test-Path reqs) { py -m pip install `\n -r reqs }",
-        "$out = pip list | Select-String x",
-        "Start-Process pip -ArgumentList 'install x' -Wait",
-    ];
-    assert!(runs.iter().all(|line| runs_pip(Dialect::PowerShell, line)));
-    let data =
-        ["Write-Host 'it''s; pip install' # pip", "git commit -m @'\nx\npip install\n'@", "\"pip install\" > $null"];
-    assert!(!data.iter().any(|line| runs_pip(Dialect::PowerShell, line)));
-    let line = r"'x' | Out-File -Append src\a.rs; Remove-Item -Recurse -Path .\src; Set-Content n -Value y";
-    assert_eq!(changes_in(Dialect::PowerShell, line), "Edit /p/src/a.rs +x\n; Delete /p/src; Create /p/n =y\n");
 }
 
 #[test]
