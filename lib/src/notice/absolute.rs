@@ -2,9 +2,10 @@
 //! gets --strict", "it's latexmk every time", "fine in tests but never in src/". Reports use the same words ("pip
 //! always ignores --user"), so a clause counts only if nothing in it tells what the program does.
 
-use super::clause::{Clause, Form};
+use super::clause::Clause;
 use super::context::{Context, Setting};
 use super::cue::*;
+use super::form::Form;
 use super::remark::Remark;
 use super::signal::Confidence;
 use super::token::{Shape, Token, cues_of};

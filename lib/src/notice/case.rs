@@ -1,8 +1,9 @@
 //! What can be observed about a clause that may state a rule. `weigh` turns the observations into points.
 
-use super::clause::{Clause, Form};
+use super::clause::Clause;
 use super::context::Context;
 use super::cue::*;
+use super::form::Form;
 use super::remark::Remark;
 use super::token::{Shape, Token, cues_of, word_count};
 

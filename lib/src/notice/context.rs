@@ -1,7 +1,8 @@
 //! What the rest of a message says about each remark: the task around it, and the scope that it inherits.
 
-use super::clause::{Clause, Form};
+use super::clause::Clause;
 use super::cue::*;
+use super::form::Form;
 use super::remark::Remark;
 use super::token::{Shape, Token, cues_of, word_count};
 

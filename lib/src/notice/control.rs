@@ -1,8 +1,9 @@
 //! What a message says to tellonce rather than about the work: answers, waivers and changes of mode.
 
-use super::clause::{Clause, Form};
+use super::clause::Clause;
 use super::context::{Context, Setting};
 use super::cue::*;
+use super::form::Form;
 use super::remark::Remark;
 use super::token::{Gap, Token};
 

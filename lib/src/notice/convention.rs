@@ -1,9 +1,10 @@
 //! Rules that give no order: a motto ("All SQL keywords in uppercase") or a description of how things are done
 //! ("Every public function gets a docstring"). Reports look much the same, so any hint of one rules these out.
 
-use super::clause::{Clause, Form};
+use super::clause::Clause;
 use super::context::{Context, Setting};
 use super::cue::*;
+use super::form::Form;
 use super::language::Language;
 use super::remark::Remark;
 use super::signal::Confidence;

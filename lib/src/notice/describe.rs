@@ -1,10 +1,10 @@
 //! Fills in what a signal says beyond its words: domain, reason, reach, and a reading for a vague rule.
 
-use super::clause::Form;
 use super::cue::*;
-use super::passage::gives_reason;
+use super::form::Form;
 use super::remark::Remark;
 use super::signal::{Confidence, Domain, Signal, SignalKind};
+use super::statement::gives_reason;
 use super::token::{Shape, Token};
 
 const CLOSING_MARKS: [char; 10] = ['.', ',', ';', ':', '!', '。', '，', '；', '！', ' '];

@@ -15,6 +15,7 @@ mod control;
 mod convention;
 mod cue;
 mod describe;
+mod form;
 mod language;
 mod moment;
 mod passage;
@@ -23,6 +24,7 @@ mod phrases;
 mod prose;
 mod remark;
 mod signal;
+mod statement;
 mod terse;
 #[cfg(test)]
 mod tests;
@@ -93,8 +95,7 @@ pub fn is_exception(passage: &str) -> bool {
         let context = context::Context::default();
         permission::makes_exception(remark, &context) && absolute::confidence(remark, &context).is_none()
     };
-    remarks.iter().any(excepts)
-        && remarks.iter().all(|remark| excepts(remark) || !remark.has_form(clause::Form::directs))
+    remarks.iter().any(excepts) && remarks.iter().all(|remark| excepts(remark) || !remark.has_form(form::Form::directs))
 }
 
 fn signal_of(passage: &Passage) -> Signal {
@@ -113,7 +114,7 @@ fn signal_of(passage: &Passage) -> Signal {
 /// How many remarks a terse correction can span: the interjections, and the first that says more.
 fn terse_length(remarks: &[Remark]) -> usize {
     let says_more =
-        |remark: &Remark| remark.has_form(clause::Form::directs) || remark.tokens.iter().any(token::Token::is_topic);
+        |remark: &Remark| remark.has_form(form::Form::directs) || remark.tokens.iter().any(token::Token::is_topic);
     remarks.iter().position(says_more).map_or(0, |at| at + 1)
 }
 

@@ -1,8 +1,9 @@
 //! Prohibitions that the words beside them tie to the moment: "don't run the tests, I'm in a hurry".
 //! A high-confidence rule blocks for good, so these are held below that.
 
-use super::clause::{Clause, Form};
+use super::clause::Clause;
 use super::cue::*;
+use super::form::Form;
 use super::language::Language;
 use super::remark::Remark;
 use super::signal::Confidence;

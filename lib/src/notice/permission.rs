@@ -1,8 +1,9 @@
 //! Permissions that outlast the turn: one that lifts a rule, and one that only makes an exception to it.
 
-use super::clause::{Clause, Form};
+use super::clause::Clause;
 use super::context::{Context, Setting};
 use super::cue::*;
+use super::form::Form;
 use super::language::Language;
 use super::remark::Remark;
 use super::token::{Shape, Token, cues_of};

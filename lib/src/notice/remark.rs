@@ -1,8 +1,9 @@
 //! Cuts a message into remarks: sentences, or the parts of one that say separate things.
 
-use super::clause::{Clause, Form, clauses};
+use super::clause::{Clause, clauses};
 use super::compound;
 use super::cue::*;
+use super::form::Form;
 use super::language::Language;
 use super::prose::Line;
 use super::token::{Gap, Token, cues_of, tokenize};

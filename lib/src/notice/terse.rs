@@ -1,7 +1,7 @@
 //! Completes corrections that lean on what the agent has just done: "no, pnpm", "never run that again".
 
-use super::clause::Form;
 use super::cue::*;
+use super::form::Form;
 use super::language::Language;
 use super::remark::Remark;
 use super::signal::{Confidence, LastAction};

@@ -1,8 +1,9 @@
 //! Decides whether a remark states a rule, withdraws one, or complains.
 
-use super::clause::{Clause, Form};
+use super::clause::Clause;
 use super::context::{Context, Setting, only_widens, reproaches};
 use super::cue::*;
+use super::form::Form;
 use super::remark::Remark;
 use super::signal::{Confidence, SignalKind};
 use super::token::Token;

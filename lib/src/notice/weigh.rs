@@ -5,9 +5,9 @@
 //! usually belong to it. The best clause speaks for the remark.
 
 use super::case::{Case, Whole};
-use super::clause::Form;
 use super::context::{Context, Setting, is_sweeping};
 use super::cue::*;
+use super::form::Form;
 use super::remark::Remark;
 use super::signal::Confidence;
 use super::token::{Shape, Token, cues_of, word_count};

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::clause::{Form, clauses};
+use super::clause::clauses;
 use super::cue::*;
+use super::form::Form;
 use super::language::{Language, without_ending};
-use super::passage::gives_reason;
 use super::phrases::fold;
 use super::remark::plain_sentences;
 use super::signal::Stance;
+use super::statement::gives_reason;
 use super::token::{Gap, Shape, Token, is_ideograph};
 
 /// The distinct content words of `text`, lower-cased and lightly stemmed; Chinese comes as bigrams.

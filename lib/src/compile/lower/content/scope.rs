@@ -1,0 +1,102 @@
+//! Applies the files and regions that the user names to a subject, which makes it a check.
+
+use super::{Subject, is_confined};
+use crate::check::{ContentCheck, List, Region, Tests, TextTest};
+use crate::compile::cue::Cue::*;
+use crate::compile::lower::files::{Selection, instance, within};
+use crate::compile::lower::text::regex;
+use crate::compile::lower::{Draft, named, set, write};
+use crate::compile::read::{Passage, Sense, Stance, Word};
+use crate::compile::vocabulary::{self, Kind};
+use crate::table::Section;
+
+pub(super) fn draft(passage: &Passage, word: &Word, subject: Subject, places: &[&Word]) -> Option<Draft> {
+    let is_excluded = |other: &&Word| {
+        other.preposition == Some(Outside) || other.frame == Some(Except) || other.stance == Stance::Allowed
+    };
+    let has_alternative =
+        passage.with_stance(Stance::Wanted).any(|other| other.index != word.index && !other.names_files());
+    let handled = |other: &Word| {
+        // "Playwright tests" are tests.
+        let is_framework = matches!(other.sense, Some(Sense::Command | Sense::Library))
+            && passage.next(other).is_some_and(|next| {
+                next.names_files() || (next.is_code_in_general() && word.means(Sense::Code) && word.text.contains('='))
+            });
+        let is_scope =
+            other.names_files() || is_framework || other.term(Kind::Venue).is_some() || other.means(Sense::Number);
+        let is_peer = other.frame.is_none()
+            && (other.sense == word.sense || other.preposition == Some(With) && other.sense.is_some());
+        is_scope
+            || is_peer
+            || (other.frame.is_none()
+                && matches!(other.preposition, Some(For | To))
+                && (has_alternative || word.stance == Stance::Wanted))
+    };
+    if !passage.is_understood(word, handled) {
+        return None;
+    }
+    let (excluded, mut scope) = if is_confined(passage, word) {
+        (Selection::of(places.iter().copied()), Selection::default())
+    } else {
+        (Selection::of(passage.words.iter().filter(is_excluded)), Selection::of(places.iter().copied()))
+    };
+    let tests =
+        scope.tests().or(excluded.tests().map(|tests| if tests == Tests::Only { Tests::Skip } else { Tests::Only }));
+    scope.kinds.retain(|kind| kind.value("tests").is_none() && (kind.name != "scripts" || scope.languages.is_empty()));
+    let usual = if subject.usual_files.is_empty() { vec!["source"] } else { subject.usual_files };
+    let usual = usual.iter().filter_map(|name| vocabulary::term(Kind::Files, name)).flat_map(|term| term.list("globs"));
+    let names = Some(scope.names("globs"))
+        .filter(|names| !names.is_empty())
+        .unwrap_or_else(|| usual.map(str::to_owned).collect());
+    let files = within(&scope.folders, &names);
+    let mut spared = excluded.clone();
+    spared.kinds.retain(|kind| kind.value("tests").is_none());
+    for kind in spared.kinds.extract_if(.., |kind| kind.name == "scripts").collect::<Vec<_>>() {
+        spared.folders.push(format!("{}/", kind.name));
+    }
+    let mut except_files = [spared.folders.clone(), spared.names("globs")].concat();
+    except_files.extend(subject.usual_exceptions.iter().filter(|_| scope.is_empty()).map(|glob| glob.to_string()));
+
+    let path = instance(files.first()?);
+    let path = if tests == Some(Tests::Only) && scope.folders.is_empty() { format!("tests/{path}") } else { path };
+    let mut demand = subject.demand;
+    let mut regions: Vec<Region> = subject.region.into_iter().collect();
+    let mut except = Vec::new();
+    let parts: Vec<Section> = places.iter().filter_map(|place| place.meant(Kind::Venue)).collect();
+    // "In code or comments" is everywhere, but "in code comments" is not.
+    if let [part] = parts[..] {
+        if let Some(region) = part.value("part").and_then(named).filter(|_| !word.means(Sense::Term(Kind::Construct))) {
+            regions = vec![region];
+            demand.bad = if region == Region::Strings {
+                format!("\"{}\"", demand.bad)
+            } else {
+                format!("// # -- {}", demand.bad)
+            };
+        } else if let Some(line) = part.value("line") {
+            except.push(TextTest { max: Some(0), ..regex(line) });
+            demand.bad = format!("log.info({})", demand.bad);
+        }
+    }
+    if regions == [Region::Comments] && !path.ends_with(".js") {
+        demand.bad = format!("# -- {}", demand.bad);
+    }
+    let (forbid, require) = demand.lists();
+    let check = ContentCheck {
+        files: set(files),
+        except_files: set(except_files),
+        regions: List(regions),
+        tests,
+        forbid: List(forbid),
+        require: List(require),
+        except: List(except),
+        ..ContentCheck::default()
+    };
+    let is_offer = |other: &&Word| {
+        other.index != word.index
+            && matches!(other.sense, Some(Sense::Code | Sense::Library | Sense::Name | Sense::Term(Kind::Construct)))
+    };
+    let offered = passage.with_stance(Stance::Wanted).find(is_offer).filter(|_| !demand.is_required);
+    let mut draft = Draft::new(check, write(&path, &demand.bad), write(&path, &demand.good));
+    draft.recommended.extend(offered.filter(|other| other.means(Sense::Code)).map(|other| write(&path, &other.text)));
+    Some(Draft { instead: offered.map(|other| format!("Use {}", other.text)), ..draft })
+}
