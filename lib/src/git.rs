@@ -22,17 +22,23 @@ const INHERITED: [&str; 6] = [
 pub struct Git {
     folder: PathBuf,
     is_bare: bool,
+    inherits: bool,
 }
 
 impl Git {
     pub fn in_work_tree(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), is_bare: false }
+        Self { folder: folder.to_owned(), is_bare: false, inherits: false }
+    }
+
+    /// For a check that git's own hook may have started: `commit -a` stages into an index that only a variable names.
+    pub fn as_invoked(folder: &Path) -> Self {
+        Self { inherits: true, ..Self::in_work_tree(folder) }
     }
 
     /// An empty repository in a folder that exists, with none of the user's template hooks.
     pub fn create_bare(folder: &Path) -> Result<Self> {
         Self::in_work_tree(folder).run(&["init", "--quiet", "--bare", "--template=", "."])?;
-        Ok(Self { folder: folder.to_owned(), is_bare: true })
+        Ok(Self { is_bare: true, ..Self::in_work_tree(folder) })
     }
 
     pub fn run(&self, arguments: &[&str]) -> Result<Vec<u8>> {
@@ -45,7 +51,7 @@ impl Git {
 
     pub fn feed(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         let mut command = Command::new("git");
-        for name in INHERITED {
+        for name in INHERITED.iter().filter(|_| !self.inherits) {
             command.env_remove(name);
         }
         command.arg("-C").arg(&self.folder).args(self.is_bare.then_some("--git-dir=.")).args(arguments);

@@ -50,6 +50,15 @@ pub fn slug(text: &str, limit: usize) -> String {
     words.join("_").chars().take(limit).collect::<String>().trim_end_matches('_').to_owned()
 }
 
+pub fn is_han(letter: char) -> bool {
+    matches!(letter, '\u{3400}'..='\u{9fff}')
+}
+
+/// Chinese or Japanese, which set no spaces between words.
+pub fn is_ideograph(letter: char) -> bool {
+    is_han(letter) || matches!(letter, '\u{3040}'..='\u{30ff}')
+}
+
 /// "1 rule", "2 rules".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

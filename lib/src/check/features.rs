@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::text::Text;
+use crate::text::is_han;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -53,7 +54,7 @@ impl Feature {
             Feature::Paragraph => tags(|tag| matches!(tag, Tag::Paragraph)),
             Feature::Emoji => letters(is_emoji),
             Feature::EmDash => letters(|letter| letter == '—'),
-            Feature::Chinese => letters(is_chinese),
+            Feature::Chinese => letters(is_han),
             Feature::NonAscii => letters(|letter| !letter.is_ascii()),
             Feature::Heading => tags(|tag| matches!(tag, Tag::Heading { .. })),
             Feature::Bullet => {
@@ -130,7 +131,7 @@ fn range_in(text: &str, part: &str) -> Range<usize> {
 
 /// Chinese has no spaces, and its limits are given in characters, so each of those is a word.
 fn words(text: &str) -> Vec<Range<usize>> {
-    let pieces = text.split_whitespace().flat_map(|word| word.split_inclusive(is_chinese));
+    let pieces = text.split_whitespace().flat_map(|word| word.split_inclusive(is_han));
     pieces.filter(|word| word.contains(char::is_alphanumeric)).map(|word| range_in(text, word)).collect()
 }
 
@@ -148,10 +149,6 @@ fn sentences(text: &str) -> Vec<Range<usize>> {
         }
     }
     found
-}
-
-pub fn is_chinese(letter: char) -> bool {
-    matches!(letter, '\u{4e00}'..='\u{9fff}' | '\u{3400}'..='\u{4dbf}')
 }
 
 /// Pictures, but not the arrows, plain ticks and stars that ordinary text uses.

@@ -31,7 +31,7 @@ use serde::{Deserialize, Serialize};
 pub use command::CommandCheck;
 pub use commit::CommitCheck;
 pub use content::{ContentCheck, Tests};
-pub use features::{Feature, is_chinese, prose_of};
+pub use features::{Feature, prose_of};
 pub use fingerprint::{Example, ExampleStep, Examples, Fingerprint};
 pub use list::List;
 pub use order::OrderCheck;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::features::is_chinese;
 use super::text::Text;
+use crate::text::is_han;
 
 pub fn find(phrase: &str, text: Text, ignore_case: bool) -> Vec<Range<usize>> {
     let fold = |letter: char| match letter {
@@ -35,7 +35,7 @@ pub fn find(phrase: &str, text: Text, ignore_case: bool) -> Vec<Range<usize>> {
         }
         Some(haystack.len() - rest.len())
     };
-    let in_word = |letter: char| (letter.is_alphanumeric() && !is_chinese(letter)) || (letter == '_' && !text.is_prose);
+    let in_word = |letter: char| (letter.is_alphanumeric() && !is_han(letter)) || (letter == '_' && !text.is_prose);
     let stands_alone = |range: &Range<usize>| {
         !(phrase.starts_with(in_word) && text.visible[..range.start].ends_with(in_word)
             || phrase.ends_with(in_word) && text.visible[range.end..].starts_with(in_word))

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use super::cue::{Cue, Cues};
 use crate::table::{Section, Table, items};
+use crate::text::is_han;
 
 const GRAMMAR: Table = Table(include_str!("../../data/compile/grammar.txt"));
 const NAMES: Table = Table(include_str!("../../data/compile/names.txt"));
@@ -113,10 +114,6 @@ pub fn listed_under(section: &str, item: &str) -> Vec<&'static str> {
 
 pub fn is_listed(section: &str, item: &str) -> bool {
     !listed_under(section, item).is_empty()
-}
-
-pub fn is_han(c: char) -> bool {
-    matches!(c, '\u{3400}'..='\u{9fff}')
 }
 
 pub fn longest_match(units: &[Unit]) -> Match {

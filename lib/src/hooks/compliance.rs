@@ -4,12 +4,12 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::Call;
-use crate::check::is_chinese;
 use crate::enforce::guard::GUARD;
 use crate::enforce::request;
 use crate::host::EventKind;
 use crate::redact::redact;
 use crate::store::records::Compliance;
+use crate::text::is_han;
 use crate::{recall, resolve, text};
 
 const READ_CHARACTERS: usize = 8000;
@@ -47,12 +47,12 @@ fn describe(call: &Call, reply: &str) -> Result<Value> {
         .split(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c))
         .map(|word| word.trim_matches('.').to_owned());
     let letters: Vec<char> = lower.chars().collect();
-    let pairs = letters.windows(2).filter(|pair| pair.iter().copied().all(is_chinese)).map(String::from_iter);
+    let pairs = letters.windows(2).filter(|pair| pair.iter().copied().all(is_han)).map(String::from_iter);
     let words: std::collections::BTreeSet<String> =
         words.filter(|word| word.len() > 1).chain(pairs).take(400).collect();
     let mut mentioned = call.book.candidates(&resolve::word_keys(&words))?;
     mentioned.retain(|rule| recall::is_triggered(rule, &lower, &words));
-    let chinese = reply.chars().filter(|letter| is_chinese(*letter)).count();
+    let chinese = reply.chars().filter(|letter| is_han(*letter)).count();
     let english = reply.chars().filter(char::is_ascii_alphabetic).count();
     let ratio =
         (chinese + english > 0).then(|| (chinese as f64 / (chinese + english) as f64 * 1000.0).round() / 1000.0);

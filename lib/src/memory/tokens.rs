@@ -25,8 +25,9 @@ impl Token {
     }
 }
 
+/// With the rare ones, as any word of a note may be searched for.
 pub fn is_ideograph(letter: char) -> bool {
-    matches!(letter, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{2fa1f}')
+    crate::text::is_ideograph(letter) || matches!(letter, '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{2fa1f}')
 }
 
 pub fn split(text: &str) -> Vec<Token> {

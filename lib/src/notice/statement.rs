@@ -7,7 +7,8 @@ use super::form::Form;
 use super::passage::{Passage, leans_back};
 use super::remark::Remark;
 use super::signal::SignalKind;
-use super::token::{Gap, Token, cues_of, is_ideograph};
+use super::token::{Gap, Token, cues_of};
+use crate::text::is_ideograph;
 
 /// A statement takes in further remarks only while it is shorter than this many characters.
 const STATEMENT_LENGTH: usize = 160;

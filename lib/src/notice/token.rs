@@ -1,6 +1,7 @@
 //! Splits a line into words, keeping code and quotations whole, and notes where clauses and sentences end.
 
 use super::cue::{self, Cues};
+pub use crate::text::is_ideograph;
 
 /// A quotation mark with no partner within this many bytes is a stray one. The bound keeps the scan linear.
 const LONGEST_QUOTE: usize = 600;
@@ -99,10 +100,6 @@ pub fn cues_of(tokens: &[Token]) -> Cues {
 /// Roughly how many words `tokens` amount to; an ideograph is half a word.
 pub fn word_count(tokens: &[Token]) -> usize {
     tokens.iter().map(|token| if token.shape == Shape::Ideograph { 1 } else { 2 }).sum::<usize>().div_ceil(2)
-}
-
-pub fn is_ideograph(c: char) -> bool {
-    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}')
 }
 
 pub fn tokenize(line: &str) -> Vec<Token<'_>> {

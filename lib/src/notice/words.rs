@@ -10,7 +10,8 @@ use super::phrases::fold;
 use super::remark::plain_sentences;
 use super::signal::Stance;
 use super::statement::gives_reason;
-use super::token::{Gap, Shape, Token, is_ideograph};
+use super::token::{Gap, Shape, Token};
+use crate::text::is_ideograph;
 
 /// The distinct content words of `text`, lower-cased and lightly stemmed; Chinese comes as bigrams.
 pub fn topic_words(text: &str) -> Vec<String> {

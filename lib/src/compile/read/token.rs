@@ -1,6 +1,7 @@
 //! Cuts a passage into tokens, and tells flags, paths and code from words by their shape.
 
-use crate::compile::vocabulary::{Unit, is_han, is_listed};
+use crate::compile::vocabulary::{Unit, is_listed};
+use crate::text::is_han;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {

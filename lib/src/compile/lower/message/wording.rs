@@ -7,6 +7,7 @@ use crate::compile::lower::set;
 use crate::compile::lower::text::{self, Demand, phrase, regex};
 use crate::compile::read::{Passage, Sense, Stance, Word};
 use crate::compile::vocabulary::{self, Kind};
+use crate::text::is_han;
 
 pub(super) fn phrase_demand(passage: &Passage, word: &Word) -> Option<Demand> {
     let text = word.text.trim_end_matches(['.', '!', '…', ',', '！', '。']).trim();
@@ -52,6 +53,6 @@ fn widened(text: &str) -> Option<TextTest> {
         return Some(regex(format!(r"\A{kind}(?:\([^)]*\))?!?:")));
     }
     // One Chinese character is part of many words.
-    let is_one_character = text.chars().count() == 1 && text.starts_with(vocabulary::is_han);
+    let is_one_character = text.chars().count() == 1 && text.starts_with(is_han);
     is_one_character.then(|| regex(format!("(?:^|[^一-龥]|好的){text}(?:[^一-龥]|$)")))
 }
