@@ -21,9 +21,8 @@ pub fn is_written_in(text: &str, code: &str) -> Option<bool> {
     let words: Vec<&str> = tokens.filter(is_latin_word).collect();
     let letters = |language: Section| text.chars().filter(|letter| in_script(language, *letter)).count();
     let wanted = SPOKEN.section(code)?;
-    // Japanese has Chinese characters too, so kana settle it.
-    let by_script = ["ja", "ko", "ru", "zh"].into_iter().filter_map(|code| SPOKEN.section(code));
-    if let Some(found) = by_script.into_iter().find(|language| letters(*language) >= 2.max(words.len() / 2)) {
+    let mut by_script = SPOKEN.sections().filter(|language| language.value("script").is_some());
+    if let Some(found) = by_script.find(|language| letters(*language) >= 2.max(words.len() / 2)) {
         let is_mixed = wanted.value("script").is_none() && letters(found) < words.len() * 2;
         return (!is_mixed).then_some(found.name == code);
     }

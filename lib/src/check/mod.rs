@@ -47,6 +47,9 @@ use crate::shell::tools;
 use crate::wildcard;
 use history::History;
 
+/// The format in brief, for a model that is to write a fingerprint.
+pub const FINGERPRINT_HELP: &str = include_str!("../../data/fingerprint_help.txt");
+
 /// What every kind of check can do.
 pub trait Judge {
     /// The keys of the steps that it may object to; see [`keys_of`].

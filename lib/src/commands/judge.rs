@@ -1,4 +1,4 @@
-//! `tellonce judge`, and what `pt-mode`, `install` and `dashboard` say about the judge.
+//! `tellonce judge`, and what `pt-mode` and `dashboard` say about the judge.
 
 use std::io::IsTerminal;
 
@@ -33,16 +33,6 @@ pub(super) fn reach(settings: &Settings) -> String {
         () if settings.judges() => "on, for the rules that have no check".to_owned(),
         () => "on, but for no rule: list some in PT_SHADOW_RULE_IDS, or use `pt-mode full`".to_owned(),
     }
-}
-
-/// What is sent where, for whoever switches the judge on.
-pub(crate) fn disclosure(settings: &Settings) -> String {
-    format!(
-        "After each turn, the judge sends your last message, the turn's commands and file paths, the reply and your\n\
-         rules, with secrets redacted, to the model behind the agent that you are using. It does so through that agent's\n\
-         own CLI (claude, copilot or codex), on your account, at most {} a day. `pt-mode shadow off` ends that.",
-        count(settings.judging.daily_call_cap as usize, "time")
-    )
 }
 
 /// The dashboard's line and object: today's calls, and the week's results in this project.

@@ -18,10 +18,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Report, rule};
+use crate::check::FINGERPRINT_HELP;
 use crate::environment::Environment;
 use crate::yaml;
 
-pub const FINGERPRINT_HELP: &str = include_str!("../../data/fingerprint_help.txt");
 /// The whole of a long list would fill the agent's context.
 const LISTED_RULES: usize = 100;
 

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::{Report, Usage, judge};
 use crate::environment::Environment;
+use crate::judge::disclosure;
 use crate::rulebook::Rulebook;
 use crate::settings::{self, Mode, Switch};
 use crate::store::Store;
@@ -47,7 +48,7 @@ pub fn mode(env: &Environment, switch: Option<Switch>, for_project: bool) -> Res
     let sends =
         settings.judging.shadow || (switch.is_some() && !for_project && settings::written_position(env).judges());
     text.extend((sends || settings.mode == Mode::Full).then(|| format!("\njudge: {}", judge::reach(settings))));
-    let disclosure = sends.then(|| judge::disclosure(settings));
+    let disclosure = sends.then(|| disclosure(settings));
     text.extend(disclosure.iter().map(|disclosure| format!("\n{disclosure}")));
     text.extend(settings.problems.iter().chain(&settings.not_followed).map(|note| format!("\nNote: {note}")));
     let json = json!({

@@ -16,6 +16,7 @@ mod wire;
 mod tests;
 
 use std::fmt;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
@@ -60,7 +61,7 @@ pub(crate) trait Adapter {
     }
 
     /// Whether a prompt is only the reason for which some hook refused the last Stop.
-    fn is_stop_reason(&self, _prompt: &str, _transcript: &std::path::Path) -> bool {
+    fn is_stop_reason(&self, _prompt: &str, _transcript: &Path) -> bool {
         false
     }
 
@@ -80,8 +81,12 @@ pub(crate) fn decode(input: &str, named: Option<Host>) -> Result<Event> {
 
 /// The host and session that started this process, when it is an agent's shell or MCP server.
 pub(crate) fn calling_session(env: &crate::Environment) -> Option<(Host, &str)> {
-    let variables = ["CLAUDE_CODE_SESSION_ID", "COPILOT_AGENT_SESSION_ID", "CODEX_SESSION_ID"];
-    Host::ALL.into_iter().zip(variables).find_map(|(host, name)| Some((host, env.var(name)?)))
+    let variable = |host| match host {
+        Host::Claude => "CLAUDE_CODE_SESSION_ID",
+        Host::Copilot => "COPILOT_AGENT_SESSION_ID",
+        Host::Codex => "CODEX_SESSION_ID",
+    };
+    Host::ALL.into_iter().find_map(|host| Some((host, env.var(variable(host))?)))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -101,6 +106,20 @@ impl Host {
             Host::Copilot => &copilot::Copilot,
             Host::Codex => &codex::Codex,
         }
+    }
+
+    /// Where it keeps its settings and sessions.
+    pub(crate) fn folder(self, env: &crate::Environment) -> Result<PathBuf> {
+        Ok(self.folder_given(env, &env.user_home()?))
+    }
+
+    pub(crate) fn folder_given(self, env: &crate::Environment, home: &Path) -> PathBuf {
+        let (variable, default) = match self {
+            Host::Claude => ("CLAUDE_CONFIG_DIR", ".claude"),
+            Host::Copilot => ("COPILOT_HOME", ".copilot"),
+            Host::Codex => ("CODEX_HOME", ".codex"),
+        };
+        env.var(variable).map_or_else(|| home.join(default), PathBuf::from)
     }
 
     pub(crate) fn shell(self, platform: Platform) -> Dialect {

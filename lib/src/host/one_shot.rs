@@ -67,13 +67,9 @@ impl Host {
 
 impl CopilotSession {
     fn new(env: &Environment, parent: &Path) -> Result<Self> {
-        let home = match env.var("COPILOT_HOME") {
-            Some(home) => PathBuf::from(home),
-            None => env.user_home()?.join(".copilot"),
-        };
         let folder = tempfile::Builder::new().prefix("tellonce-judge-").rand_bytes(16).tempdir_in(parent);
         let folder = folder.with_context(|| format!("cannot write in {}", parent.display()))?;
-        Ok(Self { folder, records: home.join("session-state") })
+        Ok(Self { folder, records: Host::Copilot.folder(env)?.join("session-state") })
     }
 }
 

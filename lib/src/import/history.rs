@@ -16,7 +16,6 @@ use super::pool::Pool;
 use crate::environment::Environment;
 use crate::host::Host;
 use crate::host::transcript::{self, Said};
-use crate::install;
 use crate::notice::{self, Confidence, LastAction, Signal, SignalKind};
 use crate::redact::redact;
 use crate::resolve::{self, Relation};
@@ -75,7 +74,7 @@ struct Tally<'a> {
 
 fn transcripts(env: &Environment, hosts: &[Host]) -> Vec<(Host, PathBuf)> {
     let of_host = |host: Host| {
-        let files = install::host_folder(env, host).map(|folder| transcript::files(host, &folder));
+        let files = host.folder(env).map(|folder| transcript::files(host, &folder));
         files.unwrap_or_default().into_iter().map(move |path| (host, path))
     };
     Host::ALL.into_iter().filter(|host| hosts.is_empty() || hosts.contains(host)).flat_map(of_host).collect()

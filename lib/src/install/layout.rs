@@ -47,12 +47,7 @@ impl<'a> Layout<'a> {
     }
 
     pub fn config_dir(&self, host: Host) -> PathBuf {
-        let (variable, default) = match host {
-            Host::Claude => ("CLAUDE_CONFIG_DIR", ".claude"),
-            Host::Copilot => ("COPILOT_HOME", ".copilot"),
-            Host::Codex => ("CODEX_HOME", ".codex"),
-        };
-        self.env.var(variable).map_or_else(|| self.home.join(default), PathBuf::from)
+        host.folder_given(self.env, &self.home)
     }
 
     /// The store, if the user moved it. A host that is started from a desktop or another shell would not pass that on.

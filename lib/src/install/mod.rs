@@ -73,9 +73,7 @@ pub fn install(env: &Environment, options: &InstallOptions) -> Result<Report> {
             report.changes.push(Change { action: Action::Write, path: config_path(env)?, backup: None });
         }
         report.notes.push(format!("Mode: {mode}."));
-        report
-            .notes
-            .extend((mode == Mode::Full).then(|| crate::commands::judge::disclosure(&Settings::load(env, None))));
+        report.notes.extend((mode == Mode::Full).then(|| crate::judge::disclosure(&Settings::load(env, None))));
     }
 
     let is_wanted = |host: &Host| match options.hosts.as_slice() {
@@ -117,11 +115,6 @@ pub fn uninstall(env: &Environment, hosts: &[Host], dry_run: bool) -> Result<Rep
         report.notes.push(format!("Your rules stay in {}.", layout.store.display()));
     }
     Ok(report)
-}
-
-/// The folder that a host keeps its settings and sessions in.
-pub(crate) fn host_folder(env: &Environment, host: Host) -> Result<PathBuf> {
-    Ok(Layout::new(env)?.config_dir(host))
 }
 
 /// The state of each host, from its files alone.

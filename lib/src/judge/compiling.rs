@@ -8,7 +8,7 @@ use serde_json::json;
 use super::ledger::Ledger;
 use super::state::State;
 use super::{Job, ask, inbox, log, safe_line, scoring};
-use crate::commands::mcp::FINGERPRINT_HELP;
+use crate::check::FINGERPRINT_HELP;
 use crate::redact;
 use crate::rule::{Enforcement, Rule, RuleType, ShelfKind};
 use crate::rulebook::{Draft, Rulebook};

@@ -20,9 +20,10 @@ pub use handover::Job;
 use crate::environment::Environment;
 use crate::redact::redact;
 use crate::rulebook::Rulebook;
+use crate::settings::Settings;
 use crate::store::Store;
 use crate::store::records::{Compliance, Failure};
-use crate::text::{clip, one_line};
+use crate::text::{clip, count, one_line};
 
 /// Our name in the error log.
 const SOURCE: &str = "shadow-judge";
@@ -41,6 +42,16 @@ pub fn work(env: &Environment, job: &Job) -> Result<()> {
         let message = safe_line(&format!("{error:#}"), 400);
         let _ = book.store.errors().append(&Failure { timestamp: env.now(), source: SOURCE.to_owned(), message });
     })
+}
+
+/// What is sent where, for whoever switches the judge on.
+pub fn disclosure(settings: &Settings) -> String {
+    format!(
+        "After each turn, the judge sends your last message, the turn's commands and file paths, the reply and your\n\
+         rules, with secrets redacted, to the model behind the agent that you are using. It does so through that agent's\n\
+         own CLI (claude, copilot or codex), on your account, at most {} a day. `pt-mode shadow off` ends that.",
+        count(settings.judging.daily_call_cap as usize, "time")
+    )
 }
 
 /// `details` is a JSON object.

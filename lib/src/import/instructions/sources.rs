@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use crate::environment::Environment;
+use crate::files;
 use crate::host::Host;
 use crate::import::origin::MAX_SOURCE_BYTES;
 use crate::import::{children, dashed, name_of, shown};
 use crate::rule::ShelfKind;
 use crate::store::Document;
-use crate::{files, install};
 
 use Host::{Claude, Codex, Copilot};
 
@@ -103,11 +103,11 @@ fn globs_of(header: &Document) -> Vec<String> {
 }
 
 fn user_places(env: &Environment) -> Vec<(Host, PathBuf)> {
-    OF_USER.iter().filter_map(|(host, name)| Some((*host, install::host_folder(env, *host).ok()?.join(name)))).collect()
+    OF_USER.iter().filter_map(|(host, name)| Some((*host, host.folder(env).ok()?.join(name)))).collect()
 }
 
 fn note_folders(root: &Path, env: &Environment) -> Vec<PathBuf> {
-    let projects = install::host_folder(env, Claude).map(|folder| children(&folder.join("projects")));
+    let projects = Claude.folder(env).map(|folder| children(&folder.join("projects")));
     let names = [root, env.working_dir()].map(|folder| dashed(&folder.to_string_lossy()));
     let own = projects.unwrap_or_default().into_iter().filter(|folder| names.contains(&dashed(&name_of(folder))));
     own.map(|folder| folder.join("memory")).collect()

@@ -9,9 +9,9 @@ use anyhow::Result;
 use serde_json::Value;
 
 use crate::environment::Environment;
+use crate::files;
 use crate::host::{Host, transcript};
 use crate::import::{children, dashed, name_of, shown};
-use crate::{files, install};
 
 /// The first is its name before 1.2.0.
 const STATE_FOLDERS: [&str; 3] =
@@ -46,7 +46,7 @@ pub struct Finder<'a> {
 
 impl<'a> Finder<'a> {
     pub fn new(env: &'a Environment) -> Result<Self> {
-        let [claude, copilot, codex] = Host::ALL.map(|host| install::host_folder(env, host));
+        let [claude, copilot, codex] = Host::ALL.map(|host| host.folder(env));
         let config_path = env.user_home()?.join(".tellonce.config.json");
         Ok(Self { env, config_path, claude: claude?, copilot: copilot?, codex: codex? })
     }
