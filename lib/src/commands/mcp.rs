@@ -18,7 +18,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Report, rule};
-use crate::check::FINGERPRINT_HELP;
+pub use crate::check::FINGERPRINT_HELP;
 use crate::environment::Environment;
 use crate::yaml;
 

@@ -58,7 +58,7 @@ fn cmdlet(name: &str, given: &mut Parameters) -> Option<String> {
             let flags = [if recurses { "-r " } else { "" }, if forces { "-f " } else { "" }].concat();
             // With a filter, the path is only where it looks.
             let is_filtered = given.named(&["include", "exclude", "filter"]).is_some();
-            let all = std::iter::from_fn(|| given.take(PATH)).filter(|_| !is_filtered);
+            let all = given.named(PATH).into_iter().chain(given.positional.drain(..).cloned()).filter(|_| !is_filtered);
             format!("rm {flags}{}", all.map(|word| paths(Some(word))).collect::<Vec<_>>().join(" "))
         }
         "move-item" | "move" | "mi" | "mv" => format!("mv {}", given.source_and_destination()),

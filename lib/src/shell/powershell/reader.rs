@@ -5,9 +5,10 @@ use std::mem::take;
 
 use super::{Word, cmdlets, quote, quote_path};
 use crate::action::UNKNOWN;
+use crate::redact::names_a_secret;
 
 /// Once this much has been copied from variables and brackets they count as unknown, so `$a = "$a$a"` ends.
-const MAX_EXPANDED_BYTES: usize = 4 << 20;
+const MAX_EXPANDED_BYTES: usize = 256 << 10;
 
 pub fn to_posix(script: &str) -> String {
     let mut reader = Reader::default();
@@ -184,7 +185,8 @@ impl Reader {
         let level = &mut self.level;
         let is_type = |word: &Word| !word.is_value && word.items[0].starts_with('[') && word.items[0].ends_with(']');
         let operator = rest.trim_start_matches([' ', '\t']);
-        if level.command.words.iter().chain(&level.word).all(is_type)
+        if level.command.words.len() < 2
+            && level.command.words.iter().chain(&level.word).all(is_type)
             && level.string_ends_at.is_none()
             && let Some(value) = operator.strip_prefix('=').or_else(|| operator.strip_prefix("+="))
         {
@@ -265,10 +267,11 @@ impl Reader {
         let Command { mut words, is_called, redirections } = take(&mut level.command);
         let mut tail = String::new();
         for (operator, at) in redirections.into_iter().rev() {
-            if at < words.len() {
-                tail += &format!(" {operator} {}", quote_path(&words.remove(at).text()));
+            if let Some(target) = words.get_mut(at).map(take).filter(|target| !target.items.is_empty()) {
+                tail += &format!(" {operator} {}", quote_path(&target.text()));
             }
         }
+        words.retain(|word| !word.items.is_empty());
         if words.is_empty() && level.pipeline.is_empty() {
             return;
         }
@@ -294,7 +297,9 @@ impl Reader {
         if let Some((_, variable)) = name.split_once(':').filter(|(scope, _)| scope.eq_ignore_ascii_case("env")) {
             self.posix += &format!("export {} ; ", quote(&format!("{variable}={}", value.text())));
         }
-        self.variables.insert(name.to_lowercase(), value);
+        // Once a secret is expanded, nothing shows what it is.
+        let is_secret = names_a_secret(name.rsplit(':').next().unwrap_or_default());
+        self.variables.insert(name.to_lowercase(), if is_secret { Word::unknown() } else { value });
     }
 }
 

@@ -68,6 +68,7 @@ fn file_changes_and_messages_are_followed() {
         (r"Push-Location src; git rm .\a.rs; Pop-Location; rm msg", "Delete /p/src/a.rs"),
         (r"cmd /c 'rd /s /q src & del msg > nul'", "Delete /p/src; Delete /p/msg"),
         ("$kind = 'fix'; git commit -m \"${kind}: costs 5$\"", "Commit fix: costs 5$"),
+        ("$apiToken = 'abc'; Set-Content n $apiToken", "Create /p/n =\u{fffc}\n"),
         ("git commit -m \"for $user\"", "Commit for \u{fffc}"),
     ];
     for (line, expected) in cases {
@@ -103,5 +104,5 @@ fn any_quoted_text_stays_one_word_and_any_script_becomes_valid_shell() {
 #[test]
 fn neither_nesting_nor_doubling_runs_away() {
     assert_eq!(to_posix(&format!("{}pip list", "$(".repeat(50_000))), "'pip' 'list'");
-    assert!(to_posix(&format!("$a = 'x'; {}tool $a", "$a = \"$a$a\"; ".repeat(200))).len() < 16 << 20);
+    assert!(to_posix(&format!("$a = 'x'; {}tool $a", "$a = \"$a$a\"; ".repeat(200))).len() < 1 << 20);
 }
