@@ -50,7 +50,7 @@ fn is_in(list: &str, word: &str) -> bool {
 fn words(text: &str) -> Vec<String> {
     // Chinese has no spaces, so its listed words are given some.
     let listed = [CHANGES, TARGETS, OTHERS].into_iter().flat_map(|list| list.split(' '));
-    let chinese = listed.filter(|word| word.starts_with(crate::check::is_chinese) && text.contains(word));
+    let chinese = listed.filter(|word| word.starts_with(crate::text::is_han) && text.contains(word));
     let spaced = chinese.fold(text.to_lowercase(), |text, word| text.replace(word, &format!(" {word} ")));
     spaced.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).map(String::from).collect()
 }
