@@ -3,9 +3,15 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::Path;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail};
+use tempfile::NamedTempFile;
+
+use crate::waiting::Wait;
+
+/// How the name of a file begins until it is complete. Only a crash leaves one behind.
+pub const DRAFT_PREFIX: &str = ".draft-";
 
 /// Creates a folder, and its missing parents, that only this user can open.
 pub fn private_dir(path: &Path) -> Result<()> {
@@ -27,10 +33,14 @@ pub fn replace_derived(path: &Path, content: &[u8]) -> Result<()> {
     write_beside_and_rename(path, content, false).with_context(|| format!("cannot write {}", path.display()))
 }
 
-fn write_beside_and_rename(path: &Path, content: &[u8], durable: bool) -> Result<()> {
-    let folder = path.parent().context("the path has no folder")?;
+/// A new file that is deleted unless it is given its name.
+pub fn draft_in(folder: &Path) -> Result<NamedTempFile> {
     private_dir(folder)?;
-    let mut draft = tempfile::Builder::new().prefix(".draft-").tempfile_in(folder)?;
+    Ok(tempfile::Builder::new().prefix(DRAFT_PREFIX).tempfile_in(folder)?)
+}
+
+fn write_beside_and_rename(path: &Path, content: &[u8], durable: bool) -> Result<()> {
+    let mut draft = draft_in(path.parent().context("the path has no folder")?)?;
     draft.write_all(content)?;
     if durable {
         if let Ok(existing) = fs::metadata(path) {
@@ -116,22 +126,15 @@ pub fn open_private(path: &Path, options: &mut OpenOptions) -> Result<File> {
 /// A hook must not hang, so this gives up on a holder that has kept the lock for longer than `patience`.
 /// A queue that is moving, as the file's time shows, is waited for longer.
 pub fn open_locked(path: &Path, patience: Duration) -> Result<File> {
-    const LONGEST_QUEUE: Duration = Duration::from_secs(3);
     let file = open_private(path, OpenOptions::new().read(true).write(true).truncate(false))?;
-    let started = Instant::now();
-    let mut last_move = (None, started);
+    let mut wait = Wait::new(patience);
     while let Err(error) = fs2::FileExt::try_lock_exclusive(&file) {
         if error.raw_os_error() != fs2::lock_contended_error().raw_os_error() {
             return Err(error).with_context(|| format!("cannot lock {}", path.display()));
         }
-        let taken_at = file.metadata().and_then(|metadata| metadata.modified()).ok();
-        if taken_at != last_move.0 {
-            last_move = (taken_at, Instant::now());
-        }
-        if last_move.1.elapsed() > patience || started.elapsed() > LONGEST_QUEUE.max(patience) {
+        if !wait.pause(file.metadata().and_then(|metadata| metadata.modified()).ok()) {
             bail!("another process holds {}; try again", path.display());
         }
-        std::thread::sleep(Duration::from_micros(fastrand::u64(300..3000)));
     }
     // Only a hint to those who wait, so a failure does not matter.
     let _ = file.set_modified(SystemTime::now());

@@ -40,6 +40,7 @@ mod table;
 mod team;
 mod text;
 mod upkeep;
+mod waiting;
 mod wildcard;
 mod yaml;
 

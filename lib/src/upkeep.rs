@@ -75,6 +75,18 @@ pub fn run(store: &Store, now: DateTime<Utc>) -> Result<()> {
             std::fs::remove_file(entry.path())?;
         }
     }
+    remove_abandoned_drafts(store);
     // After an upgrade, for a user who runs no memory command.
     crate::memory::Notebook::if_present(store, "", now, |notebook| notebook.renew_index()).map(drop)
+}
+
+/// What a crash left half written may hold words that have been deleted since.
+fn remove_abandoned_drafts(store: &Store) {
+    for entry in walkdir::WalkDir::new(store.root()).into_iter().flatten() {
+        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+        if entry.file_name().to_string_lossy().starts_with(files::DRAFT_PREFIX) && age() > Some(Duration::from_hours(1))
+        {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
 }

@@ -1,13 +1,35 @@
 //! Whatever is wrong, a hook exits with 0, lets the action through, and leaves the cause where it can be seen.
 
+mod config;
+mod crowd;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod killed;
+#[cfg(target_os = "linux")]
+mod machine;
+#[cfg(target_os = "linux")]
+mod turn;
+
 use std::fs;
-use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::scratch::{HOOKS, Scratch, assert_has, binary, run};
+use crate::scratch::{HOOKS, Scratch, assert_has, files_under};
 
 const UV: &str = "use uv, not pip";
+const STOP_HOOKS: [&str; 6] = [
+    "check-observation-log",
+    "deterministic-block",
+    "verify-compliance",
+    "shadow-judge",
+    "pending-promote",
+    "record-session",
+];
+
+/// Whether anything was written down and is not saved yet.
+fn has_backlog(scratch: &Scratch) -> bool {
+    let paths = files_under(&scratch.store().join("projects"));
+    paths.iter().map(|path| path.to_string_lossy()).any(|path| path.contains("backlog") && !path.contains(".draft-"))
+}
 
 fn errors(scratch: &Scratch) -> String {
     fs::read_to_string(scratch.store().join("errors.jsonl")).unwrap_or_default()
@@ -38,15 +60,6 @@ fn bad_input_and_unknown_flags_are_recorded_and_let_through() {
         }
     }
     assert_has(&scratch.ok("dashboard", &[]), &["Recent errors", "unknown argument"]);
-}
-
-#[test]
-fn a_hook_ends_although_stdin_never_closes() {
-    let scratch = Scratch::new();
-    let mut child = scratch.command(&binary("deterministic-block")).stdin(Stdio::piped()).spawn().unwrap();
-    let _open = child.stdin.take();
-    assert!(child.wait().unwrap().success());
-    assert_has(&errors(&scratch), &["did not arrive"]);
 }
 
 #[test]
@@ -110,40 +123,18 @@ fn a_damaged_or_missing_cache_is_made_again() {
 }
 
 #[test]
-fn a_newer_store_is_left_alone() {
+fn a_torn_last_line_costs_only_itself() {
     let scratch = Scratch::told(&[UV]);
-    fs::write(scratch.store().join("format"), "999\n").unwrap();
-    assert_has(&scratch.session().prompt("Never run `tar`.").notice(), &["newer tellonce"]);
-    assert_has(&scratch.tellonce(&["rule", "list"]).err, &["Upgrade"]);
-    assert_eq!(scratch.files_holding("`tar`"), [""; 0]);
-}
-
-#[test]
-fn a_broken_config_is_reported_and_never_overwritten() {
-    let scratch = Scratch::told(&[UV]);
-    fs::write(scratch.store().join("config.json"), "{\"mode\": ").unwrap();
-    let mut session = scratch.session();
-    session.id += "-unstarted";
-    assert_has(&session.start("startup").notice(), &["config.json", "nothing is blocked"]);
-    assert_has(&scratch.run("pt-mode", &["enforce"], "").err, &["config.json", "mend or delete"]);
-}
-
-#[test]
-fn with_no_home_the_user_is_told() {
-    let scratch = Scratch::new();
-    let prompt = scratch.session().payload("UserPromptSubmit", json!({"prompt": UV})).to_string();
-    let ran = run(scratch.command(&binary("observe-prompt")).env_remove("HOME"), prompt.as_bytes());
-    assert_eq!(ran.code, 0);
-    assert_has(&ran.out, &["HOME is not set"]);
-}
-
-#[test]
-fn sessions_at_once_lose_no_rule_and_share_no_id() {
-    let scratch = &Scratch::new();
-    std::thread::scope(|scope| {
-        (0..8).for_each(|n| drop(scope.spawn(move || scratch.session().prompt(&format!("Never run `tool{n}x`.")))))
-    });
-    let mut ids = scratch.ids();
-    ids.sort();
-    assert_eq!(ids, (1..=8).map(|n| format!("tool-pref-{n:03}")).collect::<Vec<_>>());
+    scratch.json(&["rule", "add", "--unsure", "Never run `tar`."]);
+    let session = scratch.session();
+    session.bash("pip list");
+    for name in ["observations.jsonl", "compliance_log.jsonl", "pending_queue.jsonl"] {
+        let path = scratch.place("obs_log").join(name);
+        let text = fs::read(&path).unwrap();
+        scratch.put(path, [&text, &text[..40], &"规".as_bytes()[..2]].concat());
+    }
+    session.prompt("Never run `zip`.");
+    session.bash("zip a");
+    scratch.json(&["rule", "add", "--unsure", "Never run `rar`."]);
+    assert_eq!(["signals", "blocks", "pending"].map(|key| scratch.dashboard()[key].take()), [4, 2, 2]);
 }

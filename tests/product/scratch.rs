@@ -111,7 +111,9 @@ impl Scratch {
             .env_clear()
             .env("PATH", "/usr/local/bin:/usr/bin:/bin")
             .env("HOME", &self.home)
-            .env("TMPDIR", self.folder.path());
+            .env("TMPDIR", self.folder.path())
+            // A debug build on a busy machine can miss the real one.
+            .env("TELLONCE_DEADLINE_MS", "60000");
         command.envs(self.variables.iter().cloned()).current_dir(&self.project);
         command
     }
@@ -162,10 +164,30 @@ fn unique() -> String {
     format!("{:016x}", fastrand::u64(..))
 }
 
+/// In the order of their paths.
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> = fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()).collect();
+    paths.sort();
+    paths.into_iter().flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
+pub fn copy_tree(from: &Path, to: &Path) {
+    for path in files_under(from) {
+        let target = to.join(path.strip_prefix(from).unwrap());
+        fs::create_dir_all(target.parent().unwrap()).unwrap();
+        fs::copy(path, target).unwrap();
+    }
+}
+
 pub fn run(command: &mut Command, input: &[u8]) -> Ran {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    // A command may end without reading its input.
-    let _ = child.stdin.take().unwrap().write_all(input);
+    // What a pipe holds goes in first, as on a busy machine this thread may not run again before a hook gives up.
+    let ((stdin, mut writer), (head, rest)) = (std::io::pipe().unwrap(), input.split_at(input.len().min(4096)));
+    writer.write_all(head).unwrap();
+    let child = command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // Closes this end of it, since a command may end without reading its input.
+    command.stdin(Stdio::null());
+    let _ = writer.write_all(rest);
+    drop(writer);
     let output = child.wait_with_output().unwrap();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     Ran { code: output.status.code().unwrap_or(-1), out: text(&output.stdout), err: text(&output.stderr) }

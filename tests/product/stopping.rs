@@ -75,6 +75,8 @@ fn signals_that_could_not_be_saved_are_gated_once_and_queued_for_the_next_sessio
     scratch.variables.push(("TELLONCE_NOW", "2026-01-01T10:00:00Z".into()));
     let id = {
         let session = scratch.session();
+        // A file in the backlog's place, or they would be saved as soon as the lock is free.
+        scratch.put(scratch.place("obs_log").with_file_name("backlog"), "");
         let lock = std::fs::File::create(scratch.store().join("lock")).unwrap();
         lock.lock().unwrap();
         for tool in ["tar", "sed", "awk", "curl"] {

@@ -1,7 +1,9 @@
 //! The hooks. Each is a function from an event to an outcome; `runner` keeps them from ever harming the host.
 
+mod catch_up;
 mod compliance;
 mod graph;
+mod input;
 mod judge;
 mod learning;
 mod notes;
@@ -119,6 +121,8 @@ impl Call<'_> {
         let settled = self.book.settle();
         self.tolerate(settled);
         self.tolerate(self.book.revalidate());
+        self.tolerate(crate::settings::remember_mode(&self.book.env));
+        catch_up::save_abandoned(self);
         let mut problems = self.tolerate(self.book.problems()).unwrap_or_default();
         if !problems.is_empty() {
             self.update_session(|session| problems.retain(|problem| session.is_news(problem)));

@@ -13,6 +13,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
     if !matches!(call.event.kind, EventKind::Stop { .. }) || call.event.subagent.is_some() {
         return Ok(());
     }
+    super::catch_up::save_abandoned(call);
     call.tolerate(upkeep::start_if_due(&call.book.store, call.book.now));
     let consolidated = call.tolerate(call.book.consolidate_if_due()).flatten();
     call.outcome.notices.extend(consolidated);

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{Call, notes, remind, signals};
+use super::runner::Reprieve;
+use super::{Call, catch_up, notes, remind};
 use crate::check::history::Deed;
 use crate::enforce::request;
 use crate::host::EventKind;
@@ -21,6 +22,7 @@ const RECALLED_CHARACTERS: usize = 4000;
 
 pub fn handle(call: &mut Call) -> Result<()> {
     let EventKind::Prompt(prompt) = &call.event.kind else { return Ok(()) };
+    let reprieve = Reprieve::until_dropped();
     let is_our_own = call.session.sent_back_with == Some(text::hash(&prompt.trim()));
     if call.event.subagent.is_some() || is_our_own || !call.is_first_delivery() {
         return Ok(());
@@ -34,6 +36,8 @@ pub fn handle(call: &mut Call) -> Result<()> {
     {
         return Ok(());
     }
+    let written_down = catch_up::write_down(call, &reading.signals, last_action.as_ref());
+    drop(reprieve);
     let cwd = call.cwd.clone();
     let ended = call.update_session(|session| {
         session.start.get_or_insert(cwd);
@@ -49,7 +53,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
     let waived = super::waivers::grant(call, &opening, &reading, &ended);
     call.tolerate(waived);
     answer_question(call, &reading, &ended, &prompt);
-    let mut observations = signals::record(call, &reading.signals, last_action.as_ref());
+    let mut observations = catch_up::record(call, written_down, &reading.signals, last_action.as_ref());
     observations.extend(observations.is_empty().then(|| Observation::empty(call.stamp())));
     for observation in &observations {
         call.tolerate(call.book.project.observations().append(observation));

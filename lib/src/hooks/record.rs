@@ -3,16 +3,19 @@
 use std::path::Path;
 
 use anyhow::Result;
+use serde_json::json;
 
+use super::runner::Reprieve;
 use super::{Call, notes};
 use crate::host::EventKind;
 use crate::memory::digest::{self, Work};
 use crate::memory::history::Record;
 use crate::memory::journal::{Entry, Fact};
-use crate::memory::note::{Kind, Note};
+use crate::memory::note::{Kind, Note, Origin};
 use crate::memory::save::{Operation, Saved};
-use crate::memory::{Notebook, lesson};
+use crate::memory::{Notebook, exchange, lesson};
 use crate::redact::redact;
+use crate::store::backlog::Backlog;
 use crate::store::learned;
 use crate::text::{clip, count};
 use crate::upkeep;
@@ -25,13 +28,14 @@ const USUAL_PLANS: [&str; 4] = ["PLAN.md", "plan.md", "TODO.md", "docs/PLAN.md"]
 pub fn handle(call: &mut Call) -> Result<()> {
     let is_end = call.event.kind == EventKind::SessionEnd;
     let is_ours = is_end || matches!(call.event.kind, EventKind::Stop { .. });
+    let reprieve = Reprieve::until_dropped();
     if !is_ours || call.event.subagent.is_some() || !call.is_first_delivery() {
         return Ok(());
     }
     if !is_end {
         super::graph::update_after_turn(call);
     }
-    let kept = keep(call);
+    let kept = keep(call, reprieve);
     call.tolerate(kept);
     if is_end {
         let book = &call.book;
@@ -49,19 +53,28 @@ pub fn handle(call: &mut Call) -> Result<()> {
 }
 
 /// At the session's end there is no reply, but a turn that was interrupted has left its work in the journal.
-fn keep(call: &mut Call) -> Result<()> {
+fn keep(call: &mut Call, reprieve: Reprieve) -> Result<()> {
     let entries = call.journal().entries();
     let unrecorded = entries.rsplit(|entry| matches!(entry.fact, Fact::Recorded)).next().unwrap_or_default();
     let reply = redact(&call.event.reply().unwrap_or_default());
     let (summary, work) = (digest::summary(&reply), Work::of(&entries, call.session.turn));
+    let unsaved = |entry: &Entry| if let Fact::Summed(text) = &entry.fact { Some(text.clone()) } else { None };
+    let summary = summary.or_else(|| unrecorded.iter().rev().find_map(unsaved));
     if summary.is_none() && unrecorded.is_empty() {
-        return Ok(());
+        drop(reprieve);
+        return save_abandoned(call);
     }
     let once = format!("lesson of turn {}", call.session.turn);
     let is_again = matches!(call.event.kind, EventKind::Stop { sent_back: true, .. }) || call.session.turn > 0;
     let may_teach = !reply.is_empty() && (!is_again || call.session.clone().is_news(&once));
     let lesson = may_teach.then(|| lesson::find(&reply, &work, call.book.now)).flatten();
     let lesson = lesson.map(|note| placed(note, &work, call));
+    let backlog = Backlog::of_notes(&call.book.project);
+    let written_down = lesson.as_ref().and_then(|note| call.tolerate(backlog.add(json!([note]).to_string())));
+    drop(reprieve);
+    // Earlier notes first, as this one may supersede them.
+    let caught_up = save_abandoned(call);
+    call.tolerate(caught_up);
     let recalled = unrecorded.iter().filter_map(|it| if let Fact::Recalled(id) = it.fact { Some(id) } else { None });
     let (book, recalled) = (&call.book, recalled.collect::<Vec<_>>());
     let saved = Notebook::with(&book.store, &book.project.key, book.now, |notebook| {
@@ -69,11 +82,13 @@ fn keep(call: &mut Call) -> Result<()> {
             notebook.count_use(&recalled)?;
             notebook.record(&call.event.session, |record| {
                 call.event.host.name().clone_into(&mut record.host);
-                bring_up_to_date(record, summary, &entries, unrecorded, &book.project.root);
+                bring_up_to_date(record, summary.clone(), &entries, unrecorded, &book.project.root);
             })?;
             lesson.map(|note| notebook.save(note, (None, None), &[])).transpose()
         })
-    })?;
+    })
+    .inspect_err(|_| call.note_facts(summary.into_iter().map(Fact::Summed).collect()))?;
+    call.tolerate(written_down.map_or(Ok(()), |item| backlog.strike_off(item)));
     if !unrecorded.is_empty() {
         call.note_facts(vec![Fact::Recorded]);
     }
@@ -81,6 +96,29 @@ fn keep(call: &mut Call) -> Result<()> {
         // The agent that said it need not be told it.
         call.update_session(|session| [&once, &notes::mark(&saved.note, None)].map(|mark| session.is_news(mark)));
         call.outcome.notices.extend((!call.book.settings.quiet).then(|| notice(&saved)));
+    }
+    Ok(())
+}
+
+/// The notes that an earlier hook found and could not save. One that it did save is known, and changes nothing.
+fn save_abandoned(call: &mut Call) -> Result<()> {
+    let (book, backlog) = (&call.book, Backlog::of_notes(&call.book.project));
+    for mut item in backlog.abandoned() {
+        let readable = exchange::parse(&item.text, book.now).ok().filter(|_| !item.is_hopeless());
+        let Some(note) = readable.and_then(|mut notes| notes.pop()).map(|incoming| incoming.note) else {
+            backlog.strike_off(item)?;
+            anyhow::bail!("a note that waited could not be saved, and is lost");
+        };
+        let saved = Notebook::with(&book.store, &book.project.key, book.now, |notebook| {
+            notebook.atomically(|| {
+                backlog.begin(&mut item)?;
+                notebook.save(Note { origin: Origin::Auto, ..note }, (None, None), &[])
+            })
+        })?;
+        backlog.strike_off(item)?;
+        call.outcome
+            .notices
+            .extend((saved.operation != Operation::Known && !book.settings.quiet).then(|| notice(&saved)));
     }
     Ok(())
 }

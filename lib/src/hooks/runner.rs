@@ -1,10 +1,10 @@
 //! Runs a hook so that whatever goes wrong, the host gets an answer in time and exit code 0.
 
-use std::io::{Read, Write};
+use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 
 use super::{Call, Handler, Hook};
 use crate::environment::Environment;
@@ -17,12 +17,29 @@ use crate::store::records::Failure;
 use crate::store::session::Session;
 use crate::text::{clip, one_line};
 
-const MAX_INPUT_BYTES: u64 = 32 << 20;
-const INPUT_PATIENCE: Duration = Duration::from_millis(800);
 /// Under the 5 seconds that the hooks are registered with.
 const DEADLINE: Duration = Duration::from_secs(4);
+/// For a host that has no timeout of its own.
+const LONGEST_REPRIEVE: Duration = Duration::from_secs(30);
 
-static HAS_INPUT: AtomicBool = AtomicBool::new(false);
+static IS_REPRIEVED: AtomicBool = AtomicBool::new(false);
+
+/// Holds off the deadline while what the user said, or a turn taught, is nowhere but in this process. That takes
+/// milliseconds of work, so only a machine that is all but stalled comes to use it.
+pub(super) struct Reprieve;
+
+impl Reprieve {
+    pub fn until_dropped() -> Self {
+        IS_REPRIEVED.store(true, Ordering::Relaxed);
+        Self
+    }
+}
+
+impl Drop for Reprieve {
+    fn drop(&mut self) {
+        IS_REPRIEVED.store(false, Ordering::Relaxed);
+    }
+}
 
 /// Reads an event from stdin and prints the answer. It never fails: trouble goes to `errors.jsonl`.
 // Inlined so that each binary links only its own handler.
@@ -33,32 +50,31 @@ pub fn run_hook(hook: Hook) {
 }
 
 fn run(binary: &'static str, handler: Handler) {
+    crate::waiting::hurry();
     std::panic::set_hook(Box::new(move |panic| {
         // Only where: the message may quote the user's text.
         let place = panic.location().map(ToString::to_string).unwrap_or_default();
         record(&Environment::current(), binary, &[format!("internal error at {place}; please report it")]);
     }));
+    let env = Environment::current();
+    let for_tests = env.var("TELLONCE_DEADLINE_MS").and_then(|number| number.parse().ok());
+    let deadline = for_tests.map_or(DEADLINE, Duration::from_millis);
     // Without a thread to spare, the host's own timeout still holds.
-    let _ = std::thread::Builder::new().spawn(move || keep_time(binary));
-    let _ = std::panic::catch_unwind(|| {
-        let env = Environment::current();
-        match answer(binary, handler, &env) {
-            Ok(output) => drop(std::io::stdout().write_all(output.as_bytes())),
-            Err(error) => record(&env, binary, &[format!("{error:#}")]),
-        }
+    let _ = std::thread::Builder::new().spawn(move || keep_time(binary, deadline));
+    let _ = std::panic::catch_unwind(|| match answer(binary, handler, &env) {
+        Ok(output) => drop(std::io::stdout().write_all(output.as_bytes())),
+        Err(error) => record(&env, binary, &[format!("{error:#}")]),
     });
 }
 
 /// Ends the process if it is still there when its time is up.
-fn keep_time(binary: &str) {
-    std::thread::sleep(INPUT_PATIENCE);
-    let trouble = if HAS_INPUT.load(Ordering::Relaxed) {
-        std::thread::sleep(DEADLINE - INPUT_PATIENCE);
-        "the hook ran out of time"
-    } else {
-        "the input did not arrive"
-    };
-    record(&Environment::current(), binary, &[format!("{trouble}, so nothing was checked")]);
+fn keep_time(binary: &str, deadline: Duration) {
+    std::thread::sleep(deadline);
+    let overdue_since = Instant::now();
+    while IS_REPRIEVED.load(Ordering::Relaxed) && overdue_since.elapsed() < LONGEST_REPRIEVE {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    record(&Environment::current(), binary, &["the hook ran out of time, so nothing was checked".to_owned()]);
     std::process::exit(0);
 }
 
@@ -71,8 +87,7 @@ fn answer(binary: &'static str, handler: Handler, env: &Environment) -> Result<S
     }
     let named = args.opt_value_from_str::<_, Host>("--host");
     let unknown = args.finish();
-    let input = read_input();
-    HAS_INPUT.store(true, Ordering::Relaxed);
+    let input = super::input::read();
     let named = named?;
     // An entry that is newer than this binary may mean something that it cannot honour.
     ensure!(
@@ -82,28 +97,6 @@ fn answer(binary: &'static str, handler: Handler, env: &Environment) -> Result<S
     );
     let event = host::decode(&input?, named)?;
     Ok(event.host.adapter().encode(&event, &handle(binary, handler, env, &event)))
-}
-
-/// Stops at the end of the JSON value, as a host may leave stdin open.
-fn read_input() -> Result<String> {
-    let mut stdin = std::io::stdin().lock().take(MAX_INPUT_BYTES + 1);
-    let (mut input, mut chunk) = (Vec::new(), vec![0; 1 << 16]);
-    loop {
-        let length = stdin.read(&mut chunk).context("cannot read the input")?;
-        input.extend(&chunk[..length]);
-        let may_be_whole = length < chunk.len() && input.trim_ascii_end().ends_with(b"}");
-        if length == 0 || (may_be_whole && serde_json::from_slice::<serde::de::IgnoredAny>(&input).is_ok()) {
-            break;
-        }
-    }
-    ensure!(
-        input.len() as u64 <= MAX_INPUT_BYTES,
-        "the input is larger than the limit of {} MB",
-        MAX_INPUT_BYTES >> 20
-    );
-    ensure!(!input.trim_ascii().is_empty(), "the input is empty");
-    let text = String::from_utf8(input).unwrap_or_else(|error| crate::files::decode_text(error.as_bytes()));
-    Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
 }
 
 fn handle(binary: &'static str, handler: Handler, env: &Environment, event: &Event) -> Outcome {
@@ -119,11 +112,15 @@ fn handle(binary: &'static str, handler: Handler, env: &Environment, event: &Eve
         if call.book.settings.mode != Mode::Off && !call.book.settings.child_session {
             let handled = handler(&mut call);
             call.tolerate(handled);
+        } else if matches!(event.kind, EventKind::SessionStart(_)) && !call.book.settings.child_session {
+            // The edit that broke it may have been meant to switch us on.
+            call.failures.get_mut().extend(call.book.settings.broken_config.clone());
         }
         anyhow::Ok((call.outcome, call.failures.into_inner()))
     };
     let (mut outcome, mut failures) = run().unwrap_or_else(|error| (Outcome::default(), vec![format!("{error:#}")]));
-    failures.dedup();
+    let mut seen = std::collections::BTreeSet::new();
+    failures.retain(|failure| seen.insert(failure.clone()));
     record(env, binary, &failures);
     // Not at each tool call: one notice a turn is enough.
     if let (Some(first), EventKind::Prompt(_) | EventKind::SessionStart(_)) = (failures.first(), &event.kind) {

@@ -13,10 +13,10 @@ use crate::store::records::{Detection, Handling, Observation, Saved};
 use crate::text::{clip, one_line};
 
 /// More rules than this in one message is a pasted document, whose rest waits in the pending queue.
-const MAX_SAVED: usize = 30;
+pub const MAX_SAVED: usize = 30;
 
-/// Acts on the signals, and returns an observation for each that is new in this session.
-pub fn record(call: &mut Call, signals: &[Signal], last_action: Option<&LastAction>) -> Vec<Observation> {
+/// Acts on the signals, and returns an observation for each that is new in this session, and whether all were saved.
+pub fn record(call: &mut Call, signals: &[Signal], last_action: Option<&LastAction>) -> (Vec<Observation>, bool) {
     let mut observations = Vec::new();
     let mut can_save = true;
     // Retractions first, so that "forget npm, use pnpm" cannot withdraw the rule that it has just made.
@@ -48,7 +48,7 @@ pub fn record(call: &mut Call, signals: &[Signal], last_action: Option<&LastActi
         let early = learning::from_early_choices(call, !signals.is_empty());
         observations.extend(call.tolerate(early).unwrap_or_default());
     }
-    observations
+    (observations, can_save)
 }
 
 fn detection(signal: &Signal, last_action: Option<&LastAction>) -> Detection {

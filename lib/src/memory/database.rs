@@ -2,14 +2,20 @@
 //!
 //! Begin every write with [`write`]: a transaction that reads first cannot wait for the lock.
 
+use std::cell::RefCell;
 use std::fs::{self, OpenOptions};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
 use crate::files;
 use crate::store::Store;
+use crate::waiting::Wait;
+
+/// For a command. A hook waits only as long as [`Wait`] lets it.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 /// Only ever added to. `PRAGMA user_version` counts those that were applied.
 const MIGRATIONS: [&str; 1] = [include_str!("schema_1.sql")];
@@ -42,7 +48,8 @@ pub fn open_if_present(store: &Store) -> Result<Option<Connection>> {
     if !path.exists() {
         return Ok(None);
     }
-    let is_unwritable = |error: &anyhow::Error| has_code(error, &[ErrorCode::ReadOnly, ErrorCode::CannotOpen]);
+    let causes = [ErrorCode::ReadOnly, ErrorCode::CannotOpen, ErrorCode::DiskFull, ErrorCode::SystemIoFailure];
+    let is_unwritable = |error: &anyhow::Error| has_code(error, &causes);
     let opened = match (!is_marked_read_only(&path)).then(|| connect(store)) {
         Some(Err(error)) if is_unwritable(&error) => connect_read_only(store),
         Some(opened) => opened,
@@ -75,11 +82,26 @@ pub fn take_news(store: &Store) -> Option<String> {
 }
 
 pub fn read_only_notice(store: &Store) -> String {
-    format!("{} is read-only, so no notes are saved; make it writable. Rules still apply", path(store).display())
+    format!(
+        "{} is read-only or its disk is full, so no notes are saved; make it writable. Rules still apply",
+        path(store).display()
+    )
 }
 
 fn is_marked_read_only(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|metadata| metadata.permissions().readonly())
+}
+
+fn open_file(name: impl AsRef<Path>, flags: OpenFlags) -> Result<Connection> {
+    thread_local!(static WAIT: RefCell<Wait> = RefCell::new(Wait::new(PATIENCE)));
+    let mut connection = Connection::open_with_flags(name, flags)?;
+    connection.busy_handler(Some(|earlier_tries| {
+        if earlier_tries == 0 {
+            WAIT.set(Wait::new(PATIENCE));
+        }
+        WAIT.with_borrow_mut(|wait| wait.pause(None))
+    }))?;
+    Ok(connection)
 }
 
 fn connect(store: &Store) -> Result<Connection> {
@@ -94,8 +116,7 @@ fn connect(store: &Store) -> Result<Connection> {
         }
     }
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = Connection::open_with_flags(&path, flags)?;
-    connection.busy_timeout(store.patience() * 6)?;
+    let connection = open_file(&path, flags)?;
     if version(&connection)? < MIGRATIONS.len() {
         // SQLite does not wait for the lock that a change of journal mode needs.
         let _lock = lock(store)?;
@@ -108,9 +129,10 @@ fn connect(store: &Store) -> Result<Connection> {
 fn connect_read_only(store: &Store) -> Result<Connection> {
     let name = path(store).to_string_lossy().replace('%', "%25").replace('?', "%3f").replace('#', "%23");
     // Without a log nobody is writing, and a reader would have to create one.
-    let options = if beside(store, "-wal").exists() { "mode=ro" } else { "immutable=1" };
+    let has_log = fs::metadata(beside(store, "-wal")).is_ok_and(|log| log.len() > 0);
+    let options = if has_log { "mode=ro" } else { "immutable=1" };
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = Connection::open_with_flags(format!("file:{name}?{options}"), flags)?;
+    let connection = open_file(format!("file:{name}?{options}"), flags)?;
     ensure!(version(&connection)? == MIGRATIONS.len(), "it needs an upgrade and is read-only; make it writable");
     Ok(connection)
 }
@@ -136,7 +158,7 @@ fn migrate(connection: &Connection, migrations: &[&str]) -> Result<()> {
 }
 
 fn lock(store: &Store) -> Result<fs::File> {
-    files::open_locked(&beside(store, ".lock"), store.patience() * 6)
+    files::open_locked(&beside(store, ".lock"), PATIENCE)
 }
 
 fn has_code(error: &anyhow::Error, codes: &[ErrorCode]) -> bool {
@@ -153,7 +175,7 @@ fn set_aside(store: &Store) -> Result<()> {
     let path = path(store);
     // Another process may have been here first, and its new database must stay.
     let check = || -> Result<String> {
-        let connection = Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        let connection = open_file(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         Ok(connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?)
     };
     if !check().map_or_else(|error| is_corruption(&error), |verdict| verdict != "ok") {

@@ -35,6 +35,8 @@ pub enum Fact {
     Tested(Tests),
     Planned(TodoChange),
     Recalled(i64),
+    /// A turn's summary, which could not be written to the database.
+    Summed(String),
     /// Everything before this is in the database.
     Recorded,
 }

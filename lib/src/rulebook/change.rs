@@ -165,6 +165,8 @@ impl Rulebook {
     /// Deletes a rule, and its words from the logs, the queue and the undo history.
     pub fn delete_for_good(&self, rule: &Rule) -> Result<()> {
         self.ensure_own(rule)?;
+        // The rule goes last, so that a deletion that was cut short can be run again.
+        self.scrub_logs(&rule.atomic_id, &rule.description)?;
         let mut transaction = self.store.begin(&self.shelves)?;
         transaction.remove(&self.shelf(rule.shelf).path_of(rule))?;
         Queue::of(&self.project).close(&mut transaction, |entry| {
@@ -172,8 +174,7 @@ impl Rulebook {
         })?;
         transaction.scrub_history(&[&rule.atomic_id, &rule.description])?;
         crate::sync::note_deletion(&self.store, &mut transaction, rule)?;
-        transaction.commit_for_good(self.now)?;
-        self.scrub_logs(&rule.atomic_id, &rule.description)
+        transaction.commit_for_good(self.now)
     }
 
     /// Takes the words out of every line of the logs that is about a rule.

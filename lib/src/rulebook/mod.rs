@@ -36,6 +36,7 @@ use crate::memory::Notebook;
 use crate::rule::{Enforcement, Rule, ShelfKind, Status};
 use crate::settings::{self, Settings};
 use crate::store::Store;
+use crate::store::backlog::Backlog;
 use crate::store::disk::Disk;
 use crate::store::project::Project;
 use crate::store::records::Stamp;
@@ -64,6 +65,8 @@ impl Rulebook {
         let mut book =
             Self::at(env, if has_store { Store::open(env) } else { Store::nowhere() }?, env.working_dir(), None);
         book.settings.problems.retain(|_| has_store);
+        // So that half a change is never shown. It cannot be helped in a store that cannot be written to.
+        let _ = book.store.recover();
         book.revalidate()?;
         Ok(book)
     }
@@ -85,14 +88,31 @@ impl Rulebook {
     /// Follows a change of the project's remote, and completes any change that a crash cut short.
     pub fn settle(&mut self) -> Result<()> {
         self.store.establish()?;
-        if let Some(old_key) = self.project.settle(&self.store)? {
-            self.shelves = shelves(&self.store, &self.project);
-            settings::move_project_mode(&self.env, &old_key, &self.project.key)?;
-            self.rekey_acceptances(&old_key)?;
-            self.rekey_learned(&old_key)?;
-            Notebook::if_present(&self.store, &self.project.key, self.now, |notebook| notebook.adopt(&old_key))?;
+        // First, as the change names its files by where they were.
+        self.store.recover()?;
+        let old_key = self.project.settle(&self.store)?;
+        let backlog = Backlog::of_old_keys(&self.project);
+        for item in backlog.abandoned() {
+            // Its failure was reported the first time, and must not stop every later command.
+            let _ = self.follow(&item.text).and_then(|()| backlog.strike_off(item));
         }
-        self.store.recover()
+        let Some(old_key) = old_key else { return Ok(()) };
+        self.shelves = shelves(&self.store, &self.project);
+        let written_down = backlog.add(old_key.clone());
+        self.follow(&old_key)?;
+        backlog.strike_off(written_down?)
+    }
+
+    /// Takes over what is kept outside the project's folder, under its earlier key.
+    fn follow(&self, old_key: &str) -> Result<()> {
+        let adopt = |notebook: &Notebook| notebook.adopt(old_key);
+        let moved = [
+            settings::move_project_mode(&self.env, old_key, &self.project.key).map(drop),
+            self.rekey_acceptances(old_key),
+            self.rekey_learned(old_key),
+            Notebook::if_present(&self.store, &self.project.key, self.now, adopt).map(drop),
+        ];
+        moved.into_iter().collect()
     }
 
     pub fn revalidate(&self) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Settings: the environment, then `config.json`, then the Python tool's file, then the default.
 
 mod judging;
+mod last_good;
 mod switch;
 mod unfollowed;
 
@@ -13,6 +14,7 @@ use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+pub(crate) use last_good::remember_mode;
 pub(crate) use switch::Position;
 pub use switch::Switch;
 
@@ -77,28 +79,33 @@ pub(crate) struct Settings {
     pub judging: Judging,
     /// Values that could not be used. The user is told, since the mode may be among them.
     pub problems: Vec<String>,
+    /// The problem that keeps the mode in `config.json` from being read, if there is one.
+    #[serde(skip)]
+    pub broken_config: Option<String>,
     /// Settings that are present and have no effect, such as some of the Python tool's.
     pub not_followed: Vec<String>,
 }
 
 impl Settings {
     pub fn load(env: &Environment, project_key: Option<&str>) -> Self {
+        let (ours, flaw) = last_good::mended_config(env);
         let mut sources = Sources {
             env,
-            ours: Map::new(),
+            ours,
             python: Map::new(),
             problems: Vec::new(),
             known_variables: Vec::new(),
             known_keys: Vec::new(),
         };
-        match config_path(env).and_then(|path| read_config(&path)) {
-            Ok(config) => sources.ours = config,
-            Err(error) => sources.problems.push(format!("{error:#}; nothing is blocked until it is mended")),
-        }
         if let Ok(home) = env.user_home() {
             sources.python = read_config(&home.join(".tellonce.config.json")).unwrap_or_default();
         }
         let (mode, mode_source, shadow) = sources.mode(project_key);
+        let broken_config = flaw.map(|flaw| match mode.blocks() {
+            true => format!("{flaw}; the last good mode holds until it is mended, so rules are still enforced"),
+            false => format!("{flaw}; nothing is blocked until it is mended"),
+        });
+        sources.problems.extend(broken_config.clone());
         Self {
             mode,
             mode_source,
@@ -120,6 +127,7 @@ impl Settings {
             judging: sources.judging(mode, shadow),
             not_followed: sources.not_followed(),
             problems: sources.problems,
+            broken_config,
         }
     }
 
@@ -152,10 +160,7 @@ impl Sources<'_> {
             Some(mode) => (plain(mode).parse().map(|mode| Position { mode, shadow: false }), "project"),
             None => (position(&self.ours), if field(&self.ours, "mode").is_some() { "config" } else { "default" }),
         };
-        let (written, source) = written.map(|written| (written, source)).unwrap_or_else(|error| {
-            self.problems.push(format!("config.json: {error}; nothing is blocked until it is mended"));
-            (Position::default(), "default")
-        });
+        let written = written.unwrap_or_default();
         // As in the Python tool, these override the file even when they are empty.
         let [enforce, shadow] = ["PT_ENFORCE", "PT_SHADOW"].map(|name| self.env.var_even_if_empty(name).map(is_true));
         let (mode, source) = match (enforce, shadow) {
@@ -211,13 +216,24 @@ pub(crate) fn config_path(env: &Environment) -> Result<PathBuf> {
     Ok(env.store_root()?.join("config.json"))
 }
 
+enum ConfigFile {
+    Missing,
+    Empty,
+    Read(Config),
+}
+
 fn read_config(path: &Path) -> Result<Config> {
-    let text = files::decode_text(&files::read_if_present(path)?.unwrap_or_default());
+    Ok(if let ConfigFile::Read(config) = read_config_file(path)? { config } else { Config::new() })
+}
+
+fn read_config_file(path: &Path) -> Result<ConfigFile> {
+    let Some(bytes) = files::read_if_present(path)? else { return Ok(ConfigFile::Missing) };
+    let text = files::decode_text(&bytes);
     if text.trim().is_empty() {
-        return Ok(Config::new());
+        return Ok(ConfigFile::Empty);
     }
     match serde_json::from_str(&text).with_context(|| format!("{} is not valid JSON", path.display()))? {
-        Value::Object(config) => Ok(config),
+        Value::Object(config) => Ok(ConfigFile::Read(config)),
         _ => bail!("{} must hold a JSON object, such as {{\"mode\": \"enforce\"}}", path.display()),
     }
 }
@@ -227,11 +243,15 @@ fn update_config(env: &Environment, change: impl FnOnce(&mut Config)) -> Result<
     let path = config_path(env)?;
     let _lock = files::open_locked(&env.store_root()?.join("cache/config.lock"), Duration::from_secs(1))?;
     let before = read_config(&path).context("the settings were left as they are; mend or delete the file")?;
-    let mut after = before.clone();
+    // A file that was emptied by mistake must not become one that is sound and has no mode.
+    let is_emptied = matches!(read_config_file(&path), Ok(ConfigFile::Empty));
+    let mut after = if is_emptied { last_good::read(env) } else { before.clone() };
     change(&mut after);
     if after != before {
         files::replace(&path, format!("{:#}\n", Value::Object(after.clone())).as_bytes())?;
     }
+    // The change is made whether or not this can be noted, and the next prompt tries again.
+    let _ = remember_mode(env);
     Ok(after != before)
 }
 
@@ -253,7 +273,7 @@ pub fn set_mode(env: &Environment, mode: Mode) -> Result<bool> {
 
 pub(crate) fn switch_mode(env: &Environment, switch: Switch) -> Result<bool> {
     update_config(env, |config| {
-        let Position { mode, shadow } = switch.applied_to(position(config).unwrap_or_default());
+        let Position { mode, shadow } = switch.applied_to(position(config).unwrap_or_else(|_| written_position(env)));
         set(config, "mode", mode.to_string().into());
         set(config, "shadow", true.into());
         if !shadow {
@@ -264,7 +284,7 @@ pub(crate) fn switch_mode(env: &Environment, switch: Switch) -> Result<bool> {
 
 /// The user's own mode, whatever a project or a variable makes of it.
 pub(crate) fn written_position(env: &Environment) -> Position {
-    config_path(env).and_then(|path| position(&read_config(&path)?)).unwrap_or_default()
+    position(&last_good::mended_config(env).0).unwrap_or_default()
 }
 
 /// Sets one project's mode, or with `None` lets it follow the user's again.

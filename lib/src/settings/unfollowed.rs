@@ -69,6 +69,12 @@ fn reason(list: &str, name: &str) -> Option<&'static str> {
     PYTHON_ONLY.sections().find(|section| section.has(list, name))?.value("why")
 }
 
+pub(super) fn is_misspelling(written: &str, key: &'static str) -> bool {
+    let written = written.trim().to_lowercase();
+    // The lengths first, as a config is read for every tool call.
+    written != key && written.len().abs_diff(key.len()) <= 3 && closest(&written, &[key]).is_some()
+}
+
 fn closest(name: &str, known: &[&'static str]) -> Option<&'static str> {
     let name = name.replace(['-', ' '], "_");
     let distances = known.iter().map(|known| (strsim::osa_distance(&name, known), *known));

@@ -3,7 +3,6 @@
 //! The files are split by who reads them. A session start reads the active axioms, counts the waiting signals and
 //! reads the end of the corrections, none of which grows with use.
 
-use std::fs::File;
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
@@ -14,6 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::Store;
+use super::lock::Lock;
 use super::log::Log;
 use crate::files;
 use crate::learn::correction::{Correction, Waiver};
@@ -30,7 +30,7 @@ pub struct Sheet<T> {
 
 /// Proof that the store's lock is held, which every write asks for.
 pub struct Writing {
-    _lock: File,
+    _lock: Lock,
 }
 
 impl<T: Serialize + DeserializeOwned> Sheet<T> {

@@ -1,7 +1,7 @@
 //! JSON Lines logs: appended under a lock, and rotated into numbered segments that are kept.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use crate::files;
 
 const SEGMENT_BYTES: u64 = 1 << 20;
+const RECHECKED_BYTES: u64 = 256 << 10;
 
 #[derive(Clone, Debug)]
 pub struct Log {
@@ -30,7 +31,12 @@ impl Log {
     pub fn append(&self, record: &impl Serialize) -> Result<()> {
         // One write to a file opened for appending is whole by itself, so a stuck lock only delays rotation.
         let lock = self.lock(Duration::from_millis(100));
-        let length = files::append_lines(&self.path, &(serde_json::to_string(record)? + "\n"))?;
+        let line = serde_json::to_string(record)? + "\n";
+        let length = files::append_lines(&self.path, &line)?;
+        // The holder may have been rewriting the file, and have replaced it before the line went in.
+        if lock.is_err() && !self.recent_text(RECHECKED_BYTES + line.len() as u64).contains(&line) {
+            files::append_lines(&self.path, &line)?;
+        }
         if length > SEGMENT_BYTES && lock.is_ok() {
             let number = self.rotated().last().map_or(1, |(number, _)| number + 1);
             fs::rename(&self.path, self.path.with_extension(format!("{number:06}.jsonl")))
@@ -62,12 +68,17 @@ impl Log {
 
     /// The records within about the last `bytes` whose line holds `mention`, oldest first.
     pub fn recent<T: DeserializeOwned>(&self, bytes: u64, mention: &str) -> Vec<T> {
+        let text = self.recent_text(bytes);
+        text.lines().filter(|line| line.contains(mention)).filter_map(|line| serde_json::from_str(line).ok()).collect()
+    }
+
+    fn recent_text(&self, bytes: u64) -> String {
         let mut text = files::read_tail(&self.path, bytes);
         let missing = bytes.saturating_sub(fs::metadata(&self.path).map_or(0, |metadata| metadata.len()));
         if let Some((_, previous)) = (missing > 0).then(|| self.rotated().pop()).flatten() {
             text = files::read_tail(&previous, missing) + "\n" + &text;
         }
-        text.lines().filter(|line| line.contains(mention)).filter_map(|line| serde_json::from_str(line).ok()).collect()
+        text
     }
 
     /// Every record, oldest first, one line in memory at a time. A damaged line costs only itself.
@@ -79,16 +90,28 @@ impl Log {
 
     /// Lets `change` edit each record, or drop it by returning false. Lines that are not JSON stay as they are.
     pub fn rewrite(&self, change: impl Fn(&mut serde_json::Value) -> bool) -> Result<()> {
-        for path in self.segments().into_iter().filter(|path| path.exists()) {
+        let line = |line: &str| match serde_json::from_str(line) {
+            Ok(mut record) => change(&mut record).then(|| format!("{record}\n")),
+            Err(_) => Some(format!("{line}\n")),
+        };
+        for path in self.segments().into_iter().filter(|path| path.is_file()) {
             let _lock = self.lock(Duration::from_secs(5))?;
-            let before = files::read_tail(&path, u64::MAX);
-            let line = |line: &str| match serde_json::from_str(line) {
-                Ok(mut record) => change(&mut record).then(|| format!("{record}\n")),
-                Err(_) => Some(format!("{line}\n")),
+            let Ok(mut old) = File::open(&path) else { continue };
+            let mut read_on = || -> Result<String> {
+                let mut bytes = Vec::new();
+                old.read_to_end(&mut bytes).with_context(|| format!("cannot read {}", path.display()))?;
+                Ok(String::from_utf8_lossy(&bytes).into_owned())
             };
+            let before = read_on()?;
             let after: String = before.lines().filter_map(line).collect();
-            if after != before {
-                files::replace(&path, after.as_bytes())?;
+            if after == before {
+                continue;
+            }
+            files::replace(&path, after.as_bytes())?;
+            // From hooks that could not wait for the lock.
+            let late: String = read_on()?.lines().filter_map(line).collect();
+            if !late.is_empty() {
+                files::append_lines(&path, &late)?;
             }
         }
         Ok(())
@@ -115,6 +138,15 @@ mod tests {
         numbers.sort();
         assert_eq!(numbers, (0..200).collect::<Vec<_>>());
         assert!(log.segments().len() > 2);
+    }
+
+    #[test]
+    fn a_line_that_could_not_wait_for_a_rewrite_is_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        let log = Log::new(folder.path().join("a.jsonl"));
+        [1, 2].iter().for_each(|number| log.append(number).unwrap());
+        log.rewrite(|number| *number != 1 || log.append(&3).is_err()).unwrap();
+        assert_eq!(log.all::<u8>().collect::<Vec<_>>(), [2, 3]);
     }
 
     #[test]

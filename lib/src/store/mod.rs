@@ -1,11 +1,13 @@
 //! Everything on disk under `~/.tellonce`. `docs/store.md` describes the files.
 
+pub mod backlog;
 pub mod calls;
 pub mod disk;
 mod frontmatter;
 mod ids;
 pub mod index;
 pub mod learned;
+mod lock;
 pub mod log;
 pub mod memory_md;
 pub mod pending;
@@ -19,7 +21,6 @@ mod team_shelf;
 pub mod trail;
 pub mod transaction;
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -39,6 +40,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 pub struct Store {
     root: PathBuf,
     patience: Duration,
+    held: lock::Held,
 }
 
 impl Store {
@@ -58,7 +60,7 @@ impl Store {
 
     /// For reporting that the store could not be opened.
     pub fn unchecked(env: &Environment) -> Result<Self> {
-        Ok(Self { root: env.store_root()?, patience: PATIENCE })
+        Ok(Self { root: env.store_root()?, patience: PATIENCE, held: Default::default() })
     }
 
     /// For a hook, which may not keep the user waiting.
@@ -72,12 +74,7 @@ impl Store {
 
     /// For a user with no home, as in CI. It lies below a file, so it reads as empty and cannot be written.
     pub fn nowhere() -> Result<Self> {
-        Ok(Self { root: std::env::current_exe()?.join("no-store"), patience: PATIENCE })
-    }
-
-    /// How long to wait for another process.
-    pub fn patience(&self) -> Duration {
-        self.patience
+        Ok(Self { root: std::env::current_exe()?.join("no-store"), patience: PATIENCE, held: Default::default() })
     }
 
     pub fn root(&self) -> &Path {
@@ -113,11 +110,6 @@ impl Store {
         std::fs::set_permissions(&self.root, std::os::unix::fs::PermissionsExt::from_mode(0o700))
             .with_context(|| format!("cannot make {} private", self.root.display()))?;
         Ok(())
-    }
-
-    /// Held by whoever changes rules or their index.
-    fn lock(&self) -> Result<File> {
-        files::open_locked(&self.root.join("lock"), self.patience)
     }
 
     /// The folder of every project that has one.

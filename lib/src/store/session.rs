@@ -1,7 +1,7 @@
 //! What the hooks of one session need to tell each other. It is a cache, and safe to delete.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{Read, Seek, Write};
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -12,6 +12,8 @@ use super::Store;
 use crate::{files, text};
 
 const REMEMBERED_EVENTS: usize = 24;
+/// Neither a kill nor a full disk can cut short a write within one page.
+const PAGE_BYTES: usize = 4096;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -69,8 +71,9 @@ impl Session {
     }
 
     fn parse(bytes: &[u8]) -> Self {
-        // Only the first value: the file is written in place, and cut to size a moment later.
-        serde_json::Deserializer::from_slice(bytes).into_iter().next().and_then(Result::ok).unwrap_or_default()
+        // The file is written in place, and cut to size a moment later. Until then a spare copy may follow.
+        let first_value = |line| serde_json::Deserializer::from_slice(line).into_iter().next()?.ok();
+        bytes.rsplit(|byte| *byte == b'\n').find_map(first_value).unwrap_or_default()
     }
 
     /// Changes the state under a lock. `change` runs even if the state cannot be kept; the error says so.
@@ -86,10 +89,9 @@ impl Session {
         let result = change(&mut after);
         // In place: a rename would cost the lock, and on ext4 a flush.
         let mut write = || -> Result<()> {
-            let bytes = serde_json::to_vec(&after)?;
-            file.rewind()?;
-            file.write_all(&bytes)?;
-            Ok(file.set_len(bytes.len() as u64)?)
+            let state = serde_json::to_vec(&after)?;
+            overwrite(&mut file, bytes.len(), &state)?;
+            Ok(file.set_len(state.len() as u64)?)
         };
         let kept = if after == before { Ok(()) } else { write() };
         (result, kept.with_context(|| format!("cannot write {}", path.display())))
@@ -109,5 +111,64 @@ impl Session {
     /// True the first time that it is asked about this thing.
     pub fn is_news(&mut self, thing: &str) -> bool {
         self.once.insert(text::hash(&thing))
+    }
+}
+
+/// Leaves the old state or the new one readable, wherever it is cut short.
+fn overwrite(file: &mut (impl Write + Seek), old_length: usize, state: &[u8]) -> std::io::Result<()> {
+    if state.len() > PAGE_BYTES {
+        file.seek(SeekFrom::Start(old_length.max(state.len()) as u64))?;
+        file.write_all(&[b"\n", state].concat())?;
+    }
+    file.rewind()?;
+    file.write_all(state)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Cursor;
+
+    use super::*;
+
+    /// Takes so many bytes, and no more.
+    struct Failing(Cursor<Vec<u8>>, usize);
+
+    impl Write for Failing {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            let length = bytes.len().min(self.1);
+            self.1 -= length;
+            self.0.write(&bytes[..length])
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+
+    impl Seek for Failing {
+        fn seek(&mut self, to: SeekFrom) -> std::io::Result<u64> {
+            self.0.seek(to)
+        }
+    }
+
+    #[test]
+    fn a_large_state_is_whole_or_absent_wherever_its_write_ends() {
+        let mut random = fastrand::Rng::with_seed(4);
+        let (mut bytes, mut outcomes) = (Vec::new(), [0, 0]);
+        for turn in 1..200 {
+            let once = (0..random.usize(250..500)).map(|_| random.u64(..)).collect();
+            let (old, new) = (Session::parse(&bytes), Session { turn, once, ..Session::default() });
+            let state = serde_json::to_vec(&new).unwrap();
+            let mut file = Failing(Cursor::new(bytes.clone()), random.usize(..state.len() * 3));
+            let is_complete = overwrite(&mut file, bytes.len(), &state).is_ok();
+            bytes = file.0.into_inner();
+            if is_complete {
+                bytes.truncate(state.len());
+            }
+            let found = Session::parse(&bytes);
+            assert!(found == new || (found == old && !is_complete), "turn {turn}");
+            outcomes[usize::from(found == new)] += 1;
+        }
+        assert!(outcomes.iter().all(|count| *count > 20), "{outcomes:?}");
     }
 }

@@ -117,8 +117,12 @@ impl Shelf {
         if !self.folder.is_dir() {
             return Ok(T::default());
         }
-        // Without the lock, since the caller may hold it. If this overwrites a newer index, the next prompt mends it.
-        self.rebuild(&self.listing(), None, true)?;
+        // Without the lock, since the caller may hold it. So this may have overwritten a newer index.
+        let listing = self.listing();
+        self.rebuild(&listing, None, true)?;
+        if self.listing() != listing {
+            let _ = fs::remove_file(&self.index_path);
+        }
         self.index.borrow().as_ref().map_or(Ok(T::default()), question)
     }
 
@@ -189,6 +193,10 @@ impl Shelf {
         }
         let bytes = builder.finish();
         let is_saved = save && files::replace_derived(&self.index_path, &bytes).is_ok();
+        if save && !is_saved {
+            // On a full disk. Tool calls would trust the old one.
+            let _ = fs::remove_file(&self.index_path);
+        }
         let saved = is_saved.then(|| Index::open(&self.index_path)).flatten();
         self.index.replace(Some(saved.map_or_else(|| Index::from_bytes(bytes), Ok)?));
         Ok(())

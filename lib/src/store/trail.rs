@@ -47,6 +47,10 @@ impl Trail {
     }
 
     pub fn past(&self) -> Past {
+        // One that could neither be added to nor removed has a gap.
+        if std::fs::File::options().append(true).open(&self.path).is_err() {
+            return Past::default();
+        }
         let marks = self.marks(REMEMBERED_BYTES);
         let is_whole = marks.iter().any(|mark| matches!(mark, Mark::Began));
         let deed = |mark| if let Mark::Did(deed) = mark { Some(deed) } else { None };

@@ -3,7 +3,7 @@
 //! A change is first written to `history/unfinished.json`. Once its files are in place, that is renamed
 //! into the undo history. Whoever finds it unfinished completes it.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -11,6 +11,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::Store;
+use super::lock::Lock;
 use super::shelf::Shelf;
 use crate::{files, team};
 
@@ -42,7 +43,7 @@ pub struct Transaction<'a> {
     pub(super) store: &'a Store,
     shelves: &'a [Shelf],
     files: Vec<FileVersions>,
-    _lock: File,
+    _lock: Lock,
 }
 
 impl Store {

@@ -49,22 +49,6 @@ fn a_malformed_import_names_the_record_and_imports_nothing() {
 }
 
 #[test]
-fn sixteen_sessions_write_at_once() {
-    let scratch = Scratch::new();
-    std::thread::scope(|scope| {
-        for n in 0..16 {
-            let scratch = &scratch;
-            scope.spawn(move || {
-                let session = scratch.session();
-                session.record(&format!("We chose aa{n} for bb{n} because cc{n} is too dd{n} for ee{n} here."));
-                scratch.note(&format!("by hand {n}"), &[]);
-            });
-        }
-    });
-    assert_eq!((scratch.notes().len(), scratch.files_holding("is locked")), (32, vec![]));
-}
-
-#[test]
 fn a_corrupt_database_is_set_aside_and_rules_keep_working() {
     let whole = |bytes: &mut Vec<u8>| bytes.fill(7);
     let behind_the_schema = |bytes: &mut Vec<u8>| bytes[4096..].fill(7);

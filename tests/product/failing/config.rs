@@ -1,0 +1,54 @@
+//! A broken `config.json` never switches enforcement off.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use super::UV;
+use crate::scratch::{Scratch, assert_has};
+
+fn status(scratch: &Scratch) -> Value {
+    serde_json::from_str(&scratch.ok("pt-mode", &["--json"])).unwrap()
+}
+
+#[test]
+fn the_last_good_mode_holds_and_the_user_is_told() {
+    let scratch = Scratch::told(&[UV]);
+    let path = scratch.store().join("config.json");
+    let project = json!({"mode": "enforce", "project_modes": {scratch.place("project_key").to_str().unwrap(): "of"}});
+    let flaws =
+        ["{\"mode\": ", "", "[]", "\0\0\0", r#"{"mode": "enforec"}"#, r#"{"mdoe": "enforce"}"#, &project.to_string()];
+    for flaw in flaws {
+        let session = scratch.session();
+        fs::write(&path, flaw).unwrap();
+        assert_eq!(session.bash("pip list").verdict(), "deny", "{flaw}");
+        assert_has(&session.prompt("Carry on.").notice(), &["config.json", "still enforced"]);
+        assert!(session.prompt("Carry on.").is_silent());
+        fs::remove_dir_all(scratch.store().join("cache")).unwrap();
+        assert_eq!(session.bash("pip list").verdict(), "deny", "{flaw}");
+        assert_eq!(fs::read_to_string(&path).unwrap(), flaw);
+    }
+    fs::write(&path, flaws[0]).unwrap();
+    assert_has(&scratch.run("pt-mode", &["enforce"], "").err, &["config.json", "mend or delete"]);
+    fs::write(&path, "").unwrap();
+    scratch.session().prompt("stop asking, just record it");
+    assert_eq!((&status(&scratch)["mode"], &status(&scratch)["problems"]), (&json!("enforce"), &json!([])));
+}
+
+#[test]
+fn the_last_good_mode_follows_edits_by_hand_and_never_calls_a_model() {
+    let scratch = Scratch::new();
+    let path = scratch.store().join("config.json");
+    let project = json!({"project_modes": {scratch.place("project_key").to_str().unwrap(): "enforce"}}).to_string();
+    for (good, kept) in [(r#"{"mode": "full"}"#, "enforce"), ("{}", "observe"), (&project, "enforce")] {
+        fs::write(&path, good).unwrap();
+        scratch.session();
+        fs::write(&path, "{").unwrap();
+        assert_eq!((&status(&scratch)["mode"], &status(&scratch)["shadow"]), (&json!(kept), &json!(false)));
+    }
+    fs::remove_file(&path).unwrap();
+    assert_eq!(status(&scratch)["mode"], "observe");
+    scratch.ok("pt-mode", &["off"]);
+    fs::write(&path, "{").unwrap();
+    assert_has(&scratch.session().start("startup").notice(), &["config.json", "nothing is blocked"]);
+}
