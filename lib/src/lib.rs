@@ -15,6 +15,7 @@ mod git;
 mod graph;
 mod hooks;
 mod host;
+mod ideographs;
 mod import;
 #[doc(hidden)]
 pub mod install;

@@ -2,6 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
+pub use crate::ideographs::{is_han, is_ideograph};
+
 /// A control character, or one that reorders a terminal's text.
 pub fn is_hidden(letter: char) -> bool {
     letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -48,15 +50,6 @@ pub fn slug(text: &str, limit: usize) -> String {
     let lower = text.to_lowercase().replace(['\'', '’'], "");
     let words: Vec<&str> = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     words.join("_").chars().take(limit).collect::<String>().trim_end_matches('_').to_owned()
-}
-
-pub fn is_han(letter: char) -> bool {
-    matches!(letter, '\u{3400}'..='\u{9fff}')
-}
-
-/// Chinese or Japanese, which set no spaces between words.
-pub fn is_ideograph(letter: char) -> bool {
-    is_han(letter) || matches!(letter, '\u{3040}'..='\u{30ff}')
 }
 
 /// "1 rule", "2 rules".

@@ -1,18 +1,18 @@
-//! Loads each language's phrases from the data files and marks them in a sentence.
-//!
-//! Every hook process pays for the loading, so a language is loaded only when a sentence is written in it.
+//! Tells a sentence's language, and marks that language's phrases in it.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
 use fnv::FnvHashMap;
 
-use super::cue::{self, Cues};
+use super::cue;
 use super::phrases::{Key, Meaning, Phrases};
 use super::token::{Gap, Shape, Token};
 use crate::table::{Section, Table, items};
 
 pub const GRAMMAR: Table = Table(include_str!("../../data/notice/grammar.txt"));
+#[cfg(test)]
 pub const CUES: Table = Table(include_str!("../../data/notice/cues.txt"));
+#[cfg(test)]
 pub const SUBJECTS: Table = Table(include_str!("../../data/notice/subjects.txt"));
 
 /// In tokens.
@@ -28,7 +28,7 @@ pub struct Language {
     /// Sorted hashes of the words that give the language away.
     telltales: Vec<u64>,
     endings: FnvHashMap<&'static str, Vec<&'static str>>,
-    phrases: OnceLock<Phrases>,
+    phrases: &'static Phrases,
 }
 
 impl Language {
@@ -43,7 +43,7 @@ impl Language {
             letters: grammar.list("letters").filter_map(range).collect(),
             telltales,
             endings: endings.map(|(key, value)| (key, items(value).collect())).collect(),
-            phrases: OnceLock::new(),
+            phrases: Phrases::of(grammar.name),
         }
     }
 
@@ -119,17 +119,16 @@ impl Language {
 
     /// Adds the length and meaning of each phrase that `tokens` open with, shortest first.
     fn find(&self, mut key: Key, tokens: &[Token], found: &mut Vec<(usize, Meaning)>) {
-        let phrases = self.phrases.get_or_init(|| self.load());
         let words = tokens.iter().take(LONGEST_PHRASE).take_while(|token| token.shape != Shape::Quoted);
         for (length, token) in (1..).zip(words) {
             let before = key;
             key = key.with(token.text).end_word();
-            let mut meaning = phrases.get(key);
+            let mut meaning = self.phrases.get(key);
             if meaning.is_none_or(|meaning| meaning.subject.is_none()) {
                 // A plural, or a command in backticks, is about what its singular or its program is about.
                 let singulars = self.endings("plural").iter().filter_map(|ending| without_ending(token.text, ending));
                 let mut names = singulars.chain(token.text.split_once(' ').map(|(program, _)| program));
-                if let Some(subject) = names.find_map(|name| phrases.get(before.with(name))?.subject) {
+                if let Some(subject) = names.find_map(|name| self.phrases.get(before.with(name))?.subject) {
                     meaning.get_or_insert_default().subject = Some(subject);
                 }
             }
@@ -145,14 +144,6 @@ impl Language {
             }
         }
     }
-
-    fn load(&self) -> Phrases {
-        let cues = CUES.section(self.grammar.name).into_iter().flat_map(Section::entries);
-        let cues = cues.map(|(key, list)| (Meaning { cues: cue::named(key).unwrap_or_default(), subject: None }, list));
-        let sections = SUBJECTS.sections().filter(|section| ["any", self.grammar.name].contains(&section.name));
-        let subjects = sections.flat_map(Section::entries);
-        Phrases::new(cues.chain(subjects.map(|(key, list)| (Meaning { cues: Cues::NONE, subject: Some(key) }, list))))
-    }
 }
 
 /// `word` without `ending`, in any case, if at least two letters remain.
@@ -164,6 +155,7 @@ pub fn without_ending<'a>(word: &'a str, ending: &str) -> Option<&'a str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::notice::cue::Cues;
     use crate::notice::token::{cues_of, tokenize};
 
     fn cues(text: &str) -> Cues {
