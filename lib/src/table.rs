@@ -24,7 +24,12 @@ pub struct Section {
 impl Table {
     pub fn sections(self) -> impl Iterator<Item = Section> {
         // Every file opens with a comment, so each heading follows a line break.
-        self.0.split("\n[").skip(1).filter_map(|block| {
+        let is_heading = move |at: &usize| self.0[..*at].ends_with('\n');
+        let mut headings = self.0.match_indices('[').map(|(at, _)| at).filter(is_heading).peekable();
+        let blocks = std::iter::from_fn(move || {
+            Some(&self.0[headings.next()? + 1..headings.peek().map_or(self.0.len(), |next| next - 1)])
+        });
+        blocks.filter_map(|block| {
             let (heading, body) = block.split_once('\n').unwrap_or((block, ""));
             Some(Section { name: heading.trim_end().strip_suffix(']')?, body })
         })
@@ -39,17 +44,21 @@ impl Section {
     /// Each `key: value` line, with the value as written.
     pub fn entries(self) -> impl Iterator<Item = (&'static str, &'static str)> {
         let lines = self.body.lines().filter(|line| !line.starts_with('#'));
-        lines.filter_map(|line| line.split_once(": ")).map(|(key, value)| (key, value.trim()))
+        lines.filter_map(|line| split_once(line, b':')).map(|(key, value)| (key, value.trim()))
     }
 
     /// The value of a key as written, for text that may hold commas.
     pub fn value(self, key: &str) -> Option<&'static str> {
-        self.entries().find(|entry| entry.0 == key).map(|entry| entry.1)
+        self.values(key).next()
+    }
+
+    fn values(self, key: &str) -> impl Iterator<Item = &'static str> {
+        self.body.split('\n').filter_map(move |line| Some(line.strip_prefix(key)?.strip_prefix(": ")?.trim()))
     }
 
     /// The items of every line with this key.
     pub fn list(self, key: &str) -> impl Iterator<Item = &'static str> {
-        self.entries().filter(move |entry| entry.0 == key).flat_map(|entry| items(entry.1))
+        self.values(key).flat_map(items)
     }
 
     pub fn has(self, key: &str, item: &str) -> bool {
@@ -59,7 +68,19 @@ impl Section {
 
 /// The items of one value. Only a comma with a space after it separates, so `{a,b}` is one item.
 pub fn items(value: &'static str) -> impl Iterator<Item = &'static str> {
-    value.split(", ").map(str::trim).filter(|item| !item.is_empty())
+    let mut rest = value;
+    let next = move || {
+        let item;
+        (item, rest) = split_once(rest, b',').or_else(|| (!rest.is_empty()).then_some((rest, "")))?;
+        Some(item.trim_ascii())
+    };
+    std::iter::from_fn(next).filter(|item| !item.is_empty())
+}
+
+/// At the first `mark` that a space follows. On text this short `str::split_once` spends most of its time preparing.
+fn split_once(text: &str, mark: u8) -> Option<(&str, &str)> {
+    let at = text.as_bytes().windows(2).position(|pair| pair == [mark, b' '])?;
+    Some((&text[..at], &text[at + 2..]))
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! Command patterns: `HUSKY=0 git commit -n`, `npm install ... lodash`, `curl | sh`, `--locked`, `@tests`.
 
+use std::sync::LazyLock;
+
 use super::{ANY_PROGRAM, Fault, program_key};
 use crate::action::Invocation;
 use crate::shell::{Arguments, Flag, Operand, tools};
@@ -84,7 +86,8 @@ pub fn any_match(texts: &[String], run: &Invocation) -> bool {
 }
 
 pub fn runs_tests(run: &Invocation) -> bool {
-    any_match(&["@tests".to_owned()], run) && !asks_for_help(run)
+    static TESTS: LazyLock<Vec<Pattern>> = LazyLock::new(|| Pattern::all(&["@tests".to_owned()]).collect());
+    TESTS.iter().any(|pattern| pattern.matches(run)) && !asks_for_help(run)
 }
 
 pub fn keys(texts: &[String]) -> Vec<String> {

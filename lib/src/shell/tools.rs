@@ -13,6 +13,10 @@ pub const VOCABULARY_BYTES: usize = TOOLS.0.len();
 static SECTIONS: LazyLock<FnvHashMap<&'static str, Section>> =
     LazyLock::new(|| TOOLS.sections().map(|section| (section.name, section)).collect());
 
+/// The `means` lines of `@names`, which are asked about for every pattern that meets a command.
+static USUAL_NAMES: LazyLock<FnvHashMap<&'static str, &'static str>> =
+    LazyLock::new(|| meanings(section("@names").unwrap_or_default()).collect());
+
 /// What is known of a program, or of `program subcommand`.
 pub fn section(name: &str) -> Option<Section> {
     SECTIONS.get(name).copied()
@@ -20,17 +24,24 @@ pub fn section(name: &str) -> Option<Section> {
 
 /// The long form of a word, from a section's `means` lines.
 pub fn meaning(section: Section, word: &str) -> Option<&'static str> {
-    section.list("means").filter_map(|item| item.split_once(" = ")).find(|pair| pair.0 == word).map(|pair| pair.1)
+    section.list("means").find_map(|item| item.strip_prefix(word)?.strip_prefix(" = "))
+}
+
+fn meanings(section: Section) -> impl Iterator<Item = (&'static str, &'static str)> {
+    section
+        .list("means")
+        .filter_map(|item| item.split_once('='))
+        .map(|(word, means)| (word.trim_end(), means.trim_start()))
 }
 
 /// A program's usual name, with no folder, `.exe` or version. It may be two words: `docker compose`.
 pub fn usual_name(word: &str) -> &str {
     let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
     let name = [".exe", ".cmd", ".bat", ".EXE"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name);
-    let names = section("@names").unwrap_or_default();
+    let is_versioned = |name| section("@names").is_some_and(|names| names.has("versioned", name));
     let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
-    let name = if unversioned != name && names.has("versioned", unversioned) { unversioned } else { name };
-    meaning(names, name).unwrap_or(name)
+    let name = if unversioned != name && is_versioned(unversioned) { unversioned } else { name };
+    USUAL_NAMES.get(name).copied().unwrap_or(name)
 }
 
 /// The first word of [`usual_name`].
