@@ -1,11 +1,9 @@
 //! The compiled index of one shelf. A tool call reads a few hundred bytes of it, however many rules there are.
 //!
-//! A header, a table of entries, a sorted table of (key, entry), then each entry's rule as JSON.
-//! All numbers are little-endian `u64`.
+//! A header, a table of entries, a sorted table of (key, entry), where in that table each bucket of keys starts, then
+//! each entry's rule as JSON. All numbers are little-endian `u64`.
 
-use std::cell::RefCell;
 use std::fs::File;
-use std::io::{Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -17,8 +15,9 @@ use crate::text::{hash, stable_hash};
 const HEADER_BYTES: u64 = 5 * 8;
 const ENTRY_BYTES: u64 = 6 * 8;
 const KEY_BYTES: u64 = 2 * 8;
-/// A search reads the rest at once when it has narrowed to this many keys.
-const KEYS_PER_READ: u64 = 256;
+const KEYS_PER_BUCKET: u64 = 16;
+/// Raised whenever the layout changes, or a rule gets other keys.
+const REVISION: u64 = 2;
 
 /// One file of the shelf.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,12 +39,34 @@ pub struct Record {
     pub problem: Option<String>,
 }
 
-trait Source: Read + Seek {}
+enum Source {
+    File(File),
+    Memory(Vec<u8>),
+}
 
-impl<T: Read + Seek> Source for T {}
+impl Source {
+    fn read(&self, offset: u64, length: u64) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; length as usize];
+        match self {
+            #[cfg(unix)]
+            Source::File(file) => std::os::unix::fs::FileExt::read_exact_at(file, &mut bytes, offset)?,
+            #[cfg(not(unix))]
+            Source::File(file) => {
+                let mut file: &File = file;
+                std::io::Seek::seek(&mut file, std::io::SeekFrom::Start(offset))?;
+                std::io::Read::read_exact(&mut file, &mut bytes)?;
+            }
+            Source::Memory(all) => {
+                std::io::Read::read_exact(&mut all.get(offset as usize..).unwrap_or_default(), &mut bytes)?
+            }
+        }
+        Ok(bytes)
+    }
+}
 
 pub struct Index {
-    source: RefCell<Box<dyn Source>>,
+    source: Source,
+    length: u64,
     /// The sum of the entries' stamps.
     pub stamp: u64,
     pub entries: u64,
@@ -55,15 +76,29 @@ pub struct Index {
 
 /// An index is of no use to another build, whose vocabulary may give other keys.
 fn magic() -> u64 {
-    hash(&("tellonce index", env!("CARGO_PKG_VERSION"), crate::shell::tools::VOCABULARY_BYTES))
+    hash(&("tellonce index", REVISION, env!("CARGO_PKG_VERSION"), crate::shell::tools::VOCABULARY_BYTES))
+}
+
+fn number_of(key: &str) -> u64 {
+    // FNV leaves the high bits, which choose the bucket, poorly mixed.
+    hash(&key).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
+
+fn buckets(keys: u64) -> u64 {
+    keys / KEYS_PER_BUCKET + 1
+}
+
+/// Buckets are in the order of their keys.
+fn bucket_of(key: u64, keys: u64) -> u64 {
+    ((u128::from(key) * u128::from(buckets(keys))) >> 64) as u64
 }
 
 fn numbers(bytes: &[u8]) -> Vec<u64> {
     bytes.as_chunks().0.iter().map(|chunk| u64::from_le_bytes(*chunk)).collect()
 }
 
-fn checksum(numbers: &[u64]) -> u64 {
-    numbers.iter().fold(1, |sum, number| (sum ^ number).wrapping_mul(0x100_0000_01b3).rotate_left(23))
+fn checksum(so_far: u64, numbers: impl IntoIterator<Item = u64>) -> u64 {
+    numbers.into_iter().fold(so_far, |sum, number| (sum ^ number).wrapping_mul(0x100_0000_01b3).rotate_left(23))
 }
 
 fn entry([stamp, tier, recency, offset, length, checksum]: [u64; 6]) -> Entry {
@@ -73,20 +108,19 @@ fn entry([stamp, tier, recency, offset, length, checksum]: [u64; 6]) -> Entry {
 impl Index {
     pub fn open(path: &Path) -> Option<Self> {
         let file = File::open(path).ok()?;
-        Self::from_source(file.metadata().ok()?.len(), Box::new(file)).ok()
+        Self::from_source(file.metadata().ok()?.len(), Source::File(file)).ok()
     }
 
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
-        Self::from_source(bytes.len() as u64, Box::new(Cursor::new(bytes)))
+        Self::from_source(bytes.len() as u64, Source::Memory(bytes))
     }
 
-    fn from_source(length: u64, mut source: Box<dyn Source>) -> Result<Self> {
-        let mut header = [0; HEADER_BYTES as usize];
-        source.read_exact(&mut header)?;
+    fn from_source(length: u64, source: Source) -> Result<Self> {
+        let header = source.read(0, HEADER_BYTES)?;
         let [found, stamp, entries, keys, checksum] = numbers(&header)[..] else {
             unreachable!("the header has five numbers")
         };
-        let index = Self { source: RefCell::new(source), stamp, entries, keys, checksum };
+        let index = Self { source, length, stamp, entries, keys, checksum };
         ensure!(
             found == magic() && entries < length && keys < length && index.records_start() <= length,
             "not an index"
@@ -98,23 +132,25 @@ impl Index {
         HEADER_BYTES + self.entries * ENTRY_BYTES
     }
 
-    fn records_start(&self) -> u64 {
+    fn buckets_start(&self) -> u64 {
         self.keys_start() + self.keys * KEY_BYTES
     }
 
-    fn read(&self, offset: u64, length: u64) -> Result<Vec<u8>> {
-        ensure!(length < 1 << 30, "the index is damaged");
-        let mut bytes = vec![0; length as usize];
-        let mut source = self.source.borrow_mut();
-        source.seek(SeekFrom::Start(offset))?;
-        source.read_exact(&mut bytes)?;
-        Ok(bytes)
+    fn records_start(&self) -> u64 {
+        self.buckets_start() + (buckets(self.keys) + 1) * 8
     }
 
-    /// Reads both tables, so it is for when the shelf is looked over, not for each tool call.
+    fn read(&self, offset: u64, length: u64) -> Result<Vec<u8>> {
+        ensure!(offset.saturating_add(length) <= self.length, "the index is damaged");
+        self.source.read(offset, length)
+    }
+
+    /// Reads all the tables, so it is for when the shelf is looked over, not for each tool call.
     pub fn is_sound(&self) -> bool {
-        let tables = self.read(HEADER_BYTES, self.records_start() - HEADER_BYTES);
-        tables.is_ok_and(|tables| checksum(&numbers(&tables)) == self.checksum)
+        const PIECE: u64 = 16 << 10;
+        let end = self.records_start();
+        let add = |sum, start: u64| Some(checksum(sum, numbers(&self.read(start, PIECE.min(end - start)).ok()?)));
+        (HEADER_BYTES..end).step_by(PIECE as usize).try_fold(1, add) == Some(self.checksum)
     }
 
     pub fn entries(&self) -> Result<Vec<Entry>> {
@@ -129,22 +165,15 @@ impl Index {
 
     /// The positions of the entries that have a key.
     pub fn find(&self, key: &str) -> Result<Vec<u64>> {
-        let wanted = hash(&key);
-        let pairs = |from: u64, count: u64| {
-            self.read(self.keys_start() + from * KEY_BYTES, count * KEY_BYTES).map(|bytes| numbers(&bytes))
-        };
-        let (mut low, mut high) = (0, self.keys);
-        while high - low > KEYS_PER_READ {
-            let middle = low.midpoint(high);
-            if pairs(middle, 1)?[0] < wanted { low = middle } else { high = middle }
-        }
-        let mut found = Vec::new();
-        while low < self.keys {
-            let block = pairs(low, KEYS_PER_READ.min(self.keys - low))?;
-            found.extend(block.as_chunks().0.iter().filter(|[key, _]| *key == wanted).map(|[_, position]| position));
-            low = if block[block.len() - 2] > wanted { self.keys } else { low + KEYS_PER_READ };
-        }
-        Ok(found)
+        let wanted = number_of(key);
+        let bounds = numbers(&self.read(self.buckets_start() + bucket_of(wanted, self.keys) * 8, 16)?);
+        let (start, end) = (bounds[0], bounds[1]);
+        ensure!(start <= end && end <= self.keys, "the index is damaged");
+        let pairs = numbers(&self.read(self.keys_start() + start * KEY_BYTES, (end - start) * KEY_BYTES)?);
+        let pairs: &[[u64; 2]] = pairs.as_chunks().0;
+        let belongs = |[key, _]: &[u64; 2]| bucket_of(*key, self.keys) == bucket_of(wanted, self.keys);
+        ensure!(pairs.iter().all(belongs), "the index is damaged");
+        Ok(pairs.iter().filter(|[key, _]| *key == wanted).map(|[_, position]| *position).collect())
     }
 
     pub fn record_at(&self, position: u64) -> Result<Record> {
@@ -198,7 +227,7 @@ impl Builder {
         let bytes = serde_json::to_vec(record)?;
         let position =
             self.push(Entry { stamp, tier, recency, offset: 0, length: 0, checksum: stable_hash(&bytes) }, &bytes);
-        self.keys.extend(keys.iter().map(|key| [hash(&key.as_str()), position]));
+        self.keys.extend(keys.iter().map(|key| [number_of(key), position]));
         Ok(())
     }
 
@@ -212,10 +241,12 @@ impl Builder {
         self.keys.sort();
         self.keys.dedup();
         let fields = |it: &Entry| [it.stamp, it.tier.into(), it.recency, it.offset, it.length, it.checksum];
-        let tables: Vec<u64> =
-            self.entries.iter().flat_map(fields).chain(self.keys.iter().flatten().copied()).collect();
+        let keys = self.keys.len() as u64;
+        let start_of = |bucket| self.keys.partition_point(|[key, _]| bucket_of(*key, keys) < bucket) as u64;
+        let tables = self.entries.iter().flat_map(fields).chain(self.keys.iter().flatten().copied());
+        let tables = tables.chain((0..=buckets(keys)).map(start_of));
         let stamp = self.stamps().fold(0, u64::wrapping_add);
-        let header = [magic(), stamp, self.entries.len() as u64, self.keys.len() as u64, checksum(&tables)];
+        let header = [magic(), stamp, self.entries.len() as u64, keys, checksum(1, tables.clone())];
         let head: Vec<u8> = header.into_iter().chain(tables).flat_map(u64::to_le_bytes).collect();
         self.records.splice(0..0, head);
         self.records

@@ -115,6 +115,8 @@ impl Shelf {
             return Ok(answer);
         }
         if !self.folder.is_dir() {
+            // So that the disk is not asked again at every question.
+            self.index.replace(Index::from_bytes(Builder::default().finish()).ok());
             return Ok(T::default());
         }
         // Without the lock, since the caller may hold it. So this may have overwritten a newer index.
