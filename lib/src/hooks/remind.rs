@@ -8,11 +8,13 @@ use super::Call;
 use crate::host::Start;
 use crate::import::origin::{CITES_A_FILE, CitedFiles};
 use crate::recall::{self, Background, Budget, Candidate, Selection};
-use crate::rule::{Rule, ShelfKind};
+use crate::rule::Rule;
 use crate::store::shelf::Shelf;
 use crate::{files, resolve, text};
 
 const MAX_PENDING_SHOWN: usize = 3;
+/// Of a larger shelf only the rules that come up are read, so the total that is shown may count a needless one.
+const MAX_SIFTED_FIRST: usize = 200;
 
 /// A rule that has been reworded is news again.
 pub fn mark(rule: &Rule) -> String {
@@ -82,25 +84,27 @@ fn select(call: &Call, budget: Budget, cursor: usize) -> Result<Selection> {
     let book = &call.book;
     let mut candidates = Vec::new();
     let cited = CitedFiles::of(book);
+    let is_needless =
+        |rule: &Rule| book.is_overruled(rule).unwrap_or(false) || cited.are_loaded_with(rule, call.event.host);
     for shelf in &book.shelves {
         let mut entries = shelf.entries()?;
         entries.retain(|entry| entry.tier > 0);
         // The shelves come most particular first, so only a rule that follows others can be overruled.
-        if shelf.kind != ShelfKind::Project && !candidates.is_empty() {
-            let holds = |rule: Rule| !book.is_overruled(&rule).unwrap_or(false);
-            entries.retain(|entry| shelf.rule_of(entry).ok().flatten().is_some_and(holds));
-        }
-        if shelf.count(CITES_A_FILE)? > 0 {
-            let is_loaded = |rule: Rule| cited.are_loaded_with(&rule, call.event.host);
-            entries.retain(|entry| !shelf.rule_of(entry).ok().flatten().is_some_and(is_loaded));
+        let is_doubtful = !candidates.is_empty() || shelf.count(CITES_A_FILE)? > 0;
+        let is_sifted_later = is_doubtful && entries.len() > MAX_SIFTED_FIRST;
+        if is_doubtful && !is_sifted_later {
+            entries.retain(|entry| shelf.rule_of(entry).ok().flatten().is_some_and(|rule| !is_needless(&rule)));
         }
         candidates.extend(entries.into_iter().map(|entry| Candidate {
             tier: entry.tier,
             recency: entry.recency,
-            handle: (shelf, entry),
+            handle: (shelf, entry, is_sifted_later),
         }));
     }
-    let read = |(shelf, entry): &(&Shelf, _)| call.tolerate(shelf.rule_of(entry)).flatten().map(|it| book.as_held(it));
+    let read = |(shelf, entry, is_sifted_later): &(&Shelf, _, bool)| {
+        let rule = call.tolerate(shelf.rule_of(entry)).flatten();
+        rule.filter(|rule| !(*is_sifted_later && is_needless(rule))).map(|rule| book.as_held(rule))
+    };
     Ok(recall::select(candidates, read, book.settings.progressive_max, budget, cursor))
 }
 
