@@ -38,6 +38,7 @@ mod shell;
 mod store;
 mod sync;
 mod table;
+mod tail;
 mod team;
 mod text;
 mod upkeep;

@@ -1,6 +1,6 @@
 //! What a session has done so far, as far as order checks care.
 
-use std::cell::OnceCell;
+use std::cell::LazyCell;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -34,15 +34,22 @@ pub struct Past {
     pub is_whole: bool,
 }
 
+type Lazy = LazyCell<Past, Box<dyn FnOnce() -> Past>>;
+
 /// A session's past, fetched only if a check asks for it.
 pub struct History {
-    past: OnceCell<Past>,
-    fetch: Box<dyn Fn() -> Past>,
+    past: Lazy,
+    latest: Option<Lazy>,
 }
 
 impl History {
-    pub fn from(fetch: impl Fn() -> Past + 'static) -> Self {
-        Self { past: OnceCell::new(), fetch: Box::new(fetch) }
+    pub fn from(fetch: impl FnOnce() -> Past + 'static) -> Self {
+        Self { past: LazyCell::new(Box::new(fetch)), latest: None }
+    }
+
+    /// Adds the end of the past, which is quicker to fetch and settles most questions.
+    pub fn beginning_with(self, fetch: impl FnOnce() -> Past + 'static) -> Self {
+        Self { latest: Some(LazyCell::new(Box::new(fetch))), ..self }
     }
 
     /// Outside a session, where order checks have nothing to go on.
@@ -51,6 +58,11 @@ impl History {
     }
 
     pub fn past(&self) -> &Past {
-        self.past.get_or_init(&self.fetch)
+        &self.past
+    }
+
+    /// Ever more of the past, for a question that more of it cannot answer differently.
+    pub fn deepening(&self) -> impl Iterator<Item = &Past> {
+        self.latest.iter().chain([&self.past]).map(|past| &**past)
     }
 }

@@ -68,18 +68,18 @@ impl Reading<'_> {
         }
     }
 
-    /// `deeds` run from the latest back.
-    fn is_unmet<'d>(&self, deeds: impl Iterator<Item = &'d Deed>, is_whole: bool) -> bool {
+    /// `deeds` run from the latest back. `None` if the answer lies before them.
+    fn is_unmet<'d>(&self, deeds: impl Iterator<Item = &'d Deed>, is_whole: bool) -> Option<bool> {
         let needs_cause = self.before.is_empty() || !self.after.is_empty() || !self.check.after_editing.is_empty();
         let wants_edit = !self.check.require_edit.is_empty();
         let (mut has_cause, mut in_this_turn) = (false, true);
         for deed in deeds {
             if self.settles(deed) {
-                return false;
+                return Some(false);
             }
             // A turn that changed nothing owes nothing.
             if self.before.is_empty() && !in_this_turn && !has_cause {
-                return false;
+                return Some(false);
             }
             in_this_turn &= *deed != Deed::Turn;
             has_cause |= (in_this_turn || !self.before.is_empty()) && self.unsettles(deed);
@@ -89,10 +89,10 @@ impl Reading<'_> {
                 other => self.before.is_empty() && *other == Deed::Turn,
             };
             if (has_cause && !wants_edit) || (round_began && wants_edit) {
-                return has_cause;
+                return Some(has_cause);
             }
         }
-        is_whole && (has_cause || !(needs_cause || wants_edit))
+        is_whole.then_some(has_cause || !(needs_cause || wants_edit))
     }
 }
 
@@ -128,15 +128,14 @@ impl Judge for OrderCheck {
             before,
             after: parse(&self.after),
         };
-        let past = moment.history.past();
         // The command may be the very one that is required, as `terraform apply --dry-run` before `terraform apply`.
-        let is_required = Deed::of(moment.step).is_some_and(|deed| reading.settles(&deed));
-        if is_required || (past.deeds.is_empty() && !past.is_whole) {
+        if Deed::of(moment.step).is_some_and(|deed| reading.settles(&deed)) {
             return None;
         }
         let in_this_call: Vec<Deed> = moment.earlier.iter().filter_map(Deed::of).collect();
         let since = if self.require.is_empty() { "" } else { " successfully since the last change" };
-        let unmet = reading.is_unmet(past.deeds.iter().chain(&in_this_call).rev(), past.is_whole);
+        let mut known = moment.history.deepening().filter(|past| past.is_whole || !past.deeds.is_empty());
+        let unmet = known.find_map(|it| reading.is_unmet(it.deeds.iter().chain(&in_this_call).rev(), it.is_whole))?;
         unmet.then(|| format!("{what} without {}{since}", self.requirement()))
     }
 

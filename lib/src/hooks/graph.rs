@@ -9,7 +9,8 @@ use crate::action::FileChange;
 use crate::check::history::Deed;
 use crate::graph::schedule::Schedule;
 use crate::graph::{self, Entry, Graph, Kind, WorkTree};
-use crate::memory::database;
+use crate::memory::reader::Reader;
+use crate::store::trail::Mark;
 use crate::text::{clip, one_line};
 
 /// With the words around it, about 100 tokens.
@@ -26,9 +27,11 @@ pub fn request_update(call: &Call) {
 
 /// At Stop. A command may have touched any file, as a checkout, a formatter or a generator does.
 pub fn update_after_turn(call: &Call) {
-    let deeds = call.trail().past().deeds;
-    let mut this_turn = deeds.iter().rev().take_while(|deed| **deed != Deed::Turn);
-    if this_turn.any(|deed| if let Deed::Edited(path) = deed { bears_on_graph(path) } else { true }) {
+    let may_matter = |mark: Mark| match mark {
+        Mark::Did(Deed::Edited(path)) => bears_on_graph(&path),
+        mark => matches!(mark, Mark::Did(_)),
+    };
+    if call.trail().this_turn_backwards().any(may_matter) {
         request_update(call);
     }
 }
@@ -38,7 +41,7 @@ fn bears_on_graph(path: &Path) -> bool {
     Kind::of(&name).is_some() || graph::is_manifest(&name) || name.ends_with("ignore") || name.starts_with("tsconfig")
 }
 
-pub fn introduce(call: &mut Call, changes: &[&FileChange]) -> Result<()> {
+pub fn introduce(call: &mut Call, reader: &mut Reader, changes: &[&FileChange]) -> Result<()> {
     let is_source = |path: &&Path| path.file_name().and_then(|name| Kind::of(name.to_str()?)).is_some();
     // A subagent has a context of its own.
     let subagent = call.event.subagent.clone().unwrap_or_default();
@@ -50,16 +53,22 @@ pub fn introduce(call: &mut Call, changes: &[&FileChange]) -> Result<()> {
         return Ok(());
     }
     let Some(tree) = WorkTree::of(&call.book) else { return Ok(()) };
-    let Some(db) = database::open_if_present(&call.book.store)? else { return Ok(()) };
-    // While the first build runs nothing is marked, so a later edit still gets its introduction.
-    let Some(graph) = Graph::of(&db, &tree)? else { return Ok(()) };
-    let mut found = Vec::new();
-    for path in edited {
-        if found.iter().filter(|(_, line): &&(_, Option<String>)| line.is_some()).count() == MAX_FILES_AT_ONCE {
-            break;
+    let look_up = |db: &_| {
+        let mut found = Vec::new();
+        // While the first build runs nothing is marked, so a later edit still gets its introduction.
+        let Some(graph) = Graph::of(db, &tree)? else { return Ok(found) };
+        for path in edited {
+            if found.iter().filter(|(_, line): &&(_, Option<String>)| line.is_some()).count() == MAX_FILES_AT_ONCE {
+                break;
+            }
+            let entry = tree.name_of(path).map(|name| graph.entry(&name)).transpose()?.flatten();
+            found.push((path, entry.and_then(|entry| introduction(entry, |name| tree.root.join(name).exists()))));
         }
-        let entry = tree.name_of(path).map(|name| graph.entry(&name)).transpose()?.flatten();
-        found.push((path, entry.and_then(|entry| introduction(entry, |name| tree.root.join(name).exists()))));
+        Ok(found)
+    };
+    let mut found = reader.read(&call.book.store, look_up)?.unwrap_or_default();
+    if found.is_empty() {
+        return Ok(());
     }
     call.update_session(|session| found.retain(|(path, _)| session.is_news(&key(path))));
     let lines: Vec<String> = found.into_iter().filter_map(|(_, line)| line).collect();

@@ -9,6 +9,7 @@ use crate::check;
 use crate::host::{EventKind, Start};
 use crate::memory::journal::{Fact, Journal};
 use crate::memory::note::{Kind, Note};
+use crate::memory::reader::Reader;
 use crate::memory::{Notebook, database, digest, fault};
 use crate::redact::redact;
 use crate::store::calls::fit_to_store;
@@ -27,10 +28,11 @@ impl Call<'_> {
     }
 
     /// Reads the notes if there are any. What is wrong with the database is reported once a session.
-    fn consult<T: Default>(&mut self, read: impl FnOnce(&Notebook) -> Result<T>) -> T {
+    fn consult<T: Default>(&mut self, reader: &mut Reader, read: impl FnOnce(&Notebook) -> Result<T>) -> T {
         let (book, tells) = (&self.book, matches!(self.event.kind, EventKind::Prompt(_)));
         let read = |notebook: &Notebook| Ok((read(notebook)?, notebook.is_read_only()));
-        let (found, trouble) = match Notebook::if_present(&book.store, &book.project.key, book.now, read) {
+        let done = reader.read(&book.store, |db| read(&Notebook::within(db, &book.project.key, book.now)));
+        let (found, trouble) = match done {
             Ok(Some((found, is_read_only))) => (found, is_read_only.then(|| database::read_only_notice(&book.store))),
             Ok(None) => (T::default(), None),
             Err(error) => (T::default(), Some(format!("{error:#}"))),
@@ -51,7 +53,7 @@ pub fn greet(call: &mut Call, start: Start) {
         return;
     }
     let root = call.book.project.root.clone();
-    let Some(last) = call.consult(|notebook| notebook.last_time(&root)) else { return };
+    let Some(last) = call.consult(&mut Reader::default(), |notebook| notebook.last_time(&root)) else { return };
     if last.id != call.event.session && call.update_session(|session| session.is_news("greeting")) {
         let greeting = last.greeting(call.book.now);
         call.outcome.notices.extend((!call.book.settings.quiet).then(|| format!("tellonce: {greeting}")));
@@ -60,12 +62,12 @@ pub fn greet(call: &mut Call, start: Start) {
 }
 
 pub fn about_prompt(call: &mut Call, prompt: &str) {
-    let notes = call.consult(|notebook| notebook.clearly_about(prompt));
+    let notes = call.consult(&mut Reader::default(), |notebook| notebook.clearly_about(prompt));
     hand_over(call, "Notes from earlier work on this project", notes);
 }
 
 /// `edited` is from the project's root.
-pub fn after_tool(call: &mut Call, steps: &[Step], edited: &[String], succeeded: bool) {
+pub fn after_tool(call: &mut Call, reader: &mut Reader, steps: &[Step], edited: &[String], succeeded: bool) {
     let EventKind::AfterTool { output, .. } = &call.event.kind else { return };
     let mut facts: Vec<Fact> = edited.iter().map(|path| Fact::Edited(redact(path))).collect();
     let runs =
@@ -85,7 +87,7 @@ pub fn after_tool(call: &mut Call, steps: &[Step], edited: &[String], succeeded:
     call.note_facts(facts);
 
     if !output.is_empty() {
-        let fixes = call.consult(|notebook| notebook.fixes_for(&output));
+        let fixes = call.consult(reader, |notebook| notebook.fixes_for(&output));
         hand_over(call, "This error has come up before", fixes);
     }
     let key = |path: &String| format!("decisions for {} {path}", call.event.subagent.as_deref().unwrap_or_default());
@@ -96,7 +98,7 @@ pub fn after_tool(call: &mut Call, steps: &[Step], edited: &[String], succeeded:
     call.update_session(|session| first_edits.retain(|(_, key)| session.is_news(key)));
     if !first_edits.is_empty() {
         let affecting = |notebook: &Notebook| first_edits.iter().map(|(path, _)| notebook.affecting(path)).collect();
-        let mut notes = call.consult::<Vec<Vec<Note>>>(affecting).concat();
+        let mut notes = call.consult::<Vec<Vec<Note>>>(reader, affecting).concat();
         notes.retain(|note| matches!(note.kind, Kind::Decision | Kind::Boundary | Kind::Convention));
         notes.sort_by_key(|note| note.importance);
         hand_over(call, "Decided earlier about what you just edited", notes);

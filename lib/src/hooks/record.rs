@@ -54,7 +54,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
 
 /// At the session's end there is no reply, but a turn that was interrupted has left its work in the journal.
 fn keep(call: &mut Call, reprieve: Reprieve) -> Result<()> {
-    let entries = call.journal().entries();
+    let entries = call.journal().latest(call.session.turn);
     let unrecorded = entries.rsplit(|entry| matches!(entry.fact, Fact::Recorded)).next().unwrap_or_default();
     let reply = redact(&call.event.reply().unwrap_or_default());
     let (summary, work) = (digest::summary(&reply), Work::of(&entries, call.session.turn));
@@ -76,13 +76,15 @@ fn keep(call: &mut Call, reprieve: Reprieve) -> Result<()> {
     let caught_up = save_abandoned(call);
     call.tolerate(caught_up);
     let recalled = unrecorded.iter().filter_map(|it| if let Fact::Recalled(id) = it.fact { Some(id) } else { None });
+    let has_planned = unrecorded.iter().any(|entry| matches!(entry.fact, Fact::Planned(_)));
+    let plans = if has_planned { call.journal().plans() } else { Vec::new() };
     let (book, recalled) = (&call.book, recalled.collect::<Vec<_>>());
     let saved = Notebook::with(&book.store, &book.project.key, book.now, |notebook| {
         notebook.atomically(|| {
             notebook.count_use(&recalled)?;
             notebook.record(&call.event.session, |record| {
                 call.event.host.name().clone_into(&mut record.host);
-                bring_up_to_date(record, summary.clone(), &entries, unrecorded, &book.project.root);
+                bring_up_to_date(record, summary.clone(), &plans, unrecorded, &book.project.root);
             })?;
             lesson.map(|note| notebook.save(note, (None, None), &[])).transpose()
         })
@@ -147,7 +149,7 @@ fn notice(Saved { note, superseded, .. }: &Saved) -> String {
     )
 }
 
-fn bring_up_to_date(record: &mut Record, summary: Option<String>, all: &[Entry], new: &[Entry], root: &Path) {
+fn bring_up_to_date(record: &mut Record, summary: Option<String>, plans: &[Entry], new: &[Entry], root: &Path) {
     let edited = digest::edited(new);
     // A closing question and its answer do not replace the account of the work.
     let tells_more = record.files.is_empty() || !edited.is_empty() || record.summary.is_empty();
@@ -157,7 +159,7 @@ fn bring_up_to_date(record: &mut Record, summary: Option<String>, all: &[Entry],
     let tests = new.iter().rev().find_map(|it| if let Fact::Tested(tests) = &it.fact { Some(tests) } else { None });
     record.tests = tests.cloned().or(record.tests.take());
 
-    let list = digest::progress(&digest::todo_list(all), None);
+    let list = digest::progress(&digest::todo_list(plans), None);
     let follows = |entry: &Entry| match (&entry.fact, &list) {
         (Fact::Edited(path), _) => digest::is_plan_file(path) && record.follow_plan(root, path),
         (Fact::Planned(_), Some((plan, todos))) => {
@@ -166,8 +168,9 @@ fn bring_up_to_date(record: &mut Record, summary: Option<String>, all: &[Entry],
         }
         _ => false,
     };
-    if !all.iter().rev().any(follows) && record.plan.as_ref().is_none_or(|plan| plan.file.is_some()) {
-        USUAL_PLANS.iter().any(|file| record.follow_plan(root, file));
+    if !new.iter().rev().any(follows) && record.plan.as_ref().is_none_or(|plan| plan.file.is_some()) {
+        let followed = record.plan.as_ref().and_then(|plan| plan.file.clone());
+        followed.as_deref().into_iter().chain(USUAL_PLANS).any(|file| record.follow_plan(root, file));
     }
 
     record.summary = match (summary, &record.files[..]) {

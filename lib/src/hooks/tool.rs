@@ -9,6 +9,7 @@ use crate::action::{Action, ChangeKind, FileChange, Step, ToolCall};
 use crate::check::history::Deed;
 use crate::host::{EventKind, Tool};
 use crate::memory::journal::Fact;
+use crate::memory::reader::Reader;
 use crate::store::calls::{self, fit_to_store};
 use crate::store::rule_file::is_rule_file;
 use crate::store::trail::Mark;
@@ -36,10 +37,11 @@ pub fn handle(call: &mut Call) -> Result<()> {
         .filter_map(|step| if let Action::Change(change) = &step.action { Some(change) } else { None })
         .collect();
     note_rule_files(call, &changes);
-    let introduced = super::graph::introduce(call, &changes);
+    let mut reader = Reader::default();
+    let introduced = super::graph::introduce(call, &mut reader, &changes);
     call.tolerate(introduced);
     let paths: Vec<String> = changes.iter().filter_map(|change| scene.relative(&change.path)).take(20).collect();
-    notes::after_tool(call, &steps, &paths, succeeded);
+    notes::after_tool(call, &mut reader, &steps, &paths, succeeded);
     let paths = paths.join(" ").to_lowercase();
     let parts = paths.split([' ', '/']).chain(paths.split(|c: char| !c.is_alphanumeric()));
     remind::about(call, &paths, || parts.filter(|part| !part.is_empty()).map(str::to_owned).collect())

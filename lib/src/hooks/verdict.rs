@@ -5,7 +5,6 @@ use anyhow::Result;
 use super::Call;
 use crate::action::world::Scene;
 use crate::action::{Action, Step, ToolCall};
-use crate::check::history::History;
 use crate::enforce::guard::{self, Attempt, GUARD};
 use crate::enforce::{self, Breach, Occasion, Situation, wording};
 use crate::host::{EventKind, Ruling, Tool};
@@ -40,8 +39,7 @@ fn before_tool(call: &mut Call, tool: &ToolCall) -> Result<()> {
     if let Some(action) = last_action(&plan.steps, &scene) {
         call.tolerate(call.trail().add(&[Mark::Tried(action)]));
     }
-    let trail = call.trail();
-    let breaches = call.book.breaches(&plan.steps, &scene, &History::from(move || trail.past()))?;
+    let breaches = call.book.breaches(&plan.steps, &scene, &call.trail().history())?;
     // The usual call breaks nothing and has no streak to end, and then takes no lock.
     if !breaches.is_empty() || !call.session.tool_streaks.is_empty() {
         let verdicts = decide(call, &breaches, Occasion::BeforeTool);
@@ -174,8 +172,7 @@ fn at_stop(call: &mut Call, sent_back: bool) -> Result<()> {
     let reply = is_needed.then(|| call.event.reply()).flatten().unwrap_or_default();
     let noted = super::waivers::note_question(call, &reply);
     call.tolerate(noted);
-    let trail = call.trail();
-    let breaches = call.book.breaches(&as_steps(reply), &scene, &History::from(move || trail.past()))?;
+    let breaches = call.book.breaches(&as_steps(reply), &scene, &call.trail().history())?;
     let verdicts = decide(call, &breaches, if sent_back { Occasion::LastStop } else { Occasion::Stop });
     let blocked = with(Verdict::Block, &breaches, &verdicts);
     if !blocked.is_empty() {

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Adapter, Event, EventKind, Host, Tool, wire};
 use crate::action::ToolCall;
-use crate::files;
+use crate::tail;
 
 pub struct Codex;
 
@@ -30,14 +30,11 @@ impl Adapter for Codex {
 
     fn find_success(&self, event: &Event) -> Option<bool> {
         let (transcript, call_id) = (event.transcript.as_ref()?, event.call_id.as_ref()?);
-        let exit_code = |line: &str| {
-            let item = serde_json::from_str::<Value>(line).ok()?["payload"]["item"].take();
+        let exit_code = |line: String| {
+            let item = serde_json::from_str::<Value>(&line).ok()?["payload"]["item"].take();
             item["exit_code"].as_i64().filter(|_| item["id"] == call_id.as_str())
         };
         // The record is near the end, but holds all that the command printed.
-        [1 << 16, 1 << 22].into_iter().find_map(|window| {
-            let tail = files::read_tail(transcript, window);
-            tail.lines().rev().filter(|line| line.contains(call_id)).find_map(exit_code).map(|code| code == 0)
-        })
+        tail::lines(transcript, 1 << 22).filter(|line| line.contains(call_id)).find_map(exit_code).map(|code| code == 0)
     }
 }

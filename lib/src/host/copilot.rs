@@ -8,7 +8,7 @@ use chrono::{DateTime, SecondsFormat};
 use serde_json::{Map, Value, json};
 
 use super::{Adapter, Event, EventKind, Host, Outcome, wire};
-use crate::files;
+use crate::tail;
 
 /// The reply reaches the transcript about 0.1 s after the Stop hooks start.
 const REPLY_PATIENCE: Duration = Duration::from_millis(700);
@@ -58,9 +58,8 @@ impl Adapter for Copilot {
     fn is_stop_reason(&self, prompt: &str, transcript: &Path) -> bool {
         let started = Instant::now();
         loop {
-            let tail = files::read_tail(transcript, 1 << 16);
-            let entries = tail.lines().rev().filter(|line| line.contains("agentStop"));
-            let mut entries = entries.filter_map(|line| serde_json::from_str::<Value>(line).ok());
+            let entries = tail::lines(transcript, 1 << 16).filter(|line| line.contains("agentStop"));
+            let mut entries = entries.filter_map(|line| serde_json::from_str::<Value>(&line).ok());
             match entries.find(|entry| entry["data"]["hookType"] == "agentStop") {
                 // The Stop hooks' result has yet to be written.
                 Some(entry) if entry["type"] == "hook.start" && started.elapsed() < REPLY_PATIENCE / 2 => {
@@ -78,8 +77,7 @@ impl Adapter for Copilot {
     fn find_reply(&self, event: &Event) -> Option<String> {
         let (transcript, started) = (event.transcript.as_ref()?, Instant::now());
         loop {
-            let reply =
-                final_reply(&files::read_tail(transcript, 1 << 18), event.timestamp.as_deref().unwrap_or_default());
+            let reply = final_reply(tail::lines(transcript, 1 << 18), event.timestamp.as_deref().unwrap_or_default());
             if reply.is_some() || started.elapsed() > REPLY_PATIENCE {
                 return reply;
             }
@@ -89,10 +87,10 @@ impl Adapter for Copilot {
 }
 
 /// The last message, if it ends the turn that stopped at `stopped_at` and not an earlier one.
-fn final_reply(transcript: &str, stopped_at: &str) -> Option<String> {
+fn final_reply(last_first: impl Iterator<Item = String>, stopped_at: &str) -> Option<String> {
     let matters =
-        |line: &&str| ["assistant.message", "user.message", "agentStop"].iter().any(|kind| line.contains(kind));
-    for entry in transcript.lines().rev().filter(matters).filter_map(|line| serde_json::from_str::<Value>(line).ok()) {
+        |line: &String| ["assistant.message", "user.message", "agentStop"].iter().any(|kind| line.contains(kind));
+    for entry in last_first.filter(matters).filter_map(|line| serde_json::from_str::<Value>(&line).ok()) {
         let data = &entry["data"];
         match entry["type"].as_str() {
             Some("assistant.message") => {

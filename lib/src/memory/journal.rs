@@ -8,10 +8,10 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::history::Tests;
-use crate::files;
 use crate::host::TodoChange;
 use crate::store::Store;
 use crate::store::session::file_of;
+use crate::{files, tail};
 
 const REMEMBERED_BYTES: u64 = 512 << 10;
 
@@ -54,7 +54,28 @@ impl Journal {
         if lines.is_empty() { Ok(()) } else { files::append_lines(&self.0, &lines).map(drop) }
     }
 
-    pub fn entries(&self) -> Vec<Entry> {
-        files::read_tail(&self.0, REMEMBERED_BYTES).lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    /// This turn's entries, and any earlier ones that are not in the database yet.
+    pub fn latest(&self, turn: u32) -> Vec<Entry> {
+        let mut is_recorded = false;
+        oldest_first(self.backwards("").take_while(|entry| {
+            is_recorded |= matches!(entry.fact, Fact::Recorded);
+            !is_recorded || entry.turn == turn
+        }))
     }
+
+    /// Every change to the host's to-do list.
+    pub fn plans(&self) -> Vec<Entry> {
+        oldest_first(self.backwards("\"planned\""))
+    }
+
+    fn backwards(&self, mention: &str) -> impl Iterator<Item = Entry> {
+        let lines = tail::lines(&self.0, REMEMBERED_BYTES).filter(move |line| line.contains(mention));
+        lines.filter_map(|line| serde_json::from_str(&line).ok())
+    }
+}
+
+fn oldest_first(backwards: impl Iterator<Item = Entry>) -> Vec<Entry> {
+    let mut entries: Vec<Entry> = backwards.collect();
+    entries.reverse();
+    entries
 }

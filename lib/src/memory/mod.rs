@@ -16,6 +16,7 @@ pub mod patterns;
 mod prose;
 pub mod prune;
 mod rank;
+pub mod reader;
 pub mod related;
 mod rows;
 pub mod save;
@@ -57,9 +58,11 @@ impl Notebook<'_> {
         now: DateTime<Utc>,
         work: impl FnOnce(&Notebook) -> Result<T>,
     ) -> Result<Option<T>> {
-        let opened = database::open_if_present(store);
-        let done = opened.and_then(|db| db.map(|db| work(&Notebook { db: &db, project, now })).transpose());
-        database::heal(store, done)
+        reader::Reader::default().read(store, |db| work(&Notebook { db, project, now }))
+    }
+
+    pub fn within<'a>(db: &'a Connection, project: &'a str, now: DateTime<Utc>) -> Notebook<'a> {
+        Notebook { db, project, now }
     }
 
     /// The same database as another project sees it.

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Store;
 use super::session::file_of;
-use crate::check::history::{Deed, Past};
-use crate::files;
+use crate::check::history::{Deed, History, Past};
 use crate::notice::LastAction;
+use crate::{files, tail};
 
 const REMEMBERED_BYTES: u64 = 256 << 10;
 
@@ -42,31 +42,62 @@ impl Trail {
         Ok(())
     }
 
-    fn marks(&self, bytes: u64) -> Vec<Mark> {
-        files::read_tail(&self.path, bytes).lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    /// The latest first.
+    fn marks(&self, bytes: u64) -> impl Iterator<Item = Mark> + use<> {
+        tail::lines(&self.path, bytes).filter_map(|line| serde_json::from_str(&line).ok())
     }
 
     pub fn past(&self) -> Past {
-        // One that could neither be added to nor removed has a gap.
-        if std::fs::File::options().append(true).open(&self.path).is_err() {
-            return Past::default();
-        }
-        let marks = self.marks(REMEMBERED_BYTES);
-        let is_whole = marks.iter().any(|mark| matches!(mark, Mark::Began));
-        let deed = |mark| if let Mark::Did(deed) = mark { Some(deed) } else { None };
-        Past { deeds: marks.into_iter().filter_map(deed).collect(), is_whole }
+        self.past_while(|_| true)
+    }
+
+    /// For the checks, which read the rest only if the latest turn leaves their question open.
+    pub fn history(self) -> History {
+        let whole = self.clone();
+        let latest_turn = move || {
+            let mut turns = 0;
+            // With the deed before it, by which a check sees that the turn is behind it.
+            self.past_while(|mark| {
+                let is_wanted = turns < 2;
+                turns += usize::from(matches!(mark, Mark::Did(deed) if turns > 0 || *deed == Deed::Turn));
+                is_wanted
+            })
+        };
+        History::from(move || whole.past()).beginning_with(latest_turn)
+    }
+
+    /// What has happened since the user last spoke, the latest first.
+    pub fn this_turn_backwards(&self) -> impl Iterator<Item = Mark> + use<> {
+        self.marks(REMEMBERED_BYTES).take_while(|mark| !matches!(mark, Mark::Did(Deed::Turn)))
     }
 
     /// What has happened since the user last spoke.
     pub fn this_turn(&self) -> Vec<Mark> {
-        let mut marks = self.marks(REMEMBERED_BYTES);
-        marks.split_off(marks.iter().rposition(|mark| matches!(mark, Mark::Did(Deed::Turn))).map_or(0, |at| at + 1))
+        let mut marks: Vec<Mark> = self.this_turn_backwards().collect();
+        marks.reverse();
+        marks
     }
 
     /// The last thing that the agent tried since the user last spoke.
     pub fn last_action(&self) -> Option<LastAction> {
-        let mut this_turn =
-            self.marks(8 << 10).into_iter().rev().take_while(|mark| !matches!(mark, Mark::Did(Deed::Turn)));
-        this_turn.find_map(|mark| if let Mark::Tried(action) = mark { Some(action) } else { None })
+        self.this_turn_backwards().find_map(|mark| if let Mark::Tried(action) = mark { Some(action) } else { None })
+    }
+
+    /// Back from the latest mark, for as long as they are wanted.
+    fn past_while(&self, is_wanted: impl FnMut(&Mark) -> bool) -> Past {
+        let mut past = Past::default();
+        // One that could neither be added to nor removed has a gap.
+        if std::fs::File::options().append(true).open(&self.path).is_err() {
+            return past;
+        }
+        for mark in self.marks(REMEMBERED_BYTES).take_while(is_wanted) {
+            match mark {
+                Mark::Began => past.is_whole = true,
+                Mark::Did(deed) => past.deeds.push(deed),
+                Mark::Tried(_) => {}
+            }
+        }
+        past.deeds.reverse();
+        past
     }
 }
