@@ -191,3 +191,18 @@ fn a_rule_said_again_is_repeated_even_if_it_first_corrected_nothing() {
     scratch.ok("tellonce", &["rule", "forget", &scratch.ids()[0]]);
     assert_eq!(scratch.dashboard()["repeated"], json!([]));
 }
+
+#[test]
+fn a_secret_that_was_written_into_a_rule_file_by_hand_stays_off_the_page() {
+    let scratch = Scratch::new();
+    let secret = format!("ghp_{}", "a1B2".repeat(9));
+    let check = format!(
+        "{{checks: [{{command: {{forbid: deploy {secret}}}}}], examples: {{block: deploy {secret}, allow: ls}}}}"
+    );
+    let file =
+        format!("---\natomic_id: r-1\ndescription: keep {secret}\nfingerprint: {check}\n---\nNever show {secret}\n");
+    scratch.put(scratch.place("project_memory").join("r.md"), file);
+    let page = scratch.ok("dashboard", &["--html", "-"]);
+    assert_has(&page, &["Never show", "Blocks `deploy"]);
+    assert!(!page.contains(&secret));
+}

@@ -2,7 +2,7 @@
 // A drawing of every edge at once is unreadable beyond a few dozen files.
 
 const MAPPED_FILES = 2000;
-const DRAWN_NEIGHBOURS = 12;
+const DRAWN_NEIGHBOURS = 7;
 const NODE_PITCH = 48;
 const COVERAGE = { stopped: "Has a test", would: "No test", warned: "Test or support" };
 
@@ -48,7 +48,9 @@ function neighbourhood(file) {
   const node = (it) => set(link("graph", it.path, label(it)), { class: "node", title: it.path });
   const side = (at, title) =>
     el("div.side", el("h3", `${title} ${count(sides[at].length, "file")}`), el("div.nodes", drawn[at].map(node)));
-  const rest = (at) => sides[at].slice(DRAWN_NEIGHBOURS).map((it) => [link("graph", it.path, it.path), " "]);
+  const rest = (at) => sides[at].slice(DRAWN_NEIGHBOURS).map((it) => el("p", link("graph", it.path, it.path)));
+  const folded = (items, noun, shown) =>
+    items.length > shown ? el("details.fold", el("summary", count(items.length, noun)), items) : items;
   const test = files[file.test];
   return el(
     "div.stack",
@@ -63,9 +65,9 @@ function neighbourhood(file) {
     facts([
       ["File", `${file.path}, ${count(file.lines, "line")}`],
       ["Test", file.role === "source" && (test === file ? "in the file itself" : test ? link("graph", test.path, test.path) : "none")],
-      ["Exports", codes(file.exports)],
-      ["More importers", rest(0)],
-      ["More imports", rest(1)],
+      ["Exports", folded(codes(file.exports), "name", 12)],
+      ["Also imported by", folded(rest(0), "more file", 2)],
+      ["Also imports", folded(rest(1), "more file", 2)],
     ]),
   );
 }
@@ -94,7 +96,7 @@ function fileMap(mapped) {
   const title = mapped.length < files.length ? `The ${number(mapped.length)} most imported files` : "All files";
   const node = el(
     "section.card",
-    el("div.card-head", el("h2", `${title}, by folder`), el("p.legend", Object.entries(COVERAGE).map(key))),
+    el("div.card-head", el("h2", `${title}, by folder`), el("p.legend", Object.entries(COVERAGE).map(key), el("span", "Pale: no neighbour of the file above"))),
     set(el("div.map", folders.map(folder)), { "aria-hidden": true }),
   );
   const mark = (chosen) => {

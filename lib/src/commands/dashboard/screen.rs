@@ -145,7 +145,8 @@ fn rules(status: &Status, is_roomy: bool) -> Block {
     let head = match all {
         0 => Line::of(Faint, "none yet"),
         _ => Line::of(Strong, &all.to_string())
-            .and(Plain, &format!(": {enforced} {state}, {}", count(all - enforced, "reminder"))),
+            .gap(1)
+            .and(Plain, &format!("({enforced} {state}, {})", count(all - enforced, "reminder"))),
     };
     let mut newest: Vec<&Rule> = status.rules.iter().rev().collect();
     newest.sort_by_key(|rule| Reverse(&rule.created));

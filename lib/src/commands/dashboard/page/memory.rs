@@ -11,8 +11,6 @@ use crate::memory::search::Filter;
 use crate::memory::{Notebook, database};
 use crate::rulebook::Rulebook;
 
-const SHOWN_EXPORTS: usize = 40;
-
 pub fn all(book: &Rulebook) -> Result<Value> {
     let read = |notebook: &Notebook| Ok((notebook.latest(&Filter::default(), usize::MAX)?, notebook.sessions(true)?));
     let (notes, sessions) = Notebook::if_present(&book.store, &book.project.key, book.now, read)?.unwrap_or_default();
@@ -66,7 +64,7 @@ fn files(entries: &[Entry]) -> Value {
             "path": entry.path,
             "role": entry.role,
             "lines": entry.lines,
-            "exports": entry.exports.iter().take(SHOWN_EXPORTS).collect::<Vec<_>>(),
+            "exports": entry.exports,
             "imports": entry.imports.iter().filter_map(|path| places.get(path)).collect::<Vec<_>>(),
             "test": entry.test_file.as_ref().and_then(|path| places.get(path)),
         })

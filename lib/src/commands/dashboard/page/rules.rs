@@ -57,7 +57,7 @@ pub fn all(status: &Status) -> Result<Value> {
             "scope": it.shelf,
             "domain": it.domain,
             "treatment": treatment(it),
-            "effect": (it.status == rule::Status::Active).then(|| book.effect(it)),
+            "effect": (it.status == rule::Status::Active).then(|| redact(&book.effect(it))),
             "condition": it.condition,
             "source": it.origin.as_ref().map(|origin| &origin.source),
             "created": it.created,
