@@ -150,7 +150,7 @@ class Markup(PageTest):
         cls.rule = next(rule["atomic_id"] for rule in box.rules() if "keep" in rule["description"])
 
     def test_it_is_shown_as_text(self) -> None:
-        shown = {"overview": "<script>", f"rules/{self.rule}": MARKUP, f"rules/{UV}": MARKUP, "notes": MARKUP}
+        shown = {"overview": "<script>", f"rules/{self.rule}": MARKUP, f"rules/{UV}": "</script>", "notes": MARKUP}
         for fragment, text in (shown | {"graph": self.path}).items():
             self.assert_shows(fragment, text)
             self.assertEqual((self.browser.count("script"), self.browser.count("img")), (2, 0))
