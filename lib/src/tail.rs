@@ -41,7 +41,6 @@ impl Iterator for Backwards {
     type Item = String;
 
     fn next(&mut self) -> Option<String> {
-        let text = |line: &[u8]| String::from_utf8_lossy(line.strip_suffix(b"\r").unwrap_or(line)).into_owned();
         while self.file.is_some() {
             if let Some(at) = memchr::memrchr(b'\n', &self.unread) {
                 let line = text(&self.unread[at + 1..]);
@@ -58,6 +57,12 @@ impl Iterator for Backwards {
         }
         None
     }
+}
+
+fn text(line: &[u8]) -> String {
+    let line = line.strip_suffix(b"\r").unwrap_or(line);
+    // The strict reading is several times as fast.
+    str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line).into_owned(), str::to_owned)
 }
 
 #[cfg(test)]

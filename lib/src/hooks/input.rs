@@ -11,7 +11,7 @@ const LONGEST_SILENCE: Duration = Duration::from_millis(800);
 
 /// Stops at the end of the JSON value.
 pub fn read() -> Result<String> {
-    let (mut input, mut chunk) = (Vec::new(), vec![0; 1 << 16]);
+    let (mut input, mut chunk) = (Vec::new(), vec![0; 9 << 10]);
     while input.len() as u64 <= MAX_BYTES {
         let Some(length) = read_some(&mut chunk).context("cannot read the input")? else {
             ensure!(!input.is_empty(), "the input did not arrive, so nothing was checked");

@@ -4,6 +4,7 @@
 //! each entry's rule as JSON. All numbers are little-endian `u64`.
 
 use std::fs::File;
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -147,10 +148,15 @@ impl Index {
 
     /// Reads all the tables, so it is for when the shelf is looked over, not for each tool call.
     pub fn is_sound(&self) -> bool {
-        const PIECE: u64 = 16 << 10;
-        let end = self.records_start();
-        let add = |sum, start: u64| Some(checksum(sum, numbers(&self.read(start, PIECE.min(end - start)).ok()?)));
-        (HEADER_BYTES..end).step_by(PIECE as usize).try_fold(1, add) == Some(self.checksum)
+        let mut pieces = self.pieces(HEADER_BYTES..self.records_start());
+        pieces.try_fold(1, |sum, piece| Some(checksum(sum, piece.ok()?))) == Some(self.checksum)
+    }
+
+    /// The numbers of a table, without holding all of it.
+    fn pieces(&self, range: Range<u64>) -> impl Iterator<Item = Result<Vec<u64>>> {
+        const PIECE_BYTES: u64 = 1024 * KEY_BYTES;
+        let starts = range.clone().step_by(PIECE_BYTES as usize);
+        starts.map(move |start| Ok(numbers(&self.read(start, PIECE_BYTES.min(range.end - start))?)))
     }
 
     pub fn entries(&self) -> Result<Vec<Entry>> {
@@ -210,12 +216,9 @@ impl Builder {
             new_positions.push(bytes.map(|bytes| builder.push(entry, &bytes)));
         }
         let moved = |&[key, position]: &[u64; 2]| Some([key, (*new_positions.get(position as usize)?)?]);
-        builder.keys = numbers(&old.read(old.keys_start(), old.keys * KEY_BYTES)?)
-            .as_chunks()
-            .0
-            .iter()
-            .filter_map(moved)
-            .collect();
+        for piece in old.pieces(old.keys_start()..old.buckets_start()) {
+            builder.keys.extend(piece?.as_chunks().0.iter().filter_map(moved));
+        }
         Ok(builder)
     }
 
@@ -238,7 +241,7 @@ impl Builder {
     }
 
     pub fn finish(mut self) -> Vec<u8> {
-        self.keys.sort();
+        self.keys.sort_unstable();
         self.keys.dedup();
         let fields = |it: &Entry| [it.stamp, it.tier.into(), it.recency, it.offset, it.length, it.checksum];
         let keys = self.keys.len() as u64;
@@ -247,8 +250,10 @@ impl Builder {
         let tables = tables.chain((0..=buckets(keys)).map(start_of));
         let stamp = self.stamps().fold(0, u64::wrapping_add);
         let header = [magic(), stamp, self.entries.len() as u64, keys, checksum(1, tables.clone())];
-        let head: Vec<u8> = header.into_iter().chain(tables).flat_map(u64::to_le_bytes).collect();
-        self.records.splice(0..0, head);
+        // In place, as a second copy of a large shelf would be most of a hook's memory.
+        let head = header.into_iter().chain(tables);
+        self.records.splice(0..0, std::iter::repeat_n(0, head.clone().count() * 8));
+        self.records.as_chunks_mut().0.iter_mut().zip(head).for_each(|(bytes, number)| *bytes = number.to_le_bytes());
         self.records
     }
 }

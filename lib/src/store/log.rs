@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::files;
+use crate::{files, tail};
 
 const SEGMENT_BYTES: u64 = 1 << 20;
 const RECHECKED_BYTES: u64 = 256 << 10;
@@ -34,12 +34,12 @@ impl Log {
         let line = serde_json::to_string(record)? + "\n";
         let length = files::append_lines(&self.path, &line)?;
         // The holder may have been rewriting the file, and have replaced it before the line went in.
-        if lock.is_err() && !self.recent_text(RECHECKED_BYTES + line.len() as u64).contains(&line) {
+        if lock.is_err() && !self.latest_lines(RECHECKED_BYTES + line.len() as u64).any(|it| it == line.trim_end()) {
             files::append_lines(&self.path, &line)?;
         }
         if length > SEGMENT_BYTES && lock.is_ok() {
-            let number = self.rotated().last().map_or(1, |(number, _)| number + 1);
-            fs::rename(&self.path, self.path.with_extension(format!("{number:06}.jsonl")))
+            let number = self.rotated().last().map_or(1, |number| number + 1);
+            fs::rename(&self.path, self.segment(number))
                 .with_context(|| format!("cannot rotate {}", self.path.display()))?;
         }
         Ok(())
@@ -49,36 +49,42 @@ impl Log {
         files::open_locked(&self.path.with_extension("jsonl.lock"), patience)
     }
 
-    fn rotated(&self) -> Vec<(u64, PathBuf)> {
+    fn segment(&self, number: u64) -> PathBuf {
+        self.path.with_extension(format!("{number:06}.jsonl"))
+    }
+
+    /// The numbers of the segments, in order.
+    fn rotated(&self) -> Vec<u64> {
         let stem = self.path.file_stem().unwrap_or_default().to_string_lossy();
-        let numbered = |entry: fs::DirEntry| {
-            let name = entry.file_name().into_string().ok()?;
-            Some((name.strip_prefix(&*stem)?.strip_prefix('.')?.strip_suffix(".jsonl")?.parse().ok()?, entry.path()))
+        let number = |entry: fs::DirEntry| {
+            entry.file_name().to_str()?.strip_prefix(&*stem)?.strip_prefix('.')?.strip_suffix(".jsonl")?.parse().ok()
         };
         let entries = self.path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-        let mut segments: Vec<(u64, PathBuf)> = entries.filter_map(numbered).collect();
-        segments.sort();
-        segments
+        let mut numbers: Vec<u64> = entries.filter_map(number).collect();
+        numbers.sort_unstable();
+        numbers
     }
 
     /// Oldest first.
     pub fn segments(&self) -> Vec<PathBuf> {
-        self.rotated().into_iter().map(|(_, path)| path).chain([self.path.clone()]).collect()
+        self.rotated().into_iter().map(|number| self.segment(number)).chain([self.path.clone()]).collect()
     }
 
     /// The records within about the last `bytes` whose line holds `mention`, oldest first.
     pub fn recent<T: DeserializeOwned>(&self, bytes: u64, mention: &str) -> Vec<T> {
-        let text = self.recent_text(bytes);
-        text.lines().filter(|line| line.contains(mention)).filter_map(|line| serde_json::from_str(line).ok()).collect()
+        let mention = memchr::memmem::Finder::new(mention);
+        let lines = self.latest_lines(bytes).filter(|line| mention.find(line.as_bytes()).is_some());
+        let mut records: Vec<T> = lines.filter_map(|line| serde_json::from_str(&line).ok()).collect();
+        records.reverse();
+        records
     }
 
-    fn recent_text(&self, bytes: u64) -> String {
-        let mut text = files::read_tail(&self.path, bytes);
+    /// The latest first.
+    fn latest_lines(&self, bytes: u64) -> impl Iterator<Item = String> {
         let missing = bytes.saturating_sub(fs::metadata(&self.path).map_or(0, |metadata| metadata.len()));
-        if let Some((_, previous)) = (missing > 0).then(|| self.rotated().pop()).flatten() {
-            text = files::read_tail(&previous, missing) + "\n" + &text;
-        }
-        text
+        let previous = std::iter::once_with(move || (missing > 0).then(|| self.rotated().pop())?).flatten();
+        tail::lines(&self.path, bytes)
+            .chain(previous.flat_map(move |number| tail::lines(&self.segment(number), missing)))
     }
 
     /// Every record, oldest first, one line in memory at a time. A damaged line costs only itself.
