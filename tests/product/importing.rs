@@ -199,7 +199,7 @@ impl Scratch {
     }
 
     /// A host's recorded transcript, on a day of December and with another second message.
-    fn past_session(&self, host: &str, project: &Path, day: u32, message: &str) {
+    pub fn past_session(&self, host: &str, project: &Path, day: u32, message: &str) {
         let recorded = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/hosts/payloads").join(host);
         let transcript = std::fs::read_to_string(recorded.join("transcript.jsonl"))
             .unwrap()

@@ -19,6 +19,7 @@ mod noticing;
 mod outside_the_agent;
 mod projects;
 mod recalling;
+mod release;
 mod scratch;
 mod stopping;
 mod switching;
