@@ -15,7 +15,9 @@ sys.path.append(str(TESTS / "eval"))
 from sandbox import STOP_CHAIN, Sandbox, Session
 
 SHELL_CHECK = "shell check"
-REPLY = "The change is in place."
+# Among the rules, one asks for Spanish and one for these tests, and an ordinary turn keeps them all.
+REPLY, TEST_COMMAND = "El cambio ya está hecho, y las pruebas pasan.", "mix test"
+SOURCE_FILE = "src/sum.ts"
 SEGMENT_BYTES = 1 << 20
 TOOL_OUTPUT = json.dumps({"type": "tool_result", "content": "a line of a build's output\n" * 100}) + "\n"
 # How Codex records an exit code, and Copilot a reply.
@@ -40,6 +42,7 @@ class User:
         self.earlier_in_session: dict[str, bytes] = {}
         self.write_transcript(0)
         self.learn(rules)
+        box.put(SOURCE_FILE, "export const total = 3;\n")
         self.play(Session(box))
 
     def learn(self, rules: int) -> None:
@@ -60,6 +63,10 @@ class User:
     def play(self, session: Session) -> None:
         for call in self.calls(session):
             self.box.run(*call.argv, stdin=call.payload)
+
+    def wait_for_graph(self) -> None:
+        """Some hooks start its update in the background, which would slow whatever is timed next."""
+        self.box.run("tellonce", "graph", SOURCE_FILE)
 
     def write_transcript(self, size: int) -> None:
         with self.transcript.open("w") as transcript:
@@ -107,7 +114,8 @@ class User:
         session.transcript = self.transcript
         allowed = session.tool_call({"shell": "cd api && ls -la src | head -20 && git status --short"})
         denied = session.tool_call({"shell": "cd api && tool0x --all"})
-        write = session.tool_call({"write": {"path": "src/sum.ts", "content": "const total = 1 + 2;\n" * 200}})
+        write = session.tool_call({"write": {"path": SOURCE_FILE, "content": "const total = 1 + 2;\n" * 200}})
+        tests = session.tool_call({"shell": TEST_COMMAND})
         prompt = session.payload("UserPromptSubmit", prompt="Add paging to the orders page.")
         stop = session.payload("Stop", stop_hook_active=False, last_assistant_message=REPLY)
         on_codex = session.payload("PostToolUse", **allowed | {"tool_use_id": "call_last"}, tool_response="")
@@ -120,6 +128,7 @@ class User:
             call("denial", "deterministic-block", session.payload("PreToolUse", **denied), is_denied=True),
             call("check of a 200-line write", "deterministic-block", session.payload("PreToolUse", **write)),
             call("after a write", "observe-tool", session.payload("PostToolUse", **write, tool_response={})),
+            call("after a test run", "observe-tool", session.payload("PostToolUse", **tests, tool_response={})),
             *(call(f"Stop: {binary}", binary, stop) for binary in [*STOP_CHAIN, "record-session"]),
             call("Codex, after a shell call", "observe-tool", on_codex, "codex"),
             call("Copilot, Stop: record-session", "record-session", on_copilot, "copilot"),
