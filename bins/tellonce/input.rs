@@ -6,6 +6,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use pico_args::Arguments;
 use tellonce_core::commands::{Usage, decode_text, operands};
 
+const MAX_BYTES: u64 = 256 << 20;
+
 /// Exactly as many operands as there are names.
 pub fn exactly<const N: usize>(args: Arguments, names: [&str; N]) -> Result<[String; N]> {
     operands(args)?.try_into().map_err(|given: Vec<String>| match given.get(N) {
@@ -25,11 +27,12 @@ pub fn text(args: Arguments, name: &str) -> Result<String> {
 pub fn file(path: &str) -> Result<String> {
     let mut bytes = Vec::new();
     let read = if path == "-" {
-        stdin().read_to_end(&mut bytes)
+        stdin().take(MAX_BYTES + 1).read_to_end(&mut bytes)
     } else {
-        std::fs::File::open(path).and_then(|mut it| it.read_to_end(&mut bytes))
+        std::fs::File::open(path).and_then(|it| it.take(MAX_BYTES + 1).read_to_end(&mut bytes))
     };
     read.with_context(|| format!("cannot read {path}"))?;
+    ensure!(bytes.len() as u64 <= MAX_BYTES, "{path} is larger than the limit of {} MB", MAX_BYTES >> 20);
     Ok(decode_text(&bytes))
 }
 

@@ -6,19 +6,32 @@ use std::sync::{LazyLock, OnceLock};
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
 use crate::table::{Section, Table};
-use crate::text::without_colours;
+use crate::text::{clip, one_line, without_colours};
 
 const SECRETS: Table = Table(include_str!("../data/secrets.txt"));
 pub const MARK: &str = "[REDACTED";
 
+/// A value in quotes, as a group. JSON, YAML or the shell may have escaped those. A variable or a mark is no value.
+const QUOTED: &str = concat!(
+    r#"(?:"((?:[^"\n$\[<{\\]|\\.)(?:[^"\n\\]|\\.)*)"|\\+"([^"\n$\[<{\\][^"\n]*?)\\+""#,
+    r"|'(?:\\'')?((?:[^'\n$\[<{\\]|\$[a-z]*\d)[^'\n]*)'|''([^'\s$\[<{,;)][^'\n]*)'')",
+);
 /// How the name of a variable that holds a secret ends.
 const TELLING_ENDINGS: [&str; 9] =
     ["token", "secret", "password", "passwd", "passphrase", "_pass", "_pwd", "_key", "apikey"];
 /// Hiding one secret can make the next one recognisable, as a mark has no blanks.
 const MAX_PASSES: usize = 4;
 
-static SHAPES: LazyLock<Vec<(Section, OnceLock<Regex>)>> =
-    LazyLock::new(|| SECRETS.sections().map(|shape| (shape, OnceLock::new())).collect());
+struct Shape {
+    section: Section,
+    hints: Vec<&'static str>,
+    regex: OnceLock<Regex>,
+}
+
+static SHAPES: LazyLock<Vec<Shape>> = LazyLock::new(|| {
+    let shape = |section: Section| Shape { section, hints: section.list("hints").collect(), regex: OnceLock::new() };
+    SECRETS.sections().map(shape).collect()
+});
 
 /// Redact first and shorten afterwards: a secret that is cut in two is no longer recognised.
 pub fn redact(text: &str) -> String {
@@ -34,6 +47,11 @@ pub fn redact(text: &str) -> String {
     text
 }
 
+/// At most `limit` characters of a text, for a message.
+pub fn excerpt(text: &str, limit: usize) -> String {
+    clip(&one_line(&redact(text)), limit)
+}
+
 /// By the name alone, which takes no regular expression.
 pub fn names_a_secret(variable: &str) -> bool {
     let lower = variable.to_ascii_lowercase();
@@ -43,30 +61,39 @@ pub fn names_a_secret(variable: &str) -> bool {
 /// `None` if there are none.
 fn without_secrets(text: &str) -> Option<String> {
     let lower = text.to_ascii_lowercase();
-    let is_hinted = |shape: Section| {
-        let has_any = |key| shape.list(key).any(|hint| lower.contains(hint));
-        has_any("hints") && (shape.value("needs").is_none() || has_any("needs"))
-    };
     let mut hidden = Cow::Borrowed(text);
-    for (shape, regex) in SHAPES.iter().filter(|(shape, _)| is_hinted(*shape)) {
+    for shape in SHAPES.iter().filter(|shape| shape.may_be_in(&lower)) {
+        if let Cow::Owned(bytes) = shape.hide_in(&hidden) {
+            hidden = Cow::Owned(String::from_utf8_lossy(&bytes).into_owned());
+        }
+    }
+    (hidden != text).then(|| hidden.into_owned())
+}
+
+impl Shape {
+    fn may_be_in(&self, lower: &str) -> bool {
+        self.hints.iter().any(|hint| lower.contains(hint))
+            && (self.section.value("needs").is_none() || self.section.list("needs").any(|need| lower.contains(need)))
+    }
+
+    fn hide_in<'a>(&self, text: &'a str) -> Cow<'a, [u8]> {
         let compile = || {
-            let pattern = shape.value("pattern").unwrap_or_default();
-            RegexBuilder::new(pattern).unicode(false).build().expect("the samples test every pattern")
+            let pattern = self.section.value("pattern").unwrap_or_default();
+            RegexBuilder::new(&pattern.replace("<QUOTED>", QUOTED))
+                .unicode(false)
+                .build()
+                .expect("the samples test every pattern")
         };
-        let shortest = shape.value("shortest").and_then(|length| length.parse().ok()).unwrap_or(0);
-        let mark = format!("{MARK}_{}]", shape.name);
-        let hide = |found: &Captures| {
+        let shortest = self.section.value("shortest").and_then(|length| length.parse().ok()).unwrap_or(0);
+        let mark = format!("{MARK}_{}]", self.section.name);
+        self.regex.get_or_init(compile).replace_all(text.as_bytes(), |found: &Captures| {
             let all = found.get_match();
             let secret = found.iter().skip(1).flatten().next().unwrap_or(all);
             let (before, after) = (secret.start() - all.start(), secret.end() - all.start());
             let shown = if secret.len() < shortest { secret.as_bytes() } else { mark.as_bytes() };
             [&all.as_bytes()[..before], shown, &all.as_bytes()[after..]].concat()
-        };
-        if let Cow::Owned(bytes) = regex.get_or_init(compile).replace_all(hidden.as_bytes(), hide) {
-            hidden = Cow::Owned(String::from_utf8_lossy(&bytes).into_owned());
-        }
+        })
     }
-    (hidden != text).then(|| hidden.into_owned())
 }
 
 /// A tag that is never closed hides the rest.
@@ -111,6 +138,13 @@ mod tests {
                 assert_eq!(redact(&redacted), redacted);
             }
         }
+    }
+
+    #[test]
+    fn an_ordinary_command_compiles_no_pattern() {
+        let lines =
+            ["pwd", "curl -s https://example.com/v1/a", "rg token src", "git commit -m 'fix: key order in 2 files'"];
+        assert_eq!(lines.map(|line| SHAPES.iter().any(|shape| shape.may_be_in(line))), [false; 4]);
     }
 
     #[test]

@@ -101,6 +101,24 @@ fn wait_until(is_done: impl Fn() -> bool) {
 }
 
 #[test]
+fn no_shape_of_secret_is_in_a_request() {
+    let court = Court::new(VAGUE);
+    let secrets = crate::secrets::secrets();
+    court.scratch.ok("tellonce", &["rule", "add", &format!("{CONCRETE} {}", secrets[0])]);
+    court.cli_finds(0.1);
+    let (session, all) = (court.scratch.session(), secrets.join("\n"));
+    session.prompt(&format!("Add the zebra endpoint with {all}"));
+    for secret in &secrets {
+        session.ran(&format!("deploy '{}'", secret.replace('\'', r"'\''")), true);
+    }
+    session.stop_at("shadow-judge", &format!("{REPLY} {all}"), false);
+    court.settle();
+    let sent = court.calls().concat();
+    assert_has(&sent, &["zebra endpoint", "ran: deploy", REPLY, "[REDACTED_AWS_KEY]"]);
+    crate::secrets::assert_no_secret("a request", sent.as_bytes());
+}
+
+#[test]
 fn a_redacted_turn_is_judged_once_and_its_finding_reaches_the_next_turn_once() {
     for (host, hooks_off) in [("claude", "--safe-mode"), ("copilot", "--trust-folder"), ("codex", "--disable hooks")] {
         let court = Court::new(VAGUE);

@@ -1,6 +1,7 @@
 //! Tests of the built binaries, as a host and a user would run them. One test crate, as each costs a link.
 
 mod chatting;
+mod cloned;
 mod commands;
 mod dashboard;
 mod enforcing;
@@ -13,6 +14,8 @@ mod importing_python;
 #[cfg(target_os = "linux")]
 mod judging;
 mod learning;
+#[cfg(target_os = "linux")]
+mod limits;
 mod memory;
 mod ninety_days;
 mod noticing;
@@ -21,6 +24,7 @@ mod projects;
 mod recalling;
 mod release;
 mod scratch;
+mod secrets;
 mod stopping;
 mod switching;
 mod syncing;

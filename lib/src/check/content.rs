@@ -1,6 +1,7 @@
 //! The `content` check: what a change adds to a file.
 
 use std::cell::LazyCell;
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
@@ -66,16 +67,20 @@ impl ContentCheck {
             }
         });
         let hunks = LazyCell::new(|| hunks(revision));
-        let mut old: Option<(&TextTest, Vec<Range<usize>>)> = None;
+        let mut old: Option<(&TextTest, VecDeque<Range<usize>>)> = None;
         self.demands().forbidden(Text::plain(&revision.after, false), |test, range| {
             if !after(range) {
                 return false;
             }
-            let Some((was, _)) = hunks.iter().find(|(_, is)| touches(is, range)) else { return false };
+            let next = hunks.get(hunks.partition_point(|(_, is)| is.end <= range.start));
+            let Some((was, _)) = next.filter(|(_, is)| touches(is, range)) else { return false };
             if old.as_ref().is_none_or(|(of, _)| *of != test) {
                 let mut found = test.find(Text::plain(&revision.before, false)).unwrap_or_default();
-                found.retain(|range| before(range) && hunks.iter().any(|(was, _)| touches(was, range)));
-                old = self.forbid.iter().find(|own| *own == test).map(|own| (own, found));
+                let hunk_from = |at| hunks.get(hunks.partition_point(|(was, _)| was.end <= at));
+                found.retain(|range| {
+                    before(range) && hunk_from(range.start).is_some_and(|(was, _)| touches(was, range))
+                });
+                old = self.forbid.iter().find(|own| *own == test).map(|own| (own, found.into()));
             }
             // Each match that was there excuses one: on a line that is reworded, or one that only moves.
             let Some((_, unclaimed)) = &mut old else { return true };
@@ -83,7 +88,7 @@ impl ContentCheck {
             let is_same = |old: &Range<usize>| {
                 touches(was, old) || line(&revision.before, old.start) == line(&revision.after, range.start)
             };
-            unclaimed.iter().position(is_same).map(|at| unclaimed.remove(at)).is_none()
+            unclaimed.iter().position(is_same).and_then(|at| unclaimed.remove(at)).is_none()
         })
     }
 
@@ -122,7 +127,7 @@ impl Judge for ContentCheck {
         if !globs::in_scope(&self.files, path, scene) || globs::any_match(&self.except_files, path, false, scene) {
             return None;
         }
-        let revision = moment.revision()?;
+        let revision = &*moment.revision()?;
         let is_test_file = self.tests.is_some() && regions::is_test_file(path, scene);
         let applies = self.demands().apply_to(Text::plain(&revision.after, false));
         if let Some(found) = applies.then(|| self.added(path, revision, is_test_file)).flatten() {

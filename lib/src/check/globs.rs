@@ -4,8 +4,7 @@ use std::path::Path;
 
 use super::Fault;
 use crate::action::world::{Scene, with_slashes};
-use crate::platform;
-use crate::wildcard;
+use crate::{platform, redact, wildcard};
 
 pub fn any_match(globs: &[String], path: &Path, is_folder: bool, scene: &Scene) -> bool {
     globs.iter().any(|glob| matches(glob, path, is_folder, scene))
@@ -29,7 +28,7 @@ pub fn any_below(globs: &[String], folder: &Path, scene: &Scene) -> bool {
 pub fn validate(lists: &[&[String]]) -> Result<(), Fault> {
     let fault = |glob: &String| {
         let reason = if glob.trim().is_empty() { Some("it is empty".to_owned()) } else { wildcard::fault(glob) };
-        reason.map(|reason| Fault::new(glob, format!("`{glob}` is not a valid glob: {reason}")))
+        reason.map(|reason| Fault::new(glob, format!("`{}` is not a valid glob: {reason}", redact::excerpt(glob, 80))))
     };
     lists.iter().copied().flatten().find_map(fault).map_or(Ok(()), Err)
 }

@@ -22,8 +22,9 @@ mod text;
 #[cfg(test)]
 mod tests;
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -150,7 +151,9 @@ pub struct Moment<'a> {
     pub history: &'a History,
     pub step: &'a Step,
     earlier: &'a [Step],
-    revision: OnceCell<Option<Revision>>,
+    revision: OnceCell<Option<Rc<Revision>>>,
+    /// The bytes of revisions that the moments of this call may still keep.
+    room: Rc<Cell<usize>>,
 }
 
 /// Why a fingerprint is refused. `about` is the text at fault, by which its line is found.
@@ -168,14 +171,29 @@ impl Fault {
 
 impl<'a> Moment<'a> {
     pub fn all(steps: &'a [Step], scene: &'a Scene, history: &'a History) -> Vec<Self> {
-        let moment = |(at, step)| Moment { scene, history, step, earlier: &steps[..at], revision: OnceCell::new() };
+        let room = Rc::new(Cell::new(32 << 20));
+        let moment = |(at, step)| Moment {
+            scene,
+            history,
+            step,
+            earlier: &steps[..at],
+            revision: OnceCell::new(),
+            room: room.clone(),
+        };
         steps.iter().enumerate().map(moment).collect()
     }
 
-    /// Reads the changed file once, however many checks ask.
-    fn revision(&self) -> Option<&Revision> {
+    /// Reads the changed file once, however many checks ask, as long as there is room to keep it.
+    fn revision(&self) -> Option<Rc<Revision>> {
         let Action::Change(change) = &self.step.action else { return None };
-        self.revision.get_or_init(|| change.revision(self.scene.world)).as_ref()
+        if let Some(kept) = self.revision.get() {
+            return kept.clone();
+        }
+        let revision = change.revision(self.scene.world).map(Rc::new);
+        let bytes = revision.as_ref().map_or(0, |it| it.before.len() + it.after.len());
+        let Some(left) = self.room.get().checked_sub(bytes) else { return revision };
+        self.room.set(left);
+        self.revision.get_or_init(|| revision).clone()
     }
 }
 

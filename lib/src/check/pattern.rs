@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::{ANY_PROGRAM, Fault, program_key};
 use crate::action::Invocation;
 use crate::shell::{Arguments, Flag, Operand, tools};
-use crate::wildcard;
+use crate::{redact, wildcard};
 
 const ANYWHERE: &str = "...";
 
@@ -108,7 +108,7 @@ pub fn validate(lists: &[&[String]]) -> Result<(), Fault> {
             words().find_map(|word| wildcard::fault(word)).map(|fault| format!("has a bad wildcard: {fault}"))
         };
         if let Some(reason) = reason {
-            return Err(Fault::new(text, format!("the pattern `{text}` {reason}")));
+            return Err(Fault::new(text, format!("the pattern `{}` {reason}", redact::excerpt(text, 80))));
         }
     }
     Ok(())

@@ -101,8 +101,14 @@ impl Demands<'_> {
     pub fn forbidden(&self, text: Text, mut counts: impl FnMut(&TextTest, &Range<usize>) -> bool) -> Option<String> {
         self.forbid.iter().find_map(|test| {
             let mut found = test.find(text)?;
+            // Once a line, as a minified file has all its matches on one.
+            let mut last = (0..0, false);
             found.retain(|range| {
-                !self.except.iter().any(|except| except.holds(text.part(text.line_around(range.start))))
+                if !self.except.is_empty() && !last.0.contains(&range.start) {
+                    let line = text.line_around(range.start);
+                    last = (line.clone(), self.except.iter().any(|except| except.holds(text.part(line.clone()))));
+                }
+                !last.1
             });
             found.retain(|range| counts(test, range));
             test.accepts(found.len()).then(|| match found.first() {
@@ -185,14 +191,18 @@ impl TextTest {
         let text = whole.part(window.clone());
         let mut found = self.find_anywhere(text)?;
         // Markup and punctuation around a phrase do not move it from the start or the end.
-        let is_filler = |part: &str| part.chars().all(|c| c.is_whitespace() || (text.is_prose && "#*_>-`".contains(c)));
+        let is_filler = |c: char| c.is_whitespace() || (text.is_prose && "#*_>-`".contains(c));
         match self.at {
-            Some(Position::Start) => found.retain(|range| is_filler(&text.raw[..range.start])),
+            Some(Position::Start) => {
+                let start = text.raw.len() - text.raw.trim_start_matches(is_filler).len();
+                found.retain(|range| range.start <= start)
+            }
             Some(Position::End) => {
-                found.retain(|range| is_filler(text.raw[range.end..].trim_start_matches(['.', '!', '?', '。'])))
+                let end = text.raw.trim_end_matches(is_filler).trim_end_matches(['.', '!', '?', '。']).len();
+                found.retain(|range| range.end >= end)
             }
             Some(Position::LineStart) => {
-                found.retain(|range| is_filler(&text.raw[text.line_around(range.start).start..range.start]))
+                found.retain(|range| text.raw[..range.start].chars().rev().take_while(|c| *c != '\n').all(is_filler))
             }
             _ => {}
         }

@@ -14,6 +14,7 @@ use crate::text::{clip, count, one_line};
 pub fn sync(env: &Environment, remote: Option<&str>, project_name: Option<&str>) -> Result<Report> {
     let is_name = |name: &str| name.contains(char::is_alphanumeric);
     ensure!(project_name.is_none_or(is_name), Usage("the name after --as needs a letter or a digit".into()));
+    ensure!(project_name.is_none_or(|name| redact(name) == name), "the name after --as holds what looks like a secret");
     let url = remote.map(|remote| url_of(env, remote)).transpose()?;
     let book = Rulebook::open_to_change(env)?;
     let summary = crate::sync::sync(&book, url.as_deref(), project_name)?

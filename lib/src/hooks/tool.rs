@@ -10,6 +10,7 @@ use crate::check::history::Deed;
 use crate::host::{EventKind, Tool};
 use crate::memory::journal::Fact;
 use crate::memory::reader::Reader;
+use crate::redact::redact;
 use crate::store::calls::{self, fit_to_store};
 use crate::store::rule_file::is_rule_file;
 use crate::store::trail::Mark;
@@ -62,7 +63,8 @@ fn deed(step: &Step, line_succeeded: bool) -> Option<Deed> {
     match Deed::of(step)? {
         Deed::Ran(_) if !line_succeeded && step.decides_exit => None,
         Deed::Ran(run) => Some(Deed::Ran(fit_to_store(&run))),
-        other => Some(other),
+        Deed::Edited(path) => Some(Deed::Edited(redact(&path.to_string_lossy()).into())),
+        Deed::Turn => Some(Deed::Turn),
     }
 }
 

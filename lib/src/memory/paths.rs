@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::text;
+use crate::{text, wildcard};
 
 const WILDCARDS: [char; 3] = ['*', '?', '{'];
 
@@ -35,8 +35,7 @@ pub(super) fn terms_above(path: &str) -> Vec<String> {
 
 pub fn covers(pattern: &str, path: &str) -> bool {
     let is_inside = path.strip_prefix(pattern).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-    let as_glob = || globset::Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(path));
-    is_inside || (pattern.contains(WILDCARDS) && as_glob())
+    is_inside || (pattern.contains(WILDCARDS) && wildcard::matches(pattern, path))
 }
 
 pub fn overlap(some: &[String], others: &[String]) -> bool {

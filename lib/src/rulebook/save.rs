@@ -143,6 +143,7 @@ impl Rulebook {
         stem: &str,
         document: Document,
     ) -> Result<Rule> {
+        rule_file::ensure_room(self.shelf(shelf))?;
         let path = self.shelf(shelf).free_path(stem, |path| transaction.read(path).is_ok_and(|text| text.is_some()));
         transaction.write(&path, document.to_string())?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();

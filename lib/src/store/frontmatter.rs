@@ -21,11 +21,12 @@ impl Document {
         let is_fence = |line: &&str| line.trim_end() == "---";
         let mut document = Self::default();
         if lines.next_if(is_fence).is_some() {
-            // Without a closing fence, the first blank line ends it.
-            let is_closed = lines.clone().any(|line| is_fence(&line));
-            // YAML lets all the keys be indented alike.
+            // YAML lets all the keys be indented alike, and then the fence may be too.
             let first = lines.peek().copied().unwrap_or_default();
             let indent = &first[..first.len() - first.trim_start_matches([' ', '\t']).len()];
+            let is_fence = |line: &&str| is_fence(&line.strip_prefix(indent).unwrap_or(line));
+            // Without a closing fence, the first blank line ends it.
+            let is_closed = lines.clone().any(|line| is_fence(&line));
             while let Some(line) = lines.next_if(|line| !is_fence(line) && (is_closed || !line.trim().is_empty())) {
                 let line = format!("{}\n", line.strip_prefix(indent).unwrap_or(line).trim_end_matches('\n'));
                 match (key_of(&line), document.blocks.last_mut()) {
@@ -75,8 +76,7 @@ impl Document {
     /// A text. Unless it is quoted it is taken as it stands, so `: ` and ` #` are ordinary characters.
     pub fn text(&self, key: &str) -> Option<String> {
         let raw = self.raw(key)?;
-        let as_yaml =
-            || yaml::parse::<BTreeMap<String, String>>(&format!("key: {}", raw.trim_start())).ok()?.remove("key");
+        let as_yaml = || yaml::text(raw.trim_start());
         let as_written =
             || raw.lines().map(str::trim).filter(|line| !line.starts_with("# ")).collect::<Vec<_>>().join(" ");
         let value =

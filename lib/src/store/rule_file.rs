@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use super::Document;
+use super::shelf::Shelf;
 use crate::check::{Fingerprint, gate};
 use crate::import::origin::Origin;
 use crate::notice::{Confidence, Domain};
@@ -15,6 +16,7 @@ use crate::{files, redact, text, yaml};
 
 pub const MAX_FILE_BYTES: u64 = 256 << 10;
 pub const MAX_DESCRIPTION: usize = 600;
+const MAX_FILES: usize = 10_000;
 pub const ARCHIVED: &str = "_archived_";
 pub const SIDE_FILES: [&str; 2] = ["fingerprints.yaml", "fingerprints.user.yaml"];
 
@@ -28,6 +30,16 @@ pub struct Loaded {
 pub fn is_rule_file(name: &str) -> bool {
     let lower = name.to_lowercase();
     lower.ends_with(".md") && !name.starts_with('.') && !lower.starts_with("memory") && lower != "readme.md"
+}
+
+/// Only what is added is refused: a folder that has more files is still read whole.
+pub fn ensure_room(shelf: &Shelf) -> Result<()> {
+    ensure!(
+        shelf.size()? < MAX_FILES,
+        "{} is at its limit of {MAX_FILES} rule files; delete some, such as those that start with `{ARCHIVED}`",
+        shelf.folder.display()
+    );
+    Ok(())
 }
 
 pub fn load(path: &Path, shelf: ShelfKind, side: &SideFingerprints) -> Result<Loaded> {
@@ -88,7 +100,9 @@ pub fn read(document: Document, file: &str, shelf: ShelfKind, side: &SideFingerp
         origin: Origin::read(&document),
         atomic_id,
     };
-    Ok(Loaded { problem: problem.filter(|_| status == Status::Active), rule, document })
+    // It may quote the file, with its escapes resolved.
+    let problem = problem.filter(|_| status == Status::Active).map(|it| text::one_line(&redact::redact(&it)));
+    Ok(Loaded { problem, rule, document })
 }
 
 fn is_id(word: &str) -> bool {

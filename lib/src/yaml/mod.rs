@@ -3,6 +3,7 @@
 mod bounds;
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
@@ -19,6 +20,14 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
         let retyped = spaced.contains('\u{a0}').then(|| parse(&spaced.replace('\u{a0}', " ")).ok());
         retyped.flatten().ok_or_else(|| with_likely_cause(error, text))
     })
+}
+
+/// A value that opens with a quote, `>` or `|`. On one line it can only be a text, however many brackets it has.
+pub fn text(value: &str) -> Option<String> {
+    let source = format!("key: {value}");
+    let is_one_line = !value.trim_end().contains(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}']);
+    let alone = is_one_line.then(|| serde_yaml::from_str(&source).ok()).flatten();
+    alone.or_else(|| parse::<BTreeMap<String, String>>(&source).ok())?.remove("key")
 }
 
 fn ensure_bounded(text: &str) -> Result<()> {

@@ -17,6 +17,7 @@ use crate::memory::exchange::{self, Incoming};
 use crate::memory::note::{Importance, Kind, Note};
 use crate::memory::save::Operation;
 use crate::memory::{database, paths};
+use crate::redact::redact;
 use crate::rulebook::Rulebook;
 use crate::text::count;
 
@@ -60,7 +61,7 @@ pub fn save(env: &Environment, new: NewNote) -> Result<Report> {
         let key = project_key(notebook, book, new.project.as_deref())?;
         let root = &book.project.root;
         // As it was typed in a subfolder, if that is where it is.
-        let from_root = |pattern: &String| {
+        let from_root = |pattern: &str| {
             let typed = crate::action::absolute(env.working_dir(), pattern.trim());
             let is_there = |base: &Path| base.join(paths::fixed_part(pattern.trim())).exists();
             let is_local = typed.starts_with(root) && (is_there(env.working_dir()) || !is_there(root));
@@ -71,7 +72,12 @@ pub fn save(env: &Environment, new: NewNote) -> Result<Report> {
             importance: importance.unwrap_or_default(),
             confidence: new.confidence.unwrap_or(1.0),
             tags: new.tags.unwrap_or_default(),
-            affects: new.affects.iter().flatten().filter(|it| !it.trim().is_empty()).map(from_root).collect(),
+            // Redacted first, as tidying a path turns a URL's `//` into `/`.
+            affects: redact(&new.affects.unwrap_or_default().join("\n"))
+                .lines()
+                .filter(|it| !it.trim().is_empty())
+                .map(from_root)
+                .collect(),
             topic_key: new.topic_key,
             change_name: new.change,
             rationale: new.rationale,
