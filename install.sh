@@ -1,10 +1,11 @@
 #!/bin/sh
-# Build tellonce, then hand over to `tellonce install`, which does the installing.
+# Build tellonce, or take the binaries of a release archive, then hand over to `tellonce install`.
 set -eu
 
 usage() {
     cat <<'END'
-Build tellonce and register it with Claude Code, Copilot CLI and Codex.
+Install tellonce and register it with Claude Code, Copilot CLI and Codex.
+In a checkout it builds first; in a release archive it takes the binaries in bin/.
 
 Usage: ./install.sh [--mode MODE] [--host HOST]... [--bin-dir DIR] [--dry-run]
 
@@ -48,12 +49,18 @@ case $previous in
 esac
 if has claude || has copilot || has codex; then demo=no; fi
 
-if [ -z "$bin_dir" ]; then
-    has cargo || fail "building needs cargo. Install Rust (https://rustup.rs), or pass --bin-dir DIR with built binaries."
-    checkout=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
+case $0 in
+*/*) here=$(CDPATH='' cd -- "${0%/*}/" && pwd) ;;
+*) here=$PWD ;;
+esac
+if [ -z "$bin_dir" ] && [ ! -f "$here/Cargo.toml" ]; then
+    bin_dir=$here/bin
+    [ -x "$bin_dir/tellonce" ] || fail "there is neither bin/tellonce nor Cargo.toml in $here. Unpack the whole archive."
+elif [ -z "$bin_dir" ]; then
+    has cargo || fail "building needs cargo. Install Rust (https://rustup.rs), or use a release archive."
     # Named outright, so that a cargo setting cannot put the binaries where we do not look.
-    target=${CARGO_TARGET_DIR:-$checkout/target}
-    cargo build --release --locked --manifest-path "$checkout/Cargo.toml" --target-dir "$target"
+    target=${CARGO_TARGET_DIR:-$here/target}
+    cargo build --release --locked --manifest-path "$here/Cargo.toml" --target-dir "$target"
     bin_dir=$target/release
 fi
 [ -x "$bin_dir/tellonce" ] || fail "there is no tellonce binary in $bin_dir. Leave out --bin-dir to build one."

@@ -1,4 +1,4 @@
-//! Indexes each language's phrases, for `notice/phrases`.
+//! Indexes each language's phrases, for `notice/phrases`, and finds the files that the installer embeds.
 
 #[path = "src/ideographs.rs"]
 mod ideographs;
@@ -19,6 +19,10 @@ const CUES: Table = Table(include_str!("data/notice/cues.txt"));
 const SUBJECTS: Table = Table(include_str!("data/notice/subjects.txt"));
 
 fn main() -> std::io::Result<()> {
+    // A package can hold nothing from outside its folder, so `hooks` is a link, which packaging turns into a copy.
+    // Git on Windows checks a link out as a plain file.
+    println!("cargo::rustc-env=HOOKS_FOLDER={}", if PathBuf::from("hooks").is_dir() { "hooks" } else { "../hooks" });
+
     let folder = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
     let mut indexes = Vec::new();
     for language in GRAMMAR.sections().map(|section| section.name) {

@@ -429,7 +429,6 @@ fn the_script_builds_into_cargos_target_folder() {
     let mut machine = Machine::new(&["claude"]);
     assert!(failed(machine.install_script(&[])).contains("needs cargo"));
     machine.script("path/cargo", "echo cargo \"$@\"");
-    machine.script("path/dirname", "echo \"${2%/*}\"");
     machine.script("elsewhere/release/tellonce", "echo tellonce \"$@\"");
     machine.variables.push(("CARGO_TARGET_DIR", "elsewhere".into()));
     let said = succeeded(machine.install_script(&["--mode", "enforce"]));

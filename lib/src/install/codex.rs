@@ -6,10 +6,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use toml_edit::{DocumentMut, Item, Table, TableLike};
+use toml_edit::{DocumentMut, Item, Table, TableLike, value};
 
 use super::layout::{Layout, STORE_VARIABLE};
 use super::plan::{Operation, Plan};
+use super::plugin::{MARKETPLACE_PLUGIN, replacement_note};
 use super::settings_file::SettingsFile;
 use super::{codex_hooks, templates};
 use crate::host::Host;
@@ -33,7 +34,15 @@ pub fn register(layout: &Layout) -> Result<Plan> {
         );
     }
     let server = templates::codex_server(layout)?;
-    read(layout, CONFIG_FILE)?.edit_toml(&mut plan, |config| put_server(config, &server))?;
+    let file = read(layout, CONFIG_FILE)?;
+    let replaces_plugin = has_marketplace_plugin(&file.toml()?);
+    plan.notes.extend(replaces_plugin.then(|| replacement_note(Host::Codex)));
+    file.edit_toml(&mut plan, |config| {
+        if replaces_plugin {
+            config["plugins"][MARKETPLACE_PLUGIN]["enabled"] = value(false);
+        }
+        put_server(config, &server)
+    })?;
 
     let skill = skill_path(layout);
     if skill.symlink_metadata().is_err() || is_our_skill(&skill) {
@@ -68,6 +77,11 @@ pub fn unregister(layout: &Layout) -> Result<Plan> {
 
 pub fn is_registered(layout: &Layout) -> Result<bool> {
     Ok(codex_hooks::are_present(&read(layout, HOOKS_FILE)?.json()?))
+}
+
+pub fn has_marketplace_plugin(config: &DocumentMut) -> bool {
+    let plugin = config.get("plugins").and_then(|plugins| plugins.get(MARKETPLACE_PLUGIN)?.as_table_like());
+    plugin.is_some_and(|plugin| plugin.get("enabled").and_then(Item::as_bool) != Some(false))
 }
 
 fn read(layout: &Layout, name: &str) -> Result<SettingsFile> {

@@ -17,6 +17,8 @@ const PLUGINS: &str = "enabledPlugins";
 /// Not plain `tellonce`: that is the Python tool's marketplace, whose entries are not ours to change.
 const MARKETPLACE: &str = "tellonce-local";
 const PLUGIN: &str = "tellonce@tellonce-local";
+/// The plugin as a host takes it from the repository. Ours replaces it, or each hook would run twice.
+pub const MARKETPLACE_PLUGIN: &str = "tellonce@tellonce-rs";
 const PYTHON_PLUGIN: &str = "tellonce@tellonce";
 
 pub fn write_folder(layout: &Layout) -> Result<Plan> {
@@ -59,12 +61,21 @@ pub fn register(layout: &Layout, host: Host) -> Result<Plan> {
     if host == Host::Claude && current[MARKETPLACES][MARKETPLACE]["source"] != source {
         remove_claude_records(layout, &mut plan)?;
     }
+    let replaces_plugin = current[PLUGINS][MARKETPLACE_PLUGIN] == true;
+    plan.notes.extend(replaces_plugin.then(|| replacement_note(host)));
     file.edit_json(&mut plan, |settings| {
+        if replaces_plugin {
+            section(settings, PLUGINS)?.insert(MARKETPLACE_PLUGIN.into(), false.into());
+        }
         section(section(settings, MARKETPLACES)?, MARKETPLACE)?.insert("source".into(), source);
         section(settings, PLUGINS)?.insert(PLUGIN.into(), true.into());
         Ok(())
     })?;
     Ok(plan)
+}
+
+pub fn replacement_note(host: Host) -> String {
+    format!("The plugin {MARKETPLACE_PLUGIN} is switched off in {host}, as this registration does all that it did.")
 }
 
 pub fn unregister(layout: &Layout, host: Host) -> Result<Plan> {

@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use toml_edit::{DocumentMut, InlineTable, Table, value};
 
+use super::binaries::HOOKS;
 use super::hook_command;
 use super::layout::{Layout, STORE_VARIABLE, as_text};
 use crate::host::Host;
@@ -11,12 +12,12 @@ use crate::platform::Platform;
 
 macro_rules! template {
     ($path:literal) => {
-        include_str!(concat!("../../../hooks/", $path))
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", env!("HOOKS_FOLDER"), "/", $path))
     };
 }
 
 pub const SKILL: &str = template!("skills/tellonce/SKILL.md");
-pub const MARKETPLACE: &str = template!("plugin/marketplace.json");
+pub const MARKETPLACE: &str = template!("local-marketplace.json");
 const CODEX_SERVER: &str = template!("mcp/codex.toml");
 
 /// One host's part of the plugin.
@@ -32,13 +33,13 @@ pub const PLUGIN_PARTS: [PluginPart; 2] = [
     PluginPart {
         host: Host::Claude,
         manifest_path: ".claude-plugin/plugin.json",
-        manifest: template!("plugin/claude.json"),
+        manifest: template!(".claude-plugin/plugin.json"),
         servers: template!("mcp/claude.json"),
     },
     PluginPart {
         host: Host::Copilot,
         manifest_path: ".github/plugin/plugin.json",
-        manifest: template!("plugin/copilot.json"),
+        manifest: template!(".github/plugin/plugin.json"),
         servers: template!("mcp/copilot.json"),
     },
 ];
@@ -46,7 +47,7 @@ pub const PLUGIN_PARTS: [PluginPart; 2] = [
 impl PluginPart {
     pub fn manifest(&self) -> Result<Value> {
         let mut manifest: Value = serde_json::from_str(self.manifest)?;
-        manifest["version"] = env!("CARGO_PKG_VERSION").into();
+        manifest["hooks"] = format!("./hooks/{}.json", self.host.name()).into();
         Ok(manifest)
     }
 
@@ -79,7 +80,8 @@ pub fn hooks(layout: &Layout, host: Host) -> Result<Value> {
     })?;
     for groups in hooks["hooks"].as_object_mut().into_iter().flat_map(|events| events.values_mut()) {
         for handler in groups[0]["hooks"].as_array_mut().into_iter().flatten() {
-            let binary = handler["command"].as_str().context("a hook template names no binary")?;
+            let launch = handler["command"].as_str().unwrap_or_default();
+            let binary = HOOKS.iter().find(|name| launch.contains(*name)).context("a hook template names no binary")?;
             let (binary, store) = (layout.binary(binary), layout.moved_store()?);
             handler["command"] = hook_command::write(Platform::CURRENT, host, as_text(&binary)?, store)?.into();
         }
