@@ -1,6 +1,6 @@
-//! `tellonce install` and `tellonce uninstall`.
+//! `tellonce install`, `doctor` and `uninstall`.
 
-use tellonce_core::commands::setup;
+use tellonce_core::commands::{doctor, setup};
 use tellonce_core::install::InstallOptions;
 
 use crate::Command;
@@ -23,6 +23,7 @@ Usage: tellonce install [--mode MODE] [--host HOST]... [--bin-dir DIR] [--dry-ru
 
 The binaries go to ~/.tellonce/bin (TELLONCE_HOME moves that), with links in ~/.local/bin.
 A settings file is backed up to ~/.tellonce/backups before it is edited. Running this again is safe.
+`tellonce doctor` then shows that it works.
 ",
         run: |mut args, env| {
             let options = InstallOptions {
@@ -32,6 +33,26 @@ A settings file is backed up to ~/.tellonce/backups before it is edited. Running
                 bin_dir: args.opt_value_from_str("--bin-dir")?,
             };
             exactly(args, []).and_then(|[]| setup::install(env, &options))
+        },
+    },
+    Command {
+        name: "doctor",
+        help: "\
+Show that each host is wired, and name each problem with its remedy.
+
+Usage: tellonce doctor [--fix] [--json]
+
+  --fix   Mend missing and outdated binaries, links and registrations, and hooks that are registered twice.
+          It grants no trust, and edits no rule, no setting of tellonce's and no file of a project.
+  --json  Print the report as JSON.
+
+It plays a correction and a violation through each host's registered commands, in a scratch store, and asks Codex
+whether it trusts the hooks. It also reads your settings, this project's and the global rule files, and the week's
+hook errors. Exits with 1 on a problem, and with 0 if there are only warnings.
+",
+        run: |mut args, env| {
+            let fix = args.contains("--fix");
+            exactly(args, []).and_then(|[]| doctor::doctor(env, fix))
         },
     },
     Command {

@@ -99,6 +99,15 @@ pub fn in_own_group(command: &mut std::process::Command) {
     }
 }
 
+/// Ends a child with its group, as a CLI is often a script that starts the real program. The child must not have been
+/// reaped, so that the id is still its own.
+pub fn end_group(child: &mut std::process::Child) {
+    #[cfg(unix)]
+    let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
+    let _ = child.kill();
+    let _ = child.wait();
+}
+
 #[cfg(test)]
 mod tests {
     use super::Platform::{Unix, Windows};

@@ -9,12 +9,8 @@ use serde_json::json;
 use super::Report;
 use crate::files;
 use crate::host::Host;
-use crate::host::rehearsal::{self, Cue};
+use crate::host::rehearsal::{self, ALTERNATIVE, CORRECTION, Cue, VIOLATION};
 use crate::platform::Platform;
-
-const CORRECTION: &str = "use uv, not pip";
-const VIOLATION: &str = "cd api && python -m pip install httpx";
-const ALTERNATIVE: &str = "uv pip install httpx";
 
 pub fn demo() -> Result<Report> {
     let binaries = std::env::current_exe().and_then(std::fs::canonicalize).context("cannot find the running binary")?;

@@ -4,6 +4,7 @@ pub mod audit;
 pub mod check;
 pub mod dashboard;
 pub mod demo;
+pub mod doctor;
 pub mod export;
 mod git_changes;
 pub mod graph;

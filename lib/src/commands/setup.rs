@@ -17,13 +17,19 @@ pub fn uninstall(env: &Environment, hosts: &[Host], dry_run: bool) -> Result<Rep
     present(&install::uninstall(env, hosts, dry_run)?, "Nothing of ours is left in")
 }
 
-fn present(done: &install::Report, hosts_heading: &str) -> Result<Report> {
-    let mut lines: Vec<String> =
-        done.dry_run.then(|| "Dry run. A real one would do and say this:".to_owned()).into_iter().collect();
+pub(super) fn change_lines(done: &install::Report) -> Vec<String> {
+    let mut lines = Vec::new();
     for change in &done.changes {
         lines.push(format!("  {:<6} {}", change.action.verb(), change.path.display()));
         lines.extend(change.backup.iter().map(|backup| format!("         backup: {}", backup.display())));
     }
+    lines
+}
+
+fn present(done: &install::Report, hosts_heading: &str) -> Result<Report> {
+    let mut lines: Vec<String> =
+        done.dry_run.then(|| "Dry run. A real one would do and say this:".to_owned()).into_iter().collect();
+    lines.extend(change_lines(done));
     lines.extend((done.changes.is_empty() && done.errors.is_empty()).then(|| "No files to change.".to_owned()));
     let hosts: Vec<String> = done.hosts.iter().map(ToString::to_string).collect();
     lines.extend(

@@ -7,6 +7,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::layout::{Layout, executable, is_executable};
 use super::plan::{Operation, Plan};
+use super::receipt::Receipt;
+use crate::platform::real_path;
 
 pub const HOOKS: [&str; 9] = [
     "session-start-inject",
@@ -21,7 +23,7 @@ pub const HOOKS: [&str; 9] = [
 ];
 const COMMANDS: [&str; 3] = ["tellonce", "pt-mode", "dashboard"];
 
-fn all() -> impl Iterator<Item = &'static str> {
+pub fn all() -> impl Iterator<Item = &'static str> {
     HOOKS.into_iter().chain(COMMANDS)
 }
 
@@ -29,7 +31,7 @@ pub fn are_installed(layout: &Layout) -> bool {
     all().all(|name| is_executable(&layout.binary(name)))
 }
 
-pub fn install(layout: &Layout, bin_dir: Option<&Path>) -> Result<Plan> {
+pub fn install(layout: &Layout, bin_dir: Option<&Path>, mut receipt: Receipt) -> Result<Plan> {
     let source = bin_dir.map_or_else(own_folder, |dir| Ok(dir.to_owned()))?;
     let missing: Vec<_> = all().filter(|name| !is_executable(&source.join(executable(name)))).collect();
     ensure!(
@@ -39,14 +41,32 @@ pub fn install(layout: &Layout, bin_dir: Option<&Path>) -> Result<Plan> {
         missing.join(", ")
     );
 
-    let mut plan = Plan::default();
-    for name in all() {
-        let (from, to) = (source.join(executable(name)), layout.binary(name));
-        let wanted = fs::read(&from).with_context(|| format!("cannot read {}", from.display()))?;
-        if !(is_executable(&to) && fs::read(&to).is_ok_and(|current| current == wanted)) {
-            plan.add(to, Operation::Copy { from });
+    let mut copies = Plan::default();
+    let real_source = real_path(&source)?;
+    // From the store itself nothing is copied, so the receipt must go on saying what should be there.
+    if real_path(&layout.bin()).ok().as_ref() != Some(&real_source) {
+        receipt.source = real_source.to_str().map(str::to_owned);
+        for name in all() {
+            let (from, to) = (source.join(executable(name)), layout.binary(name));
+            let file = fs::File::open(&from).with_context(|| format!("cannot read {}", from.display()))?;
+            receipt.sizes.insert(name.to_owned(), file.metadata()?.len());
+            if !(is_executable(&to) && have_same_content(&from, &to)) {
+                copies.add(to, Operation::Copy { from });
+            }
         }
     }
+    // The receipt first, so that an upgrade that is cut short shows.
+    Ok(receipt.write(layout)?.then(copies).then(link(layout)))
+}
+
+pub fn have_same_content(one: &Path, other: &Path) -> bool {
+    let size = |path: &Path| path.metadata().map(|it| it.len()).ok();
+    let read_alike = || matches!((fs::read(one), fs::read(other)), (Ok(one), Ok(other)) if one == other);
+    size(one) == size(other) && (same_file::is_same_file(one, other).unwrap_or(false) || read_alike())
+}
+
+pub fn link(layout: &Layout) -> Plan {
+    let mut plan = Plan::default();
     for name in COMMANDS.into_iter().filter(|name| layout.links() != layout.bin() && !is_linked(layout, name)) {
         let (link, to) = (link_path(layout, name), layout.binary(name));
         if link.symlink_metadata().is_ok() {
@@ -61,7 +81,7 @@ pub fn install(layout: &Layout, bin_dir: Option<&Path>) -> Result<Plan> {
             layout.links().display()
         ));
     }
-    Ok(plan)
+    plan
 }
 
 pub fn uninstall(layout: &Layout) -> Plan {
@@ -69,13 +89,13 @@ pub fn uninstall(layout: &Layout) -> Plan {
     for name in COMMANDS.into_iter().filter(|name| is_linked(layout, name)) {
         plan.add(link_path(layout, name), Operation::Remove { with_folder: false });
     }
-    for path in all().map(|name| layout.binary(name)).filter(|path| path.exists()) {
+    for path in all().map(|name| layout.binary(name)).chain([Receipt::path(layout)]).filter(|path| path.exists()) {
         plan.add(path, Operation::Remove { with_folder: true });
     }
     plan
 }
 
-fn own_folder() -> Result<PathBuf> {
+pub fn own_folder() -> Result<PathBuf> {
     // On macOS the path is that of the link we were started by.
     let mut path = std::env::current_exe()
         .and_then(fs::canonicalize)

@@ -12,11 +12,9 @@ use super::layout::{Layout, STORE_VARIABLE};
 use super::plan::{Operation, Plan};
 use super::plugin::{MARKETPLACE_PLUGIN, replacement_note};
 use super::settings_file::SettingsFile;
-use super::{codex_hooks, templates};
+use super::{codex_hooks, handlers, templates};
 use crate::host::Host;
 
-const HOOKS_FILE: &str = "hooks.json";
-const CONFIG_FILE: &str = "config.toml";
 const SERVERS: &str = "mcp_servers";
 const SERVER: &str = "tellonce";
 /// Tells our skill from another of the same name.
@@ -24,8 +22,8 @@ const SKILL_MARK: &str = "Written by `tellonce install`";
 
 pub fn register(layout: &Layout) -> Result<Plan> {
     let mut plan = Plan::default();
-    let hooks = templates::hooks(layout, Host::Codex)?;
-    read(layout, HOOKS_FILE)?.edit_json(&mut plan, |file| codex_hooks::put(file, &hooks))?;
+    let wanted = templates::hooks(layout, Host::Codex)?;
+    hooks(layout)?.edit_json(&mut plan, |file| codex_hooks::put(file, &wanted))?;
     if !plan.steps.is_empty() {
         plan.notes.push(
             "Codex runs no hook until you trust it. At its next start it shows \"Hooks need review\": approve \
@@ -34,8 +32,8 @@ pub fn register(layout: &Layout) -> Result<Plan> {
         );
     }
     let server = templates::codex_server(layout)?;
-    let file = read(layout, CONFIG_FILE)?;
-    let replaces_plugin = has_marketplace_plugin(&file.toml()?);
+    let file = config(layout)?;
+    let replaces_plugin = has_marketplace_plugin(layout)?;
     plan.notes.extend(replaces_plugin.then(|| replacement_note(Host::Codex)));
     file.edit_toml(&mut plan, |config| {
         if replaces_plugin {
@@ -55,7 +53,7 @@ pub fn register(layout: &Layout) -> Result<Plan> {
 
 pub fn unregister(layout: &Layout) -> Result<Plan> {
     let mut plan = Plan::default();
-    let file = read(layout, HOOKS_FILE)?;
+    let file = hooks(layout)?;
     if codex_hooks::precede_others(&file.json()?) {
         plan.notes.push("Hooks that came after tellonce's move up, so Codex will ask you to trust them again.".into());
     }
@@ -63,7 +61,7 @@ pub fn unregister(layout: &Layout) -> Result<Plan> {
         codex_hooks::remove(file);
         Ok(())
     })?;
-    read(layout, CONFIG_FILE)?.edit_toml(&mut plan, |config| {
+    config(layout)?.edit_toml(&mut plan, |config| {
         if let Some(servers) = config.get_mut(SERVERS).and_then(Item::as_table_like_mut) {
             servers.remove(SERVER);
         }
@@ -76,16 +74,35 @@ pub fn unregister(layout: &Layout) -> Result<Plan> {
 }
 
 pub fn is_registered(layout: &Layout) -> Result<bool> {
-    Ok(codex_hooks::are_present(&read(layout, HOOKS_FILE)?.json()?))
+    Ok(codex_hooks::are_present(&hooks(layout)?.json()?))
 }
 
-pub fn has_marketplace_plugin(config: &DocumentMut) -> bool {
+pub fn has_marketplace_plugin(layout: &Layout) -> Result<bool> {
+    let config = config(layout)?.toml()?;
     let plugin = config.get("plugins").and_then(|plugins| plugins.get(MARKETPLACE_PLUGIN)?.as_table_like());
-    plugin.is_some_and(|plugin| plugin.get("enabled").and_then(Item::as_bool) != Some(false))
+    Ok(plugin.is_some_and(|plugin| plugin.get("enabled").and_then(Item::as_bool) != Some(false)))
 }
 
-fn read(layout: &Layout, name: &str) -> Result<SettingsFile> {
-    SettingsFile::read(layout.config_dir(Host::Codex).join(name))
+pub fn server_command(layout: &Layout) -> Result<Option<Vec<String>>> {
+    let config = config(layout)?.toml()?;
+    Ok(config.get(SERVERS).and_then(|servers| servers.get(SERVER)).and_then(|server| {
+        let words = [server.get("command")?.as_value()?].into_iter().chain(server.get("args")?.as_array()?);
+        words.map(|word| word.as_str().map(str::to_owned)).collect()
+    }))
+}
+
+/// The store whose binaries the hooks run.
+pub fn registered_store(layout: &Layout) -> Option<PathBuf> {
+    let (_, binary) = handlers::our_binary(&handlers::ours_in(&hooks(layout).ok()?.json().ok()?).first()?.command)?;
+    binary.ancestors().nth(2).map(PathBuf::from)
+}
+
+pub fn hooks(layout: &Layout) -> Result<SettingsFile> {
+    SettingsFile::read(layout.config_dir(Host::Codex).join("hooks.json"))
+}
+
+pub fn config(layout: &Layout) -> Result<SettingsFile> {
+    SettingsFile::read(layout.config_dir(Host::Codex).join("config.toml"))
 }
 
 fn skill_path(layout: &Layout) -> PathBuf {

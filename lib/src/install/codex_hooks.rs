@@ -2,12 +2,10 @@
 //!
 //! Codex ties the user's trust to a handler's position. So ours are updated where they stand, and new ones go last.
 
-use std::path::Path;
-
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::binaries::HOOKS;
+use super::handlers::{handlers, is_ours};
 use super::settings_file::{Object, remove_entry, section};
 
 /// Makes our handlers in `file` those of `wanted`, which has one group for each event.
@@ -79,19 +77,6 @@ fn events(file: &Object) -> impl Iterator<Item = (&String, &Vec<Value>)> {
     events.filter_map(|(event, groups)| Some((event, groups.as_array()?)))
 }
 
-fn handlers(group: &Value) -> impl Iterator<Item = &Value> {
-    group["hooks"].as_array().into_iter().flatten()
-}
-
 fn has_ours(group: &Value) -> bool {
     handlers(group).any(is_ours)
-}
-
-/// Known by its shape and not by the store's path, so that an entry is still ours after the store has moved.
-fn is_ours(handler: &Value) -> bool {
-    let words = handler["command"].as_str().and_then(shlex::split).unwrap_or_default();
-    words.windows(3).any(|call| {
-        let is_our_binary = |name| Path::new(&call[0]).with_extension("").ends_with(Path::new("bin").join(name));
-        call[1..] == ["--host", "codex"] && HOOKS.iter().any(is_our_binary)
-    })
 }

@@ -6,10 +6,13 @@
 mod binaries;
 mod codex;
 mod codex_hooks;
+pub(crate) mod doctor;
+mod handlers;
 mod hook_command;
 mod layout;
 mod plan;
 mod plugin;
+mod receipt;
 mod settings_file;
 mod templates;
 
@@ -25,6 +28,8 @@ use crate::settings::{Mode, Settings, config_path, set_mode};
 use layout::Layout;
 use plan::Plan;
 pub use plan::{Action, Change};
+use receipt::Receipt;
+use settings_file::SettingsFile;
 
 pub struct InstallOptions {
     /// `None` keeps the current mode.
@@ -59,8 +64,15 @@ pub struct Registration {
 pub fn install(env: &Environment, options: &InstallOptions) -> Result<Report> {
     let layout = Layout::new(env)?;
     let mut report = Report { dry_run: options.dry_run, ..Report::default() };
+    let is_wanted = |host: &Host| match options.hosts.as_slice() {
+        [] => layout.is_on_path(*host),
+        named => named.contains(host),
+    };
+    let is_passed_over = |host: &Host| layout.is_on_path(*host) && !is_registered(&layout, *host).unwrap_or(true);
+    let left_out = Host::ALL.into_iter().filter(|host| !is_wanted(host) && is_passed_over(host)).collect();
+    let receipt = Receipt { left_out, ..Receipt::read(&layout) };
 
-    let own_files = [binaries::install(&layout, options.bin_dir.as_deref())?, plugin::write_folder(&layout)?];
+    let own_files = [binaries::install(&layout, options.bin_dir.as_deref(), receipt)?, plugin::write_folder(&layout)?];
     if !options.dry_run {
         private_dir(&layout.store)?;
     }
@@ -76,21 +88,13 @@ pub fn install(env: &Environment, options: &InstallOptions) -> Result<Report> {
         report.notes.extend((mode == Mode::Full).then(|| crate::judge::disclosure(&Settings::load(env, None))));
     }
 
-    let is_wanted = |host: &Host| match options.hosts.as_slice() {
-        [] => layout.is_on_path(*host),
-        named => named.contains(host),
-    };
     if !Host::ALL.iter().any(is_wanted) {
         report.notes.push(
             "No host found: none of claude, copilot and codex is on PATH. Run `tellonce install` once one is.".into(),
         );
     }
     for host in Host::ALL.into_iter().filter(is_wanted) {
-        let plan = match host {
-            Host::Claude | Host::Copilot => plugin::register(&layout, host),
-            Host::Codex => codex::register(&layout),
-        };
-        report.carry_out_for(host, plan, &layout);
+        report.carry_out_for(host, register(&layout, host), &layout);
     }
     Ok(report)
 }
@@ -105,6 +109,12 @@ pub fn uninstall(env: &Environment, hosts: &[Host], dry_run: bool) -> Result<Rep
             Host::Codex => codex::unregister(&layout),
         };
         report.carry_out_for(host, plan, &layout);
+    }
+    if !hosts.is_empty() && layout.bin().exists() {
+        let mut receipt = Receipt::read(&layout);
+        receipt.left_out =
+            Host::ALL.into_iter().filter(|it| hosts.contains(it) || receipt.left_out.contains(it)).collect();
+        report.carry_out(receipt.write(&layout)?, &layout)?;
     }
     // After an error the user needs the binary, to run this again.
     if hosts.is_empty() && report.errors.is_empty() {
@@ -129,18 +139,57 @@ pub fn registrations(env: &Environment) -> Vec<Registration> {
 
 fn registration(layout: &Layout, host: Host) -> Registration {
     let on_path = layout.is_on_path(host);
-    let registered = match host {
-        Host::Claude | Host::Copilot => plugin::is_registered(layout, host),
-        Host::Codex => codex::is_registered(layout),
-    };
+    let registered = is_registered(layout, host);
     let note = match &registered {
         Err(error) => Some(format!("{error:#}")),
         Ok(false) => on_path.then(|| "run `tellonce install`".to_owned()),
-        Ok(true) if !binaries::are_installed(layout) => Some("binaries are missing; run install.sh again".to_owned()),
-        Ok(true) if host == Host::Codex => Some("hooks run only once trusted; see /hooks in Codex".to_owned()),
+        Ok(true) if !binaries::are_installed(layout) => Some("binaries are missing; run `tellonce doctor`".to_owned()),
+        Ok(true) if host == Host::Codex => Some("hooks run only once trusted; `tellonce doctor` asks Codex".to_owned()),
         Ok(true) => None,
     };
     Registration { host, on_path, registered: registered.unwrap_or(false), note }
+}
+
+fn register(layout: &Layout, host: Host) -> Result<Plan> {
+    match host {
+        Host::Claude | Host::Copilot => plugin::register(layout, host),
+        Host::Codex => codex::register(layout),
+    }
+}
+
+fn is_registered(layout: &Layout, host: Host) -> Result<bool> {
+    match host {
+        Host::Claude | Host::Copilot => plugin::is_registered(layout, host),
+        Host::Codex => codex::is_registered(layout),
+    }
+}
+
+fn has_marketplace_plugin(layout: &Layout, host: Host) -> Result<bool> {
+    match host {
+        Host::Claude | Host::Copilot => plugin::has_marketplace_plugin(layout, host),
+        Host::Codex => codex::has_marketplace_plugin(layout),
+    }
+}
+
+fn registered_store(layout: &Layout, host: Host) -> Option<PathBuf> {
+    match host {
+        Host::Claude | Host::Copilot => plugin::registered_store(layout, host),
+        Host::Codex => codex::registered_store(layout),
+    }
+}
+
+fn hooks_file(layout: &Layout, host: Host) -> Result<SettingsFile> {
+    match host {
+        Host::Claude | Host::Copilot => SettingsFile::read(plugin::hooks_path(layout, host)),
+        Host::Codex => codex::hooks(layout),
+    }
+}
+
+fn server_command(layout: &Layout, host: Host) -> Result<Option<Vec<String>>> {
+    match host {
+        Host::Claude | Host::Copilot => plugin::server_command(layout, host),
+        Host::Codex => codex::server_command(layout),
+    }
 }
 
 impl Report {

@@ -65,6 +65,12 @@ impl Plan {
         self.steps.push(Step { path, operation });
     }
 
+    pub fn then(mut self, next: Plan) -> Self {
+        self.steps.extend(next.steps);
+        self.notes.extend(next.notes);
+        self
+    }
+
     pub fn write_if_different(&mut self, path: PathBuf, text: String) {
         if !fs::read(&path).is_ok_and(|current| current == text.as_bytes()) {
             self.add(path, Operation::Write(text));

@@ -3,6 +3,8 @@
 //! Those are the keys that the hosts' own `plugin install` writes. Running that instead would take seconds, allow no
 //! dry run, and leave entries behind on removal.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 
@@ -22,22 +24,45 @@ pub const MARKETPLACE_PLUGIN: &str = "tellonce@tellonce-rs";
 const PYTHON_PLUGIN: &str = "tellonce@tellonce";
 
 pub fn write_folder(layout: &Layout) -> Result<Plan> {
+    write_parts(layout, &Host::ALL)
+}
+
+/// The files that `hosts` read.
+pub fn write_parts(layout: &Layout, hosts: &[Host]) -> Result<Plan> {
     let mut plan = Plan::default();
     let root = layout.marketplace();
     plan.write_if_different(root.join(".claude-plugin/marketplace.json"), templates::MARKETPLACE.into());
-    let plugin = root.join("tellonce");
+    let plugin = folder(layout);
     plan.write_if_different(plugin.join("skills/tellonce/SKILL.md"), templates::SKILL.into());
-    for part in templates::PLUGIN_PARTS {
-        let name = part.host.name();
+    for part in templates::PLUGIN_PARTS.iter().filter(|part| hosts.contains(&part.host)) {
         for (path, content) in [
-            (part.manifest_path.to_owned(), part.manifest()?),
-            (format!("hooks/{name}.json"), templates::hooks(layout, part.host)?),
-            (format!("mcp/{name}.json"), part.servers(layout)?),
+            (plugin.join(part.manifest_path), part.manifest()?),
+            (hooks_path(layout, part.host), templates::hooks(layout, part.host)?),
+            (servers_path(layout, part.host), part.servers(layout)?),
         ] {
-            plan.write_if_different(plugin.join(path), format!("{content:#}\n"));
+            plan.write_if_different(path, format!("{content:#}\n"));
         }
     }
     Ok(plan)
+}
+
+fn folder(layout: &Layout) -> PathBuf {
+    layout.marketplace().join("tellonce")
+}
+
+pub fn hooks_path(layout: &Layout, host: Host) -> PathBuf {
+    folder(layout).join("hooks").join(format!("{}.json", host.name()))
+}
+
+fn servers_path(layout: &Layout, host: Host) -> PathBuf {
+    folder(layout).join("mcp").join(format!("{}.json", host.name()))
+}
+
+pub fn server_command(layout: &Layout, host: Host) -> Result<Option<Vec<String>>> {
+    let servers = Value::Object(SettingsFile::read(servers_path(layout, host))?.json()?);
+    let server = &servers["mcpServers"]["tellonce"];
+    let words = [&server["command"]].into_iter().chain(server["args"].as_array().into_iter().flatten());
+    Ok(words.map(|word| word.as_str().map(str::to_owned)).collect())
 }
 
 pub fn remove_folder(layout: &Layout) -> Plan {
@@ -53,7 +78,7 @@ pub fn register(layout: &Layout, host: Host) -> Result<Plan> {
     let source = source(layout)?;
     let file = settings(layout, host)?;
     let current = Value::Object(file.json()?);
-    if has_python_tool(&current) {
+    if has_python_tool(layout, host)? {
         plan.notes.push(format!(
             "The Python tellonce is also registered with {host}. Remove it there, or both will record and remind."
         ));
@@ -98,18 +123,39 @@ pub fn is_registered(layout: &Layout, host: Host) -> Result<bool> {
         && layout.marketplace().is_dir())
 }
 
+/// Whether our plugin is on, if the settings speak of it.
+pub fn switch(layout: &Layout, host: Host) -> Result<Option<bool>> {
+    Ok(Value::Object(settings(layout, host)?.json()?)[PLUGINS][PLUGIN].as_bool())
+}
+
+pub fn has_marketplace_plugin(layout: &Layout, host: Host) -> Result<bool> {
+    Ok(Value::Object(settings(layout, host)?.json()?)[PLUGINS][MARKETPLACE_PLUGIN] == true)
+}
+
+/// The store whose plugin the host loads.
+pub fn registered_store(layout: &Layout, host: Host) -> Option<PathBuf> {
+    let settings = Value::Object(settings(layout, host).ok()?.json().ok()?);
+    let marketplace = PathBuf::from(settings[MARKETPLACES][MARKETPLACE]["source"]["path"].as_str()?);
+    marketplace.parent().map(PathBuf::from)
+}
+
+pub fn settings_path(layout: &Layout, host: Host) -> PathBuf {
+    layout.config_dir(host).join("settings.json")
+}
+
 fn settings(layout: &Layout, host: Host) -> Result<SettingsFile> {
-    SettingsFile::read(layout.config_dir(host).join("settings.json"))
+    SettingsFile::read(settings_path(layout, host))
 }
 
 fn source(layout: &Layout) -> Result<Value> {
     Ok(json!({ "source": "directory", "path": as_text(&layout.marketplace())? }))
 }
 
-fn has_python_tool(settings: &Value) -> bool {
+pub fn has_python_tool(layout: &Layout, host: Host) -> Result<bool> {
+    let settings = Value::Object(settings(layout, host)?.json()?);
     let events = settings["hooks"].as_object().into_iter().flat_map(Object::values);
     let mut groups = events.filter_map(Value::as_array).flatten();
-    settings[PLUGINS][PYTHON_PLUGIN] == true || groups.any(|group| group["_pt_managed"] == true)
+    Ok(settings[PLUGINS][PYTHON_PLUGIN] == true || groups.any(|group| group["_pt_managed"] == true))
 }
 
 /// At its next start Claude copies our entries into records of its own, which would go on naming a removed folder.

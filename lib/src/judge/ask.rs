@@ -27,7 +27,7 @@ pub fn ask(book: &Rulebook, host: Host, question: &str) -> Result<String> {
     let mut child = call.command.spawn().with_context(|| format!("cannot start `{name}`"))?;
     let ended = watch(&mut child, &outputs, judging.timeout_s);
     if ended.is_err() {
-        end(&mut child);
+        crate::platform::end_group(&mut child);
     }
     let status = ended.with_context(|| format!("`{name}` was ended"))?;
     let [answer, complaint] = outputs.map(text_of);
@@ -49,14 +49,6 @@ fn watch(child: &mut Child, outputs: &[File], timeout_s: u64) -> Result<ExitStat
         }
         std::thread::sleep(Duration::from_millis(20));
     }
-}
-
-/// With its group, as a CLI is often a script that starts the real program. It has not been reaped, so the id is still its own.
-fn end(child: &mut Child) {
-    #[cfg(unix)]
-    let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
-    let _ = child.kill();
-    let _ = child.wait();
 }
 
 fn text_of(mut file: File) -> String {

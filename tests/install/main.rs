@@ -1,6 +1,8 @@
 //! The installer, run in a scratch HOME. Shell scripts stand in for the hosts and for the binaries it copies.
 #![cfg(unix)]
 
+mod doctor;
+
 use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
@@ -434,4 +436,50 @@ fn the_script_builds_into_cargos_target_folder() {
     let said = succeeded(machine.install_script(&["--mode", "enforce"]));
     assert!(said.starts_with("cargo build --release --locked"), "{said}");
     assert!(said.ends_with("--target-dir elsewhere\ntellonce install --mode enforce\n"), "{said}");
+}
+
+#[test]
+fn the_script_of_an_archive_takes_the_binaries_beside_it() {
+    let machine = Machine::new(&["claude"]);
+    let unpacked = machine.root.path().join("un packed");
+    write(&unpacked.join("install.sh"), include_str!("../../install.sh"));
+    assert!(failed(machine.run("/bin/sh", &["un packed/install.sh"])).contains("Unpack the whole archive"));
+    fs::rename(machine.root.path().join("built"), unpacked.join("bin")).unwrap();
+    for line in ["/bin/sh 'un packed/install.sh' --mode enforce", "cd 'un packed'; /bin/sh install.sh --mode enforce"] {
+        assert_eq!(succeeded(machine.run("/bin/sh", &["-c", line])), "tellonce install --mode enforce in home");
+    }
+}
+
+#[test]
+fn the_manifests_have_the_crates_version() {
+    for folder in [".claude-plugin", ".github/plugin", ".codex-plugin"] {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("hooks").join(folder).join("plugin.json");
+        let manifest: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+        assert_eq!(manifest["version"], env!("CARGO_PKG_VERSION"), "{folder}");
+    }
+}
+
+#[test]
+fn the_marketplaces_plugin_finds_the_binaries_or_says_once_how_to_get_them() {
+    let mut machine = Machine::new(&[]);
+    let plugin = Path::new(env!("CARGO_MANIFEST_DIR")).join("hooks");
+    symlink("/bin/sh", machine.root.path().join("built/sh")).unwrap();
+    machine.script("path/sh", "exec /bin/sh \"$@\"");
+    machine.variables.push(("CLAUDE_PLUGIN_ROOT", plugin.clone()));
+    let fire = |machine: &Machine, host: &str, event: &str| {
+        let hooks = machine.json(plugin.join(format!("{host}.json")).to_str().unwrap());
+        succeeded(machine.run("/bin/sh", &["-c", hooks["hooks"][event][0]["hooks"][0]["command"].as_str().unwrap()]))
+    };
+    for host in HOSTS {
+        let notice: Value = serde_json::from_str(fire(&machine, host, "SessionStart").lines().next().unwrap()).unwrap();
+        let key = if host == "copilot" { "message" } else { "systemMessage" };
+        assert!(notice[key].as_str().unwrap().contains("Run install.sh"));
+        assert_eq!(["SubagentStart", "PreToolUse", "Stop"].map(|event| fire(&machine, host, event)), ["", "", ""]);
+    }
+    machine.variables.push(("PATH", "built".into()));
+    assert_eq!(fire(&machine, "codex", "PreToolUse"), "", "a relative folder may be a stranger's");
+    machine.variables.push(("PATH", machine.root.path().join("built")));
+    assert_eq!(fire(&machine, "codex", "PreToolUse"), "deterministic-block --host codex in home");
+    machine.script("Test User/.tellonce/bin/deterministic-block", "printf installed; exit 2");
+    assert_eq!(fire(&machine, "copilot", "PreToolUse"), "installed");
 }

@@ -1,0 +1,104 @@
+//! Whether a host's files hold our registration, as this release writes it and switched on.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::{Found, Mend, Problem, codex_trust, duplicates, round_trip};
+use crate::environment::Environment;
+use crate::host::Host;
+use crate::install::layout::{Layout, STORE_VARIABLE};
+use crate::install::settings_file::SettingsFile;
+use crate::install::{self, Receipt, plugin};
+use crate::platform::real_path;
+
+pub fn examine(env: &Environment, layout: &Layout, host: Host) -> Found {
+    let mut found = Found::default();
+    if let Err(error) = look(env, layout, host, &mut found) {
+        let remedy = "Mend that file by hand; copies from before our edits are in the store's backups folder.";
+        found.problems.push(Problem::new("unreadable-host-settings", format!("{error:#}."), remedy));
+        found.detail = Some("not tried".to_owned());
+    }
+    found
+}
+
+fn look(env: &Environment, layout: &Layout, host: Host, found: &mut Found) -> Result<()> {
+    if !install::is_registered(layout, host)? {
+        let is_wanted = layout.is_on_path(host) && !Receipt::read(layout).left_out.contains(&host);
+        if is_wanted || (host != Host::Codex && plugin::switch(layout, host)? == Some(true)) {
+            found.detail = Some("not registered".to_owned());
+            found.problems.push(not_registered(layout, host)?);
+        }
+        return Ok(());
+    }
+    found.problems.extend(duplicates::find(env, layout, host)?);
+    let mut stale = install::register(layout, host)?;
+    if host != Host::Codex {
+        stale.steps.extend(plugin::write_parts(layout, &[host])?.steps);
+        found.problems.extend(all_hooks_off(env, layout, host));
+    }
+    let registering = Mend::Register(host);
+    if !stale.steps.is_empty() && !found.problems.iter().any(|it| it.mend.as_ref() == Some(&registering)) {
+        let paths: Vec<_> = stale.steps.into_iter().map(|it| it.into_change(None).path.display().to_string()).collect();
+        let message = format!("The registration is not as this release writes it, in {}.", paths.join(", "));
+        found.problems.push(Problem::mendable("outdated-registration", message, registering));
+    }
+    if host == Host::Codex {
+        found.problems.extend(codex_trust::examine(env, layout)?);
+    }
+    found.detail = Some(match round_trip::run(env, layout, host) {
+        Ok(seen) => seen,
+        Err(error) => {
+            let remedy =
+                "Mend the problems above, if there are any. Otherwise install again, and report it if it stays.";
+            found.problems.push(Problem::new("round-trip", format!("The round trip failed: {error:#}."), remedy));
+            "the round trip failed".to_owned()
+        }
+    });
+    Ok(())
+}
+
+fn not_registered(layout: &Layout, host: Host) -> Result<Problem> {
+    let install = format!("tellonce install --host {}", host.name());
+    Ok(if install::has_marketplace_plugin(layout, host)? {
+        let message = "It has the marketplace's plugin alone, whose hooks cannot be tried from here.";
+        Problem::mendable("plugin-only", message, Mend::Register(host)).only_a_warning()
+    } else if host != Host::Codex && plugin::switch(layout, host)? == Some(false) {
+        let remedy =
+            format!("Run `{install}` to switch it on, or `tellonce uninstall --host {}` to leave it out.", host.name());
+        Problem::new("switched-off", "The plugin is switched off in its settings.", remedy)
+    } else {
+        Problem::mendable("not-registered", "tellonce is not registered with it.", Mend::Register(host))
+    })
+}
+
+/// The nearest of the settings files that speaks of it decides.
+fn all_hooks_off(env: &Environment, layout: &Layout, host: Host) -> Option<Problem> {
+    let folder = if host == Host::Claude { ".claude" } else { ".github/copilot" };
+    let of_project = duplicates::project_root(env).join(folder);
+    let paths =
+        [of_project.join("settings.local.json"), of_project.join("settings.json"), plugin::settings_path(layout, host)];
+    let (path, is_off) = paths.into_iter().find_map(|path| {
+        let is_off = SettingsFile::read(path.clone()).ok()?.json().ok()?.get("disableAllHooks")?.as_bool()?;
+        Some((path, is_off))
+    })?;
+    is_off.then(|| {
+        let message = format!("`disableAllHooks` in {} keeps every hook from running.", path.display());
+        Problem::new("switched-off", message, "Take that key out of the file.")
+    })
+}
+
+/// A host that runs the binaries of another store, as when the variable that moved it is not set in this shell.
+pub fn other_store(layout: &Layout) -> Option<Problem> {
+    let own = real_path(&layout.store).ok();
+    // A registration by hand may name a folder that is no store, such as Cargo's.
+    let is_other = |store: &PathBuf| store.join("marketplace").is_dir() && real_path(store).ok() != own;
+    Host::ALL.into_iter().find_map(|host| {
+        let store = install::registered_store(layout, host).filter(is_other)?;
+        let (theirs, ours) = (store.display(), layout.store.display());
+        let message = format!("{host} uses the store in {theirs}, and this shell the one in {ours}.");
+        let remedy =
+            format!("Set {STORE_VARIABLE} to {theirs}; or, to move the hosts to {ours}, run `tellonce install`.");
+        Some(Problem::new("other-store", message, remedy))
+    })
+}

@@ -1,0 +1,103 @@
+//! Whether the store can be used, its settings and rule files can be read, and the hooks have been well.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result};
+use chrono::{Local, TimeDelta};
+
+use super::{Found, Problem};
+use crate::environment::Environment;
+use crate::rulebook::Rulebook;
+use crate::settings::{Mode, Settings, config_path};
+use crate::store::records::Failure;
+use crate::text::count;
+
+const SHOWN_ERRORS: usize = 5;
+
+pub fn examine(env: &Environment) -> Vec<(&'static str, Found)> {
+    let parts = Rulebook::open(env).and_then(|book| {
+        let errors = errors(&book, &book.problems()?);
+        Ok(vec![("Settings", settings(env, &book.settings)?), ("Rules", rules(&book)?), ("Hook errors", errors)])
+    });
+    parts.unwrap_or_else(|error| {
+        let remedy = "Mend what it names; until then no rule is saved or checked.";
+        let problems = vec![Problem::new("unusable-store", format!("{error:#}."), remedy)];
+        vec![("Store", Found { detail: Some("cannot be opened".to_owned()), problems })]
+    })
+}
+
+fn settings(env: &Environment, settings: &Settings) -> Result<Found> {
+    let remedy = format!(
+        "Correct it in {}, or wherever it is set; `tellonce paths` shows what holds.",
+        config_path(env)?.display()
+    );
+    let mut problems: Vec<_> = settings.problems.iter().map(|it| Problem::new("bad-setting", it, &remedy)).collect();
+    let unused = settings.not_followed.iter().map(|it| Problem::new("unused-setting", it, "Correct or remove it."));
+    let switches = [
+        (
+            settings.mode == Mode::Off,
+            "The mode is off, so every hook does nothing.",
+            "Run `pt-mode enforce` or `pt-mode observe`.",
+        ),
+        (
+            settings.child_session,
+            "A variable keeps every hook from acting.",
+            "Unset PT_CHILD_SESSION and B5_RETRIEVE_RECURSION_GUARD.",
+        ),
+        (
+            settings.deterministic_disabled,
+            "A variable switches the checks off.",
+            "Unset PT_DETERMINISTIC_DISABLED and B5_DETERMINISTIC_DISABLED.",
+        ),
+        (
+            settings.inject_disabled,
+            "A variable switches the reminders off.",
+            "Unset PT_INJECT_DISABLED and B5_INJECT_DISABLED.",
+        ),
+    ];
+    let off = switches
+        .into_iter()
+        .filter(|it| it.0)
+        .map(|(_, message, remedy)| Problem::new("switched-off", message, remedy));
+    problems.extend(unused.chain(off).map(Problem::only_a_warning));
+    Ok(Found { detail: Some(format!("mode {}", settings.mode)), problems })
+}
+
+fn rules(book: &Rulebook) -> Result<Found> {
+    let remedy = "Edit or remove that file; `tellonce audit` checks them all.";
+    let skipped = book.problems()?.into_iter().filter(|it| !book.settings.problems.contains(it));
+    let mut problems: Vec<_> = skipped.map(|it| Problem::new("skipped-rule-file", it, remedy)).collect();
+    let root = book.store.root();
+    let write = || -> Result<()> { Ok(std::io::Write::write_all(&mut tempfile::tempfile_in(root)?, b"x")?) };
+    if root.exists()
+        && let Err(error) = write().with_context(|| format!("Nothing can be saved in {}", root.display()))
+    {
+        problems.push(Problem::new(
+            "unusable-store",
+            format!("{error:#}."),
+            "Make room on its disk, or make it writable. From inside an agent's sandbox this is expected.",
+        ));
+    }
+    let detail = format!("{} in {}", count(book.active()?.len(), "rule"), book.project.name);
+    Ok(Found { detail: Some(detail), problems })
+}
+
+/// Warnings, as the cause may be long gone. Those that are `known` have been named already.
+fn errors(book: &Rulebook, known: &[String]) -> Found {
+    let log = book.store.errors();
+    let mut recent = log.recent::<Failure>(256 << 10, "");
+    recent.retain(|error| book.now - error.timestamp < TimeDelta::days(7));
+    let mut seen: BTreeSet<&String> = known.iter().collect();
+    let describe = |error: &Failure| {
+        let times = recent.iter().filter(|it| it.message == error.message).count();
+        let last = error.timestamp.with_timezone(&Local).format("%Y-%m-%d %H:%M");
+        let message = format!("{}: {} ({}, last at {last})", error.source, error.message, count(times, "time"));
+        let remedy = format!(
+            "Nothing, if it has stopped. Otherwise mend what it names, or report it; see {}.",
+            log.path().display()
+        );
+        Problem::new("hook-error", message, remedy).only_a_warning()
+    };
+    let problems = recent.iter().rev().filter(|it| seen.insert(&it.message)).take(SHOWN_ERRORS).map(describe).collect();
+    Found { detail: Some(format!("{} in the last 7 days", recent.len())), problems }
+}
