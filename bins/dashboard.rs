@@ -8,18 +8,8 @@ use pico_args::Arguments;
 use tellonce_core::Environment;
 use tellonce_core::commands::{Report, Usage, dashboard, finish, operands};
 
-const HELP: &str = "\
-Show whether tellonce is on, what it has learned in this project, and what it has stopped.
-
-Usage: dashboard [--all | --line | --html FILE] [--json]
-
-  --all        Do not fit one screen: longer lists, and each problem and error in full.
-  --line       One line, for a host's status bar. In ~/.claude/settings.json or ~/.copilot/settings.json:
-               \"statusLine\": {\"type\": \"command\", \"command\": \"~/.tellonce/bin/dashboard --line\"}
-  --html FILE  Write one page, which uses no network: violations over time, each rule's story, notes,
-               sessions and the project graph. `-` is stdout.
-
-\"This week\" is today and the six days before it. NO_COLOR switches colour off.";
+/// In a file of its own, from which the completions and the manual page are made too.
+const HELP: &str = include_str!("dashboard.txt");
 
 fn main() -> ExitCode {
     let mut args = Arguments::from_env();

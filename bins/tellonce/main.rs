@@ -6,6 +6,7 @@ mod import;
 mod input;
 mod install;
 mod learn;
+mod manual;
 mod memory;
 mod rule;
 mod status;
@@ -37,6 +38,7 @@ fn commands() -> impl Iterator<Item = &'static Command> {
         graph::COMMANDS,
         status::COMMANDS,
         install::COMMANDS,
+        manual::COMMANDS,
     ]
     .into_iter()
     .flatten()

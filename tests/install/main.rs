@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod doctor;
+mod manual;
 
 use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
