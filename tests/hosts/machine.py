@@ -19,6 +19,7 @@ from typing import Any
 Json = dict[str, Any]
 
 HERE = Path(__file__).resolve().parent
+CHECKOUT = HERE.parents[1]
 HOSTS = ("claude", "copilot", "codex")
 # Codex's sandbox may write anywhere in /tmp, which would hide a store that it cannot reach.
 SCRATCH = "/var/tmp"
@@ -65,6 +66,11 @@ def say(text: str) -> Json:
     return {"say": text}
 
 
+def meanwhile(program: Path, *arguments: str) -> Json:
+    """What the user runs in another terminal while the host waits for the model."""
+    return {"meanwhile": [str(program), *arguments]}
+
+
 def our_tool(host: str, name: str, **arguments: object) -> Json:
     """A call to tellonce's MCP server, which each host spells in its own way."""
     spellings: dict[str, Json] = {
@@ -96,6 +102,8 @@ class Machine:
         self.store = self.home / ".tellonce"
         self.project = self.root / "shop"
         self.variables: dict[str, str] = {}
+        self.path: list[Path] = []  # more folders for PATH
+        self._approvals = dict(APPROVALS)
         self._stand_ins = self.root / "stand-ins"
         # In the project, the one place where every sandbox lets a command write.
         self._command_log = self.project / ".ran"
@@ -104,7 +112,7 @@ class Machine:
         subprocess.run(["git", "init", "--quiet", self.project], check=True, env={"PATH": os.environ["PATH"]})
 
     def install(self, *options: str, binaries: Path | None = None) -> str:
-        return self.run(HERE.parents[1] / "install.sh", "--bin-dir", str(binaries or built_binaries()), *options)
+        return self.run(CHECKOUT / "install.sh", "--bin-dir", str(binaries or built_binaries()), *options)
 
     def run(self, program: Path, *arguments: str) -> str:
         return str(self._drive("claude", "--program", str(program), "--", *arguments)["stdout"])
@@ -112,6 +120,20 @@ class Machine:
     def data(self, command: str, *arguments: str) -> Any:
         """What an installed command prints with --json."""
         return json.loads(self.run(self.home / ".local/bin" / command, *arguments, "--json"))
+
+    def doctor(self, *options: str) -> Json:
+        """The report of `tellonce doctor`, whose exit code must agree with it."""
+        program = str(self.home / ".local/bin/tellonce")
+        result = self._drive("claude", "--program", program, "--", "doctor", "--json", *options, may_fail=True)
+        report: Json = json.loads(result["stdout"])
+        if result["exit_code"] != int(not report["healthy"]) or result["stderr"]:
+            raise AssertionError(f"doctor ended with {result['exit_code']}: {result['stderr']}{report}")
+        return report
+
+    def trust_codex_hooks(self) -> None:
+        """From here on, Codex runs only what has been trusted."""
+        self.run(HERE / "trust-codex-hooks")
+        self._approvals["codex"] = []
 
     def host_command(self, host: str, *arguments: str) -> str:
         result = self._drive(host, "--", *arguments)
@@ -132,7 +154,7 @@ class Machine:
         script = self.root / "steps.json"
         script.write_text(json.dumps({"prompt": prompt, "steps": steps, "side_replies": sides}), encoding="utf-8")
         options = [f"--linger={linger}", *(["--model", model] if model else []), *(["--resume"] if resume else [])]
-        result = self._drive(host, "--steps", str(script), *options, "--", *APPROVALS[host])
+        result = self._drive(host, "--steps", str(script), *options, "--", *self._approvals[host])
         return Session(
             requests=[request["body"] for request in result["requests"] if request["kind"] == "main"],
             results=[call["result"] or "" for call in result["tool_calls"]],
@@ -151,17 +173,18 @@ class Machine:
         """The calls that reached a stand-in since this was last asked."""
         return take_lines(self._command_log)
 
-    def _drive(self, host: str, *arguments: str) -> Json:
+    def _drive(self, host: str, *arguments: str, may_fail: bool = False) -> Json:
         hosts_dir = folder_from("TELLONCE_HOSTS_DIR", "the hosts (see install-hosts)")
         variables = {"XDG_CACHE_HOME": shared_cache()} | self.variables
         command = [sys.executable, str(HERE / "drive"), "--host", host, "--hosts-dir", str(hosts_dir)]
         command += ["--home", str(self.home), "--project", str(self.project)]
-        command += ["--path", str(self._stand_ins), "--path", str(self.home / ".local/bin")]
+        command += [f"--path={folder}" for folder in (self._stand_ins, *self.path, self.home / ".local/bin")]
         command += [f"--env={key}={value}" for key, value in variables.items()]
         done = subprocess.run([*command, *arguments], capture_output=True, text=True, check=False)
         result: Json = json.loads(done.stdout or "{}")
-        if done.returncode != 0:
+        if done.returncode != 0 and not (may_fail and result):
             output = done.stderr + result.get("stderr", "") + result.get("stdout", "")[-2000:]
+            output += "".join(ran["stderr"] for ran in result.get("meanwhile", []))
             raise AssertionError(f"{result.get('command', host)} failed:\n{output}")
         return result
 
