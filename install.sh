@@ -55,7 +55,7 @@ case $0 in
 esac
 if [ -z "$bin_dir" ] && [ ! -f "$here/Cargo.toml" ]; then
     bin_dir=$here/bin
-    [ -x "$bin_dir/tellonce" ] || fail "there is neither bin/tellonce nor Cargo.toml in $here. Unpack the whole archive."
+    [ -x "$bin_dir/tellonce" ] || fail "$here has no bin/tellonce and no Cargo.toml. Unpack the whole archive."
 elif [ -z "$bin_dir" ]; then
     has cargo || fail "building needs cargo. Install Rust (https://rustup.rs), or use a release archive."
     # Named outright, so that a cargo setting cannot put the binaries where we do not look.

@@ -30,8 +30,8 @@ class Distribution(Story):
     def test_the_packages_carry_their_licence_and_no_tests(self) -> None:
         self.assertEqual(set(distribution.crates()), {"tellonce", "tellonce-core"})
         for crate in distribution.crates().values():
-            paths = [path.relative_to(crate) for path in crate.rglob("*")]
-            self.assertEqual([path for path in paths if {"tests", "fuzz"} & set(path.parts) or path.suffix == ".jsonl"], [])
+            for path in crate.rglob("*"):
+                self.assertNotRegex(str(path.relative_to(crate)), r"\btests\b|^fuzz/|\.jsonl$")
             self.assertIn("MIT", (crate / "LICENSE").read_text(encoding="utf-8"))
 
     def test_a_release_archive_with_no_rust(self) -> None:
@@ -40,7 +40,8 @@ class Distribution(Story):
         run("tar", "-xzf", archive, cwd=machine.home)
         unpacked = machine.home / archive.name.removesuffix(".tar.gz")
         self.assertRegex(unpacked.name, r"^tellonce-\d+\.\d+\.\d+-\w+-unknown-linux-\w+$")
-        self.assertEqual(set(os.listdir(unpacked)), {"install.sh", "install.ps1", "bin", "share", "README.md", "LICENSE"})
+        layout = {"install.sh", "install.ps1", "bin", "share", "README.md", "LICENSE"}
+        self.assertEqual(set(os.listdir(unpacked)), layout)
         for name in ("man/man1/tellonce.1", "zsh/site-functions/_tellonce", "bash-completion/completions/tellonce"):
             self.assertIn("doctor", (unpacked / "share" / name).read_text(encoding="utf-8"))
         # The rig's PATH has no Rust, unless the system's packages put one there.

@@ -18,7 +18,8 @@ class Marketplace(Story):
 
     def test_claude_finds_no_fault_in_the_manifests(self) -> None:
         for folder in (CHECKOUT, CHECKOUT / "hooks"):
-            self.assertIn("Validation passed\n", Machine(self).host_command("claude", "plugin", "validate", str(folder)))
+            said = Machine(self).host_command("claude", "plugin", "validate", str(folder))
+            self.assertIn("Validation passed\n", said)
 
     def test_without_binaries_it_says_what_to_do_and_stops_nothing(self) -> None:
         machine = self.with_plugin()
