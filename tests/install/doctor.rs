@@ -228,7 +228,8 @@ fn a_projects_hooks_and_the_python_tool_are_only_named() {
     let path = machine.root.path().join(".claude/settings.local.json");
     write(&path, &json!({"hooks": by_hand()}).to_string());
     machine.assert_leaves(&["registered-twice", "registered-twice"], "settings.local.json");
-    fs::remove_file(path).unwrap();
+    fs::remove_file(&path).unwrap();
+    std::os::unix::fs::symlink("/dev/zero", path).unwrap();
     machine.edit(CLAUDE_SETTINGS, |it| it["enabledPlugins"]["tellonce@tellonce"] = true.into());
     machine.assert_leaves(&["python-tool"], "tellonce import tellonce");
 }

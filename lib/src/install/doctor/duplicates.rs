@@ -11,7 +11,7 @@ use crate::environment::Environment;
 use crate::host::Host;
 use crate::install::layout::Layout;
 use crate::install::plan::Plan;
-use crate::install::settings_file::SettingsFile;
+use crate::install::settings_file::{Object, SettingsFile};
 use crate::install::{self, codex, codex_hooks, handlers, plugin};
 use crate::platform::real_path;
 
@@ -73,11 +73,14 @@ pub fn project_root(env: &Environment) -> &Path {
     here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(here)
 }
 
-/// A project's file may be anything, such as a link to a device. One that is no JSON registers nothing.
+/// A project's file may be anything, such as a link to a device. One that is no JSON sets nothing.
+pub fn read_warily(path: &Path) -> Option<Object> {
+    path.metadata().ok().filter(|it| it.is_file() && it.len() < 4 << 20)?;
+    SettingsFile::read(path.into()).ok()?.json().ok()
+}
+
 fn has_ours(path: &Path) -> bool {
-    let is_modest = path.metadata().is_ok_and(|it| it.is_file() && it.len() < 4 << 20);
-    is_modest
-        && SettingsFile::read(path.into()).and_then(|it| it.json()).is_ok_and(|it| !handlers::ours_in(&it).is_empty())
+    read_warily(path).is_some_and(|file| !handlers::ours_in(&file).is_empty())
 }
 
 fn json_files(folder: &Path) -> Vec<PathBuf> {

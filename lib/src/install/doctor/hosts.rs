@@ -8,7 +8,6 @@ use super::{Found, Mend, Problem, codex_trust, duplicates, round_trip};
 use crate::environment::Environment;
 use crate::host::Host;
 use crate::install::layout::{Layout, STORE_VARIABLE};
-use crate::install::settings_file::SettingsFile;
 use crate::install::{self, Receipt, plugin};
 use crate::platform::real_path;
 
@@ -79,7 +78,7 @@ fn all_hooks_off(env: &Environment, layout: &Layout, host: Host) -> Option<Probl
     let paths =
         [of_project.join("settings.local.json"), of_project.join("settings.json"), plugin::settings_path(layout, host)];
     let (path, is_off) = paths.into_iter().find_map(|path| {
-        let is_off = SettingsFile::read(path.clone()).ok()?.json().ok()?.get("disableAllHooks")?.as_bool()?;
+        let is_off = duplicates::read_warily(&path)?.get("disableAllHooks")?.as_bool()?;
         Some((path, is_off))
     })?;
     is_off.then(|| {
