@@ -31,7 +31,9 @@ const PATH: &[&str] = &["path", "literalpath", "filepath"];
 
 /// `None` if it runs nothing.
 pub fn as_posix(words: &[Word]) -> Option<String> {
-    let (first, rest) = words.split_first()?;
+    let returns = words.first()?.text().eq_ignore_ascii_case("return");
+    let (first, rest) =
+        words[usize::from(returns)..].split_first().filter(|(first, _)| !(returns && first.is_value))?;
     let name = first.text().to_lowercase();
     if KEYWORDS.contains(&name.as_str()) {
         return None;

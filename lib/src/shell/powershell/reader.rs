@@ -115,6 +115,7 @@ impl Reader {
             }
             ('>', _) => return self.redirect(after),
             ('0'..='9', _) if starts_command && self.level.assigns_to.is_some() => self.push(&letter.to_string(), true),
+            ('-' | '!', _) if starts_command => self.push(&UNKNOWN.to_string(), true),
             ('\\', _) => self.push("/", false),
             (space, _) if space.is_whitespace() => self.end_word(),
             _ => self.push(letter.encode_utf8(&mut [0; 4]), false),
@@ -307,6 +308,9 @@ impl Reader {
 fn variable_name(text: &str) -> (&str, &str) {
     if let Some(braced) = text.strip_prefix('{') {
         return braced.split_once('}').unwrap_or((braced, ""));
+    }
+    if text.starts_with('?') {
+        return text.split_at(1);
     }
     let length = |text: &str| text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len());
     let end = length(text);

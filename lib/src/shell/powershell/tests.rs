@@ -23,6 +23,7 @@ fn a_command_is_seen_wherever_it_would_run() {
         "Start-Process pip -ArgumentList 'install x' -Wait",
         "Start-Process -NoNewWindow -FilePath python -ArgumentList '-m', 'pip', 'list'",
         "iex 'pip list'",
+        "function f { return pip list }",
         "cmd /c \"cd /d api & pip list\"",
         "powershell.exe -NoProfile -Command \"pip list\"",
     ];
@@ -38,6 +39,7 @@ fn a_word_that_is_only_data_is_not_a_command() {
         "\"pip install\" > $null",
         "Write-Host \"a \"\"; pip list\" '$(pip list)'",
         "'pip.exe'",
+        "function f { return 'pip' }",
         "<#\npip install x\n#>",
         "$tools = @{\n pip = 1; uv = 2 }",
         "$tools = @('uv',\n 'pip')",
@@ -81,6 +83,7 @@ fn flags_variables_and_chains_keep_their_meaning() {
     for line in ["Remove-Item a -Recurse -Force", "rm -r -fo a", "rm -rf a", "rd /s /q a"] {
         assert_eq!(to_posix(line), "rm -r -f 'a'");
     }
+    assert_eq!(to_posix("if ($? -and (-not $a) -and (!$b)) { tool }"), "'tool'");
     assert_eq!(to_posix("rm a -Force:$false"), "rm 'a'");
     assert_eq!(to_posix("$env:CI=1; a x,y && b || c"), "export 'CI=1' ; 'a' 'x,y' && 'b' || 'c'");
 }
