@@ -48,8 +48,9 @@ fn write_beside_and_rename(path: &Path, content: &[u8], durable: bool) -> Result
         }
         draft.as_file().sync_data()?;
     }
-    draft.persist(path)?;
-    Ok(())
+    // Not `persist`, which on Windows cannot replace a file that someone has open.
+    let (_, written) = draft.keep()?;
+    Ok(fs::rename(&written, path).inspect_err(|_| drop(fs::remove_file(&written)))?)
 }
 
 /// A file's bytes, or `None` if there is no such file.
@@ -139,6 +140,18 @@ pub fn open_locked(path: &Path, patience: Duration) -> Result<File> {
     // Only a hint to those who wait, so a failure does not matter.
     let _ = file.set_modified(SystemTime::now());
     Ok(file)
+}
+
+/// Reads a file that others change under [`open_locked`]. On Windows their lock shuts readers out too.
+pub fn read_despite_lock(path: &Path, patience: Duration) -> std::io::Result<Vec<u8>> {
+    let is_locked = |error: &std::io::Error| error.raw_os_error() == fs2::lock_contended_error().raw_os_error();
+    let mut wait = None;
+    loop {
+        match fs::read(path) {
+            Err(error) if is_locked(&error) && wait.get_or_insert_with(|| Wait::new(patience)).pause(None) => {}
+            read => return read,
+        }
+    }
 }
 
 /// Takes the lock of an open file, unless another process has it.

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use crate::{files, text};
 
+const PATIENCE: Duration = Duration::from_millis(200);
 const REMEMBERED_EVENTS: usize = 24;
 /// Neither a kill nor a full disk can cut short a write within one page.
 const PAGE_BYTES: usize = 4096;
@@ -67,7 +68,7 @@ pub fn file_of(store: &Store, session: &str, ending: &str) -> PathBuf {
 
 impl Session {
     pub fn read(store: &Store, id: &str) -> Self {
-        Self::parse(&std::fs::read(file_of(store, id, "json")).unwrap_or_default())
+        Self::parse(&files::read_despite_lock(&file_of(store, id, "json"), PATIENCE).unwrap_or_default())
     }
 
     fn parse(bytes: &[u8]) -> Self {
@@ -79,7 +80,7 @@ impl Session {
     /// Changes the state under a lock. `change` runs even if the state cannot be kept; the error says so.
     pub fn update<T>(store: &Store, id: &str, change: impl FnOnce(&mut Self) -> T) -> (T, Result<()>) {
         let path = file_of(store, id, "json");
-        let mut file = match files::open_locked(&path, Duration::from_millis(200)) {
+        let mut file = match files::open_locked(&path, PATIENCE) {
             Ok(file) => file,
             Err(error) => return (change(&mut Self::read(store, id)), Err(error)),
         };
