@@ -2,6 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
+use chrono::{DateTime, Local, Utc};
+
 pub use crate::ideographs::{is_han, is_ideograph};
 
 /// A control character, or one that reorders a terminal's text.
@@ -55,6 +57,11 @@ pub fn slug(text: &str, limit: usize) -> String {
 /// "1 rule", "2 rules".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The date where the user is.
+pub fn day(time: DateTime<Utc>) -> String {
+    time.with_timezone(&Local).date_naive().to_string()
 }
 
 /// For caches only: what `Hash` feeds in may differ between builds.

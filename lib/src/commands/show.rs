@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 
 use anyhow::Result;
-use chrono::{DateTime, Local, Utc};
 use serde_json::{Value, json};
 
 use super::{Report, table};
@@ -14,7 +13,7 @@ use crate::learn::reflection;
 use crate::rule::{Rule, ShelfKind, word};
 use crate::rulebook::Rulebook;
 use crate::store::learned;
-use crate::text::{clip, count};
+use crate::text::{clip, count, day};
 
 const LISTED_CORRECTIONS: usize = 10;
 const WIDEST_TEXT: usize = 70;
@@ -60,10 +59,6 @@ fn at_most<const N: usize>(limit: usize, rows: impl ExactSizeIterator<Item = [St
     let more = rows.len().saturating_sub(limit);
     let text = table(rows.take(limit));
     if more == 0 { text } else { format!("{text}\nand {more} more (--json)") }
-}
-
-fn day(time: DateTime<Utc>) -> String {
-    time.with_timezone(&Local).date_naive().to_string()
 }
 
 fn profile(book: &Rulebook, rules: &[Rule]) -> Section {

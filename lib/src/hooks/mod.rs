@@ -33,38 +33,41 @@ use crate::store::records::{Compliance, Stamp};
 use crate::store::session::Session;
 use crate::store::trail::Trail;
 
-/// The binaries that a host calls.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Hook {
-    SessionStartInject,
-    ObservePrompt,
-    DeterministicBlock,
-    ObserveTool,
-    CheckObservationLog,
-    VerifyCompliance,
-    ShadowJudge,
-    PendingPromote,
-    RecordSession,
-}
-
 type Handler = fn(&mut Call) -> Result<()>;
 
-impl Hook {
-    #[inline(always)]
-    fn parts(self) -> (&'static str, Handler) {
-        match self {
-            Hook::SessionStartInject => ("session-start-inject", session_start::handle),
-            Hook::ObservePrompt => ("observe-prompt", prompt::handle),
-            Hook::DeterministicBlock => ("deterministic-block", verdict::handle),
-            Hook::ObserveTool => ("observe-tool", tool::handle),
-            Hook::CheckObservationLog => ("check-observation-log", observation_log::handle),
-            Hook::VerifyCompliance => ("verify-compliance", compliance::handle),
-            Hook::ShadowJudge => ("shadow-judge", judge::handle),
-            Hook::PendingPromote => ("pending-promote", promote::handle),
-            Hook::RecordSession => ("record-session", record::handle),
+/// Declares each hook, with its binary's name and its handler.
+macro_rules! hooks {
+    ($($hook:ident: $binary:literal => $handler:path,)*) => {
+        /// The binaries that a host calls.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum Hook {
+            $($hook,)*
         }
-    }
+
+        pub const BINARIES: [&str; [$($binary),*].len()] = [$($binary),*];
+
+        impl Hook {
+            #[inline(always)]
+            fn parts(self) -> (&'static str, Handler) {
+                match self {
+                    $(Hook::$hook => ($binary, $handler),)*
+                }
+            }
+        }
+    };
+}
+
+hooks! {
+    SessionStartInject: "session-start-inject" => session_start::handle,
+    ObservePrompt: "observe-prompt" => prompt::handle,
+    DeterministicBlock: "deterministic-block" => verdict::handle,
+    ObserveTool: "observe-tool" => tool::handle,
+    CheckObservationLog: "check-observation-log" => observation_log::handle,
+    VerifyCompliance: "verify-compliance" => compliance::handle,
+    ShadowJudge: "shadow-judge" => judge::handle,
+    PendingPromote: "pending-promote" => promote::handle,
+    RecordSession: "record-session" => record::handle,
 }
 
 /// One run of a hook.

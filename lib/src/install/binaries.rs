@@ -8,19 +8,9 @@ use anyhow::{Context, Result, ensure};
 use super::layout::{Layout, executable, is_executable};
 use super::plan::{Operation, Plan};
 use super::receipt::Receipt;
+pub use crate::hooks::BINARIES as HOOKS;
 use crate::platform::real_path;
 
-pub const HOOKS: [&str; 9] = [
-    "session-start-inject",
-    "observe-prompt",
-    "deterministic-block",
-    "observe-tool",
-    "check-observation-log",
-    "verify-compliance",
-    "shadow-judge",
-    "pending-promote",
-    "record-session",
-];
 const COMMANDS: [&str; 3] = ["tellonce", "pt-mode", "dashboard"];
 
 pub fn all() -> impl Iterator<Item = &'static str> {

@@ -19,6 +19,7 @@ use crate::memory::{Notebook, database, exchange};
 use crate::rulebook::Rulebook;
 use crate::store::Store;
 use crate::store::project::Project;
+use crate::text::day;
 
 /// Stands for every project.
 const ALL: &str = "all";
@@ -91,10 +92,6 @@ fn parse_since(given: Option<&str>, now: DateTime<Utc>) -> Result<Option<DateTim
 /// A type or an importance.
 fn parse_word<T: std::str::FromStr<Err = anyhow::Error>>(given: Option<&str>) -> Result<Option<T>> {
     given.map(|word| word.parse().map_err(|error: anyhow::Error| Usage(error.to_string()).into())).transpose()
-}
-
-fn day(time: DateTime<Utc>) -> String {
-    time.with_timezone(&Local).date_naive().to_string()
 }
 
 fn line(note: &Note) -> String {
