@@ -34,10 +34,11 @@ const KEYS: [&str; 24] = [
     "shared_from",
     "conflicts_with",
 ];
-const COMMANDS: [&str; 10] = [
+const COMMANDS: [&str; 11] = [
     "rule list --all",
     "check --shell frob",
     "why",
+    "doctor",
     "show",
     "audit",
     "pending",

@@ -167,6 +167,30 @@ fn a_rule_file_past_a_limit_costs_that_rule_alone() {
 }
 
 #[test]
+fn five_thousand_rules_are_read_although_no_hook_has_the_time_for_all() {
+    let scratch = Scratch::new();
+    let (session, folder) = (scratch.session(), scratch.store().join("memory"));
+    for n in 0..5000 {
+        let fingerprint =
+            format!("{{checks: [{{command: {{forbid: t{n}x}}}}], examples: {{block: t{n}x, allow: ls}}}}");
+        scratch.put(
+            folder.join(format!("{n}.md")),
+            format!("---\natomic_id: a-{n}\ndescription: d\nfingerprint: {fingerprint}\n---\n"),
+        );
+    }
+    let call = json!({"tool_name": "Bash", "tool_input": {"command": "t0x; t4999x"}});
+    let is_denied = |_| {
+        let payload = session.payload("PreToolUse", call.clone()).to_string();
+        // Stands for a machine so slow that the hook's time is up before its work is done.
+        let mut hook = scratch.command(Path::new("sh"));
+        hook.args(["-c", "ulimit -c 0 && ulimit -t 2 && exec \"$0\""]).arg(binary("deterministic-block"));
+        let answer = run(&mut hook, payload.as_bytes()).out;
+        answer.contains("a-0") && answer.contains("a-4999")
+    };
+    assert!((0..60).any(is_denied));
+}
+
+#[test]
 fn a_full_folder_of_rules_takes_no_more_and_loses_none() {
     let scratch = Scratch::told(&[UV]);
     let folder = scratch.place("project_memory");

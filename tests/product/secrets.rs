@@ -56,7 +56,7 @@ const COMMANDS: [&str; 8] = [
     "mkdir npm_<36> && cd npm_<36> && frob > glpat-<20>",
 ];
 const FILLER: &str = "ZQXK7WJQZV";
-/// Any five letters of a secret, and so a part or a search term of one, start like this.
+/// The halves of the filler, in lower case as a search term or a file's name has them.
 const TRACES: [&str; 2] = ["zqxk7", "wjqzv"];
 const COMMIT: &str = "3f786850e387550fdab836ed7e6dc881de23001b";
 
@@ -116,6 +116,7 @@ impl Watched {
         assert_has(&scratch.files_holding("[REDACTED").join("\n"), marked);
         scratch.ok("tellonce", &["export"]);
         scratch.ok("tellonce", &["memory", "export", "notes.json", "--project", "all"]);
+        scratch.ok("dashboard", &["--html", "page.html"]);
         assert_no_secret("the dashboard", scratch.dashboard().to_string().as_bytes());
         assert_none_below(scratch.home.parent().unwrap());
     }
@@ -312,6 +313,7 @@ fn none_leaves_a_rule_file_that_was_written_by_hand() {
     assert_no_secret("the remote", objects.as_bytes());
 
     scratch.ok("tellonce", &["export", "with-them.md"]);
+    scratch.ok("dashboard", &["--html", "with-them.html"]);
     (0..secrets().len()).for_each(|n| fs::remove_file(file(n)).unwrap());
     assert_none_below(scratch.home.parent().unwrap());
     user.assert_clean(&["MEMORY.md", "/cache/"]);

@@ -4,12 +4,11 @@ use std::cell::LazyCell;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::path::Path;
-use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use similar::{DiffTag, TextDiff};
 
+use super::hunks::hunks;
 use super::regions::{self, Region, Regions};
 use super::text::{Demands, Text};
 use super::{CHANGE, Fault, Judge, List, Moment, TextTest, clause, globs, is_default};
@@ -100,20 +99,6 @@ impl ContentCheck {
 
 fn touches(hunk: &Range<usize>, found: &Range<usize>) -> bool {
     found.start < hunk.end && hunk.start < found.end.max(found.start + 1)
-}
-
-/// The bytes that each run of changed lines covers, before and after.
-fn hunks(revision: &Revision) -> Vec<(Range<usize>, Range<usize>)> {
-    let diff = TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(&revision.before, &revision.after);
-    let [old, new] = [diff.old_slices(), diff.new_slices()].map(|lines| {
-        let ends = lines.iter().scan(0, |offset, line| {
-            *offset += line.len();
-            Some(*offset)
-        });
-        [0].into_iter().chain(ends).collect::<Vec<_>>()
-    });
-    let changed = diff.ops().iter().map(|op| op.as_tag_tuple()).filter(|(tag, ..)| *tag != DiffTag::Equal);
-    changed.map(|(_, was, is)| (old[was.start]..old[was.end], new[is.start]..new[is.end])).collect()
 }
 
 impl Judge for ContentCheck {

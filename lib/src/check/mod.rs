@@ -8,6 +8,7 @@ mod fingerprint;
 pub mod gate;
 mod globs;
 pub mod history;
+mod hunks;
 mod illustrate;
 mod language;
 mod list;

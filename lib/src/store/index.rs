@@ -199,7 +199,7 @@ impl Index {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Builder {
     entries: Vec<Entry>,
     keys: Vec<[u64; 2]>,

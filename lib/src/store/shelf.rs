@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use anyhow::Result;
 use chrono::{Datelike, NaiveDate};
@@ -20,6 +20,8 @@ use crate::rule::{Enforcement, Rule, ShelfKind, Status};
 use crate::{files, resolve, team, text};
 
 const PROBLEM: &str = "problem";
+/// Reading thousands of files can outlast a hook. The work is kept this often, or every later hook would start anew.
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Shelf {
     pub kind: ShelfKind,
@@ -177,6 +179,8 @@ impl Shelf {
     }
 
     fn rebuild(&self, listing: &Listing, old: Option<Index>, save: bool) -> Result<()> {
+        let (unfinished, mut last_kept) = (self.index_path.with_extension("unfinished"), Instant::now());
+        let old = Index::open(&unfinished).filter(Index::is_sound).or(old);
         let reused = old.and_then(|old| Builder::reusing(&old, |stamp| listing.contains_key(&stamp)).ok());
         let mut builder = reused.unwrap_or_default();
         let known: BTreeSet<u64> = builder.stamps().collect();
@@ -192,10 +196,16 @@ impl Shelf {
             keys.extend(record.problem.as_ref().map(|_| PROBLEM.to_owned()));
             let tier = rule.filter(|rule| rule.status == Status::Active).map_or(0, |rule| rule.tier);
             builder.add(*stamp, tier, rule.map_or(0, |rule| recency(rule, *modified)), &keys, &record)?;
+            if save && last_kept.elapsed() > PROGRESS_INTERVAL {
+                let _ = files::replace_derived(&unfinished, &builder.clone().finish());
+                last_kept = Instant::now();
+            }
         }
         let bytes = builder.finish();
         let is_saved = save && files::replace_derived(&self.index_path, &bytes).is_ok();
-        if save && !is_saved {
+        if is_saved {
+            let _ = fs::remove_file(unfinished);
+        } else if save {
             // On a full disk. Tool calls would trust the old one.
             let _ = fs::remove_file(&self.index_path);
         }
