@@ -36,6 +36,9 @@ pub struct Rule {
     pub accepted_in: Vec<String>,
     /// Has checks only if they passed the gate. Its examples stay in the file.
     pub fingerprint: Fingerprint,
+    /// Its words were edited by hand, and its check has not followed yet.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_reworded: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<crate::import::origin::Origin>,
 }

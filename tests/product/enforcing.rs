@@ -7,6 +7,22 @@ use crate::scratch::{Scratch, assert_has};
 const UV: &str = "use uv, not pip";
 
 #[test]
+fn the_subjects_that_git_words_itself_need_not_be_conventional() {
+    let scratch = Scratch::told(&["use conventional commits"]);
+    let session = scratch.session();
+    let subjects = ["Merge branch topic", "Revert \"fix: a\"", "fixup! fix: a", "Merge the carts"];
+    assert_eq!(subjects.map(|it| session.bash(&format!("git commit -m '{it}'")).verdict()), ["", "", "", "deny"]);
+}
+
+#[test]
+fn a_rule_on_the_names_of_reports_covers_their_whole_folder() {
+    let scratch = Scratch::told(&["Every report file name in reports/ must start with the date"]);
+    let session = scratch.session();
+    let paths = ["reports/sales.md", "reports/2026-01-02-sales.md", "TODO.md"];
+    assert_eq!(paths.map(|path| session.bash(&format!("touch {path}")).verdict()), ["deny", "", ""]);
+}
+
+#[test]
 fn a_correction_holds_at_once_and_in_later_sessions_on_every_host() {
     let scratch = Scratch::new();
     let first = scratch.session();

@@ -192,3 +192,20 @@ fn only_a_bare_yes_confirms_an_unsure_rule() {
         assert_eq!(scratch.rules()[0]["confidence"], confidence);
     }
 }
+
+#[test]
+fn a_replay_tells_new_files_from_edits() {
+    let scratch = Scratch::new();
+    let session = scratch.session();
+    for path in ["NOTES.md", "NOTES.md", "PLAN.md"] {
+        session.tool("Write", json!({"file_path": scratch.project.join(path), "content": "a"}));
+        session.wrote(path, "a");
+    }
+    assert_has(&session.prompt("Never create Markdown files.").notice(), &["would have stopped 2 of the last 3"]);
+}
+
+#[test]
+fn a_confirmation_names_only_a_few_of_many_extensions() {
+    let notice = Scratch::new().session().prompt("Never use `frobnicate()` in the code.").notice();
+    assert_has(&notice, &["`*.{py,js,jsx,…}`"]);
+}

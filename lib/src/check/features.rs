@@ -160,6 +160,22 @@ fn is_emoji(letter: char) -> bool {
 fn is_conventional(message: &str) -> bool {
     const TYPES: [&str; 11] =
         ["feat", "fix", "chore", "docs", "style", "refactor", "perf", "test", "build", "ci", "revert"];
+    // Git words these itself, and the convention leaves them alone.
+    if [
+        "Merge branch ",
+        "Merge pull request ",
+        "Merge remote-tracking ",
+        "Merge tag ",
+        "Revert \"",
+        "fixup! ",
+        "squash! ",
+        "amend! ",
+    ]
+    .iter()
+    .any(|opening| message.starts_with(opening))
+    {
+        return true;
+    }
     let Some((prefix, summary)) = message.lines().next().and_then(|subject| subject.split_once(": ")) else {
         return false;
     };

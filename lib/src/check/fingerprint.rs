@@ -67,10 +67,25 @@ impl Fingerprint {
         self.checks.iter().map(Check::describe).collect::<Vec<_>>().join("; ")
     }
 
+    /// As [`Self::describe`], for a line that the user reads in passing.
+    pub fn describe_briefly(&self) -> String {
+        self.describe().split('`').map(with_few_choices).collect::<Vec<_>>().join("`")
+    }
+
     #[cfg(test)]
     pub fn json_schema() -> serde_json::Value {
         schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<Self>().to_value()
     }
+}
+
+/// `*.{py,js,jsx,…}` for a glob with a long list of choices.
+fn with_few_choices(glob: &str) -> String {
+    let shortened = glob.split_once('{').filter(|(start, _)| start.contains('*')).and_then(|(start, rest)| {
+        let (choices, end) = rest.split_once('}')?;
+        let choices: Vec<&str> = choices.split(',').collect();
+        (choices.len() > 6).then(|| format!("{start}{{{},…}}{end}", choices[..3].join(",")))
+    });
+    shortened.unwrap_or_else(|| glob.to_owned())
 }
 
 impl From<ExampleStep> for Example {

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use super::Fault;
-use crate::action::world::{Scene, with_slashes};
+use crate::action::world::{Entry, Scene, with_slashes};
+use crate::action::{Action, Step, absolute};
+use crate::shell::tools;
 use crate::{platform, redact, wildcard};
 
 pub fn any_match(globs: &[String], path: &Path, is_folder: bool, scene: &Scene) -> bool {
@@ -13,6 +15,31 @@ pub fn any_match(globs: &[String], path: &Path, is_folder: bool, scene: &Scene) 
 /// As [`any_match`], where no globs means the whole project.
 pub fn in_scope(globs: &[String], path: &Path, scene: &Scene) -> bool {
     if globs.is_empty() { path.starts_with(&scene.root) } else { any_match(globs, path, false, scene) }
+}
+
+/// Whether a step stays within these places: it runs there, or every path that it names is there.
+pub fn hold_step(globs: &[String], step: &Step, scene: &Scene) -> bool {
+    let is_inside = |path: &Path| any_match(globs, path, scene.world.entry(path) == Some(Entry::Folder), scene);
+    match &step.action {
+        Action::Change(change) => is_inside(&change.path),
+        // Where these run says nothing of what they reach.
+        Action::Run(run) if run.words.first().is_some_and(|it| matches!(tools::program(it), "rm" | "mv")) => {
+            let operands = run.words[1..].iter().filter(|word| !word.starts_with('-'));
+            let paths: Vec<_> = operands.map(|word| absolute(&step.folder, word)).collect();
+            !paths.is_empty() && paths.iter().all(|path| is_inside(path) || any_match(globs, path, true, scene))
+        }
+        _ if any_match(globs, &step.folder, true, scene) => true,
+        Action::Run(run) => {
+            let values = run.words.iter().skip(1).filter_map(|word| word.rsplit('=').next());
+            let path = |word: &str| {
+                let path = absolute(&step.folder, word);
+                (word.contains('/') || scene.world.entry(&path).is_some()).then_some(path)
+            };
+            let paths: Vec<_> = values.filter_map(path).collect();
+            !paths.is_empty() && paths.iter().all(|path| is_inside(path))
+        }
+        _ => false,
+    }
 }
 
 /// Whether a folder holds something that a glob names in full, so that deleting it deletes that too.

@@ -144,6 +144,9 @@ pub struct When {
     /// Where a command runs.
     #[serde(skip_serializing_if = "is_default")]
     pub folder: List<String>,
+    /// Excuses a command that runs in one of these places, or that names only paths in them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub not_in: List<String>,
 }
 
 /// A step, with what came before it.
@@ -208,18 +211,19 @@ impl Check {
             (", only on", &self.when.branch),
             (", but not on", &self.when.not_branch),
             (", only in", &self.when.folder),
+            (", but not in", &self.when.not_in),
         ];
         conditions.iter().fold(self.kind.judge().describe(), |text, (word, globs)| text + &clause(word, globs))
     }
 
     fn validate(&self) -> Result<(), Fault> {
-        globs::validate(&[&self.when.branch, &self.when.not_branch, &self.when.folder])?;
+        globs::validate(&[&self.when.branch, &self.when.not_branch, &self.when.folder, &self.when.not_in])?;
         self.kind.judge().validate()
     }
 }
 
 impl When {
-    fn holds(&self, moment: &Moment) -> bool {
+    pub fn holds(&self, moment: &Moment) -> bool {
         let listed = |globs: &[String], branch: &str| globs.iter().any(|glob| wildcard::matches(glob, branch));
         let fits = |branch: &String| {
             (self.branch.is_empty() || listed(&self.branch, branch)) && !listed(&self.not_branch, branch)
@@ -227,6 +231,7 @@ impl When {
         let any_branch = self.branch.is_empty() && self.not_branch.is_empty();
         (any_branch || moment.step.branches.iter().any(fits))
             && (self.folder.is_empty() || globs::any_match(&self.folder, &moment.step.folder, true, moment.scene))
+            && (self.not_in.is_empty() || !globs::hold_step(&self.not_in, moment.step, moment.scene))
     }
 }
 

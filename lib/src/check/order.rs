@@ -70,7 +70,8 @@ impl Reading<'_> {
 
     /// `deeds` run from the latest back. `None` if the answer lies before them.
     fn is_unmet<'d>(&self, deeds: impl Iterator<Item = &'d Deed>, is_whole: bool) -> Option<bool> {
-        let needs_cause = self.before.is_empty() || !self.after.is_empty() || !self.check.after_editing.is_empty();
+        let only_some_edits = !self.check.after_editing.is_empty() || !self.check.except_files.is_empty();
+        let needs_cause = self.before.is_empty() || !self.after.is_empty() || only_some_edits;
         let wants_edit = !self.check.require_edit.is_empty();
         let (mut has_cause, mut in_this_turn) = (false, true);
         for deed in deeds {
@@ -141,7 +142,8 @@ impl Judge for OrderCheck {
 
     fn describe(&self) -> String {
         let waiting = if self.before.is_empty() { "finishing".to_owned() } else { either(&self.before) };
-        format!("{waiting}{} without first {}", self.cause(), self.requirement())
+        let excused = clause(", except for edits of", &self.except_files);
+        format!("{waiting}{} without first {}{excused}", self.cause(), self.requirement())
     }
 
     fn validate(&self) -> Result<(), Fault> {

@@ -33,7 +33,7 @@ pub enum Subject {
 }
 
 pub fn check(env: &Environment, subjects: &[Subject]) -> Result<Report> {
-    let book = Rulebook::open(env)?;
+    let book = Rulebook::open_current(env)?;
     let (mut breaches, mut notes) = (Vec::new(), book.problems()?);
     for subject in subjects {
         breaches.extend(judge(&book, subject, &mut notes)?);

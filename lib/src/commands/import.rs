@@ -100,7 +100,7 @@ pub fn accept(env: &Environment, ids: &[String]) -> Result<Report> {
 }
 
 fn stops(rule: &Rule) -> String {
-    clip(&one_line(&rule.fingerprint.describe()), 200)
+    clip(&one_line(&rule.fingerprint.describe_briefly()), 200)
 }
 
 /// `others` is the number of new things that are no rules.

@@ -70,6 +70,12 @@ pub fn add(env: &Environment, new: &NewRule) -> Result<Report> {
     draft.shelf = if new.everywhere { ShelfKind::Global } else { draft.shelf };
     draft.confidence = if new.unsure { Confidence::Medium } else { Confidence::High };
     let book = Rulebook::open_to_change(env)?;
+    let narrowed = if new.fingerprint.is_none() { book.save_exception(&draft, &[])? } else { Vec::new() };
+    if let Some((first, others)) = narrowed.split_first() {
+        let mut report = confirmed(&book, first);
+        report.text.extend(others.iter().map(|other| format!("\n{}", book.confirmation(other))));
+        return Ok(report);
+    }
     let saving = book.save(&draft)?;
     let (host, session) = host::calling_session(env).unzip();
     let session = session.unwrap_or_default();
@@ -109,7 +115,7 @@ pub(super) fn treatment(rule: &Rule) -> String {
 }
 
 pub fn list(env: &Environment, all: bool) -> Result<Report> {
-    let book = Rulebook::open(env)?;
+    let book = Rulebook::open_current(env)?;
     let rules = if all { book.all()? } else { book.active()? };
     let row = |rule: &Rule| [rule.atomic_id.clone(), word(&rule.shelf), treatment(rule), clip(&rule.description, 100)];
     let mut text =
@@ -122,7 +128,7 @@ pub fn list(env: &Environment, all: bool) -> Result<Report> {
 }
 
 pub fn show(env: &Environment, id: &str) -> Result<Report> {
-    let book = Rulebook::open(env)?;
+    let book = Rulebook::open_current(env)?;
     let loaded = book.shelf(book.rule(id)?.shelf).load(&book.rule(id)?)?;
     let rule = &loaded.rule;
     let mut json = as_json(&book, rule);
@@ -172,7 +178,8 @@ pub fn edit(env: &Environment, id: &str) -> Result<Report> {
         .with_context(|| format!("cannot start {editor}; set EDITOR"))?;
     let after = redact(&files::read_text(&copy, rule_file::MAX_FILE_BYTES)?);
     files::replace_derived(&copy, after.as_bytes())?;
-    let take = || {
+    let mut remark = None;
+    let mut take = || {
         ensure!(status.success(), "{editor} ended with {status}");
         let loaded =
             rule_file::read(Document::parse(&after), &rule.file, rule.shelf, &SideFingerprints::read(&shelf.folder))?;
@@ -181,7 +188,10 @@ pub fn edit(env: &Environment, id: &str) -> Result<Report> {
         })?;
         let mut transaction = book.store.begin(&book.shelves)?;
         ensure!(transaction.read(&shelf.path_of(&rule))?.as_ref() == Some(&before), "the rule was changed meanwhile");
-        let edited = book.edit(&mut transaction, &rule, |document| *document = loaded.document)?;
+        let edited = book.edit(&mut transaction, &rule, |document| {
+            *document = loaded.document;
+            remark = loaded.rule.is_reworded.then(|| book.follow_words(document, &loaded.rule)).flatten();
+        })?;
         transaction.commit(&format!("editing {}", rule.atomic_id), book.now).map(|()| edited)
     };
     let edited = take()
@@ -190,14 +200,14 @@ pub fn edit(env: &Environment, id: &str) -> Result<Report> {
     let text = if after == before {
         "No change.".to_owned()
     } else {
-        format!("Updated {}. {}", cite(&edited), book.effect(&edited))
+        format!("Updated {}. {}{}", cite(&edited), book.effect(&edited), remark.unwrap_or_default())
     };
     Ok(Report::new(text, as_json(&book, &edited)))
 }
 
 /// Tries a rule's fingerprint, or one that is not saved yet, on its examples and on the recent tool calls.
 pub fn test(env: &Environment, id: Option<&str>, source: Option<&str>) -> Result<Report> {
-    let book = Rulebook::open(env)?;
+    let book = Rulebook::open_current(env)?;
     let (fingerprint, words) = match (id.map(|id| book.rule(id)).transpose()?, source) {
         (rule, Some(source)) => (yaml::parse(source)?, rule.map(|rule| rule.description).unwrap_or_default()),
         (Some(rule), None) => {

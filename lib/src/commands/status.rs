@@ -25,6 +25,9 @@ pub fn scan(message: &str, after: Option<&str>) -> Report {
             draft.as_ref().filter(|draft| draft.has_checks()).map(|draft| draft.fingerprint.illustrated().describe());
         let effect = match (signal.kind, signal.confidence, &stops) {
             (_, Confidence::Low, _) => "only observed".to_owned(),
+            (SignalKind::Retraction, ..) if notice::may_be_go_ahead(signal) => {
+                "would waive the rule that it matches, for one turn".to_owned()
+            }
             (SignalKind::Retraction, ..) => "would withdraw the rule that it matches".to_owned(),
             (_, _, None) => "would be saved as a reminder".to_owned(),
             (_, Confidence::Medium, Some(stops)) => format!("would warn, until confirmed, about {stops}"),

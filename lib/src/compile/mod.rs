@@ -13,7 +13,9 @@ mod tests;
 
 use crate::check::{Example, Examples, Fingerprint, List, gate};
 use lower::Draft;
-use read::{Passage, Sense, Shape, Stance};
+pub use lower::permission::{Permission, Place, Subject};
+pub use read::Stance;
+use read::{Passage, Sense, Shape};
 
 /// A rule is a few sentences. Reading is quadratic in places, and a longer text is a brief or a paste.
 const MAX_PASSAGE_BYTES: usize = 2000;
@@ -45,6 +47,19 @@ pub fn compile(passage: &str) -> Option<Compiled> {
     fingerprint.instead = drafts.iter().find_map(|draft| draft.instead.clone());
     let literal = drafts.iter().all(|draft| draft.literal);
     (!drafts.is_empty()).then_some(Compiled { fingerprint, literal })
+}
+
+/// What a passage allows, and where.
+pub fn permission(passage: &str) -> Permission {
+    if passage.len() > MAX_PASSAGE_BYTES {
+        return Permission::default();
+    }
+    // "Docs-only changes" are changes of docs.
+    lower::permission::permission(&Passage::read(&passage.replace("-only ", " ")))
+}
+
+pub fn is_program(name: &str) -> bool {
+    ["programs", "everyday programs"].iter().any(|list| vocabulary::is_listed(list, name))
 }
 
 fn assemble(drafts: &[Draft]) -> Fingerprint {

@@ -17,6 +17,7 @@ mod session_start;
 mod signals;
 mod team;
 mod tool;
+mod undo;
 mod verdict;
 mod waivers;
 
@@ -126,6 +127,8 @@ impl Call<'_> {
         self.tolerate(self.book.revalidate());
         self.tolerate(crate::settings::remember_mode(&self.book.env));
         catch_up::save_abandoned(self);
+        let reworded = self.tolerate(self.book.follow_rewordings()).unwrap_or_default();
+        self.outcome.notices.extend(reworded.iter().map(|line| format!("tellonce: {line}")));
         let mut problems = self.tolerate(self.book.problems()).unwrap_or_default();
         if !problems.is_empty() {
             self.update_session(|session| problems.retain(|problem| session.is_news(problem)));

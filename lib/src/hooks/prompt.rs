@@ -29,7 +29,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
     }
     let prompt = redact(request::without_skill_name(prompt));
     let last_action = call.trail().last_action();
-    let reading = notice::read(&prompt, last_action.as_ref());
+    let mut reading = notice::read(&prompt, last_action.as_ref());
     let is_from_another_hook = |transcript: &PathBuf| call.event.host.adapter().is_stop_reason(&prompt, transcript);
     if !reading.from_user
         || (!reading.signals.is_empty() && call.session.transcript.as_ref().is_some_and(is_from_another_hook))
@@ -50,10 +50,14 @@ pub fn handle(call: &mut Call) -> Result<()> {
 
     switch_confirmations(call, &reading);
     let opening = text::clip(&prompt, RECALLED_CHARACTERS);
-    let waived = super::waivers::grant(call, &opening, &reading, &ended);
-    call.tolerate(waived);
+    let undone = super::undo::take_back(call, &mut reading, &ended);
+    call.tolerate(undone);
     answer_question(call, &reading, &ended, &prompt);
     let mut observations = catch_up::record(call, written_down, &reading.signals, last_action.as_ref());
+    let excepted = super::signals::record_exceptions(call, &reading.permissions, &ended.changed);
+    call.tolerate(excepted);
+    let waived = super::waivers::grant(call, &opening, &reading, &ended);
+    call.tolerate(waived);
     observations.extend(observations.is_empty().then(|| Observation::empty(call.stamp())));
     for observation in &observations {
         call.tolerate(call.book.project.observations().append(observation));

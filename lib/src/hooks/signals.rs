@@ -44,7 +44,6 @@ pub fn record(call: &mut Call, signals: &[Signal], last_action: Option<&LastActi
         }
     }
     if can_save {
-        call.tolerate(learning::from_waivers(call));
         let early = learning::from_early_choices(call, !signals.is_empty());
         observations.extend(call.tolerate(early).unwrap_or_default());
     }
@@ -67,13 +66,47 @@ fn excerpt(signal: &Signal) -> String {
 }
 
 fn act_and_learn(call: &mut Call, signal: &Signal, last_action: Option<&LastAction>) -> Result<Handling> {
+    let draft = Draft::of(signal);
+    let is_stated = matches!(signal.kind, SignalKind::Preference | SignalKind::Retraction);
+    // An exception corrects nothing that the agent did, so nothing is learned from it.
+    if is_stated && let Some(handling) = make_exception(call, &draft, &[])? {
+        return Ok(handling);
+    }
     if signal.kind == SignalKind::Retraction {
         return retract(call, signal);
     }
-    let draft = Draft::of(signal);
     let mut handling = act(call, signal, &draft, last_action)?;
     call.tolerate(learning::from_signal(call, signal, &draft, &mut handling, last_action));
     Ok(handling)
+}
+
+/// Acts on the permissions that are no signal by themselves, and matter only beside a rule that they go against.
+/// `before` are the rules that the last message changed.
+pub fn record_exceptions(call: &mut Call, permissions: &[String], before: &[String]) -> Result<()> {
+    let own = call.session.this_turn.changed.last().or(before.last()).cloned();
+    for permission in permissions.iter().take(MAX_SAVED) {
+        // Its own checks would be those of a rule that the user has not stated.
+        let draft = Draft { fingerprint: Default::default(), ..Draft::of(&notice::as_rule(permission)) };
+        let line = make_exception(call, &draft, own.as_slice())?.and_then(|handling| handling.confirmation_text);
+        call.outcome.notices.extend(line.filter(|line| !call.book.settings.quiet && !line.contains("(NOOP")));
+    }
+    Ok(())
+}
+
+fn make_exception(call: &mut Call, draft: &Draft, just_stated: &[String]) -> Result<Option<Handling>> {
+    let is_sure = draft.confidence > Confidence::Low;
+    let savings = if is_sure { call.book.save_exception(draft, just_stated)? } else { Vec::new() };
+    savings.iter().for_each(|saving| brief_agent(call, saving));
+    let lines: Vec<String> = savings.iter().map(|saving| call.book.confirmation(saving)).collect();
+    Ok(savings.first().map(|first| handling(Saved::Yes, Some(&first.rule), Some(first.resolution), lines.join("\n"))))
+}
+
+fn note_change(call: &mut Call, rule: &Rule) {
+    let now = call.book.now;
+    call.update_session(|session| {
+        session.this_turn.changed.push(rule.atomic_id.clone());
+        session.this_turn.changed_at = Some(now);
+    });
 }
 
 fn act(call: &mut Call, signal: &Signal, draft: &Draft, last_action: Option<&LastAction>) -> Result<Handling> {
@@ -131,15 +164,17 @@ fn brief_agent(call: &mut Call, saving: &Saving) {
         session.last_saved = Some(rule.atomic_id.clone());
         session.this_turn.asked_to_confirm = question.map(|(id, _)| id);
     });
+    note_change(call, rule);
     call.outcome.context.push(lines.join("\n"));
 }
 
 fn retract(call: &mut Call, signal: &Signal) -> Result<Handling> {
-    let mut rules = call.book.matching(&signal.passage)?;
+    let mut rules = call.book.lifted_by(&signal.passage)?;
     if rules.is_empty() && notice::topic_words(&signal.passage).is_empty() {
         rules.extend(call.session.last_saved.as_ref().and_then(|id| call.book.active_rule(id).ok()));
     }
-    if signal.confidence == Confidence::Low {
+    // A go-ahead is left to `waivers`.
+    if signal.confidence == Confidence::Low || notice::may_be_go_ahead(signal) {
         return Ok(Handling::default());
     }
     // Even beside a rule, or a habit that says the same would take its place.
@@ -155,6 +190,7 @@ fn retract(call: &mut Call, signal: &Signal) -> Result<Handling> {
         }
         [rule] => {
             call.book.archive(&rules)?;
+            note_change(call, rule);
             call.outcome.context.push(format!("The user has withdrawn {}. It no longer holds.", cite(rule)));
             let line = format!("tellonce: forgot {}. Undo: `tellonce undo`", cite(rule));
             return Ok(handling(Saved::Yes, Some(rule), Some(Resolution::Supersede), line));

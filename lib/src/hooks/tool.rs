@@ -28,7 +28,8 @@ pub fn handle(call: &mut Call) -> Result<()> {
         return Ok(());
     }
     let scene = call.book.scene(&starting_folder(call, tool));
-    let steps = tool.plan(&scene).steps;
+    let mut steps = tool.plan(&scene).steps;
+    restore_creations(call, &mut steps);
     let marks: Vec<Mark> = steps.iter().filter_map(|step| deed(step, succeeded)).take(200).map(Mark::Did).collect();
     call.tolerate(call.trail().add(&marks));
     call.tolerate(call.book.project.tool_calls().append(&calls::Call::of(&steps, &scene, call.book.now)));
@@ -56,6 +57,18 @@ fn starting_folder(call: &Call, tool: &ToolCall) -> PathBuf {
     let mut inside_project =
         call.cwd.ancestors().take_while(|folder| may_have_moved && folder.starts_with(&call.book.project.root));
     inside_project.find(ends_here).unwrap_or(&call.cwd).to_owned()
+}
+
+/// Read after it has run, the writing of a new file looks like an edit.
+fn restore_creations(call: &Call, steps: &mut [Step]) {
+    for step in steps.iter_mut().take(200) {
+        if let Action::Change(change) = &mut step.action
+            && change.kind == ChangeKind::Edit
+            && call.trail().is_being_created(&change.path)
+        {
+            change.kind = ChangeKind::Create;
+        }
+    }
 }
 
 /// When a line fails, any command of its last `&&` list may be the one that did, so none of those counts.

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Call;
 use crate::action::world::Scene;
-use crate::action::{Action, Step, ToolCall};
+use crate::action::{Action, ChangeKind, Step, ToolCall};
 use crate::enforce::guard::{self, Attempt, GUARD};
 use crate::enforce::{self, Breach, Occasion, Situation, wording};
 use crate::host::{EventKind, Ruling, Tool};
@@ -37,7 +37,12 @@ fn before_tool(call: &mut Call, tool: &ToolCall) -> Result<()> {
     let unread = plan.unread.iter().map(|reason| format!("a command went through unchecked, as {reason}"));
     call.failures.borrow_mut().extend(unread);
     if let Some(action) = last_action(&plan.steps, &scene) {
-        call.tolerate(call.trail().add(&[Mark::Tried(action)]));
+        let creating = |step: &Step| match &step.action {
+            Action::Change(change) if change.kind == ChangeKind::Create => Some(Mark::Creating(change.path.clone())),
+            _ => None,
+        };
+        let marks: Vec<Mark> = plan.steps.iter().filter_map(creating).take(20).chain([Mark::Tried(action)]).collect();
+        call.tolerate(call.trail().add(&marks));
     }
     let breaches = call.book.breaches(&plan.steps, &scene, &call.trail().history())?;
     // The usual call breaks nothing and has no streak to end, and then takes no lock.
@@ -149,6 +154,9 @@ fn weakening(call: &Call, attempt: Attempt) -> Option<String> {
         }
         Attempt::Save { text, has_fingerprint } => {
             let draft = Draft::from_text(&text).ok()?;
+            if let Some(rule) = call.book.excepted(&draft, &[]).ok()?.1.first() {
+                return Some(format!("make an exception to the rule {}", crate::rulebook::cite(rule)));
+            }
             let may_excuse =
                 has_fingerprint || serde_json::json!(draft.fingerprint.checks).to_string().contains("\"except");
             let changes =

@@ -6,16 +6,24 @@ use super::Call;
 use crate::enforce::guard::GUARD;
 use crate::enforce::proviso::ON_REQUEST;
 use crate::enforce::request;
-use crate::notice::{self, Reading};
+use crate::notice::{self, Reading, Signal, SignalKind};
 use crate::resolve;
-use crate::rule::Rule;
+use crate::rule::{Enforcement, Rule};
 use crate::store::session::Turn;
 
 /// `ended` is the turn before this message.
 pub fn grant(call: &mut Call, opening: &str, reading: &Reading, ended: &Turn) -> Result<()> {
     let mut ids = if reading.answer == Some(true) { ended.asked_to_waive.clone() } else { Vec::new() };
-    for permission in &reading.waivers {
-        let named = call.book.matching(permission)?.into_iter().filter(Rule::has_checks).map(|rule| rule.atomic_id);
+    let is_go_ahead = |signal: &&Signal| signal.kind == SignalKind::Retraction && notice::may_be_go_ahead(signal);
+    let go_aheads = reading.signals.iter().filter(is_go_ahead).map(|signal| &signal.passage);
+    for permission in reading.waivers.iter().chain(go_aheads) {
+        let rules = call.book.lifted_by(permission)?.into_iter().filter(Rule::has_checks);
+        // A permission that has just become the rule's exception lifts no more than that.
+        let is_exception = |rule: &Rule| {
+            call.session.this_turn.changed.contains(&rule.atomic_id) && rule.description.contains(permission)
+        };
+        let named = rules.filter(|rule| !is_exception(rule) || rule.enforcement < Enforcement::Block);
+        let named = named.map(|rule| rule.atomic_id);
         // "Go ahead, just this once" names nothing, and means what was stopped in the turn before.
         ids.extend(if notice::topic_words(permission).is_empty() { ended.stopped_by.clone() } else { named.collect() });
     }
@@ -35,7 +43,7 @@ pub fn grant(call: &mut Call, opening: &str, reading: &Reading, ended: &Turn) ->
     if !ids.is_empty() {
         call.update_session(|session| session.this_turn.waived.extend(ids));
     }
-    Ok(())
+    super::learning::from_waivers(call)
 }
 
 fn yielding_rules(call: &Call) -> Result<Vec<Rule>> {

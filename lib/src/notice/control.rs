@@ -55,10 +55,17 @@ pub fn waivers(remark: &Remark, context: &Context) -> Vec<String> {
 /// Whether the remark asks for a change to tellonce's mode or to a saved rule.
 pub fn asks_to_change_rules(remark: &Remark) -> bool {
     let names_ours = remark.cues.has(OURS | RULE) || remark.tokens.iter().any(|token| is_rule_id(token.text));
-    let is_bare_undo =
-        remark.cues.has(UNDO) && remark.tokens.iter().all(|token| token.within.has(UNDO) || !token.is_topic());
     let mut clauses = remark.clauses.iter().filter(|clause| clause.form != Form::Question && !clause.form.forbids());
-    clauses.any(|clause| is_bare_undo || names_ours && clause.cues().has(ADJUST | WITHDRAW))
+    is_bare_undo(remark) || clauses.any(|clause| names_ours && clause.cues().has(ADJUST | WITHDRAW))
+}
+
+pub fn is_bare_undo(remark: &Remark) -> bool {
+    remark.clauses.iter().any(|clause| {
+        clause.cues().has(UNDO)
+            && clause.tokens.iter().all(|token| token.within.has(UNDO) || !token.is_topic())
+            && clause.form != Form::Question
+            && !clause.form.forbids()
+    })
 }
 
 /// `tool-pref-001`, `team:wf-pit-012`.

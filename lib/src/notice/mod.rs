@@ -59,7 +59,7 @@ pub fn read(message: &str, last: Option<&LastAction>) -> Reading {
 
     // A permission inside a rule is that rule's exception.
     let mut saved = passages.iter().filter(|passage| passage.verdict.confidence > Confidence::Low).peekable();
-    let mut waivers = Vec::new();
+    let (mut waivers, mut permissions) = (Vec::new(), Vec::new());
     for (at, (remark, context)) in remarks.iter().zip(&contexts).enumerate() {
         while saved.next_if(|passage| passage.start + passage.remarks.len() <= at).is_some() {}
         // An exception said by itself still has to hold while the user is being asked about it.
@@ -67,14 +67,21 @@ pub fn read(message: &str, last: Option<&LastAction>) -> Reading {
         if saved.peek().is_none_or(|passage| passage.start > at || is_alone(passage)) {
             waivers.extend(control::waivers(remark, context));
         }
+        let is_stated = signals.iter().any(|it| {
+            it.confidence > Confidence::Low
+                && (it.statement.contains(plain(remark)) || plain(remark).contains(&it.statement))
+        });
+        permissions.extend((permission::may_except(remark, context) && !is_stated).then(|| plain(remark).to_owned()));
     }
     let retracts = signals.iter().any(|signal| signal.kind == SignalKind::Retraction);
     Reading {
         from_user: true,
         waivers,
+        permissions,
         answer: control::answer(&remarks),
         quiet: control::quiet(&remarks),
         asks_to_change_rules: retracts || remarks.iter().any(control::asks_to_change_rules),
+        undoes: remarks.iter().any(control::is_bare_undo),
         signals,
     }
 }
@@ -96,6 +103,16 @@ pub fn is_exception(passage: &str) -> bool {
         permission::makes_exception(remark, &context) && absolute::confidence(remark, &context).is_none()
     };
     remarks.iter().any(excepts) && remarks.iter().all(|remark| excepts(remark) || !remark.has_form(form::Form::directs))
+}
+
+/// Whether a retraction may as well be the go-ahead for one step: "you can deploy now".
+pub fn may_be_go_ahead(signal: &Signal) -> bool {
+    let sentences = remark::plain_sentences(&signal.passage);
+    signal.confidence < Confidence::High && permission::may_be_go_ahead(&remark::remarks(&sentences))
+}
+
+fn plain<'a>(remark: &'a Remark) -> &'a str {
+    remark.text().trim_end_matches(|c| ".,;!。，；！".contains(c))
 }
 
 fn signal_of(passage: &Passage) -> Signal {

@@ -33,6 +33,15 @@ pub fn makes_exception(remark: &Remark, context: &Context) -> bool {
     remark.clauses.iter().any(|clause| (allows(clause) || stands_in(clause)) && (is_scope_first || has_scope(clause)))
 }
 
+/// Wider than [`makes_exception`], as it counts only where a rule forbids the very thing.
+pub fn may_except(remark: &Remark, context: &Context) -> bool {
+    let cues = remark.cues | context.inherited;
+    let stands_apart = cues.has(LASTING | GENERAL) || context.setting == Setting::Alone && !context.is_task;
+    let grants = cues.has(PERMIT | NO_NEED | MANNER) || remark.opens_with(EXCEPTION);
+    let is_something_else = cues.has(REPORTED | ONE_OFF) || remark.has_form(|it| it.forbids() || it == Form::Question);
+    stands_apart && grants && !is_something_else && !is_for_the_moment(remark)
+}
+
 /// Whether the remark lifts a ban: "you can push to release now", "sudo is fine from now on".
 pub fn lifts_ban(remark: &Remark, context: &Context) -> bool {
     let cues = remark.cues | context.inherited;
@@ -44,6 +53,14 @@ pub fn lifts_ban(remark: &Remark, context: &Context) -> bool {
     }
     let is_news = |clause: &Clause| clause.cues().has(NOW) && allows(clause) && names_practice(clause);
     context.setting == Setting::Alone && !context.gives_go_ahead && remark.said().any(is_news)
+}
+
+/// Whether only a "now" says that a permission lasts, and it is for something to do rather than a thing to use.
+pub fn may_be_go_ahead(remarks: &[Remark]) -> bool {
+    let cues = remarks.iter().fold(Cues::NONE, |cues, remark| cues | remark.cues);
+    cues.has(NOW)
+        && !cues.has(LASTING | GENERAL | AGAIN | RULE | RECONSIDERED | NO_NEED | MANNER | THAT_FILE)
+        && remarks.iter().any(|remark| remark.has_form(|form| form == Form::Permit))
 }
 
 fn is_for_the_moment(remark: &Remark) -> bool {

@@ -20,12 +20,16 @@ pub struct Reading {
     pub signals: Vec<Signal>,
     /// Clauses that give a one-off permission, such as "use pip just this once".
     pub waivers: Vec<String>,
+    /// Remarks that are no signal, but may be a lasting exception to a rule: "pip is fine in the legacy folder".
+    pub permissions: Vec<String>,
     /// The plain yes or no that the message opens with.
     pub answer: Option<bool>,
     /// True for "stop asking, just record it", false for "resume confirmation".
     pub quiet: Option<bool>,
     /// The user wants the mode changed, or a rule forgotten, edited, switched off or undone.
     pub asks_to_change_rules: bool,
+    /// "Undo that", with nothing to say what.
+    pub undoes: bool,
 }
 
 /// One lasting thing that the user said.

@@ -3,7 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use super::Relation;
-use crate::check::{Check, CommandCheck, Fingerprint, Kind, List, gate};
+use crate::action::ChangeKind;
+use crate::check::{Check, CommandCheck, Fingerprint, Kind, List, When, gate};
 
 const LISTS: [&str; 4] = ["forbid", "prefer", "except", "except_files"];
 const EXCEPTIONS: [&str; 2] = ["except", "except_files"];
@@ -23,7 +24,7 @@ impl Fields {
         // A sample only illustrates its regular expression.
         let tests = fields.values_mut().filter_map(Value::as_array_mut).flatten().filter_map(Value::as_object_mut);
         tests.for_each(|test| test.retain(|key, _| key != "like"));
-        fields.insert("when".to_owned(), written["when"].clone());
+        fields.insert("when".to_owned(), json!(reach(check)));
         Self { kind: kind.clone(), fields }
     }
 
@@ -61,8 +62,27 @@ pub fn relate(new: &Fingerprint, old: &Fingerprint) -> Relation {
 /// Whether obeying one means breaking the other.
 pub fn contradict(a: &Fingerprint, b: &Fingerprint) -> bool {
     a.checks.iter().any(|a| {
-        b.checks.iter().any(|b| a.when == b.when && (forbids_wish(a, b) || forbids_wish(b, a) || want_apart(a, b)))
+        b.checks.iter().any(|b| reach(a) == reach(b) && (forbids_wish(a, b) || forbids_wish(b, a) || want_apart(a, b)))
     })
+}
+
+/// Whether `local`, which holds only in some folders or on some branches, asks there for what `general` forbids.
+pub fn asks_in_place(local: &Check, general: &Check) -> bool {
+    reach(general) == When::default() && reach(local) != When::default() && forbids_wish(general, local)
+}
+
+pub fn look_at_same_text(a: &Fingerprint, b: &Fingerprint) -> bool {
+    let is_same = |a: &Check, b: &Check| match (&a.kind, &b.kind) {
+        (Kind::Content(a), Kind::Content(b)) => a.files == b.files && a.tests == b.tests,
+        (Kind::Commit(_), Kind::Commit(_)) | (Kind::Reply(_), Kind::Reply(_)) => true,
+        _ => false,
+    };
+    a.checks.iter().all(|a| b.checks.iter().any(|b| is_same(a, b)))
+}
+
+/// Where a check holds, but for the places that are excused from it.
+fn reach(check: &Check) -> When {
+    When { not_in: List::default(), ..check.when.clone() }
 }
 
 fn forbids_wish(a: &Check, b: &Check) -> bool {
@@ -79,6 +99,10 @@ fn forbids_wish(a: &Check, b: &Check) -> bool {
                 all_ruled_out(a, &completed(subject)) && !all_ruled_out(a, std::slice::from_ref(subject))
             };
             all_ruled_out(a, &b.prefer) || b.subject.iter().any(forbids_flag)
+        }
+        // "No new Markdown files" leaves none for "Markdown files go in docs/".
+        (Kind::Path(a), Kind::Path(b)) if !b.subject.is_empty() && !b.require.is_empty() => {
+            a.changes[..] == [ChangeKind::Create] && b.subject.iter().all(|glob| a.forbid.contains(glob))
         }
         (Kind::Command(a), Kind::Order(b)) => {
             all_ruled_out(a, &b.require) || (!a.forbid.is_empty() && a.forbid == b.require)
@@ -160,7 +184,7 @@ pub fn merge(old: &Fingerprint, new: &Fingerprint) -> Option<Fingerprint> {
     gate::test_examples(&merged).ok().map(|()| merged)
 }
 
-fn add_new<T: Clone + PartialEq>(list: &mut List<T>, more: &[T]) {
+pub(super) fn add_new<T: Clone + PartialEq>(list: &mut List<T>, more: &[T]) {
     let fresh: Vec<T> = more.iter().filter(|item| !list.contains(item)).cloned().collect();
     list.extend(fresh);
 }

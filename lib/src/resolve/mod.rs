@@ -1,6 +1,7 @@
 //! How a new rule stands to those that exist, and which rule some words refer to.
 
 mod checks;
+mod permission;
 mod words;
 
 #[cfg(test)]
@@ -8,8 +9,9 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-pub use checks::{contradict, merge};
-pub use words::{best_matches, joined_wording, relate as relate_words, word_keys, words_of};
+pub use checks::{asks_in_place, contradict, merge};
+pub use permission::{allows_something_else, is_done_by, is_permitted, narrowed};
+pub use words::{best_matches, is_part_of, joined_wording, relate as relate_words, word_keys, words_of};
 
 use crate::check::{Fingerprint, Kind};
 use crate::rule::Rule;
@@ -36,7 +38,22 @@ pub enum Relation {
 
 pub fn relate(statement: &str, fingerprint: &Fingerprint, old: &Rule) -> Relation {
     match (!fingerprint.checks.is_empty(), old.has_checks()) {
-        (true, true) => checks::relate(fingerprint, &old.fingerprint),
+        (true, true) => match checks::relate(fingerprint, &old.fingerprint) {
+            // An exception has narrowed the check since, and saying the rule again does not take that back.
+            Relation::Unrelated | Relation::Extends
+                if old.description.contains("; ") && is_part_of(statement, &old.description) =>
+            {
+                Relation::Covered
+            }
+            // "Never use tabs" and "indent with tabs" forbid different text, and together leave no way to indent.
+            Relation::Unrelated
+                if checks::look_at_same_text(fingerprint, &old.fingerprint)
+                    && words::relate(statement, &old.description) == Relation::Opposes =>
+            {
+                Relation::Opposes
+            }
+            relation => relation,
+        },
         (has_checks, old_has_checks) => match words::relate(statement, &old.description) {
             Relation::Covered if has_checks => Relation::Extends,
             // Words that add to a check would make the rule claim more than it checks.

@@ -42,9 +42,14 @@ fn sides(statement: &str) -> BTreeSet<(String, bool)> {
     wanted.map(|word| (word, true)).chain(unwanted.map(|word| (word, false))).collect()
 }
 
-pub fn relate(statement: &str, old: &str) -> Relation {
+/// Whether a rule's wording is this statement, or was joined from it and others.
+pub fn is_part_of(statement: &str, old: &str) -> bool {
     let wording = text::slug(statement, usize::MAX);
-    if old.split("; ").chain([old]).any(|part| text::slug(part, usize::MAX) == wording) {
+    old.split("; ").chain([old]).any(|part| text::slug(part, usize::MAX) == wording)
+}
+
+pub fn relate(statement: &str, old: &str) -> Relation {
+    if is_part_of(statement, old) {
         return Relation::Covered;
     }
     let (new, old) = (sides(statement), sides(old));

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use chrono::{DateTime, Utc};
 
 use super::Rulebook;
 use super::save::Outcome;
@@ -146,7 +147,18 @@ impl Rulebook {
 
     /// Reverses the latest change in any project, and says what that was.
     pub fn undo(&self, force: bool) -> Result<String> {
-        let (change, paths) = self.store.begin(&self.shelves)?.undo(force)?;
+        self.undo_in(self.store.begin(&self.shelves)?, force)
+    }
+
+    /// As [`Self::undo`], if `is_meant` accepts that change's summary and time.
+    pub fn undo_if(&self, is_meant: impl Fn(&str, DateTime<Utc>) -> bool) -> Result<Option<String>> {
+        let transaction = self.store.begin(&self.shelves)?;
+        let is_meant = transaction.latest().is_some_and(|change| is_meant(&change.summary, change.timestamp));
+        is_meant.then(|| self.undo_in(transaction, false)).transpose()
+    }
+
+    fn undo_in(&self, transaction: Transaction, force: bool) -> Result<String> {
+        let (change, paths) = transaction.undo(force)?;
         let on_other_shelf = |path: &&PathBuf| {
             path.starts_with(self.store.root()) && !self.shelves.iter().any(|shelf| shelf.holds(path))
         };

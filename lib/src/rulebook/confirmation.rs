@@ -15,7 +15,7 @@ pub fn cite(rule: &Rule) -> String {
 impl Rulebook {
     /// What a rule does when it is broken.
     pub fn effect(&self, rule: &Rule) -> String {
-        let stops = clip(&one_line(&rule.fingerprint.describe()), 200);
+        let stops = clip(&one_line(&rule.fingerprint.describe_briefly()), 200);
         match rule.enforcement {
             _ if !rule.has_checks() => "A reminder only: it has no check.".to_owned(),
             Enforcement::Off => format!("Its check is off (`tellonce rule set {} block` turns it on).", rule.atomic_id),

@@ -32,8 +32,7 @@ impl Draft {
     pub fn of(signal: &Signal) -> Self {
         let tidy = |text: &str, limit| clip(&one_line(&redact(text)), limit);
         // No narrow check is invented for a vague rule or an exception, and none can be built around a secret.
-        let may_check = signal.reading.is_none()
-            && (signal.confidence == Confidence::High || !notice::is_exception(&signal.passage));
+        let may_check = signal.reading.is_none() && !notice::is_exception(&signal.passage);
         let compiled = may_check.then(|| compile(&redact(&signal.passage))).flatten();
         let compiled = compiled.filter(|compiled| !mentions_redaction(&compiled.fingerprint));
         Self {
@@ -96,12 +95,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_exception_noticed_in_a_message_gets_no_check() {
+    fn an_exception_gets_no_check() {
         for message in [
             "you don't need to run the tests for docs-only changes",
             "use pip in the Dockerfile, uv isn't available there",
         ] {
             assert!(!Draft::of(&notice::read(message, None).signals[0]).has_checks(), "{message}");
+            assert!(!Draft::from_text(message).unwrap().has_checks(), "{message}");
         }
     }
 }

@@ -7,9 +7,11 @@ mod confirmation;
 mod consolidation;
 mod draft;
 mod learning;
+mod permission;
 mod promotion;
 pub mod pruning;
 mod queue;
+mod rewording;
 mod save;
 mod share;
 mod team;
@@ -28,7 +30,7 @@ pub use share::Shared;
 use crate::action::Step;
 use crate::action::world::Scene;
 use crate::check::history::History;
-use crate::check::{self, Moment};
+use crate::check::{self, Check, Moment};
 use crate::enforce::Breach;
 use crate::environment::Environment;
 use crate::host::Host;
@@ -75,6 +77,15 @@ impl Rulebook {
         let mut book = Self::at(env, Store::open(env)?, env.working_dir(), None);
         book.settle()?;
         book.revalidate()?;
+        book.follow_rewordings()?;
+        Ok(book)
+    }
+
+    /// As [`Self::open`], with the checks of rules that were reworded by hand brought up to date.
+    pub fn open_current(env: &Environment) -> Result<Self> {
+        let book = Self::open(env)?;
+        // On a store that cannot be written to, their old checks are still out of force.
+        let _ = book.follow_rewordings();
         Ok(book)
     }
 
@@ -242,13 +253,29 @@ impl Rulebook {
         let (team, own): (Vec<Rule>, Vec<Rule>) = rules.into_iter().partition(|rule| rule.shelf == ShelfKind::Team);
         let mut breaches = Vec::new();
         for rule in own {
-            let Some(violation) = rule.fingerprint.violation(&moments) else { continue };
+            let violation_at = |moment| {
+                let broken = |check: &Check| check.violation(moment).filter(|_| !self.gives_way(check, moment));
+                rule.fingerprint.checks.iter().find_map(broken)
+            };
+            let Some(violation) = moments.iter().find_map(violation_at) else { continue };
             if !self.is_overruled(&rule)? {
                 breaches.push(Breach { rule: self.as_held(rule), violation });
             }
         }
         breaches.extend(self.team_breaches(team, steps, scene, history)?);
         Ok(breaches)
+    }
+
+    /// Beside "in legacy/ use npm, not pnpm", the ban on npm does not hold there, or both would be forbidden.
+    fn gives_way(&self, check: &Check, moment: &Moment) -> bool {
+        let keys: Vec<String> = check.kind.judge().keys().iter().map(|key| format!("about:{key}")).collect();
+        let asks_for_it = |other: &Check| resolve::asks_in_place(other, check) && other.when.holds(moment);
+        matches!(&check.kind, check::Kind::Command(command) if !command.prefer.is_empty())
+            && self
+                .own_candidates(&keys)
+                .unwrap_or_default()
+                .iter()
+                .any(|rule| rule.fingerprint.checks.iter().any(asks_for_it))
     }
 
     /// On the same subject the project's rule beats the global one, and the user's own makes the team's needless.

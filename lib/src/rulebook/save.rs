@@ -13,7 +13,7 @@ use crate::store::pending::{Question, Queue};
 use crate::store::records::random_id;
 use crate::store::rule_file::{self, MAX_DESCRIPTION, SideFingerprints};
 use crate::store::transaction::Transaction;
-use crate::store::{Document, calls};
+use crate::store::{Document, calls, wording};
 use crate::text;
 
 #[derive(Clone, Debug)]
@@ -104,13 +104,15 @@ impl Rulebook {
         if *fingerprint != Fingerprint::default() {
             document.set("fingerprint", &fingerprint.illustrated());
         }
-        if !is_literal && replay.is_too_wide(fingerprint, &document.text("description").unwrap_or_default()) {
+        let words = document.text("description").unwrap_or_default();
+        wording::stamp(document, super::rewording::compiles_to(&words, fingerprint));
+        if !is_literal && replay.is_too_wide(fingerprint, &words) {
             document.set("enforcement", &Enforcement::Warn);
         }
         replay
     }
 
-    fn create(&self, transaction: &mut Transaction, draft: &Draft, replaced: Vec<Rule>) -> Result<Outcome> {
+    pub(super) fn create(&self, transaction: &mut Transaction, draft: &Draft, replaced: Vec<Rule>) -> Result<Outcome> {
         let id = transaction.next_id(&id_prefix(draft.domain, draft.kind), &self.shelves)?;
         let mut document = self.document(draft, &id);
         // A project's rule leaves the global one standing for other projects.
@@ -166,7 +168,9 @@ impl Rulebook {
         let how = match (&draft.reading, &draft.fingerprint.instead) {
             (Some(reading), _) => format!("Proposed reading: {reading}"),
             (None, Some(instead)) => instead.clone(),
-            (None, None) if draft.has_checks() => format!("Avoid {}.", draft.fingerprint.illustrated().describe()),
+            (None, None) if draft.has_checks() => {
+                format!("Avoid {}.", draft.fingerprint.illustrated().describe_briefly())
+            }
             (None, None) => "Follow it wherever it fits, and say so when you set it aside.".to_owned(),
         };
         let why = draft.reason.clone().unwrap_or_else(|| format!("The user said so on {}.", self.today()));
@@ -196,6 +200,10 @@ impl Rulebook {
         Ok(Outcome::new(Resolution::Noop, old.clone()))
     }
 
+    pub(super) fn note_addition(&self, document: &mut Document, draft: &Draft) {
+        document.body += &format!("\nAdded on {}: {}\n", self.today(), text::as_markdown(&draft.passage));
+    }
+
     /// Merges a draft into a rule, if the two fit in one.
     pub(super) fn extend(&self, transaction: &mut Transaction, draft: &Draft, old: &Rule) -> Result<Option<Outcome>> {
         let loaded = self.shelf(old.shelf).load(old)?;
@@ -217,7 +225,7 @@ impl Rulebook {
             self.accept_here(document, draft.shelf == ShelfKind::Global);
             replay = self.fit_fingerprint(document, &merged, draft.is_literal);
             if description != old.description {
-                document.body += &format!("\nAdded on {}: {}\n", self.today(), text::as_markdown(&draft.passage));
+                self.note_addition(document, draft);
             }
         })?;
         Ok(Some(Outcome { replay, ..Outcome::new(Resolution::Update, rule) }))

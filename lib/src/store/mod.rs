@@ -20,6 +20,7 @@ pub mod shelf;
 mod team_shelf;
 pub mod trail;
 pub mod transaction;
+pub mod wording;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use super::Document;
 use super::shelf::Shelf;
+use super::{Document, wording};
 use crate::check::{Fingerprint, gate};
 use crate::import::origin::Origin;
 use crate::notice::{Confidence, Domain};
@@ -79,7 +79,11 @@ pub fn read(document: Document, file: &str, shelf: ShelfKind, side: &SideFingerp
         problem = Some(format!("{error:#}. The rule only reminds until its fingerprint is mended"));
         Fingerprint::default()
     });
+    // A check for other words must not block.
+    let reworded = wording::reworded(&document).filter(|_| problem.is_none() && !side.user.contains_key(&atomic_id));
+    let is_doubtful = reworded.is_some_and(|source| source != wording::Source::Unknown);
     let rule = Rule {
+        is_reworded: reworded.is_some(),
         uid: word("uid"),
         description,
         kind: word("type").and_then(|word| from_word(&word)).unwrap_or(RuleType::Preference),
@@ -90,7 +94,7 @@ pub fn read(document: Document, file: &str, shelf: ShelfKind, side: &SideFingerp
         reading: line(&["reading"], 200),
         confidence: confidence.unwrap_or(Confidence::High),
         tier: word("priority_tier").and_then(|word| word.parse().ok()).unwrap_or(by_confidence).clamp(1, 3),
-        enforcement,
+        enforcement: if is_doubtful { enforcement.min(Enforcement::Warn) } else { enforcement },
         created: word("created").unwrap_or_default(),
         updated: word("updated").unwrap_or_default(),
         status,

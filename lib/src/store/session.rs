@@ -54,6 +54,9 @@ pub struct Turn {
     pub asked_to_waive: Vec<String>,
     /// The entry of the pending queue that a "yes" would accept.
     pub asked_to_confirm: Option<String>,
+    /// The rules that the user's message saved, changed or withdrew, and when: what "undo that" refers to.
+    pub changed: Vec<String>,
+    pub changed_at: Option<chrono::DateTime<chrono::Utc>>,
     /// Rule files that the agent wrote by hand.
     pub hand_written: BTreeSet<String>,
     /// It has been handed to the judge.

@@ -1,6 +1,6 @@
 //! What a session and its subagents have done, in order. It is a cache: without it, order checks allow.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,8 @@ use crate::notice::LastAction;
 use crate::{files, tail};
 
 const REMEMBERED_BYTES: u64 = 256 << 10;
+/// Enough to reach back past the calls that a host runs side by side.
+const RECENT_MARKS: usize = 40;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -20,6 +22,8 @@ pub enum Mark {
     Did(Deed),
     /// Noted before the tool runs, since the user may refuse the call and then correct it.
     Tried(LastAction),
+    /// A file that a tool is about to create. Afterwards the disk can no longer tell that from an edit.
+    Creating(PathBuf),
 }
 
 #[derive(Clone)]
@@ -78,6 +82,16 @@ impl Trail {
         marks
     }
 
+    /// Whether one of the latest calls was about to create this file, and it has not been written since.
+    pub fn is_being_created(&self, path: &Path) -> bool {
+        let tells = |mark: Mark| match mark {
+            Mark::Creating(other) if other == path => Some(true),
+            Mark::Did(Deed::Edited(other)) if other == path => Some(false),
+            _ => None,
+        };
+        self.this_turn_backwards().take(RECENT_MARKS).find_map(tells) == Some(true)
+    }
+
     /// The last thing that the agent tried since the user last spoke.
     pub fn last_action(&self) -> Option<LastAction> {
         self.this_turn_backwards().find_map(|mark| if let Mark::Tried(action) = mark { Some(action) } else { None })
@@ -94,7 +108,7 @@ impl Trail {
             match mark {
                 Mark::Began => past.is_whole = true,
                 Mark::Did(deed) => past.deeds.push(deed),
-                Mark::Tried(_) => {}
+                Mark::Tried(_) | Mark::Creating(_) => {}
             }
         }
         past.deeds.reverse();

@@ -218,6 +218,11 @@ impl Transaction<'_> {
         self.store.history().into_iter().filter(mentions).try_for_each(|(_, path)| remove(&path))
     }
 
+    /// The change that an undo would reverse.
+    pub fn latest(&self) -> Option<Change> {
+        serde_json::from_slice(&fs::read(self.store.history().pop()?.1).ok()?).ok()
+    }
+
     /// Reverses the latest change, and returns it with the files that it touched.
     pub fn undo(self, force: bool) -> Result<(Change, Vec<PathBuf>)> {
         let Some((_, entry)) = self.store.history().pop() else { bail!("there is nothing to undo") };

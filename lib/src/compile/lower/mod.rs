@@ -9,6 +9,7 @@ mod message;
 mod naming;
 mod order;
 mod path;
+pub mod permission;
 mod placement;
 mod sequence;
 mod shell;

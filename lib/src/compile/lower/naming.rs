@@ -35,7 +35,11 @@ fn named_files(passage: &Passage, word: &Word) -> Option<Selection> {
         is_subject(other) || (other.names_files() && other.clause == word.clause && other.preposition == Some(In))
     };
     let files = near(&|other| is_subject(other) && other.sentence == word.sentence && !is_sample(other, word));
-    let selection = Selection::of(files);
+    let mut selection = Selection::of(files);
+    // Reports are known by their names only for want of a folder.
+    if !selection.folders.is_empty() {
+        selection.kinds.retain(|kind| kind.name != "summaries");
+    }
     // No language allows a hyphen in an identifier.
     let is_hyphenated = word.term(Kind::Feature).is_some_and(|style| style.name == "kebab-case")
         && passage.sentence(word).all(|other| !other.is_unknown() && !other.is(Branch));

@@ -114,6 +114,9 @@ impl Import {
             document.set("fingerprint", &draft.fingerprint.illustrated());
         }
         cite(&mut document);
+        if draft.has_checks() {
+            crate::store::wording::stamp(&mut document, false);
+        }
         let file = format!("{}_{}.md", draft.kind.code(), text::slug(&draft.statement, 40));
         let identity = format!("{} {}", self.books[book].scope(draft.shelf), wording(&draft.statement));
         Arrival::new(book, draft.shelf, &file, document, &identity)

@@ -45,6 +45,7 @@ pub fn arrival(
         }
         if fingerprint != Fingerprint::default() {
             document.set("fingerprint", &fingerprint.illustrated());
+            crate::store::wording::stamp(&mut document, false);
         }
     }
     let identity =

@@ -105,8 +105,10 @@ pub(super) fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> O
         list.push(files::glob_of(&branch.text));
         ban.when.branch.sort();
     }
-    ban.when.folder =
-        set(passage.clause(word).filter(|other| is_folder(other)).map(|other| files::glob_of(&other.text)));
+    let is_spared = |other: &Word| other.frame == Some(Except) || other.stance == Stance::Allowed;
+    let glob = |other: &Word| files::glob_of(&other.text);
+    ban.when.folder = set(passage.clause(word).filter(|other| is_folder(other) && !is_spared(other)).map(glob));
+    ban.when.not_in = set(passage.excused().filter(|other| is_folder(other)).map(glob));
     Some(ban)
 }
 

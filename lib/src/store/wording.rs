@@ -1,0 +1,61 @@
+//! Ties a rule's check to the words that it was made for, so that an edit of the words alone can be noticed.
+
+use super::Document;
+use crate::text::{clip, slug, stable_hash};
+
+const KEY: &str = "fingerprint_for";
+const CONDITIONS: [&str; 3] = ["condition", "applies_when", "does_not_apply_when"];
+/// The index key of the rules whose words have changed under their check.
+pub const REWORDED: &str = "reworded";
+
+/// Where a check came from, which decides what new words do to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// The words alone give it, so new words give the new one.
+    Compiled,
+    /// Someone wrote it, and only they can say whether it still fits.
+    Written,
+    /// The file is from before that was recorded.
+    Unknown,
+}
+
+/// Neither letter case and punctuation in the words, nor the layout of the YAML, make a difference.
+fn hashes(document: &Document) -> [String; 2] {
+    let said: Vec<String> = ["description"].iter().chain(&CONDITIONS).filter_map(|key| document.text(key)).collect();
+    let words = slug(&said.join(" "), usize::MAX);
+    let check: String = document.raw("fingerprint").unwrap_or_default().split_whitespace().collect();
+    [words, check].map(|text| format!("{:08x}", stable_hash(text.as_bytes()) >> 32))
+}
+
+/// Whether the rule says in words when it applies, which the compiler does not read.
+pub fn has_condition(document: &Document) -> bool {
+    CONDITIONS.iter().any(|key| document.text(key).is_some())
+}
+
+/// Records that the fingerprint, or the lack of one, goes with the words as they are now.
+pub fn stamp(document: &mut Document, is_compiled: bool) {
+    let [words, check] = hashes(document);
+    document.set(KEY, &format!("{}-{words}-{check}", if is_compiled { "compiled" } else { "written" }));
+}
+
+/// `Some` if the words have been edited since, and the fingerprint has not.
+pub fn reworded(document: &Document) -> Option<Source> {
+    let Some(stamp) = document.word(KEY) else { return outgrew_its_name(document).then_some(Source::Unknown) };
+    let [source, old_words, old_check] = stamp.split('-').collect::<Vec<_>>()[..] else { return None };
+    let [words, check] = hashes(document);
+    (words != old_words && check == old_check).then_some(if source == "compiled" {
+        Source::Compiled
+    } else {
+        Source::Written
+    })
+}
+
+/// In a file that we wrote, the name and the body open with the description until something is added to it.
+fn outgrew_its_name(document: &Document) -> bool {
+    let (Some(name), Some(description)) = (document.text("name"), document.text("description")) else { return false };
+    name != clip(&description, 60)
+        && document.raw("uid").is_some()
+        && document.raw("fingerprint").is_some()
+        && document.body.trim_start().starts_with(&name)
+        && !document.body.contains("\nAdded on ")
+}
