@@ -32,6 +32,8 @@ pub struct Block {
     pub shape: Shape,
     /// Outermost first.
     pub headings: Vec<String>,
+    /// The first heading is the title of the file, and names no part of it.
+    pub has_title: bool,
     /// The paragraph that opens its list, then the items that it is nested in.
     pub lead_ins: Vec<String>,
 }
@@ -134,7 +136,8 @@ impl Reader {
     fn add(&mut self, shape: Shape) {
         let headings = self.headings.iter().map(|(_, words)| words.clone()).collect();
         let lead_ins = self.lead_in.iter().chain(self.items.iter().flatten()).cloned().collect();
-        self.blocks.push(Block { shape, headings, lead_ins });
+        let has_title = self.headings.first().is_some_and(|(level, _)| *level == HeadingLevel::H1);
+        self.blocks.push(Block { shape, headings, has_title, lead_ins });
     }
 }
 

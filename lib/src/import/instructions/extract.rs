@@ -15,11 +15,13 @@ pub struct Instruction {
     pub text: String,
     /// The part that gives the order. `None` when text around it makes an exception that a check would not see.
     pub core: Option<String>,
+    /// The headings above it, in [`prose`] and without the file's title.
+    pub section: String,
 }
 
 impl Instruction {
     pub fn new(line: usize, text: &str) -> Self {
-        Self { line, text: text.to_owned(), core: Some(text.to_owned()) }
+        Self { line, text: text.to_owned(), core: Some(text.to_owned()), section: String::new() }
     }
 
     fn checkable_if(mut self, is_plain: bool) -> Self {
@@ -44,7 +46,8 @@ pub fn instructions(markdown: &str) -> Vec<Instruction> {
         if matches!(block.shape, Shape::Item(_)) && nested.take(20).any(makes_exception) {
             own.iter_mut().for_each(|instruction| instruction.core = None);
         }
-        found.extend(own.into_iter().map(|instruction| under_condition(instruction, block)));
+        let section = prose(&block.headings[usize::from(block.has_title)..].join(", "));
+        found.extend(own.into_iter().map(|it| Instruction { section: section.clone(), ..under_condition(it, block) }));
     }
     found.retain(|it| it.text.chars().count() <= MAX_DESCRIPTION && it.text.contains(char::is_alphanumeric));
     found

@@ -67,6 +67,9 @@ fn plain_orders_become_checks() {
         "- Run pytest before committing.",
         "- No force pushes.",
         "- Never modify files in `migrations/`.",
+        "# Shop\n## Code style\n- Never use `console.log`",
+        "# Shop\n## Testing\n- Run pytest before committing.",
+        "# Shop\n## Payments\n- Never run `make charge` (bills real cards)",
     ];
     assert_eq!(orders.into_iter().filter(|markdown| stops(markdown).len() != 1).collect::<Vec<_>>(), [""; 0]);
 }
@@ -86,6 +89,20 @@ fn a_line_that_only_touches_on_something_checkable_stays_a_reminder() {
         "- Never use pip. The only exception is the Docker image.",
         "- Never use pip\n  - Exception: the Docker image",
         "- No \"test plan\" sections",
+        "- Always use `withRetry()` in library code",
+        "- Don't fetch every row",
+        "- Don't use `static` needlessly.",
+        "- Don't use `let`.",
+        "- Never call `sessionCache` directly",
+        "- Run `make deps` before running tests if not already done",
+        "- Checks in `smoke/` must be run with `make smoke` (not `make test`)",
+        "- Don't declare a `Cart` as `Shared`.",
+        "- Must satisfy `black`, `flake8`",
+        "- Follow the usual steps—no one-off shortcuts.",
+        "- Use `site.jsonc` (not `.toml`)",
+        "# Shop\n## Drawing dialogs\n- Use `Padding`, not `Margin`",
+        "# Shop\n## Testing\n- Never use `console.log`",
+        "# Shop\n## Cutting a version\n- Run pytest before committing.",
     ];
     for markdown in lines {
         assert_eq!((texts(markdown).len(), stops(markdown)), (1, Vec::new()), "{markdown}");
