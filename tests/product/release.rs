@@ -55,7 +55,7 @@ fn holds(now: &Value, then: &Value) -> bool {
 }
 
 /// Worked out when it is printed, and not stored.
-const VARIES: [&str; 2] = ["score", "exportedAt"];
+const VARIES: [&str; 3] = ["score", "exportedAt", "stops"];
 
 #[test]
 fn all_that_the_release_stored_is_read_back() {

@@ -5,62 +5,87 @@ use serde::{Deserialize, Serialize};
 
 use super::{Call, signals};
 use crate::host::{EventKind, Outcome};
-use crate::notice::{Confidence, LastAction, Signal, SignalKind};
+use crate::notice::{Confidence, LastAction, Reading, Signal, SignalKind};
 use crate::resolve::Relation;
+use crate::rule::Rule;
 use crate::rulebook::{Draft, Rulebook};
 use crate::store::backlog::{Backlog, Item};
 use crate::store::records::Observation;
 use crate::store::session::Session;
 use crate::text::{clip, one_line};
 
-/// The signals of one message, which is redacted before it is read.
+/// What one message says about rules. It is redacted before it is read.
 #[derive(Serialize, Deserialize)]
-struct Said {
+pub struct Said {
     session: String,
     signals: Vec<Signal>,
+    #[serde(default)]
+    permissions: Vec<String>,
     last_action: Option<LastAction>,
+    /// The latest change to any rule when it was written down. While that is still so, none of it has been done.
+    after_change: Option<u64>,
 }
 
-/// To be called before anything that may wait.
-pub fn write_down(call: &Call, signals: &[Signal], last_action: Option<&LastAction>) -> Option<Item> {
-    let lasting = signals.iter().filter(|signal| signal.confidence > Confidence::Low);
-    let signals: Vec<Signal> = lasting.take(signals::MAX_SAVED).cloned().collect();
-    if signals.is_empty() {
-        return None;
+impl Said {
+    pub fn of(call: &Call, reading: &Reading, last_action: Option<&LastAction>) -> Self {
+        let (signals, permissions) = (reading.signals.clone(), reading.permissions.clone());
+        Self {
+            session: call.event.session.clone(),
+            signals,
+            permissions,
+            last_action: last_action.cloned(),
+            after_change: None,
+        }
     }
-    let said = Said { session: call.event.session.clone(), signals, last_action: last_action.cloned() };
-    call.tolerate(Backlog::of_signals(&call.book.project).add(serde_json::json!(said).to_string()))
+
+    /// To be called before anything that may wait.
+    pub fn write_down(mut self, call: &Call) -> Option<Item> {
+        self.signals.retain(is_lasting);
+        self.signals.truncate(signals::MAX_SAVED);
+        if self.signals.is_empty() && self.permissions.is_empty() {
+            return None;
+        }
+        self.after_change = Some(call.book.store.latest_change());
+        call.tolerate(Backlog::of_signals(&call.book.project).add(serde_json::json!(self).to_string()))
+    }
+
+    /// `item` is what was written down of it, and `before` are the rules that the last message changed.
+    pub fn record(&self, call: &mut Call, item: Option<Item>, before: &[String]) -> Vec<Observation> {
+        let Some(mut item) = item else {
+            let (observations, is_saved) = self.try_to_record(call, before);
+            if !is_saved && self.signals.iter().any(is_lasting) {
+                call.outcome.notices.push("tellonce: if `tellonce pending` never lists it, say it again.".to_owned());
+            }
+            return observations;
+        };
+        let (backlog, hold) = (Backlog::of_signals(&call.book.project), call.book.store.hold());
+        if hold.has_lock() {
+            // What was said earlier comes first, as this may reverse it.
+            save_abandoned(call);
+            call.tolerate(backlog.begin(&mut item));
+        }
+        let (observations, is_saved) = self.try_to_record(call, before);
+        if !is_saved {
+            let notice = "tellonce: what you said is kept, and saving it is tried again when this turn ends.";
+            call.outcome.notices.push(notice.to_owned());
+        } else if hold.has_lock() {
+            call.tolerate(backlog.strike_off(item));
+        }
+        observations
+    }
+
+    fn try_to_record(&self, call: &mut Call, before: &[String]) -> (Vec<Observation>, bool) {
+        let failures = call.failures.borrow().len();
+        let (observations, has_saved_all) = signals::record(call, &self.signals, self.last_action.as_ref());
+        // What is left over without a failure is past the limit, and waits for the user.
+        let has_signals = has_saved_all || call.failures.borrow().len() == failures;
+        let excepted = signals::record_exceptions(call, &self.permissions, before);
+        (observations, call.tolerate(excepted).is_some() && has_signals)
+    }
 }
 
-/// As [`signals::record`], for a message that may have been written down.
-pub fn record(
-    call: &mut Call,
-    item: Option<Item>,
-    signals: &[Signal],
-    last_action: Option<&LastAction>,
-) -> Vec<Observation> {
-    let Some(mut item) = item else { return signals::record(call, signals, last_action).0 };
-    let (backlog, hold) = (Backlog::of_signals(&call.book.project), call.book.store.hold());
-    if hold.has_lock() {
-        // What was said earlier comes first, as this may reverse it.
-        save_abandoned(call);
-        call.tolerate(backlog.begin(&mut item));
-    }
-    let (observations, is_saved) = try_to_record(call, signals, last_action);
-    if is_saved && hold.has_lock() {
-        call.tolerate(backlog.strike_off(item));
-    } else {
-        call.outcome.notices.push("tellonce: it is tried again when this turn ends, and after that.".to_owned());
-    }
-    observations
-}
-
-fn try_to_record(call: &mut Call, signals: &[Signal], last_action: Option<&LastAction>) -> (Vec<Observation>, bool) {
-    let failures = call.failures.borrow().len();
-    let (observations, has_saved_all) = signals::record(call, signals, last_action);
-    // What is left over without a failure is past the limit, and waits for the user.
-    let is_saved = has_saved_all || call.failures.borrow().len() == failures;
-    (observations, is_saved)
+fn is_lasting(signal: &Signal) -> bool {
+    signal.confidence > Confidence::Low
 }
 
 pub fn save_abandoned(call: &mut Call) {
@@ -84,18 +109,19 @@ pub fn save_abandoned(call: &mut Call) {
 
 /// Acts as the hook of the session in which it was said, and passes on what that has to tell the user.
 fn save(call: &mut Call, backlog: &Backlog, mut item: Item) -> Result<bool> {
-    let Ok(said) = serde_json::from_str::<Said>(&item.text) else {
+    let Ok(mut said) = serde_json::from_str::<Said>(&item.text) else {
         backlog.strike_off(item)?;
         anyhow::bail!("a correction that waited to be saved was damaged, and is lost");
     };
     if item.is_hopeless() {
-        said.signals.iter().for_each(|signal| ask_to_repeat(call, signal));
+        let statements = said.signals.iter().map(|signal| &signal.statement);
+        statements.chain(&said.permissions).for_each(|words| ask_to_repeat(call, words));
         return backlog.strike_off(item).map(|()| true);
     }
     let was_begun = item.tries > 0;
     backlog.begin(&mut item)?;
     let mut event = call.event.clone();
-    (event.session, event.kind) = (said.session, EventKind::Other);
+    (event.session, event.kind) = (said.session.clone(), EventKind::Other);
     let (store, start) = (call.book.store.clone(), call.session.start.as_deref().unwrap_or(&call.cwd));
     let mut late = Call {
         binary: call.binary,
@@ -108,14 +134,11 @@ fn save(call: &mut Call, backlog: &Backlog, mut item: Item) -> Result<bool> {
     };
     late.book.store.recover()?;
     late.book.revalidate()?;
-    let mut signals = said.signals;
-    if was_begun {
-        // Done twice, a retraction could withdraw a second rule, and a doubtful rule would count as confirmed.
-        let retractions = signals.extract_if(.., |signal| signal.kind == SignalKind::Retraction);
-        retractions.for_each(|signal| ask_to_repeat(call, &signal));
-        signals.retain(|signal| !is_in_a_rule(&late.book, signal));
+    if was_begun && said.after_change != Some(late.book.store.latest_change()) {
+        let risky = said.signals.extract_if(.., |signal| !can_be_done_twice(&late.book, signal));
+        risky.for_each(|signal| ask_to_repeat(call, &signal.statement));
     }
-    let (observations, is_saved) = try_to_record(&mut late, &signals, said.last_action.as_ref());
+    let (observations, is_saved) = said.try_to_record(&mut late, &[]);
     for observation in &observations {
         late.tolerate(late.book.project.observations().append(observation));
     }
@@ -124,14 +147,18 @@ fn save(call: &mut Call, backlog: &Backlog, mut item: Item) -> Result<bool> {
     if is_saved { backlog.strike_off(item).map(|()| true) } else { Ok(false) }
 }
 
-fn is_in_a_rule(book: &Rulebook, signal: &Signal) -> bool {
-    let related = book.relatives(&Draft::of(signal)).unwrap_or_default();
-    related.iter().any(|(relation, _)| *relation == Relation::Covered)
+/// A retraction could withdraw a second rule, a doubtful rule would count as confirmed, and any other as repeated.
+fn can_be_done_twice(book: &Rulebook, signal: &Signal) -> bool {
+    let draft = Draft::of(signal);
+    let says_it_all = |(relation, rule): &(Relation, Rule)| {
+        *relation == Relation::Covered && rule.confidence >= draft.confidence && rule.shelf <= draft.shelf
+    };
+    signal.kind != SignalKind::Retraction && !book.relatives(&draft).unwrap_or_default().iter().any(says_it_all)
 }
 
-fn ask_to_repeat(call: &mut Call, signal: &Signal) {
+fn ask_to_repeat(call: &mut Call, words: &str) {
     call.outcome.notices.push(format!(
         "tellonce: recording \"{}\" was cut short. If `tellonce rule list` does not reflect it, say it again.",
-        clip(&one_line(&signal.statement), 200)
+        clip(&one_line(words), 200)
     ));
 }

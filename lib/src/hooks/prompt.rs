@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::catch_up::Said;
 use super::runner::Reprieve;
-use super::{Call, catch_up, notes, remind};
+use super::{Call, notes, remind};
 use crate::check::history::Deed;
 use crate::enforce::request;
 use crate::host::EventKind;
@@ -36,7 +37,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
     {
         return Ok(());
     }
-    let written_down = catch_up::write_down(call, &reading.signals, last_action.as_ref());
+    let written_down = Said::of(call, &reading, last_action.as_ref()).write_down(call);
     drop(reprieve);
     let cwd = call.cwd.clone();
     let ended = call.update_session(|session| {
@@ -53,9 +54,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
     let undone = super::undo::take_back(call, &mut reading, &ended);
     call.tolerate(undone);
     answer_question(call, &reading, &ended, &prompt);
-    let mut observations = catch_up::record(call, written_down, &reading.signals, last_action.as_ref());
-    let excepted = super::signals::record_exceptions(call, &reading.permissions, &ended.changed);
-    call.tolerate(excepted);
+    let mut observations = Said::of(call, &reading, last_action.as_ref()).record(call, written_down, &ended.changed);
     let waived = super::waivers::grant(call, &opening, &reading, &ended);
     call.tolerate(waived);
     observations.extend(observations.is_empty().then(|| Observation::empty(call.stamp())));

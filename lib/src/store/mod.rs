@@ -25,7 +25,7 @@ pub mod wording;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
 pub use frontmatter::Document;
 
@@ -111,6 +111,13 @@ impl Store {
         std::fs::set_permissions(&self.root, std::os::unix::fs::PermissionsExt::from_mode(0o700))
             .with_context(|| format!("cannot make {} private", self.root.display()))?;
         Ok(())
+    }
+
+    /// Whether a store that exists takes a write. When it does not, `errors.jsonl` cannot say so.
+    pub fn try_writing(&self) -> Result<()> {
+        let write = || Ok(std::io::Write::write_all(files::draft_in(&self.root)?.as_file_mut(), b"?")?);
+        let written: Result<()> = if self.root.is_dir() { write() } else { Ok(()) };
+        written.map_err(|error| anyhow!("Nothing can be saved in {}: {}", self.root.display(), error.root_cause()))
     }
 
     /// The folder of every project that has one.

@@ -61,6 +61,11 @@ impl Store {
         if self.unfinished().exists() { self.lock().and_then(|_lock| self.finish_change()) } else { Ok(()) }
     }
 
+    /// The number of the last change that can be undone, or 0.
+    pub fn latest_change(&self) -> u64 {
+        self.history().last().map_or(0, |(number, _)| *number)
+    }
+
     fn unfinished(&self) -> PathBuf {
         self.root.join("history/unfinished.json")
     }

@@ -218,7 +218,7 @@ fn kill_again_and_again(change: &Change, program: &Path, rounds: usize, random: 
             let (_, is_killed) = killer.hook(random.usize(1..12), "session-start-inject", "SessionStart", start);
             tally.kills_of_the_recovery += usize::from(is_killed);
         }
-        let notice = session.start("resume").notice();
+        session.start("resume");
         if has_backlog(&scratch) {
             session.stop_at("record-session", "", false);
         }
@@ -230,7 +230,7 @@ fn kill_again_and_again(change: &Change, program: &Path, rounds: usize, random: 
             continue;
         }
         assert_eq!(seen, before, "{place}");
-        assert!(!is_promised || notice.contains("say it again"), "{place}: it is lost in silence");
+        assert!(!is_promised, "{place}: it was written down, and is lost");
         tally.absent += 1;
         killer.act(0, &change.act);
         assert_eq!(look(), after, "{place}, and then done again");

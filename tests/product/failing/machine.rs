@@ -46,7 +46,8 @@ fn on_a_full_disk_rules_hold_and_the_user_is_told() {
     let session = scratch.session();
     let turn = Turn::with(&session, |program| with_room(&scratch, 0, program));
     assert_eq!(turn.on_pip, "deny");
-    assert_has(&turn.notices, &["cannot write", "not recorded"]);
+    assert_has(&turn.notices, &["cannot write", "not recorded", "say it again"]);
+    assert_has(&run(&mut with_room(&scratch, 0, &binary("dashboard")), b"").out, &["Nothing can be saved"]);
     assert_has(&turn.stderr, &["cannot write"]);
     let found = run(with_room(&scratch, 0, &binary("tellonce")).args(["memory", "search", "staging"]), b"");
     assert_has(&found.out, &[NOTE]);
@@ -206,6 +207,35 @@ fn corrections_that_had_to_wait_are_saved_in_order_and_announced() {
     let verdicts = ["pip list", "npm i", "pnpm i"].map(|line| session.bash(line).verdict());
     assert_eq!(verdicts, ["", "", "deny"]);
     assert!(session.prompt("Carry on.").is_silent());
+}
+
+#[test]
+fn a_retraction_that_may_have_been_carried_out_is_left_to_the_user() {
+    let scratch = user();
+    let session = scratch.session();
+    // A file in the history's place makes it fail half way.
+    let (history, aside) = (scratch.store().join("history"), scratch.beside("history"));
+    fs::rename(&history, &aside).unwrap();
+    fs::write(&history, "").unwrap();
+    assert_has(&session.prompt("forget what I said about pip").notice(), &["tried again"]);
+    fs::remove_file(&history).unwrap();
+    fs::rename(&aside, &history).unwrap();
+    scratch.json(&["rule", "add", TAR]);
+    assert_has(&session.prompt("Carry on.").notice(), &["about pip", "say it again"]);
+    assert_eq!((scratch.rules().len(), has_backlog(&scratch)), (2, false));
+}
+
+#[test]
+fn an_exception_that_had_to_wait_is_made_too() {
+    let scratch = Scratch::told(&["Never use console.log."]);
+    let session = scratch.session();
+    let held = hold(scratch.store().join("lock"));
+    assert_has(&session.prompt("console.log is fine in scripts/").notice(), &["tried again"]);
+    drop(held);
+    session.stop_at("pending-promote", "", false);
+    let write =
+        |path| session.tool("Write", json!({"file_path": scratch.project.join(path), "content": "console.log(1)"}));
+    assert_eq!(["scripts/a.js", "src/a.js"].map(|path| write(path).verdict()), ["", "deny"]);
 }
 
 #[test]

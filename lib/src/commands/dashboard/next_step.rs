@@ -50,7 +50,8 @@ fn switch_on(status: &Status) -> Option<NextStep> {
 
 fn mend(status: &Status) -> Option<NextStep> {
     let problems = status.problems.len();
-    (problems > 0).then(|| run(format!("{} in rules or settings", count(problems, "problem")), "tellonce doctor"))
+    (problems > 0)
+        .then(|| run(format!("{} with the store or the settings", count(problems, "problem")), "tellonce doctor"))
 }
 
 fn enforce(status: &Status) -> Option<NextStep> {

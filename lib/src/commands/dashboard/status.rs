@@ -52,6 +52,7 @@ impl<'a> Status<'a> {
             restatements.note(observation);
         }
         let (judge_line, judge_json) = judge::summary(book);
+        let unwritable = book.store.try_writing().err().map(|error| error.to_string());
         Ok(Self {
             book,
             today,
@@ -60,7 +61,7 @@ impl<'a> Status<'a> {
             activity,
             repeated: restatements.into_repeats(book),
             pending: book.pending(),
-            problems: book.problems()?,
+            problems: unwritable.into_iter().chain(book.problems()?).collect(),
             errors: recent_errors(book),
             is_in_use,
             judge_line,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use chrono::{Local, TimeDelta};
 
 use super::{Found, Problem};
@@ -67,11 +67,7 @@ fn rules(book: &Rulebook) -> Result<Found> {
     let remedy = "Edit or remove that file; `tellonce audit` checks them all.";
     let skipped = book.problems()?.into_iter().filter(|it| !book.settings.problems.contains(it));
     let mut problems: Vec<_> = skipped.map(|it| Problem::new("skipped-rule-file", it, remedy)).collect();
-    let root = book.store.root();
-    let write = || -> Result<()> { Ok(std::io::Write::write_all(&mut tempfile::tempfile_in(root)?, b"x")?) };
-    if root.exists()
-        && let Err(error) = write().with_context(|| format!("Nothing can be saved in {}", root.display()))
-    {
+    if let Err(error) = book.store.try_writing() {
         problems.push(Problem::new(
             "unusable-store",
             format!("{error:#}."),
