@@ -2,17 +2,22 @@
 
 import shutil
 
+from distribution import repository
 from machine import CHECKOUT, HOSTS, Machine, built_binaries, our_tool, shell
 from story import CORRECTION, REMINDER, Story
 
 ADVICE = "Run install.sh"
+# The hosts refuse a file: URL, so git is told to read this one from a folder.
+URL = "https://127.0.0.1/tellonce.git"
 
 
 class Marketplace(Story):
-    def with_plugin(self) -> Machine:
+    def with_plugin(self, source: str) -> Machine:
         machine = self.machine()
+        rewrite = f'[url "{repository().as_uri()}"]\ninsteadOf = {URL}\n'
+        (machine.home / ".gitconfig").write_text(rewrite, encoding="utf-8")
         for host in HOSTS:
-            machine.host_command(host, "plugin", "marketplace", "add", str(CHECKOUT))
+            machine.host_command(host, "plugin", "marketplace", "add", source)
             machine.host_command(host, "plugin", "add" if host == "codex" else "install", "tellonce@tellonce-rs")
         return machine
 
@@ -22,7 +27,7 @@ class Marketplace(Story):
             self.assertIn("Validation passed\n", said)
 
     def test_without_binaries_it_says_what_to_do_and_stops_nothing(self) -> None:
-        machine = self.with_plugin()
+        machine = self.with_plugin(URL)
         for host in HOSTS:
             with self.subTest(host=host):
                 session = machine.session(host, CORRECTION, shell("uv sync"))
@@ -32,7 +37,7 @@ class Marketplace(Story):
         self.assertFalse(machine.store.exists())
 
     def test_with_binaries_on_path_it_enforces_until_an_install_takes_over(self) -> None:
-        machine = self.with_plugin()
+        machine = self.with_plugin(str(repository()))
         machine.path = [shutil.copytree(built_binaries(), machine.root / "bin", ignore=all_but_programs)]
         machine.run(machine.path[0] / "pt-mode", "enforce")
         machine.session("copilot", CORRECTION)
