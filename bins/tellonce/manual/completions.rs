@@ -19,7 +19,7 @@ pub fn script(shell: &str, commands: &[Help]) -> Option<String> {
             format!(
                 "    {}) found=({}) ;;\n",
                 posix(key),
-                each(words, " ", |word, meaning| posix(&format!("{word}:{meaning}")))
+                each(words, " ", |word, meaning| posix(format!("{word}:{meaning}").trim_end_matches(':')))
             )
         }),
         "fish" => (include_str!("complete.fish"), |key, words| {

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use toml_edit::{DocumentMut, InlineTable, Table, value};
+use toml_edit::{Array, InlineTable, Table, value};
 
 use super::binaries::HOOKS;
 use super::hook_command;
@@ -18,7 +18,7 @@ macro_rules! template {
 
 pub const SKILL: &str = template!("skills/tellonce/SKILL.md");
 pub const MARKETPLACE: &str = template!("local-marketplace.json");
-const CODEX_SERVER: &str = template!("mcp/codex.toml");
+const CODEX_SERVER: &str = template!("mcp/codex.json");
 
 /// One host's part of the plugin.
 pub struct PluginPart {
@@ -63,7 +63,14 @@ impl PluginPart {
 }
 
 pub fn codex_server(layout: &Layout) -> Result<Table> {
-    let mut server = CODEX_SERVER.parse::<DocumentMut>()?.into_table();
+    let template: Value = serde_json::from_str(CODEX_SERVER)?;
+    let mut server = Table::new();
+    for (key, entry) in template["mcpServers"]["tellonce"].as_object().into_iter().flatten() {
+        server[key] = match entry.as_array() {
+            Some(words) => value(Array::from_iter(words.iter().filter_map(Value::as_str))),
+            None => value(entry.as_str().context("the server's template may hold only text and lists")?),
+        };
+    }
     server["command"] = value(as_text(&layout.binary("tellonce"))?);
     if let Some(store) = layout.moved_store()? {
         server["env"] = value(InlineTable::from_iter([(STORE_VARIABLE, store)]));
