@@ -176,10 +176,12 @@ fn at_stop(call: &mut Call, sent_back: bool) -> Result<()> {
     let scene = call.book.scene(&call.cwd);
     let as_steps = |reply: String| [Step::new(Action::Reply(reply), &scene)];
     // On Copilot the reply has to be waited for, so it is fetched only when something will look at it.
-    let is_needed = super::waivers::awaits_reply(call)? || call.book.has_checks_for(&as_steps(String::new()))?;
+    let awaited = super::waivers::AwaitedReply::of(call)?;
+    let is_needed = awaited.is_some() || call.book.has_checks_for(&as_steps(String::new()))?;
     let reply = is_needed.then(|| call.event.reply()).flatten().unwrap_or_default();
-    let noted = super::waivers::note_question(call, &reply);
-    call.tolerate(noted);
+    if let Some(awaited) = awaited {
+        awaited.note_question(call, &reply);
+    }
     let breaches = call.book.breaches(&as_steps(reply), &scene, &call.trail().history())?;
     let verdicts = decide(call, &breaches, if sent_back { Occasion::LastStop } else { Occasion::Stop });
     let blocked = with(Verdict::Block, &breaches, &verdicts);

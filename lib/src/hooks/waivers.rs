@@ -63,27 +63,30 @@ fn forbidding(words: &[String], rules: &[Rule]) -> Vec<String> {
     rules.iter().filter(is_about).map(|rule| rule.atomic_id.clone()).collect()
 }
 
-/// Whether what the agent asks at the end of this turn could change what a "yes" means.
-pub fn awaits_reply(call: &Call) -> Result<bool> {
-    let turn = &call.session.this_turn;
-    Ok(turn.asked_to_confirm.is_some() || !turn.stopped_by.is_empty() || !yielding_rules(call)?.is_empty())
+/// A turn at whose end a question from the agent could change what a "yes" means.
+pub struct AwaitedReply {
+    yielding: Vec<Rule>,
 }
 
-/// If the reply asks the user something, their next "yes" answers that.
-pub fn note_question(call: &mut Call, reply: &str) -> Result<()> {
-    let Some(asking) = reply.rsplit("\n\n").find(|paragraph| paragraph.contains(['?', '？'])) else { return Ok(()) };
-    if !awaits_reply(call)? {
-        return Ok(());
+impl AwaitedReply {
+    pub fn of(call: &Call) -> Result<Option<Self>> {
+        let (turn, yielding) = (&call.session.this_turn, yielding_rules(call)?);
+        let is_awaited = turn.asked_to_confirm.is_some() || !turn.stopped_by.is_empty() || !yielding.is_empty();
+        Ok(is_awaited.then_some(Self { yielding }))
     }
-    let (stopped_by, streaks) = (&call.session.this_turn.stopped_by, &call.session.tool_streaks);
-    let mut rules = yielding_rules(call)?;
-    rules.extend(stopped_by.iter().filter_map(|id| call.book.active_rule(id).ok()));
-    let mut ids = forbidding(&notice::topic_words(asking), &rules);
-    // With no clean step since the block, the question can hardly be about anything else.
-    ids.extend(stopped_by.iter().filter(|id| streaks.contains_key(*id) || asking.contains(*id)).cloned());
-    call.update_session(|session| {
-        session.this_turn.asked_to_confirm = None;
-        session.this_turn.asked_to_waive.extend(ids);
-    });
-    Ok(())
+
+    /// If the reply asks the user something, their next "yes" answers that.
+    pub fn note_question(self, call: &mut Call, reply: &str) {
+        let Some(asking) = reply.rsplit("\n\n").find(|paragraph| paragraph.contains(['?', '？'])) else { return };
+        let (stopped_by, streaks) = (&call.session.this_turn.stopped_by, &call.session.tool_streaks);
+        let mut rules = self.yielding;
+        rules.extend(stopped_by.iter().filter_map(|id| call.book.active_rule(id).ok()));
+        let mut ids = forbidding(&notice::topic_words(asking), &rules);
+        // With no clean step since the block, the question can hardly be about anything else.
+        ids.extend(stopped_by.iter().filter(|id| streaks.contains_key(*id) || asking.contains(*id)).cloned());
+        call.update_session(|session| {
+            session.this_turn.asked_to_confirm = None;
+            session.this_turn.asked_to_waive.extend(ids);
+        });
+    }
 }
