@@ -24,6 +24,7 @@ mod learn;
 mod marked_block;
 mod memory;
 mod notice;
+mod origin;
 mod platform;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]

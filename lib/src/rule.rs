@@ -40,7 +40,7 @@ pub struct Rule {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_reworded: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub origin: Option<crate::import::origin::Origin>,
+    pub origin: Option<crate::origin::Origin>,
 }
 
 /// Whose rules a folder holds. The one that wins comes later.

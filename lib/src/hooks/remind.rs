@@ -6,7 +6,8 @@ use anyhow::Result;
 
 use super::Call;
 use crate::host::Start;
-use crate::import::origin::{CITES_A_FILE, CitedFiles};
+use crate::import::cited::CitedFiles;
+use crate::origin::CITES_A_FILE;
 use crate::recall::{self, Background, Budget, Candidate, Selection};
 use crate::rule::Rule;
 use crate::store::shelf::Shelf;

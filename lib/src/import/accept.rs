@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::origin;
+use crate::origin;
 use crate::rule::{Rule, ShelfKind, Status};
 use crate::rulebook::Rulebook;
 use crate::store::Document;

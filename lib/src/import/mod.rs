@@ -1,12 +1,12 @@
 //! Brings in what the user already has. `docs/importing.md` describes the behaviour.
 //!
 //! Each source (`python`, `instructions`, `history`) turns what it reads into arrivals. `plan` sets those against the
-//! rules that exist, and writes the new ones as one change. Of all this a hook uses only `origin`.
+//! rules that exist, and writes the new ones as one change. Of all this a hook uses only `cited`.
 
 pub mod accept;
+pub mod cited;
 pub mod history;
 pub mod instructions;
-pub mod origin;
 pub mod plan;
 mod pool;
 pub mod python;

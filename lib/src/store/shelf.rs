@@ -262,7 +262,7 @@ fn keys_of(rule: &Rule) -> Vec<String> {
         keys.extend(proviso::yields_to_request(rule).then(|| proviso::ON_REQUEST.to_owned()));
         keys.extend(rule.is_reworded.then(|| super::wording::REWORDED.to_owned()));
         keys.extend(rule.overrides.iter().map(|id| format!("overrides:{id}")));
-        keys.extend(rule.cited_line().map(|_| crate::import::origin::CITES_A_FILE.to_owned()));
+        keys.extend(rule.cited_line().map(|_| crate::origin::CITES_A_FILE.to_owned()));
         keys.extend(
             rule.fingerprint
                 .checks

@@ -1,10 +1,11 @@
 //! The gate's second half: a fingerprint against what the agent has really been doing.
 
+use serde::Serialize;
+
 use crate::action::Step;
 use crate::action::world::Scene;
 use crate::check::history::History;
 use crate::check::{Fingerprint, Kind, Moment};
-use serde::Serialize;
 
 /// How a fingerprint would have treated the project's recent tool calls.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::origin::{CitedFiles, MAX_SOURCE_BYTES, line_hash};
+use super::cited::{CitedFiles, MAX_SOURCE_BYTES, line_hash};
 use super::plan::Import;
 use super::shown;
 use crate::environment::Environment;

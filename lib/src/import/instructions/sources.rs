@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::environment::Environment;
 use crate::files;
 use crate::host::Host;
-use crate::import::origin::MAX_SOURCE_BYTES;
+use crate::import::cited::MAX_SOURCE_BYTES;
 use crate::import::{children, dashed, name_of, shown};
 use crate::rule::ShelfKind;
 use crate::store::Document;

@@ -1,5 +1,7 @@
 //! Decides whether each arrival is new, known, or in conflict with a rule.
 
+use anyhow::Result;
+
 use super::{Arrival, Fate, Place, wording};
 use crate::import::pool::Pool;
 use crate::resolve::Relation;
@@ -7,7 +9,6 @@ use crate::rule::{Rule, ShelfKind, Status};
 use crate::rulebook::Rulebook;
 use crate::store::Store;
 use crate::store::shelf::Shelf;
-use anyhow::Result;
 
 /// Where a rule in the pool holds, and the arrival that it is, if it is one.
 type Tag = (Place, Option<usize>);

@@ -11,8 +11,8 @@ use write::{number, write};
 use anyhow::Result;
 use serde::Serialize;
 
-use super::origin::Origin;
 use crate::environment::Environment;
+use crate::origin::Origin;
 use crate::rule::{Enforcement, Rule, ShelfKind};
 use crate::rulebook::{Draft, Rulebook};
 use crate::store::Document;

@@ -1,13 +1,15 @@
 //! Gives the new arrivals their ids, and writes them.
 
+use std::collections::HashMap;
+
+use anyhow::Result;
+
 use super::{Arrival, Fate};
 use crate::host::Host;
 use crate::rule::{Status, id_prefix};
 use crate::rulebook::Rulebook;
 use crate::store::Document;
 use crate::store::transaction::Transaction;
-use anyhow::Result;
-use std::collections::HashMap;
 
 pub(super) fn number(
     transaction: &mut Transaction,
