@@ -2,7 +2,6 @@
 
 mod replay;
 
-pub use replay::Replay;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
@@ -13,6 +12,7 @@ use super::{Example, ExampleStep, Fault, Fingerprint, Kind, Moment};
 use crate::action::world::{Imagined, Scene};
 use crate::action::{Action, ChangeKind, Content, FileRequest, Replacement, Step, ToolCall, absolute};
 use crate::yaml;
+pub use replay::Replay;
 
 const MAX_SOURCE_BYTES: usize = 256 * 1024;
 const ROOT: &str = "/work/project";

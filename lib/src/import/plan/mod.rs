@@ -3,10 +3,7 @@
 mod fate;
 mod write;
 
-use fate::decide;
 use std::path::Path;
-pub use write::renumbering;
-use write::{number, write};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -19,6 +16,9 @@ use crate::store::Document;
 use crate::store::rule_file::{self, SideFingerprints};
 use crate::store::transaction::Transaction;
 use crate::text;
+use fate::decide;
+pub use write::renumbering;
+use write::{number, write};
 
 pub const NO_ID_YET: &str = "new";
 
