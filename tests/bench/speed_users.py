@@ -81,7 +81,8 @@ class User:
         session = Session(self.box)
         self.play(session)
         for ending in ["trail", "journal"]:
-            self.earlier_in_session[ending] = (self.store / f"cache/sessions/{session.id}.{ending}").read_bytes() * 1000
+            one_turn = (self.store / f"cache/sessions/{session.id}.{ending}").read_bytes()
+            self.earlier_in_session[ending] = one_turn.replace(b'"turn":1,', b'"turn":0,') * 1000
 
     def lengthen_logs(self, lines: int) -> None:
         """Repeats what each log holds, in segments of the size at which logs rotate."""

@@ -201,6 +201,23 @@ fn the_agent_cannot_switch_a_rule_off_unless_the_user_asked() {
 }
 
 #[test]
+fn an_order_check_looks_back_over_earlier_turns() {
+    let scratch = Scratch::told(&["Always run the tests before you commit."]);
+    let session = scratch.session();
+    let commit_some_turns_later = || {
+        for _ in 0..3 {
+            session.prompt("Carry on.");
+            session.ran("ls", true);
+        }
+        session.bash("git commit -am x").verdict()
+    };
+    session.wrote("a.py", "x = 1");
+    assert_eq!(commit_some_turns_later(), "deny");
+    session.ran("pytest", true);
+    assert_eq!(commit_some_turns_later(), "");
+}
+
+#[test]
 fn an_order_check_goes_by_exit_codes_and_is_shared_with_subagents() {
     let scratch = Scratch::told(&["Always run the tests before you commit."]);
     let session = scratch.session();

@@ -88,3 +88,20 @@ fn touching_a_file_brings_a_rule_that_the_session_has_not_seen() {
     assert_has(&session.wrote("db/migrations/1.sql", "").context(), &["reversible"]);
     assert!(session.wrote("db/migrations/2.sql", "").is_silent());
 }
+
+#[test]
+fn an_overruled_global_rule_is_not_shown_however_many_there_are() {
+    for others in [3, 300] {
+        let scratch = Scratch::new();
+        for n in 0..others {
+            let head = format!("atomic_id: oth-pref-{n:03}\ncreated: 2024-01-01\ndescription: mind topic{n}x");
+            scratch.put(scratch.store().join(format!("memory/pref_{n}.md")), format!("---\n{head}\n---\n"));
+        }
+        scratch.ok("tellonce", &["rule", "add", "--global", "use uv, not pip"]);
+        assert_has(&scratch.session().opening, &["use uv, not pip"]);
+        let head = "atomic_id: tool-pref-900\ncreated: 2024-01-01\ndescription: pip here\noverrides: [tool-pref-001]";
+        scratch.put(scratch.place("project_memory").join("pref_pip.md"), format!("---\n{head}\n---\n"));
+        let opening = scratch.session().opening;
+        assert!(opening.contains("mind topic") && !opening.contains("use uv, not pip"), "{opening}");
+    }
+}

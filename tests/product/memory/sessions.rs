@@ -58,6 +58,26 @@ fn the_hosts_to_do_list_is_a_plan_even_when_the_turn_is_interrupted() {
 }
 
 #[test]
+fn a_to_do_list_outlasts_the_turn_that_made_it() {
+    let scratch = Scratch::new();
+    let session = scratch.session();
+    let turn = |calls: &[(&str, serde_json::Value)]| {
+        session.prompt("Carry on.");
+        for (id, (name, input)) in (1..).zip(calls) {
+            let call =
+                json!({"tool_name": name, "tool_input": input, "tool_response": {"task": {"id": format!("{id}")}}});
+            session.hook("observe-tool", "PostToolUse", call);
+        }
+        session.record("Worked on the importer for a while.");
+    };
+    turn(&[("TaskCreate", json!({"subject": "a"})), ("TaskCreate", json!({"subject": "b"}))]);
+    turn(&[]);
+    turn(&[("TaskUpdate", json!({"taskId": "1", "status": "completed"}))]);
+    turn(&[]);
+    assert_has(&scratch.session().opening, &["Plan: 50% (1 of 2), next: b."]);
+}
+
+#[test]
 fn old_sessions_go_to_the_archive_where_search_finds_them() {
     let mut scratch = Scratch::new();
     scratch.set_clock("2026-03-01");
