@@ -10,6 +10,8 @@
 //! borrows from the embedded text and allocates nothing; parsing the same lists as YAML would cost
 //! more than the rest of the hook.
 
+use memchr::memchr_iter;
+
 /// One embedded data file.
 #[derive(Clone, Copy, Debug)]
 pub struct Table(pub &'static str);
@@ -25,7 +27,7 @@ impl Table {
     pub fn sections(self) -> impl Iterator<Item = Section> {
         // Every file opens with a comment, so each heading follows a line break.
         let is_heading = move |at: &usize| self.0[..*at].ends_with('\n');
-        let mut headings = self.0.match_indices('[').map(|(at, _)| at).filter(is_heading).peekable();
+        let mut headings = memchr_iter(b'[', self.0.as_bytes()).filter(is_heading).peekable();
         let blocks = std::iter::from_fn(move || {
             Some(&self.0[headings.next()? + 1..headings.peek().map_or(self.0.len(), |next| next - 1)])
         });
@@ -43,7 +45,7 @@ impl Table {
 impl Section {
     /// Each `key: value` line, with the value as written.
     pub fn entries(self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        let lines = self.body.lines().filter(|line| !line.starts_with('#'));
+        let lines = lines(self.body).filter(|line| !line.starts_with('#'));
         lines.filter_map(|line| split_once(line, b':')).map(|(key, value)| (key, value.trim()))
     }
 
@@ -53,7 +55,7 @@ impl Section {
     }
 
     fn values(self, key: &str) -> impl Iterator<Item = &'static str> {
-        self.body.split('\n').filter_map(move |line| Some(line.strip_prefix(key)?.strip_prefix(": ")?.trim()))
+        lines(self.body).filter_map(move |line| Some(line.strip_prefix(key)?.strip_prefix(": ")?.trim()))
     }
 
     /// The items of every line with this key.
@@ -64,6 +66,13 @@ impl Section {
     pub fn has(self, key: &str, item: &str) -> bool {
         self.list(key).any(|listed| listed == item)
     }
+}
+
+/// `str::lines` looks at eight bytes at a time, and this at 32.
+fn lines(text: &'static str) -> impl Iterator<Item = &'static str> {
+    let mut start = 0;
+    let ends = memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+    ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
 }
 
 /// The items of one value. Only a comma with a space after it separates, so `{a,b}` is one item.

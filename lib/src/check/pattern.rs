@@ -116,7 +116,7 @@ pub fn validate(lists: &[&[String]]) -> Result<(), Fault> {
 
 /// The command only prints its usage.
 pub fn asks_for_help(run: &Invocation) -> bool {
-    Arguments::parse(&run.words).has("--help")
+    run.words.iter().any(|word| word.starts_with('-')) && Arguments::parse(&run.words).has("--help")
 }
 
 fn command_matches(pattern: &[String], words: &[String]) -> bool {
@@ -148,12 +148,16 @@ fn program_matches(wanted: &str, given: &str) -> bool {
         let mut endings = given.match_indices('/').map(|(at, _)| &given[at + 1..]).chain([given]);
         return endings.any(|ending| wildcard::matches(wanted_path, ending));
     }
+    let base = given.rsplit(['/', '\\']).next().unwrap_or_default().trim_end_matches(".exe");
+    let program = tools::program(given);
+    if !base.starts_with(wanted_path) && program != wanted_path && wildcard::is_plain(wanted_path) {
+        return false;
+    }
     // `python3` is a stricter name than `python`: a rule may ask for one in place of the other.
-    let base = |word: &'_ str| word.rsplit(['/', '\\']).next().unwrap_or_default().trim_end_matches(".exe").to_owned();
     if tools::usual_name(wanted) == wanted_path {
-        wildcard::matches(wanted_path, tools::program(given)) || wildcard::matches(wanted_path, &base(given))
+        wildcard::matches(wanted_path, program) || wildcard::matches(wanted_path, base)
     } else {
-        base(given).strip_prefix(wanted_path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        base.strip_prefix(wanted_path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
     }
 }
 

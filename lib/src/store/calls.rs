@@ -81,8 +81,7 @@ pub fn recent(log: &Log, scene: &Scene) -> Vec<Vec<Step>> {
         };
         Step { action, folder: absolute(&scene.root, logged.folder), branches: logged.branches, decides_exit: true }
     };
-    let calls: Vec<Call> = log.recent(512 << 10, "");
-    calls.into_iter().rev().take(REPLAYED_CALLS).map(|call| call.steps.into_iter().map(step).collect()).collect()
+    log.latest::<Call>(512 << 10).take(REPLAYED_CALLS).map(|call| call.steps.into_iter().map(step).collect()).collect()
 }
 
 /// A command without its secrets, and without the words that may be a file's content.

@@ -79,7 +79,11 @@ impl Log {
         records
     }
 
-    /// The latest first.
+    /// The records within about the last `bytes`, the latest first, and read only as they are asked for.
+    pub fn latest<T: DeserializeOwned>(&self, bytes: u64) -> impl Iterator<Item = T> {
+        self.latest_lines(bytes).filter_map(|line| serde_json::from_str(&line).ok())
+    }
+
     fn latest_lines(&self, bytes: u64) -> impl Iterator<Item = String> {
         let missing = bytes.saturating_sub(fs::metadata(&self.path).map_or(0, |metadata| metadata.len()));
         let previous = std::iter::once_with(move || (missing > 0).then(|| self.rotated().pop())?).flatten();
