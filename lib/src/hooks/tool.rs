@@ -10,8 +10,7 @@ use crate::check::history::Deed;
 use crate::host::{EventKind, Tool};
 use crate::memory::journal::Fact;
 use crate::memory::reader::Reader;
-use crate::redact::redact;
-use crate::store::calls::{self, fit_to_store};
+use crate::store::calls;
 use crate::store::rule_file::is_rule_file;
 use crate::store::trail::Mark;
 
@@ -73,12 +72,7 @@ fn restore_creations(call: &Call, steps: &mut [Step]) {
 
 /// When a line fails, any command of its last `&&` list may be the one that did, so none of those counts.
 fn deed(step: &Step, line_succeeded: bool) -> Option<Deed> {
-    match Deed::of(step)? {
-        Deed::Ran(_) if !line_succeeded && step.decides_exit => None,
-        Deed::Ran(run) => Some(Deed::Ran(fit_to_store(&run))),
-        Deed::Edited(path) => Some(Deed::Edited(redact(&path.to_string_lossy()).into())),
-        Deed::Turn => Some(Deed::Turn),
-    }
+    Deed::of(step).filter(|deed| line_succeeded || !step.decides_exit || !matches!(deed, Deed::Ran(_)))
 }
 
 /// A rule file that the agent writes holds from its next call on.

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::Store;
 use super::session::file_of;
+use super::{Store, calls};
 use crate::check::history::{Deed, History, Past};
 use crate::notice::LastAction;
+use crate::redact::redact;
 use crate::{files, tail};
 
 const REMEMBERED_BYTES: u64 = 256 << 10;
@@ -26,6 +27,21 @@ pub enum Mark {
     Creating(PathBuf),
 }
 
+impl Mark {
+    fn fit_to_store(&self) -> Self {
+        match self {
+            Mark::Creating(path) => Mark::Creating(without_secrets(path)),
+            Mark::Did(Deed::Edited(path)) => Mark::Did(Deed::Edited(without_secrets(path))),
+            Mark::Did(Deed::Ran(run)) => Mark::Did(Deed::Ran(calls::fit_to_store(run))),
+            Mark::Began | Mark::Did(Deed::Turn) | Mark::Tried(_) => self.clone(),
+        }
+    }
+}
+
+fn without_secrets(path: &Path) -> PathBuf {
+    redact(&path.to_string_lossy()).into()
+}
+
 #[derive(Clone)]
 pub struct Trail {
     path: PathBuf,
@@ -37,7 +53,10 @@ impl Trail {
     }
 
     pub fn add(&self, marks: &[Mark]) -> Result<()> {
-        let lines = marks.iter().map(|mark| Ok(serde_json::to_string(mark)? + "\n")).collect::<Result<String>>()?;
+        let lines = marks
+            .iter()
+            .map(|mark| Ok(serde_json::to_string(&mark.fit_to_store())? + "\n"))
+            .collect::<Result<String>>()?;
         if let Err(error) = files::append_lines(&self.path, &lines) {
             // A trail with a gap would deny what was done, so it is better to have none.
             let _ = std::fs::remove_file(&self.path);
@@ -84,6 +103,7 @@ impl Trail {
 
     /// Whether one of the latest calls was about to create this file, and it has not been written since.
     pub fn is_being_created(&self, path: &Path) -> bool {
+        let path = without_secrets(path);
         let tells = |mark: Mark| match mark {
             Mark::Creating(other) if other == path => Some(true),
             Mark::Did(Deed::Edited(other)) if other == path => Some(false),
