@@ -143,6 +143,18 @@ fn a_missing_binary_is_put_back_from_where_it_came() {
 }
 
 #[test]
+fn the_dashboard_does_not_look_well_without_a_hook() {
+    let machine = Machine::working(&["claude"]);
+    let dashboard = |arguments: &[&str]| {
+        String::from_utf8(machine.run(machine.installed("dashboard").to_str().unwrap(), arguments).stdout).unwrap()
+    };
+    assert!(dashboard(&[]).contains("✓ Claude Code") && !dashboard(&["--line"]).contains("not working"));
+    fs::remove_file(machine.installed("deterministic-block")).unwrap();
+    assert!(dashboard(&[]).contains("✗ Claude Code") && dashboard(&[]).contains("tellonce doctor --fix"));
+    assert!(dashboard(&["--line"]).contains("not working"));
+}
+
+#[test]
 fn a_binary_of_another_build_is_found_even_when_its_source_is_gone() {
     let machine = Machine::working(&["claude"]);
     machine.replace_binary("dashboard", "echo old");

@@ -159,11 +159,11 @@ fn the_line_keeps_up_with_a_log_that_grows_rotates_or_loses_its_cache() {
 
 #[cfg(unix)]
 #[test]
-fn the_page_is_private_even_over_a_public_file_and_replaces_only_files() {
+fn the_page_is_private_even_over_a_public_file_and_replaces_only_a_page() {
     use std::os::unix::fs::{PermissionsExt, symlink};
     let scratch = Scratch::told(&[UV]);
     let (page, link) = (scratch.project.join("page.html"), scratch.project.join("link.html"));
-    scratch.put(&page, "old");
+    scratch.put(&page, "");
     fs::set_permissions(&page, fs::Permissions::from_mode(0o644)).unwrap();
     symlink(&page, &link).unwrap();
     scratch.ok("dashboard", &["--html", "link.html"]);
@@ -172,6 +172,11 @@ fn the_page_is_private_even_over_a_public_file_and_replaces_only_files() {
     assert_has(&fs::read_to_string(&page).unwrap(), &[UV, "default-src 'none'"]);
     assert_has(&scratch.ok("dashboard", &["--html", "-"]), &[UV, "</html>"]);
 
+    scratch.ok("dashboard", &["--html", "page.html"]);
+    scratch.put("README.md", "mine");
+    assert_has(&scratch.run("dashboard", &["--html", "README.md"], "").err, &["left alone"]);
+    assert_eq!(fs::read_to_string(scratch.project.join("README.md")).unwrap(), "mine");
+    assert_has(&scratch.run("dashboard", &["--html", "nowhere/page.html"], "").err, &["does not exist"]);
     assert_has(&scratch.run("dashboard", &["--html", "."], "").err, &["not a regular file"]);
     for wrong in [&["--html"][..], &["--html", "a.html", "--line"]] {
         assert_eq!(scratch.run("dashboard", wrong, "").code, 2);

@@ -137,6 +137,18 @@ pub fn registrations(env: &Environment) -> Vec<Registration> {
     Host::ALL.map(describe).into()
 }
 
+/// A host is set to run binaries that are not all there.
+pub(crate) fn lacks_binaries(env: &Environment) -> bool {
+    Layout::new(env).is_ok_and(|layout| {
+        !binaries::are_installed(&layout) && Host::ALL.into_iter().any(|it| is_registered(&layout, it).unwrap_or(false))
+    })
+}
+
+/// The hosts that the user did not want it registered with.
+pub(crate) fn left_out(env: &Environment) -> Vec<Host> {
+    Layout::new(env).map(|layout| Receipt::read(&layout).left_out).unwrap_or_default()
+}
+
 fn registration(layout: &Layout, host: Host) -> Registration {
     let on_path = layout.is_on_path(host);
     let registered = is_registered(layout, host);

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use chrono::Local;
 use serde_json::json;
 
@@ -46,6 +46,7 @@ fn describe(env: &Environment, request: Request) -> Result<Report> {
     let cwd = action::absolute(env.working_dir(), request.cwd.unwrap_or_default());
     let book = Rulebook::at(env, store, &cwd, start.as_deref());
     let mode = book.settings.mode;
+    ensure!(mode == Mode::Off || !crate::install::lacks_binaries(env), "a binary is missing");
     let mut rules = 0;
     for shelf in &book.shelves {
         rules += shelf.entries()?.iter().filter(|entry| entry.tier > 0).count();

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::status::Status;
+use crate::install;
 use crate::rule::Enforcement;
 use crate::settings::Mode;
 use crate::text::count;
@@ -44,6 +45,9 @@ fn switch_on(status: &Status) -> Option<NextStep> {
     }
     if !status.is_in_use && !status.hosts.iter().any(|host| host.registered) {
         return Some(run("No host runs the hooks yet", "tellonce install"));
+    }
+    if install::lacks_binaries(&status.book.env) {
+        return Some(run("A binary is missing, so not all hooks run", "tellonce doctor --fix"));
     }
     settings.deterministic_disabled.then(|| say("No check runs while PT_DETERMINISTIC_DISABLED is set"))
 }
@@ -95,7 +99,8 @@ fn look_at_errors(status: &Status) -> Option<NextStep> {
 }
 
 fn add_host(status: &Status) -> Option<NextStep> {
-    let host = status.hosts.iter().find(|host| host.on_path && !host.registered)?.host;
+    let left_out = install::left_out(&status.book.env);
+    let host = status.hosts.iter().find(|it| it.on_path && !it.registered && !left_out.contains(&it.host))?.host;
     Some(run(format!("{host} is not registered"), "tellonce install"))
 }
 

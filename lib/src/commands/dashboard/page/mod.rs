@@ -3,10 +3,11 @@
 mod memory;
 mod rules;
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{Read, Write};
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::status::Status;
@@ -35,11 +36,9 @@ pub fn page(env: &Environment, file: &Path) -> Result<Report> {
     // A link is followed, and not replaced.
     let target = path.canonicalize().unwrap_or_else(|_| path.clone());
     let is_stdout = file == Path::new("-");
-    ensure!(
-        is_stdout || target.metadata().map_or(true, |found| found.is_file()),
-        "{} is not a regular file; name one, such as tellonce.html, or `-` for stdout",
-        path.display()
-    );
+    if !is_stdout {
+        ensure_free(&target)?;
+    }
     let book = Rulebook::open(env)?;
     let html = fill(&data(&Status::gather(&book)?)?);
     if is_stdout {
@@ -51,6 +50,24 @@ pub fn page(env: &Environment, file: &Path) -> Result<Report> {
     let text =
         format!("Wrote {}\nIt holds your rules and notes, so mind where you share or commit it.", path.display());
     Ok(Report::new(text, json!({"path": path.to_string_lossy(), "bytes": html.len()})))
+}
+
+/// Only an earlier page, or an empty file, is written over.
+fn ensure_free(path: &Path) -> Result<()> {
+    let shown = path.display();
+    let Ok(found) = path.metadata() else {
+        ensure!(path.parent().is_some_and(Path::is_dir), "the folder of {shown} does not exist");
+        return Ok(());
+    };
+    ensure!(found.is_file(), "{shown} is not a regular file; name one, such as tellonce.html, or `-` for stdout");
+    let mut head = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(1024).read_to_end(&mut head))
+        .with_context(|| format!("cannot read {shown}"))?;
+    let is_ours =
+        head.starts_with(b"<!doctype html>") && String::from_utf8_lossy(&head).contains("<title>tellonce</title>");
+    ensure!(head.is_empty() || is_ours, "{shown} holds something else, so it was left alone; name another file");
+    Ok(())
 }
 
 fn data(status: &Status) -> Result<Value> {
