@@ -82,10 +82,23 @@ fn without_command(given: &str, wants_help: bool, wants_version: bool) -> Result
     match given {
         "" if wants_version => Ok(Report::plain(concat!("tellonce ", env!("CARGO_PKG_VERSION")))),
         "" if !wants_help => Err(anyhow!(Usage("give a command first".into()))),
-        _ if listed.is_empty() => Err(anyhow!(Usage(format!("there is no command `{given}`")))),
+        _ if listed.is_empty() => Err(anyhow!(Usage(format!("there is no command `{given}`{}", suggestion(given))))),
         _ => Ok(Report::plain(&format!(
             "Tell your coding agent once.\n\nUsage: tellonce COMMAND [--json]\n\n{listed}\n\
              `tellonce COMMAND --help` says more. `pt-mode` switches the mode, and `dashboard` shows the status."
         ))),
     }
+}
+
+/// For the names that people try first.
+fn suggestion(given: &str) -> String {
+    let meant = match given.split(' ').next().unwrap_or_default() {
+        "rules" | "list" | "ls" => "tellonce rule list",
+        "status" | "dashboard" => "dashboard",
+        "mode" | "observe" | "enforce" | "on" | "off" => "pt-mode",
+        "notes" | "search" => "tellonce memory search",
+        "forget" => "tellonce rule forget",
+        _ => return String::new(),
+    };
+    format!("; try `{meant}`")
 }

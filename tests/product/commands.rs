@@ -166,3 +166,20 @@ fn the_mcp_server_saves_rules_and_explains_refusals() {
     drop(input);
     assert!(server.wait().unwrap().success());
 }
+
+#[test]
+fn a_likely_guess_at_a_command_is_pointed_the_right_way() {
+    let scratch = Scratch::new();
+    assert_has(&scratch.tellonce(&["rules"]).err, &["try `tellonce rule list`"]);
+    assert_has(&scratch.tellonce(&["status"]).err, &["try `dashboard`"]);
+}
+
+#[test]
+fn a_check_that_no_logged_call_could_break_claims_no_replay() {
+    let scratch = Scratch::new();
+    let session = scratch.session();
+    session.ran("ls", true);
+    assert_has(&session.prompt("Never run `curl`.").notice(), &["0 of the last 1 call"]);
+    let notice = session.prompt("Never use emoji in your replies.").notice();
+    assert!(notice.contains("saved") && !notice.contains("would have stopped"), "{notice}");
+}

@@ -13,7 +13,7 @@ pub fn doctor(env: &Environment, fix: bool) -> Result<Report> {
     let (Treatment { fixed, done }, checkup) =
         if fix { doctor::treat(env)? } else { (Treatment::default(), doctor::examine(env)?) };
     let mut mended: Vec<_> =
-        fixed.iter().map(|it| format!("Fixed ({}): {}", it.subject, one_line(&it.message))).collect();
+        fixed.iter().map(|it| format!("Fixed ({}). It was: {}", it.subject, one_line(&it.message))).collect();
     mended.extend(setup::change_lines(&done));
     mended.extend((!done.changes.is_empty()).then(|| "Open sessions need a restart.".to_owned()));
 

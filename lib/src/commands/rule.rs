@@ -232,11 +232,10 @@ pub fn test(env: &Environment, id: Option<&str>, source: Option<&str>) -> Result
     };
     let mut lines = vec![format!("Stops {}.\n", fingerprint.describe()), table(trials.iter().map(row))];
     lines.extend(refusal.iter().map(|reason| format!("\nRefused: {reason}.")));
-    lines.push(format!(
-        "\nReplay: it would have stopped {} of the last {}.",
-        replay.stopped,
-        count(replay.calls, "call")
-    ));
+    lines.push(match replay.calls {
+        0 => "\nReplay: no recent call to try it on. Replies and the content of files are not logged.".to_owned(),
+        calls => format!("\nReplay: it would have stopped {} of the last {}.", replay.stopped, count(calls, "call")),
+    });
     lines.extend(replay.samples.iter().map(|sample| format!("  {}", clip(&one_line(sample), 140))));
     lines.extend(too_wide.then(|| "That is over a fifth, so a new rule with this check starts at `warn`.".to_owned()));
     let text = if fingerprint.checks.is_empty() {

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::{Draft, Rulebook};
-use crate::check::Fingerprint;
 use crate::check::gate::Replay;
+use crate::check::{Check, Fingerprint, Kind};
 use crate::notice::Confidence;
 use crate::origin;
 use crate::resolve::{self, Relation, Resolution};
@@ -88,8 +88,10 @@ impl Rulebook {
     /// How a fingerprint would have treated the project's recent tool calls.
     pub fn replay(&self, fingerprint: &Fingerprint) -> Replay {
         let scene = self.scene(&self.project.root);
-        let calls =
-            if fingerprint.checks.is_empty() { Vec::new() } else { calls::recent(&self.project.tool_calls(), &scene) };
+        // The log holds no reply and no file's content, so "0 of the last 50" would mislead.
+        let is_seen = |check: &Check| !matches!(check.kind, Kind::Reply(_) | Kind::Content(_));
+        let can_tell = fingerprint.checks.iter().any(is_seen);
+        let calls = if can_tell { calls::recent(&self.project.tool_calls(), &scene) } else { Vec::new() };
         Replay::of(fingerprint, &calls, &scene)
     }
 
