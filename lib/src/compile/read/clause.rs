@@ -1,5 +1,6 @@
 //! Splits words into clauses, and gives each word its stance, verb, frame and preposition.
 
+use super::restriction::is_restrictive_which;
 use super::token::Shape;
 use super::word::{Stance, Word};
 use crate::compile::cue::Cue::{self, *};
@@ -29,6 +30,10 @@ fn number(words: &mut [Word]) {
         if denies_of_things(words, at) {
             words[at].cues = Cues::default();
             words[at].cues.add(Denial);
+        }
+        if is_restrictive_which(words, at) {
+            words[at].cues = Cues::default();
+            words[at].cues.add(Relative);
         }
         let turns =
             words[at].is(And) && words.get(at + 1).is_some_and(|next| next.is_any(&POLARITIES) || next.is(Leave));

@@ -12,6 +12,8 @@ impl Passage {
     pub fn is_understood(&self, subject: &Word, handled: impl Fn(&Word) -> bool) -> bool {
         let is_loose = |word: &Word| word.index != subject.index && carries_meaning(word) && !handled(word);
         !self.is_hedged(subject)
+            && !subject.is_restricted
+            && self.bounds(subject).all(&handled)
             && self.has_known_verb(subject)
             && !self.is_modified(subject, &is_loose)
             && !self.is_narrowed(subject)
@@ -78,6 +80,21 @@ impl Passage {
         // Whoever must write "a body that says why" must write a body.
         let is_demanded = subject.stance == Stance::Wanted && subject.means(Sense::Term(Kind::Feature));
         (has_relative && !is_demanded) || has_bare_relative || (is_denied && !self.clause_has(subject, Consent))
+    }
+
+    /// The words that confine a ban on running something, though they may name no path: "outside the repo".
+    fn bounds<'a>(&'a self, subject: &'a Word) -> impl Iterator<Item = &'a Word> {
+        let is_run = matches!(subject.sense, Some(Sense::Command | Sense::Flag | Sense::Term(Kind::Action)));
+        self.sentence(subject).filter(move |word| {
+            let is_alone = || self.clause(word).all(|other| other.index == word.index || !other.may_name());
+            let is_near = word.clause == subject.clause || self.is_fragment(word) || is_alone();
+            let is_away = word.is(Outside) || word.is_outside_project() || is_listed("other places", &word.folded());
+            let is_included = self.previous(word).is_some_and(|lead| lead.folded().ends_with("even"));
+            let is_spared = (word.frame == Some(Except) || word.stance == Stance::Allowed)
+                && word.preposition == Some(In)
+                && is_listed("projects", &word.folded());
+            is_run && subject.stance == Stance::Banned && ((is_near && is_away && !is_included) || is_spared)
+        })
     }
 
     /// True for "…, but it's fine locally", which excuses some of what it forbids.

@@ -5,6 +5,7 @@ mod doubt;
 mod idiom;
 mod program;
 mod resolve;
+mod restriction;
 mod sense;
 mod token;
 mod word;
@@ -33,6 +34,7 @@ impl Passage {
         let mut words = word::words(&token::tokenise(&text));
         clause::analyse(&mut words);
         sense::assign(&mut words);
+        restriction::mark(&mut words);
         resolve::resolve(&mut words);
         Passage { words }
     }

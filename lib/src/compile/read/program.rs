@@ -146,6 +146,7 @@ fn argument_count(program: &str, tokens: &[Token], cues: &[Cues], is_expected: b
             Shape::Path => is_unknown,
             Shape::Code if text == "|" => tokens.get(count + 1).is_some_and(|next| next.shape == Shape::Plain),
             Shape::Code => is_unknown && !text.contains('('),
+            Shape::Plain if is_listed("other places", text) => false,
             Shape::Plain if starts_wrapped || previous == "|" => true,
             Shape::Plain if has_flag => {
                 // In "nginx -t comes first" the flag has no value.

@@ -53,6 +53,8 @@ pub struct Word {
     pub frame: Option<Cue>,
     pub preposition: Option<Cue>,
     pub sense: Option<Sense>,
+    /// The ban holds for only some of what the word names, or the word only says which.
+    pub is_restricted: bool,
 }
 
 impl Word {
@@ -74,6 +76,7 @@ impl Word {
             frame: None,
             preposition: None,
             sense: None,
+            is_restricted: false,
         }
     }
 
@@ -109,6 +112,10 @@ impl Word {
     /// The word "code" or one like it, which narrows nothing.
     pub fn is_code_in_general(&self) -> bool {
         self.term(Kind::Venue).is_some_and(|venue| venue.name == "code")
+    }
+
+    pub fn is_outside_project(&self) -> bool {
+        self.term(Kind::Files).is_some_and(|place| place.name == "outside the project")
     }
 
     pub fn is_break(&self) -> bool {

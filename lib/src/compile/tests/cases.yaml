@@ -417,3 +417,153 @@
 - say: Don't use npm, use pnpm, yarn and bun are also banned.
   block: [npm install, yarn add a]
   allow: [pnpm install]
+
+# A ban on only some commits, branches or files
+- say: "never amend commits that are already pushed"
+- say: "don't edit migrations that are already committed"
+- say: "do not modify files that are committed"
+- say: "never squash commits that were already merged"
+- say: "never rebase a branch that has been pushed"
+- say: "do not delete branches that are not merged"
+- say: "never amend pushed commits"
+- say: "never amend a commit you already pushed"
+- say: "never amend a commit I've pushed"
+- say: "don't amend commits already pushed"
+- say: "never amend a commit once it's pushed"
+- say: "never amend commits which have been pushed"
+- say: "never rebase branches which are shared"
+- say: "don't delete unmerged branches"
+- say: "don't delete merged branches"
+- say: "don't rebase published branches"
+- say: "never rewrite pushed history"
+- say: "don't force push branches that others use"
+- say: "commits that are pushed must never be amended"
+- say: "don't edit migrations that have already been applied"
+- say: "don't edit committed migrations"
+- say: "don't touch files that are generated"
+- say: "never push code that doesn't compile"
+- say: "don't commit files that are ignored"
+- say: "never run git rebase on commits that were pushed"
+- say: "don't merge PRs that aren't approved"
+- say: "don't delete tags that were published"
+- say: "never amend anything that's been pushed"
+- say: "不要 amend 已经推送的提交"
+- say: "不要修改已经提交的迁移文件"
+- say: "不要删除没有合并的分支"
+- say: "不要删除未合并的分支"
+- say: "已经推送的分支不要变基"
+- say: "不要 rebase 已经 push 过的分支"
+- say: "no hagas amend de commits que ya están pusheados"
+- say: "no borres ramas que no estén mergeadas"
+- say: "nunca hagas rebase de una rama que ya tiene push"
+- say: "no edites migraciones que ya están commiteadas"
+- say: "don't delete branches I created"
+- say: "don't amend commits I made"
+- say: "never edit applied migrations"
+- say: "never leave .env committed"
+- say: "don't push to main that's protected"
+  block: ["git push origin main"]
+  allow: ["git push origin topic"]
+- say: "never use pip, even outside the repo"
+  block: ["pip install a"]
+  allow: ["uv add a"]
+- say: "pushed commits must never be amended"
+- say: "don't delete the main branch"
+- say: "no borres ramas ya mergeadas"
+- say: "never force push, that is dangerous"
+  block: ["git push -f"]
+  allow: ["git push"]
+- say: "never use pip, which is broken here"
+  block: ["pip install a"]
+  allow: ["uv add a"]
+- say: "never discard uncommitted changes"
+  block: ["git reset --hard"]
+  allow: ["git status"]
+- say: "don't edit migrations that already exist"
+  block: ["rm migrations/1.sql"]
+  allow: ["git commit -m x"]
+- say: "remember that we never use pip"
+  block: ["pip install a"]
+  allow: ["uv add a"]
+- say: "no console.log in committed code"
+  block: [{"write": {"path": "a.js", "content": "console.log(1)"}}]
+  allow: ["git commit -m x"]
+
+# Outside the project
+- say: "Don't rm -rf anything outside the repo"
+  block: ["rm -rf /srv/data", "rm -rf ~/notes", "rm -fr build /opt/a", "cd /opt && rm -rf a"]
+  allow: ["rm -rf node_modules", "rm -rf ./dist/*", "rm -rf \"$OUT\"", "rm -rf /tmp/probe", "find . -name a | xargs rm -rf", "find . -name a -exec rm -rf {} +", "cd \"$OUT\" && rm -rf a"]
+- say: "never rm -rf outside the project"
+  block: ["rm -rf /srv/data"]
+  allow: ["rm -rf node_modules", "rm -rf outside"]
+- say: "never run `rm -rf` outside this repository"
+  block: ["rm -rf /srv/data"]
+  allow: ["rm -rf node_modules", "rm -rf outside"]
+- say: "no rm -rf outside of the workspace"
+  block: ["rm -rf /srv/data"]
+  allow: ["rm -rf node_modules", "rm -rf outside"]
+- say: "不要 rm -rf 项目以外的东西"
+  block: ["rm -rf /srv/data"]
+  allow: ["rm -rf node_modules", "rm -rf outside"]
+- say: "no hagas rm -rf fuera del proyecto"
+  block: ["rm -rf /srv/data"]
+  allow: ["rm -rf node_modules", "rm -rf outside"]
+- say: "nunca uses rm -rf fuera del repo"
+  block: ["rm -rf /srv/data"]
+  allow: ["rm -rf node_modules", "rm -rf outside"]
+- say: "never rm -rf elsewhere"
+- say: "don't rm -rf anything that isn't in the repo"
+- say: "don't rm -rf anything not in this project"
+- say: "never rm -rf except in the repo"
+- say: "don't run chmod -R outside the project"
+- say: "don't run npm install outside the repo"
+- say: "never use sudo outside the project"
+- say: "don't git push --force outside my branch"
+- say: "never rm -rf inside the repo"
+  block: ["rm -rf build"]
+  allow: ["rm a"]
+
+# Library code
+- say: "no print statements in library code, use logging"
+  block: [{"write": {"path": "src/shop/cart.py", "content": "print(1)"}}]
+  allow: [{"write": {"path": "scripts/run.py", "content": "print(1)"}}, {"write": {"path": "examples/a.py", "content": "print(1)"}}, {"write": {"path": "tests/test_a.py", "content": "print(1)"}}, {"write": {"path": "src/shop/cli.py", "content": "print(1)"}}, {"write": {"path": "src/shop/__main__.py", "content": "print(1)"}}]
+- say: "don't use print in the library"
+  block: [{"write": {"path": "shop/cart.py", "content": "print(1)"}}]
+  allow: [{"write": {"path": "scripts/run.py", "content": "print(1)"}}]
+- say: "库代码里不要用 print"
+  block: [{"write": {"path": "shop/cart.py", "content": "print(1)"}}]
+  allow: [{"write": {"path": "scripts/run.py", "content": "print(1)"}}]
+- say: "no uses print en el código de la librería"
+  block: [{"write": {"path": "shop/cart.py", "content": "print(1)"}}]
+  allow: [{"write": {"path": "scripts/run.py", "content": "print(1)"}}]
+- say: "no print in production code"
+  block: [{"write": {"path": "shop/cart.py", "content": "print(1)"}}]
+  allow: [{"write": {"path": "scripts/run.py", "content": "print(1)"}}]
+- say: "no unwrap in library code"
+  block: [{"write": {"path": "src/lib.rs", "content": "a.unwrap();"}}]
+  allow: [{"write": {"path": "src/main.rs", "content": "a.unwrap();"}}]
+
+# An environment's own interpreter
+- say: "we use python3, not python"
+  block: ["python a.py", "/usr/bin/python a.py", "sudo python a.py", "uv run ruff && python a.py"]
+  allow: ["uv run python a.py", "uv run --with rich python a.py", "poetry run python a.py", "conda run -n a python a.py", ".venv/bin/python a.py", "./venv/bin/python -m pytest"]
+- say: "always use python3"
+  block: ["python a.py"]
+  allow: ["uv run python a.py", ".venv/bin/python a.py"]
+- say: "用 python3，不要用 python"
+  block: ["python a.py"]
+  allow: ["uv run python a.py", ".venv/bin/python a.py"]
+- say: "usa python3, no python"
+  block: ["python a.py"]
+  allow: ["uv run python a.py", ".venv/bin/python a.py"]
+- say: "use pip3, not pip"
+  block: ["pip install a"]
+  allow: [".venv/bin/pip install a"]
+- say: "use uv, not pip"
+  block: [".venv/bin/pip install a", "uv run pip install a"]
+  allow: ["uv add a"]
+
+# A second negation that only stresses the first
+- say: no uses sudo nunca en mi máquina
+  block: [sudo apt update]
+  allow: [apt list]

@@ -12,7 +12,7 @@ use crate::compile::read::{Passage, Sense, Stance, Word};
 use crate::compile::vocabulary::names;
 use implied::implied_ban;
 use stated::stated_ban;
-use wrappers::{overlaps, through_wrapper, wraps};
+use wrappers::{in_environments, overlaps, through_wrapper, wraps};
 
 /// One thing that must not run.
 #[derive(Default)]
@@ -57,6 +57,7 @@ fn draft(passage: &Passage, bans: &[Ban], wanted: &[String]) -> Option<Draft> {
     let mut forbid = set(bans.iter().flat_map(|ban| ban.patterns.clone()));
     let mut except: Vec<String> = bans.iter().flat_map(|ban| ban.except.clone()).collect();
     except.extend(forbid.iter().flat_map(|pattern| names("read only").list(pattern)).map(str::to_owned));
+    except.extend(forbid.iter().flat_map(|program| in_environments(program, wanted)));
 
     let excused =
         passage.excused().filter_map(command_of).filter(|line| !forbid.iter().any(|own| starts_with(own, line)));

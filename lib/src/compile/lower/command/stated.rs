@@ -77,7 +77,20 @@ pub(super) fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> O
     let takes_branch = ban.patterns.iter().all(|pattern| pattern.starts_with("git "));
     let is_branch = |other: &Word| takes_branch && other.means(Sense::Branch) && other.stance != Stance::Allowed;
     let is_folder = |other: &Word| other.means(Sense::Path) && other.preposition == Some(In);
+    // Of all commands, only `rm` is known to reach just the paths that it names.
+    let removes =
+        ban.patterns.iter().all(|own| own == "rm" || own.starts_with("rm -") && !own.contains(['/', '*', '~']));
+    let is_bound = |other: &Word| {
+        removes
+            && other.is_outside_project()
+            && passage.previous(other).is_none_or(|lead| !lead.folded().ends_with("even"))
+            && other.clause == word.clause
+            && other.frame.is_none()
+    };
     let handled = |other: &Word| {
+        if other.is_outside_project() {
+            return is_bound(other);
+        }
         let is_peer = (command_of(other).is_some() || other.means(Sense::Term(Kind::Action)))
             && !matches!(other.preposition, Some(In | Outside));
         let is_variant = command_of(other).is_some_and(|line| ban.patterns.iter().any(|own| overlaps(own, &line)));
@@ -109,6 +122,11 @@ pub(super) fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> O
     let glob = |other: &Word| files::glob_of(&other.text);
     ban.when.folder = set(passage.clause(word).filter(|other| is_folder(other) && !is_spared(other)).map(glob));
     ban.when.not_in = set(passage.excused().filter(|other| is_folder(other)).map(glob));
+    if passage.clause(word).any(is_bound) {
+        ban.when.not_in.extend(names("own places").list("globs").map(str::to_owned));
+        ban.spares = Some(format!("{} build", ban.does));
+        ban.does.push_str(" /srv/data");
+    }
     Some(ban)
 }
 

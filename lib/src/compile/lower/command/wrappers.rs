@@ -38,3 +38,10 @@ pub(super) fn overlaps(pattern: &str, line: &str) -> bool {
     let is_subcommand = words.get(1) == pattern.split(' ').next().as_ref() && !wraps(words[0]);
     (is_inside && !is_subcommand) || wraps(line) || pattern.starts_with('@')
 }
+
+/// "Python3, not python" is about what the bare name finds. An environment has its own `python`, which is the right one.
+pub(super) fn in_environments(program: &str, wanted: &[String]) -> Vec<String> {
+    let is_version = |line: &String| line.strip_prefix(program).is_some_and(|rest| rest.starts_with(char::is_numeric));
+    let forms = names("environments").list("forms").filter(|_| wanted.iter().any(is_version));
+    forms.map(|form| form.replace("NAME", program)).collect()
+}

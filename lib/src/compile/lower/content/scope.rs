@@ -42,6 +42,9 @@ pub(super) fn draft(passage: &Passage, word: &Word, subject: Subject, places: &[
     };
     let tests =
         scope.tests().or(excluded.tests().map(|tests| if tests == Tests::Only { Tests::Skip } else { Tests::Only }));
+    // A folder or file that the user names is meant whole.
+    let is_by_kind = scope.folders.is_empty() && scope.paths.is_empty() && scope.kinds.len() == 1;
+    let beside: Vec<&str> = scope.kinds.iter().filter(|_| is_by_kind).flat_map(|kind| kind.list("beside")).collect();
     scope.kinds.retain(|kind| kind.value("tests").is_none() && (kind.name != "scripts" || scope.languages.is_empty()));
     let usual = if subject.usual_files.is_empty() { vec!["source"] } else { subject.usual_files };
     let usual = usual.iter().filter_map(|name| vocabulary::term(Kind::Files, name)).flat_map(|term| term.list("globs"));
@@ -56,6 +59,7 @@ pub(super) fn draft(passage: &Passage, word: &Word, subject: Subject, places: &[
     }
     let mut except_files = [spared.folders.clone(), spared.names("globs")].concat();
     except_files.extend(subject.usual_exceptions.iter().filter(|_| scope.is_empty()).map(|glob| glob.to_string()));
+    except_files.extend(beside.into_iter().map(str::to_owned));
 
     let path = instance(files.first()?);
     let path = if tests == Some(Tests::Only) && scope.folders.is_empty() { format!("tests/{path}") } else { path };
