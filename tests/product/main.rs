@@ -22,6 +22,7 @@ mod ninety_days;
 mod noticing;
 mod outside_the_agent;
 mod projects;
+mod pushing_back;
 mod recalling;
 mod release;
 mod rewording;

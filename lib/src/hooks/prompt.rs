@@ -51,11 +51,13 @@ pub fn handle(call: &mut Call) -> Result<()> {
 
     switch_confirmations(call, &reading);
     let opening = text::clip(&prompt, RECALLED_CHARACTERS);
+    let let_through = super::waivers::after_block(call, &mut reading, &ended);
+    let let_through = call.tolerate(let_through).unwrap_or_default();
     let undone = super::undo::take_back(call, &mut reading, &ended);
     call.tolerate(undone);
     answer_question(call, &reading, &ended, &prompt);
     let mut observations = Said::of(call, &reading, last_action.as_ref()).record(call, written_down, &ended.changed);
-    let waived = super::waivers::grant(call, &opening, &reading, &ended);
+    let waived = super::waivers::grant(call, &opening, &reading, &ended, let_through);
     call.tolerate(waived);
     observations.extend(observations.is_empty().then(|| Observation::empty(call.stamp())));
     for observation in &observations {

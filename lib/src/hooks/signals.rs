@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Call, learning, remind};
-use crate::notice::{self, Confidence, LastAction, Signal, SignalKind};
+use crate::notice::{self, Confidence, LastAction, Referent, Signal, SignalKind};
 use crate::recall;
 use crate::resolve::Resolution;
 use crate::rule::{Rule, word};
@@ -136,7 +136,8 @@ fn complained_about(call: &Call, signal: &Signal) -> Option<Rule> {
     let own = crate::resolve::words_of(&rule.description, &rule.fingerprint);
     let is_about_it = words.iter().filter(|word| own.contains(*word)).count() * 2 >= words.len();
     let reverses = signal.kind == SignalKind::Preference && !notice::stance(&signal.statement).unwanted.is_empty();
-    let reverses = reverses || notice::is_exception(&signal.passage);
+    let asks_for_it = signal.kind == SignalKind::Preference && call.book.bans(&rule, &signal.statement);
+    let reverses = reverses || asks_for_it || notice::is_exception(&signal.passage);
     (is_about_it && !reverses && rule.confidence == Confidence::High).then_some(rule)
 }
 
@@ -169,12 +170,23 @@ fn brief_agent(call: &mut Call, saving: &Saving) {
 }
 
 fn retract(call: &mut Call, signal: &Signal) -> Result<Handling> {
-    let mut rules = call.book.lifted_by(&signal.passage)?;
-    if rules.is_empty() && notice::topic_words(&signal.passage).is_empty() {
+    let referent = notice::referent(signal);
+    let mut rules = if referent == Referent::Named { call.book.lifted_by(&signal.passage)? } else { Vec::new() };
+    // An id that is no rule's must not find one by its words.
+    if signal.passage.split_whitespace().any(|word| notice::is_rule_id(word.trim_matches(['`', '.', ',']))) {
+        rules.retain(|rule| signal.passage.contains(&rule.atomic_id));
+    }
+    if referent == Referent::Latest && notice::topic_words(&signal.passage).is_empty() {
         rules.extend(call.session.last_saved.as_ref().and_then(|id| call.book.active_rule(id).ok()));
     }
     // A go-ahead is left to `waivers`.
     if signal.confidence == Confidence::Low || notice::may_be_go_ahead(signal) {
+        return Ok(Handling::default());
+    }
+    if referent != Referent::Named && rules.is_empty() {
+        let advice = "tellonce withdrew nothing, as the message names no rule. If the user means saved rules, find \
+                      them with `tellonce rule list` and use `forget_rule`; ask if it is unclear which.";
+        call.outcome.context.push(advice.to_owned());
         return Ok(Handling::default());
     }
     // Even beside a rule, or a habit that says the same would take its place.

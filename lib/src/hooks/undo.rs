@@ -4,17 +4,17 @@ use anyhow::Result;
 
 use super::Call;
 use crate::check::history::Deed;
-use crate::notice::{self, Reading, SignalKind};
+use crate::notice::{self, Reading, Referent, SignalKind};
 use crate::store::session::Turn;
 
 /// Takes back what the message before did to the rules, if this one asks for that. `ended` is that message's turn.
 pub fn take_back(call: &mut Call, reading: &mut Reading, ended: &Turn) -> Result<()> {
-    let names_no_rule = |signal: &notice::Signal| {
-        signal.kind == SignalKind::Retraction && notice::topic_words(&signal.passage).is_empty()
-    };
-    let means_a_rule = reading.signals.iter().any(names_no_rule);
+    let names_no_rule =
+        |signal: &notice::Signal| signal.kind == SignalKind::Retraction && notice::referent(signal) == Referent::Latest;
+    let means_a_rule = reading.pushback.disowns || reading.signals.iter().any(names_no_rule);
     let Some(since) = ended.changed_at.filter(|_| reading.undoes || means_a_rule) else { return Ok(()) };
     if !means_a_rule && agent_has_worked(call) {
+        reading.asks_to_change_rules = true;
         call.outcome.context.push(format!(
             "If the user means what was just recorded ({}) and not your work, run `tellonce undo`.",
             ended.changed.join(", ")

@@ -6,14 +6,59 @@ use super::Call;
 use crate::enforce::guard::GUARD;
 use crate::enforce::proviso::ON_REQUEST;
 use crate::enforce::request;
-use crate::notice::{self, Reading, Signal, SignalKind};
+use crate::notice::{self, Reading, Referent, Relenting, Signal, SignalKind};
 use crate::resolve;
 use crate::rule::{Enforcement, Rule};
 use crate::store::session::Turn;
 
-/// `ended` is the turn before this message.
-pub fn grant(call: &mut Call, opening: &str, reading: &Reading, ended: &Turn) -> Result<()> {
-    let mut ids = if reading.answer == Some(true) { ended.asked_to_waive.clone() } else { Vec::new() };
+/// The rules that blocked in the turn that has `ended`, and that this message lets through. What it says to that end
+/// is taken out of its signals.
+pub fn after_block(call: &mut Call, reading: &mut Reading, ended: &Turn) -> Result<Vec<String>> {
+    if ended.stopped_by.is_empty() {
+        return Ok(Vec::new());
+    }
+    let is_that_rule = |it: &Signal| it.kind == SignalKind::Retraction && notice::referent(it) == Referent::Latest;
+    // Just after a save, "forget that rule" is an undo.
+    let withdraws = ended.changed.is_empty() && reading.signals.iter().any(is_that_rule);
+    if reading.pushback.allows || withdraws {
+        reading.signals.retain(|signal| !is_that_rule(signal));
+        if !reading.pushback.allows {
+            call.outcome.context.push(format!("If the user means {}, use `forget_rule`.", ended.stopped_by.join(", ")));
+        }
+        return Ok(ended.stopped_by.clone());
+    }
+    let mut ids = Vec::new();
+    for relenting in &reading.pushback.relentings {
+        let (Relenting::Use(text) | Relenting::Skip(text)) = relenting;
+        let gives_way = |rule: &Rule| {
+            let is_banned = call.book.bans(rule, text);
+            ended.stopped_by.contains(&rule.atomic_id) && is_banned == matches!(relenting, Relenting::Use(_))
+        };
+        let lifted: Vec<Rule> = call.book.lifted_by(text)?.into_iter().filter(gives_way).collect();
+        let is_this = |signal: &Signal| signal.passage.contains(text);
+        let is_retraction = |signal: &Signal| is_this(signal) && signal.kind == SignalKind::Retraction;
+        if !lifted.is_empty() && !reading.signals.iter().any(is_retraction) {
+            reading.signals.retain(|signal| !is_this(signal));
+            ids.extend(lifted.into_iter().map(|rule| rule.atomic_id));
+        }
+    }
+    Ok(ids)
+}
+
+/// `ended` is the turn before this message, and `ids` are what [`after_block`] found.
+pub fn grant(call: &mut Call, opening: &str, reading: &Reading, ended: &Turn, mut ids: Vec<String>) -> Result<()> {
+    if reading.answer == Some(true) {
+        ids.extend(ended.asked_to_waive.iter().cloned());
+    }
+    for thing in &reading.pushback.unblocked {
+        let rules = call.book.lifted_by(&format!("you can use {thing}"))?;
+        ids.extend(rules.into_iter().filter(Rule::has_checks).map(|rule| rule.atomic_id));
+    }
+    if reading.pushback.protests {
+        let advice = "The user objects to tellonce or its rules, and nothing was saved from that. Make the change \
+                      that they ask for, with `forget_rule`, `set_enforcement` or `set_mode`.";
+        call.outcome.context.push(advice.to_owned());
+    }
     let is_go_ahead = |signal: &&Signal| signal.kind == SignalKind::Retraction && notice::may_be_go_ahead(signal);
     let go_aheads = reading.signals.iter().filter(is_go_ahead).map(|signal| &signal.passage);
     for permission in reading.waivers.iter().chain(go_aheads) {

@@ -255,13 +255,20 @@ impl<'a> Case<'a> {
     pub fn contrasts(&self) -> bool {
         let restricts =
             self.own.has(ONLY) && (self.is_generic() || self.form == Form::Manner) && self.whole.names_craft;
-        let rejects = self.whole.cues.has(CONTRAST) || self.whole.openings.has(NEVER | NONE_OF) && self.rejects_later();
+        // The "no" of "no need to" rejects nothing.
+        let is_contrast = |token: &Token| token.opens.has(CONTRAST) && !token.within.has(NO_NEED);
+        let excuses = self.whole.remark.has_form(|form| form == Form::Permit)
+            && !self.whole.remark.tokens.iter().any(is_contrast);
+        let rejects = self.whole.cues.has(CONTRAST) && !excuses
+            || self.whole.openings.has(NEVER | NONE_OF) && self.rejects_later();
         (restricts || rejects) && self.form != Form::Task && !self.form.forbids()
     }
 
     fn rejects_later(&self) -> bool {
         let last = self.whole.remark.clauses.last();
-        last.is_some_and(|last| !std::ptr::eq(last, self.clause) && last.opening().has(NEVER | NONE_OF))
+        last.is_some_and(|last| {
+            !std::ptr::eq(last, self.clause) && last.form != Form::Permit && last.opening().has(NEVER | NONE_OF)
+        })
     }
 
     /// Whether it is about "this function" or "line 88". After a noun, "that" only opens a relative clause.

@@ -40,6 +40,8 @@ pub struct Context {
     pub sets_quiet: bool,
     /// The remark, or one beside it, says that the work is ready for its next step.
     pub gives_go_ahead: bool,
+    /// The remark only talks back to tellonce.
+    pub is_to_us: bool,
     /// The remark asks for a piece of work.
     pub is_task: bool,
     /// The remark says what to do in place of what the one before forbids.

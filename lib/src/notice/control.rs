@@ -68,6 +68,12 @@ pub fn is_bare_undo(remark: &Remark) -> bool {
     })
 }
 
+/// Stricter than [`is_rule_id`], which a branch such as `fix-bug-123` passes too.
+pub fn cites_rule(token: &Token) -> bool {
+    is_rule_id(token.text)
+        && ["-pref-", "-pit-", "-fric-", "-usr-", "-proj-", "-ref-"].iter().any(|kind| token.text.contains(kind))
+}
+
 /// `tool-pref-001`, `team:wf-pit-012`.
 pub fn is_rule_id(word: &str) -> bool {
     let parts: Vec<&str> = word.splitn(4, '-').collect();

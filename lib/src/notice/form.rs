@@ -62,7 +62,11 @@ impl Form {
 pub fn lead_in(tokens: &[Token]) -> usize {
     let is_interjection = |at: usize| {
         let next = tokens.get(at + 1).map_or(COMMON, |token| token.opens);
+        // 不用 alone is a "no", and before "run" a "no need to".
+        let verb = tokens[at..].iter().find(|token| !token.within.has(NO_NEED));
+        let excuses = tokens[at].opens.has(NO_NEED) && verb.is_some_and(|verb| verb.opens.has(THAT_COMMAND));
         tokens[at].within.has(NO)
+            && !excuses
             && !tokens[at].within.has(POINTER)
             && (!tokens[at].within.has(NONE_OF | DONT) || next.has(NO | DONT | NEVER | WE | STOP))
     };

@@ -4,6 +4,7 @@
 //! `language`, `phrases`, `compound`), find the form of each clause (`clause`), cut sentences into remarks (`remark`), see what
 //! surrounds each (`context`), judge it (`verdict`, `case`, `weigh`, `convention`, `absolute`, `permission`),
 //! gather the remarks of one rule (`passage`), and see whether it is only for the moment (`moment`).
+//! What is said back to tellonce (`pushback`, `reply`) is set aside first.
 //! The cue words of every language are data, in `lib/data/notice`.
 
 mod absolute;
@@ -22,7 +23,9 @@ mod passage;
 mod permission;
 mod phrases;
 mod prose;
+mod pushback;
 mod remark;
+mod reply;
 mod signal;
 mod statement;
 mod terse;
@@ -36,7 +39,7 @@ mod words;
 pub use control::is_rule_id;
 use passage::Passage;
 use remark::Remark;
-pub use signal::{Confidence, Domain, LastAction, Reading, Signal, SignalKind};
+pub use signal::{Confidence, Domain, LastAction, Pushback, Reading, Referent, Relenting, Signal, SignalKind};
 pub use words::{stance, topic_words};
 
 /// Reads one message, against what the agent has just done.
@@ -44,7 +47,10 @@ pub fn read(message: &str, last: Option<&LastAction>) -> Reading {
     let Some(lines) = prose::lines(message) else { return Reading::default() };
     let sentences = remark::sentences(&lines);
     let remarks = remark::remarks(&sentences);
-    let contexts = context::contexts(&remarks);
+    let mut contexts = context::contexts(&remarks);
+    let (pushback, is_to_us) = pushback::read(&remarks, &contexts, last);
+    contexts.iter_mut().zip(&is_to_us).for_each(|(context, is_to_us)| context.is_to_us = *is_to_us);
+    let last = last.filter(|_| !is_to_us[..terse_length(&remarks)].contains(&true));
     let passages = passage::passages(&remarks, &contexts);
 
     let mut signals: Vec<Signal> = match last.and_then(|last| terse_correction(&remarks, last)) {
@@ -64,6 +70,9 @@ pub fn read(message: &str, last: Option<&LastAction>) -> Reading {
         while saved.next_if(|passage| passage.start + passage.remarks.len() <= at).is_some() {}
         // An exception said by itself still has to hold while the user is being asked about it.
         let is_alone = |passage: &Passage| passage.remarks.len() == 1 && permission::makes_exception(remark, context);
+        if context.is_to_us {
+            continue;
+        }
         if saved.peek().is_none_or(|passage| passage.start > at || is_alone(passage)) {
             waivers.extend(control::waivers(remark, context));
         }
@@ -80,8 +89,9 @@ pub fn read(message: &str, last: Option<&LastAction>) -> Reading {
         permissions,
         answer: control::answer(&remarks),
         quiet: control::quiet(&remarks),
-        asks_to_change_rules: retracts || remarks.iter().any(control::asks_to_change_rules),
-        undoes: remarks.iter().any(control::is_bare_undo),
+        asks_to_change_rules: retracts || pushback.protests || remarks.iter().any(control::asks_to_change_rules),
+        undoes: pushback.takes_back || remarks.iter().any(control::is_bare_undo),
+        pushback,
         signals,
     }
 }
@@ -109,6 +119,26 @@ pub fn is_exception(passage: &str) -> bool {
 pub fn may_be_go_ahead(signal: &Signal) -> bool {
     let sentences = remark::plain_sentences(&signal.passage);
     signal.confidence < Confidence::High && permission::may_be_go_ahead(&remark::remarks(&sentences))
+}
+
+/// Which rule a retraction is about.
+pub fn referent(retraction: &Signal) -> Referent {
+    let sentences = remark::plain_sentences(&retraction.passage);
+    pushback::referent(&sentences.into_iter().flat_map(|sentence| sentence.tokens).collect::<Vec<_>>())
+}
+
+/// A passage without its clauses of "no need to …", which excuse a thing and never forbid it.
+pub fn without_excuses(passage: &str) -> String {
+    let sentences = remark::plain_sentences(passage);
+    let mut kept = passage.to_owned();
+    for remark in remark::remarks(&sentences) {
+        let excuses =
+            |clause: &&clause::Clause| clause.form == form::Form::Permit && clause.opening().has(cue::NO_NEED);
+        for clause in remark.clauses.iter().filter(excuses) {
+            kept = kept.replacen(remark.text_of(clause.tokens), "", 1);
+        }
+    }
+    kept
 }
 
 fn plain<'a>(remark: &'a Remark) -> &'a str {

@@ -6,6 +6,7 @@ use super::cue::*;
 use super::form::Form;
 use super::language::Language;
 use super::remark::Remark;
+use super::reply::Reply;
 use super::signal::Confidence;
 use super::token::Token;
 
@@ -31,12 +32,18 @@ pub fn ceiling(rule: &[Remark], beside: &[&Remark], inherited: Cues) -> Confiden
     // Chinese says a plain "stop" with the word for "again".
     let is_again = |token: &Token| token.opens.has(AGAIN) && !token.within.has(QUIT);
     let says_again = rule.iter().flat_map(|remark| remark.tokens).any(is_again);
+    let clauses = || rule.iter().chain(beside.iter().copied()).flat_map(|remark| &remark.clauses);
+    let bans = || rule.iter().flat_map(|remark| &remark.clauses).filter(|clause| clause.form.forbids());
+    // "Commit it, don't push" says how far to go with the work in hand.
+    let limits_order =
+        bans().next().is_some() && bans().all(|ban| ban.form == Form::Dont) && clauses().any(|it| Reply::Order.is(it));
     match () {
         // The "again" of "don't run them again, I already did" only counts the runs.
         () if says_again && found.has(ALREADY) => Confidence::Medium,
         () if says_again => Confidence::High,
         () if found.has(MOMENT) => Confidence::Low,
-        () if found.has(CIRCUMSTANCE | SITUATION | ALREADY) => Confidence::Medium,
+        () if limits_order && bans().all(|ban| Reply::HoldBack.is(ban)) => Confidence::Low,
+        () if limits_order || found.has(CIRCUMSTANCE | SITUATION | ALREADY) => Confidence::Medium,
         () => Confidence::High,
     }
 }

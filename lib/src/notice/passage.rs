@@ -202,7 +202,7 @@ fn explains(remark: &Remark, context: &Context, rule: &Remark, is_before: bool) 
     if rule.is_heading() && !is_before {
         return remark.sentence.line.is_item;
     }
-    if is_apart(earlier, later) || remark.is_heading() {
+    if is_apart(earlier, later) || remark.is_heading() || context.is_to_us {
         return false;
     }
     // Chinese names what is excused first: 测试文件除外.

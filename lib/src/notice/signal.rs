@@ -30,6 +30,44 @@ pub struct Reading {
     pub asks_to_change_rules: bool,
     /// "Undo that", with nothing to say what.
     pub undoes: bool,
+    #[serde(skip)]
+    pub pushback: Pushback,
+}
+
+/// What a message says back to tellonce. Most of it counts only just after a block or a save.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Pushback {
+    /// "Let it through".
+    pub allows: bool,
+    /// "Stop blocking", "no more rules".
+    pub protests: bool,
+    /// The "pip" of "stop blocking pip".
+    pub unblocked: Vec<String>,
+    /// "That's not a rule".
+    pub disowns: bool,
+    /// "Scratch that".
+    pub takes_back: bool,
+    pub relentings: Vec<Relenting>,
+}
+
+/// A clause that gives way if it goes against the rule that has just blocked.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Relenting {
+    /// "Use pip", "pip is ok".
+    Use(String),
+    /// "Skip the tests".
+    Skip(String),
+}
+
+/// The rule that a retraction is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Referent {
+    /// "The rule about pip".
+    Named,
+    /// "That rule".
+    Latest,
+    /// "The old rule", "all my rules".
+    Unclear,
 }
 
 /// One lasting thing that the user said.

@@ -2,6 +2,7 @@
 
 use super::clause::Clause;
 use super::context::{Context, Setting, only_widens, reproaches};
+use super::control::cites_rule;
 use super::cue::*;
 use super::form::Form;
 use super::remark::Remark;
@@ -19,7 +20,7 @@ pub fn verdict(remark: &Remark, context: &Context) -> Option<Verdict> {
     let cues = remark.cues | context.inherited;
     let is_one_off = cues.has(ONE_OFF) && !cues.has(LASTING | GENERAL | COMPLAINT);
     // The "stop asking" of "stop asking, just record it" is said to tellonce.
-    let is_to_us = context.sets_quiet && !remark.tokens.iter().any(Token::is_craft);
+    let is_to_us = context.is_to_us || context.sets_quiet && !remark.tokens.iter().any(Token::is_craft);
     if is_one_off || is_to_us || context.inherited.has(REPORTED) {
         return None;
     }
@@ -82,7 +83,10 @@ fn retraction(remark: &Remark, context: &Context) -> Option<Confidence> {
     let has_nickname = remark.tokens.windows(2).any(is_nickname) && !remark.has_form(|form| form == Form::Task);
     let points_back = cues.has(ANAPHOR | POINTER)
         || remark.tokens.iter().all(|token| !token.is_topic() || token.within.has(WITHDRAW));
-    let names_rule = remark.cues.has(RULE) || has_nickname || context.follows_rule && points_back;
+    let names_rule = remark.cues.has(RULE)
+        || remark.tokens.iter().any(cites_rule)
+        || has_nickname
+        || context.follows_rule && points_back;
     let is_about_product = remark.cues.has(PRODUCT | SYMPTOM) && !remark.cues.has(YOU);
     if names_rule && remark.said().any(withdraws) {
         // "Remove the rule that hides the button" is about the software.

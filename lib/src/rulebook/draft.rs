@@ -33,7 +33,7 @@ impl Draft {
         let tidy = |text: &str, limit| clip(&one_line(&redact(text)), limit);
         // No narrow check is invented for a vague rule or an exception, and none can be built around a secret.
         let may_check = signal.reading.is_none() && !notice::is_exception(&signal.passage);
-        let compiled = may_check.then(|| compile(&redact(&signal.passage))).flatten();
+        let compiled = may_check.then(|| compile(&notice::without_excuses(&redact(&signal.passage)))).flatten();
         let compiled = compiled.filter(|compiled| !mentions_redaction(&compiled.fingerprint));
         Self {
             statement: tidy(&signal.statement, MAX_DESCRIPTION),

@@ -28,6 +28,15 @@ impl Rulebook {
         Ok(rules)
     }
 
+    /// Whether `text` names something that the rule is against, as "use pip" does beside "use uv, not pip".
+    pub fn bans(&self, rule: &Rule, text: &str) -> bool {
+        let (words, stance) = (notice::topic_words(text), notice::stance(&rule.description));
+        let is_named = |side: &[String]| side.iter().any(|word| words.contains(word));
+        let is_stopped =
+            || compile::permission(text).subjects.iter().any(|it| resolve::is_done_by(&rule.fingerprint, it));
+        is_named(&stance.unwanted) || !is_named(&stance.wanted) && is_stopped()
+    }
+
     /// The user's own rules that a draft makes an exception to. `just_stated` are the ids of those that
     /// "except in legacy/" would mean.
     pub fn excepted(&self, draft: &Draft, just_stated: &[String]) -> Result<(Permission, Vec<Rule>)> {

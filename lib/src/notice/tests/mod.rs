@@ -3,6 +3,7 @@
 mod accuracy;
 mod any_text;
 mod duration;
+mod pushback;
 
 use super::*;
 use Confidence::{High, Medium};

@@ -1,0 +1,107 @@
+//! What a user says back to tellonce, after it has blocked a step or saved a rule. None of it is a rule.
+
+use super::clause::Clause;
+use super::context::Context;
+use super::control::cites_rule;
+use super::cue::*;
+use super::form::Form;
+use super::permission::makes_exception;
+use super::remark::Remark;
+use super::reply::Reply;
+use super::signal::{LastAction, Pushback, Referent, Relenting};
+use super::token::{Token, cues_of};
+
+/// In clauses. A longer message is about the work.
+const LONGEST_MESSAGE: usize = 12;
+
+/// The pushback in a message, and for each remark whether it says nothing else.
+pub fn read(remarks: &[Remark], contexts: &[Context], last: Option<&LastAction>) -> (Pushback, Vec<bool>) {
+    let (mut found, mut is_to_us) = (Pushback::default(), vec![false; remarks.len()]);
+    if remarks.iter().map(|remark| remark.clauses.len()).sum::<usize>() > LONGEST_MESSAGE {
+        return (found, is_to_us);
+    }
+    for (at, (remark, context)) in remarks.iter().zip(contexts).enumerate() {
+        // "If the token is valid, let it through" is about the software.
+        if (remark.cues | context.inherited).has(REPORTED) || remark.opens_with(WHEN | OCCASION | TRIGGER) {
+            continue;
+        }
+        let mut others = Vec::new();
+        for clause in &remark.clauses {
+            found.allows |= Reply::Allow.is(clause);
+            if let Some(object) = unblocked(clause, last) {
+                found.protests = true;
+                found.allows |= object.is_empty();
+                found.unblocked.extend((!object.is_empty()).then(|| remark.text_of(object).to_owned()));
+            } else if Reply::Protest.is(clause) {
+                found.protests = true;
+            } else if Reply::Disown.is(clause) {
+                found.disowns = true;
+            } else if Reply::Undo.is(clause) {
+                found.takes_back = true;
+            } else {
+                others.push(clause);
+            }
+        }
+        let says_more = |clause: &&Clause| clause.form.directs() || clause.tokens.iter().any(Token::is_craft);
+        is_to_us[at] = others.len() < remark.clauses.len() && !others.iter().any(says_more);
+    }
+    let stands_firm = |remark: &Remark| {
+        remark.cues.has(LASTING | GENERAL | ALWAYS | PLACE | EVERYWHERE | HABIT | COMPLAINT | REPROACH | REPORTED)
+            || remark.cues.has(CONTRAST)
+            || remark.has_form(Form::is_normative)
+    };
+    if !remarks.iter().any(stands_firm) {
+        let passing = remarks.iter().zip(contexts).filter(|(remark, context)| !makes_exception(remark, context));
+        found.relentings =
+            passing.flat_map(|(remark, _)| remark.said().filter_map(|it| relenting(remark, it))).collect();
+    }
+    (found, is_to_us)
+}
+
+/// What "stop blocking …" is about, if that is a command or a rule and no part of the software. Empty for "it".
+fn unblocked<'a>(clause: &Clause<'a>, last: Option<&LastAction>) -> Option<&'a [Token<'a>]> {
+    let object = Reply::Unblock.object(clause)?;
+    if object.iter().any(cites_rule) {
+        return Some(object);
+    }
+    // "Ignore pip" and "override it" say nothing of blocking.
+    if clause.cues().has(WITHDRAW) && !clause.cues().has(NO_NEED) || Reply::Allow.is(clause) {
+        return None;
+    }
+    let Some(first) = object.iter().find(|token| token.is_topic()) else {
+        return (!cues_of(object).has(SETTING)).then_some(&[]);
+    };
+    let was_tried = matches!(last, Some(LastAction::Ran(line)) if line.split(' ').any(|word| word == first.text));
+    let is_git = object.iter().filter(|token| token.is_topic()).all(|token| token.subject == Some("workflow/git"));
+    let is_command = first.is_tool() || is_git || was_tried && !cues_of(object).has(ARTICLE);
+    (is_command && !object[0].opens.has(SETTING) && clause.form != Form::Act).then_some(object)
+}
+
+fn relenting(remark: &Remark, clause: &Clause) -> Option<Relenting> {
+    let cues = clause.cues();
+    // "Use pip in legacy/" is an exception, and lasts.
+    if cues.has(INSIDE) || !clause.tokens.iter().any(Token::is_craft) {
+        return None;
+    }
+    let text = remark.text_of(clause.tokens).trim_end_matches(|c| ".,;!。，；！".contains(c)).to_owned();
+    match () {
+        () if clause.opening().has(OMIT) => Some(Relenting::Skip(text)),
+        () if cues.has(PERMIT) || clause.form == Form::Manner => Some(Relenting::Use(text)),
+        () => None,
+    }
+}
+
+/// Which rule a retraction is about.
+pub fn referent(tokens: &[Token]) -> Referent {
+    let tokens = &tokens[..tokens.len().min(60)];
+    let selectors = Reply::Selector.places(tokens);
+    let names = |(at, token): (usize, &Token)| {
+        let is_selector = selectors.iter().any(|place| place.contains(&at));
+        token.is_topic() && !is_selector && (token.is_craft() || !token.within.has(WITHDRAW | POINTER))
+    };
+    match () {
+        () if tokens.iter().enumerate().any(names) => Referent::Named,
+        () if selectors.is_empty() => Referent::Latest,
+        () => Referent::Unclear,
+    }
+}
