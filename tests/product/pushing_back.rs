@@ -101,6 +101,7 @@ fn a_rule_is_forgotten_by_its_id() {
     let scratch = Scratch::told(&[UV]);
     let session = scratch.session();
     assert_has(&session.prompt("forget tool-pref-009").notice(), &["no saved rule"]);
+    assert_has(&session.prompt("ignore tool-pref-001").notice(), &["waived for this turn"]);
     assert_eq!(session.prompt("delete fix-bug-123").notice(), "");
     assert_has(&session.prompt("forget tool-pref-001").notice(), &["forgot tool-pref-001"]);
 }

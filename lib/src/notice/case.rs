@@ -5,6 +5,7 @@ use super::context::Context;
 use super::cue::*;
 use super::form::Form;
 use super::remark::Remark;
+use super::reply::Reply;
 use super::token::{Shape, Token, cues_of, word_count};
 
 /// The evidence that all the clauses of a remark share.
@@ -261,7 +262,7 @@ impl<'a> Case<'a> {
             && !self.whole.remark.tokens.iter().any(is_contrast);
         let rejects = self.whole.cues.has(CONTRAST) && !excuses
             || self.whole.openings.has(NEVER | NONE_OF) && self.rejects_later();
-        (restricts || rejects) && self.form != Form::Task && !self.form.forbids()
+        (restricts || rejects) && self.form != Form::Task && !self.form.forbids() && !Reply::Order.is(self.clause)
     }
 
     fn rejects_later(&self) -> bool {

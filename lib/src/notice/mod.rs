@@ -39,7 +39,7 @@ mod words;
 pub use control::is_rule_id;
 use passage::Passage;
 use remark::Remark;
-pub use signal::{Confidence, Domain, LastAction, Pushback, Reading, Referent, Relenting, Signal, SignalKind};
+pub use signal::{Confidence, Domain, LastAction, Reading, Referent, Relenting, Signal, SignalKind};
 pub use words::{stance, topic_words};
 
 /// Reads one message, against what the agent has just done.

@@ -20,29 +20,37 @@ pub fn read(remarks: &[Remark], contexts: &[Context], last: Option<&LastAction>)
     if remarks.iter().map(|remark| remark.clauses.len()).sum::<usize>() > LONGEST_MESSAGE {
         return (found, is_to_us);
     }
+    // Once the message has named something, its "that" is no longer the last save.
+    let mut has_antecedent = false;
     for (at, (remark, context)) in remarks.iter().zip(contexts).enumerate() {
         // "If the token is valid, let it through" is about the software.
         if (remark.cues | context.inherited).has(REPORTED) || remark.opens_with(WHEN | OCCASION | TRIGGER) {
             continue;
         }
-        let mut others = Vec::new();
+        let (mut others, mut protests) = (Vec::new(), false);
         for clause in &remark.clauses {
             found.allows |= Reply::Allow.is(clause);
             if let Some(object) = unblocked(clause, last) {
-                found.protests = true;
+                protests = true;
                 found.allows |= object.is_empty();
                 found.unblocked.extend((!object.is_empty()).then(|| remark.text_of(object).to_owned()));
             } else if Reply::Protest.is(clause) {
-                found.protests = true;
-            } else if Reply::Disown.is(clause) {
+                protests = true;
+            } else if !has_antecedent && Reply::Disown.is(clause) {
                 found.disowns = true;
-            } else if Reply::Undo.is(clause) {
+            } else if !has_antecedent && Reply::Undo.is(clause) {
                 found.takes_back = true;
             } else {
+                has_antecedent |= clause.tokens.iter().any(Token::is_topic);
                 others.push(clause);
             }
         }
-        let says_more = |clause: &&Clause| clause.form.directs() || clause.tokens.iter().any(Token::is_craft);
+        found.protests |= protests;
+        // What follows a protest is its reason, and what follows "scratch that" is the rule that was meant.
+        let says_more = |clause: &&Clause| {
+            let states = clause.form.directs() || clause.tokens.iter().any(Token::is_craft);
+            clause.form.is_normative() || clause.cues().has(LASTING) || states && !protests
+        };
         is_to_us[at] = others.len() < remark.clauses.len() && !others.iter().any(says_more);
     }
     let stands_firm = |remark: &Remark| {
@@ -60,21 +68,19 @@ pub fn read(remarks: &[Remark], contexts: &[Context], last: Option<&LastAction>)
 
 /// What "stop blocking …" is about, if that is a command or a rule and no part of the software. Empty for "it".
 fn unblocked<'a>(clause: &Clause<'a>, last: Option<&LastAction>) -> Option<&'a [Token<'a>]> {
-    let object = Reply::Unblock.object(clause)?;
-    if object.iter().any(cites_rule) {
-        return Some(object);
+    let object = Reply::Unblock.object(clause);
+    let cited = object.or_else(|| Reply::SetAside.object(clause)).filter(|object| object.iter().any(cites_rule));
+    if cited.is_some() {
+        return cited;
     }
-    // "Ignore pip" and "override it" say nothing of blocking.
-    if clause.cues().has(WITHDRAW) && !clause.cues().has(NO_NEED) || Reply::Allow.is(clause) {
-        return None;
-    }
+    let object = object.filter(|_| !Reply::Allow.is(clause))?;
     let Some(first) = object.iter().find(|token| token.is_topic()) else {
         return (!cues_of(object).has(SETTING)).then_some(&[]);
     };
     let was_tried = matches!(last, Some(LastAction::Ran(line)) if line.split(' ').any(|word| word == first.text));
     let is_git = object.iter().filter(|token| token.is_topic()).all(|token| token.subject == Some("workflow/git"));
     let is_command = first.is_tool() || is_git || was_tried && !cues_of(object).has(ARTICLE);
-    (is_command && !object[0].opens.has(SETTING) && clause.form != Form::Act).then_some(object)
+    (is_command && !object[0].opens.has(SETTING)).then_some(object)
 }
 
 fn relenting(remark: &Remark, clause: &Clause) -> Option<Relenting> {

@@ -21,6 +21,8 @@ pub enum Reply {
     Allow,
     /// "Stop blocking pip", which may also be about the software: "stop blocking the main thread".
     Unblock,
+    /// "Ignore …", which counts only before a rule's id.
+    SetAside,
     /// "No more rules".
     Protest,
     /// "That's not a rule".
@@ -40,6 +42,7 @@ impl Reply {
         let key = match self {
             Self::Allow => "allow:",
             Self::Unblock => "unblock:",
+            Self::SetAside => "setaside:",
             Self::Protest => "protest:",
             Self::Disown => "disown:",
             Self::Undo => "undo:",

@@ -1,7 +1,8 @@
 //! What is said about the work in hand, or back to tellonce, and is no rule.
 
 use super::statements;
-use crate::notice::{Confidence, Pushback, Reading, read};
+use crate::notice::signal::Pushback;
+use crate::notice::{Confidence, Reading, read};
 
 #[track_caller]
 fn assert_all(messages: &str, is_right: impl Fn(&str, &Reading) -> bool) {
@@ -22,6 +23,7 @@ fn no_need_beside_an_order_is_a_waiver() {
 fn a_limit_on_an_order_is_a_one_off() {
     let messages = "commit it, do not push | commit but don't push | Commit this. Don't push. | commit it, no push
         | push it, don't merge | commit it and don't run the tests | please commit everything, but do not push it
+        | commit my changes, don't push | you can commit, but don't push | commit it, no tests needed
         | haz commit, no hagas push | haz commit pero no hagas push | 提交一下，不要 push | 提交吧，不要推送";
     assert_all(messages, |message, _| statements(message).is_empty());
     let blocks = |read: &Reading| read.signals.iter().any(|signal| signal.confidence == Confidence::High);
@@ -34,6 +36,7 @@ fn a_limit_on_an_order_is_a_one_off() {
 fn a_protest_saves_nothing_and_asks_for_a_change() {
     let messages = "stop blocking | stop blocking me! | stop using tellonce | no more rules please | don't block pip
         | Stop nagging me about pip | I don't want rules about git | please stop blocking git push | stop saving rules
+        | stop blocking pip, I need it | never block pip | stop saving everything I say as a rule | I hate tellonce
         | deja de bloquear pip | no más reglas | deja de usar tellonce | 别再拦截 pip 了 | 不要再用 tellonce 了 | 别拦我";
     assert_all(messages, |_, read| read.signals.is_empty() && read.asks_to_change_rules);
 }
@@ -44,4 +47,5 @@ fn the_same_words_about_the_software_are_no_pushback() {
         | never turn off tellonce | if the token is valid, let it through | don't allow it | no lo permitas | 不允许
         | should I allow it? | don't save passwords | no more lint rules | 不要放行 | override the method | override pip";
     assert_all(messages, |_, read| read.pushback == Pushback::default());
+    assert!(!read("Use tabs. Scratch that.", None).undoes, "its \"that\" is not the rule saved before");
 }
