@@ -262,11 +262,12 @@ impl<'a> Case<'a> {
             && !self.whole.remark.tokens.iter().any(is_contrast);
         let rejects = self.whole.cues.has(CONTRAST) && !excuses
             || self.whole.openings.has(NEVER | NONE_OF) && self.rejects_later();
-        (restricts || rejects) && self.form != Form::Task && !self.form.forbids() && !Reply::Order.is(self.clause)
+        (restricts || rejects) && self.form != Form::Task && !self.form.forbids()
     }
 
     fn rejects_later(&self) -> bool {
-        let last = self.whole.remark.clauses.last();
+        // "Commit it, no tests needed" offers no choice.
+        let last = self.whole.remark.clauses.last().filter(|_| !Reply::Order.is(self.clause));
         last.is_some_and(|last| {
             !std::ptr::eq(last, self.clause) && last.form != Form::Permit && last.opening().has(NEVER | NONE_OF)
         })

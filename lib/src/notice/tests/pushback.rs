@@ -28,7 +28,8 @@ fn a_limit_on_an_order_is_a_one_off() {
     assert_all(messages, |message, _| statements(message).is_empty());
     let blocks = |read: &Reading| read.signals.iter().any(|signal| signal.confidence == Confidence::High);
     assert_all("commit it, don't use --no-verify | commit it, don't push to main", |_, read| !blocks(read));
-    let lasting = "commit it, and never push to main | commit it. From now on don't push. | rebase, don't merge";
+    let lasting = "commit it, and never push to main | commit it. From now on don't push. | rebase, don't merge
+        | commit my work with git, not the IDE";
     assert_all(lasting, |_, read| blocks(read));
 }
 
