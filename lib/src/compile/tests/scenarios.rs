@@ -17,13 +17,12 @@ struct Scenario {
     fine: Vec<Example>,
 }
 
-/// `TELLONCE_SCENARIOS` names another file of the same form, and then every miss is listed.
+/// `TELLONCE_SCENARIOS` names another file of the same form. Every miss is listed.
 #[test]
 fn violations_are_caught_and_fine_turns_pass() {
     let usual = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/eval/scenarios.jsonl");
     let other = std::env::var("TELLONCE_SCENARIOS").ok();
     let text = std::fs::read_to_string(other.as_deref().unwrap_or(usual)).unwrap();
-    let tolerated_percent = if other.is_some() { 0 } else { 5 };
     let (mut violations, mut missed, mut wrongly_blocked) = (0, Vec::new(), Vec::new());
     for line in text.lines() {
         let scenario: Scenario = serde_json::from_str(line).unwrap();
@@ -39,7 +38,7 @@ fn violations_are_caught_and_fine_turns_pass() {
         wrongly_blocked.extend(scenario.fine.iter().filter(is_blocked).map(report));
     }
     assert!(
-        missed.len() * 100 <= violations * tolerated_percent && wrongly_blocked.is_empty(),
+        missed.is_empty() && wrongly_blocked.is_empty(),
         "missed {} of {violations}:\n{}\nwrongly blocked:\n{}",
         missed.len(),
         missed.join("\n"),
