@@ -129,3 +129,8 @@ fn any_markdown_gives_instructions_on_lines_that_it_has() {
         }
     }
 }
+
+#[test]
+fn an_unknown_word_is_a_program_if_it_is_run() {
+    assert_eq!(stops("- Never run `brew-tea`\n- 不要运行 `pour-tea`"), ["`brew-tea`", "`pour-tea`"]);
+}

@@ -104,9 +104,11 @@ fn is_a_guess(check: &Check, order: &str, words: &str) -> bool {
         }
         Kind::Command(it) => {
             let program = |pattern: &String| pattern.split(' ').next().unwrap_or_default().to_owned();
-            // A word in backticks may as well be a function or a script's name, unless it is given arguments.
-            let is_program =
-                |name: String| compile::is_program(&name) || code().any(|code| code.contains(&format!("{name} ")));
+            // A word in backticks may as well be a function or a script's name, unless it is run or given arguments.
+            let is_run = cues::find("run", words).is_some_and(|cue| words[cue.at.end..].trim_start().starts_with('_'));
+            let is_program = |name: String| {
+                is_run || compile::is_program(&name) || code().any(|code| code.contains(&format!("{name} ")))
+            };
             // In "must pass `black`, `flake8`" a list reads like a choice.
             let is_named = |name: String| order.split(|c: char| !c.is_alphanumeric()).any(|word| word == name);
             // "Verify nothing broke" forbids no program.
