@@ -4,7 +4,7 @@ import json
 import unittest
 from pathlib import Path
 
-import story
+import sample_user
 from browser import DESKTOP, PHONE, Browser
 from sandbox import Session
 
@@ -17,14 +17,14 @@ class PageTest(unittest.TestCase):
     """Subclasses fill a store. Whatever a test does, the page must not complain or ask for anything."""
 
     @classmethod
-    def fill(cls, box: story.Sandbox) -> None:
+    def fill(cls, box: sample_user.Sandbox) -> None:
         pass
 
     @classmethod
     def setUpClass(cls) -> None:
-        box = cls.enterClassContext(story.new_user())
+        box = cls.enterClassContext(sample_user.new_user())
         cls.fill(box)
-        cls.page, cls.status = story.write_page(box), json.loads(box.run("dashboard", "--json"))
+        cls.page, cls.status = sample_user.write_page(box), json.loads(box.run("dashboard", "--json"))
         cls.browser = Browser()
         cls.addClassCleanup(cls.browser.close)
 
@@ -65,13 +65,13 @@ class Empty(PageTest):
 
 
 class Month(PageTest):
-    fill = staticmethod(story.play)
+    fill = staticmethod(sample_user.play)
 
     def test_the_chart_holds_every_violation_and_each_rule_has_a_row(self) -> None:
         totals = self.browser.value("[...document.querySelectorAll('figcaption b')].map((b) => +b.innerText)")
         self.assertEqual(totals[:2], [self.status["blocks"] + self.status["asks"], self.status["would_block"]])
         self.assertGreater(min(totals[:2]), 5)
-        self.assertEqual(self.browser.count(".by-rule li"), len(story.SLIPS))
+        self.assertEqual(self.browser.count(".by-rule li"), len(sample_user.SLIPS))
 
     def test_a_rule_tells_its_story(self) -> None:
         self.browser.go(f"rules/{UV}")
@@ -110,7 +110,7 @@ class Month(PageTest):
 
 class FiveThousandRules(PageTest):
     @classmethod
-    def fill(cls, box: story.Sandbox) -> None:
+    def fill(cls, box: sample_user.Sandbox) -> None:
         paths = json.loads(box.run("tellonce", "paths", "--json"))
         rules, logs = Path(paths["project_memory"]), Path(paths["obs_log"])
         for folder in (rules, logs):
@@ -121,7 +121,7 @@ class FiveThousandRules(PageTest):
                 head = f"atomic_id: tool-pref-{n}\ndescription: never run t{n}x\nfingerprint: {check}"
                 (rules / f"{n}.md").write_text(f"---\n{head}\n---\n")
                 finding = {"rule": f"tool-pref-{n}", "verdict": "block", "violation": f"it runs `t{n}x`"}
-                print(json.dumps({"timestamp": story.TODAY.isoformat(), "findings": [finding]}), file=log)
+                print(json.dumps({"timestamp": sample_user.TODAY.isoformat(), "findings": [finding]}), file=log)
 
     def test_few_are_drawn_and_any_can_be_found(self) -> None:
         self.assert_shows("overview", "5,000 ready to enforce", "4,992 left")
@@ -140,7 +140,7 @@ class Markup(PageTest):
     path = "<script>window.ran=1</script>/\"><img src=x>.py"
 
     @classmethod
-    def fill(cls, box: story.Sandbox) -> None:
+    def fill(cls, box: sample_user.Sandbox) -> None:
         box.run("tellonce", "rule", "add", f"keep {MARKUP} " + "w" * 200, "--reason", MARKUP, "--unsure")
         box.tell("use uv, not pip")
         Session(box).stopped_at({"shell": f"pip install '{MARKUP}'"})
