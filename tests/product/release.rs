@@ -1,4 +1,4 @@
-//! What the first release stored still opens whole, and what it printed is still printed.
+//! What each release stored still opens whole, and what it printed is still printed.
 
 mod shapes;
 
@@ -11,9 +11,10 @@ use crate::scratch::{Scratch, assert_has, copy_tree, files_under};
 
 /// Where the fixture's home and project were when it was made.
 const MADE_IN: &str = "/tmp/tellonce-fixture";
+const RELEASES: [&str; 2] = ["1", "2"];
 
 fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/release-1").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/releases").join(name)
 }
 
 fn moved(text: &str, scratch: &Scratch) -> String {
@@ -22,12 +23,12 @@ fn moved(text: &str, scratch: &Scratch) -> String {
 }
 
 /// The user of the fixture, an hour later.
-fn upgraded() -> Scratch {
+fn upgraded(release: &str) -> Scratch {
     let mut scratch = Scratch::new();
     scratch.variables.extend([("TELLONCE_NOW", "2026-03-01T13:00:00Z".into()), ("TZ", "UTC".into())]);
     scratch.git(&["remote", "add", "origin", "git@example.invalid:acme/shop.git"]);
     fs::remove_dir_all(scratch.store()).unwrap();
-    copy_tree(&fixture("store"), &scratch.store());
+    copy_tree(&fixture(release).join("store"), &scratch.store());
     copy_tree(&fixture("project"), &scratch.project);
     for path in files_under(&scratch.store()) {
         if let Ok(text) = fs::read_to_string(&path) {
@@ -59,60 +60,78 @@ const VARIES: [&str; 3] = ["score", "exportedAt", "stops"];
 
 #[test]
 fn all_that_the_release_stored_is_read_back() {
-    let scratch = upgraded();
-    let printed = moved(&fs::read_to_string(fixture("printed.jsonl")).unwrap(), &scratch);
-    assert_eq!(printed.lines().count(), 8);
-    for line in printed.lines() {
-        let (command, then): (String, Value) = serde_json::from_str(line).unwrap();
-        let now = scratch.json(&command.split(' ').collect::<Vec<_>>());
-        assert!(holds(&now, &then), "`{command}` printed\n{then}\nand now prints\n{now}");
+    for release in RELEASES {
+        let scratch = upgraded(release);
+        let printed = moved(&fs::read_to_string(fixture(release).join("printed.jsonl")).unwrap(), &scratch);
+        assert_eq!(printed.lines().count(), 8);
+        for line in printed.lines() {
+            let (command, then): (String, Value) = serde_json::from_str(line).unwrap();
+            let now = scratch.json(&command.split(' ').collect::<Vec<_>>());
+            assert!(holds(&now, &then), "`{command}` printed\n{then}\nand now prints\n{now}");
+        }
+        let dashboard = scratch.dashboard();
+        let expected = json!({"mode": "enforce", "problems": [], "blocks": 1, "pending": 1});
+        assert!(holds(&dashboard, &expected), "{dashboard}");
+        assert_has(&dashboard["errors"].to_string(), &["unchecked"]);
     }
-    let dashboard = scratch.dashboard();
-    let expected = json!({"mode": "enforce", "problems": [], "blocks": 1, "pending": 1});
-    assert!(holds(&dashboard, &expected), "{dashboard}");
-    assert_has(&dashboard["errors"].to_string(), &["unchecked"]);
 }
 
 #[test]
 fn its_rules_are_enforced_as_they_were() {
-    let scratch = upgraded();
-    let session = scratch.session();
-    assert_has(&session.opening, &["use uv, not pip", "keep functions small", "Last session", "Waiting for the user"]);
-    let write = |path: &str, content: &str| {
-        session.tool("Write", json!({"file_path": scratch.project.join(path), "content": content})).verdict()
-    };
-    assert_eq!(
-        [write("vendor/a.js", ""), write("src/a.js", "console.log(1)"), write("src/a.js", "")],
-        ["deny", "deny", ""]
-    );
-    for line in ["pip list", "pnpm i", "rsync a b", "git push --force"] {
-        assert_eq!(session.bash(line).verdict(), "deny", "{line}");
+    for release in RELEASES {
+        let scratch = upgraded(release);
+        let session = scratch.session();
+        assert_has(
+            &session.opening,
+            &["use uv, not pip", "keep functions small", "Last session", "Waiting for the user"],
+        );
+        let write = |path: &str, content: &str| {
+            session.tool("Write", json!({"file_path": scratch.project.join(path), "content": content})).verdict()
+        };
+        assert_eq!(
+            [write("vendor/a.js", ""), write("src/a.js", "console.log(1)"), write("src/a.js", "")],
+            ["deny", "deny", ""]
+        );
+        for line in ["pip list", "pnpm i", "rsync a b", "git push --force"] {
+            assert_eq!(session.bash(line).verdict(), "deny", "{line}");
+        }
+        assert_eq!(session.bash("asktool").verdict(), "ask");
+        for line in ["warntool", "tar x", "terraform destroy"] {
+            let answer = session.bash(line);
+            assert!(answer.verdict().is_empty() && !answer.context().is_empty(), "{line}: {answer:?}");
+        }
+        assert!(["offtool", "zip a", "yarn add x"].iter().all(|line| session.bash(line).is_silent()));
+        assert_has(&session.wrote("cart.py", "").context(), &["checkout.py", "round half up"]);
+        assert_has(
+            &session.bash("git commit -m 'x\n\nCo-Authored-By: y'").reason(),
+            &["Co-Authored-By", "run the tests"],
+        );
+        assert_eq!(session.stop("Done 🎉").verdict(), "block");
     }
-    assert_eq!(session.bash("asktool").verdict(), "ask");
-    for line in ["warntool", "tar x", "terraform destroy"] {
-        let answer = session.bash(line);
-        assert!(answer.verdict().is_empty() && !answer.context().is_empty(), "{line}: {answer:?}");
-    }
-    assert!(["offtool", "zip a", "yarn add x"].iter().all(|line| session.bash(line).is_silent()));
-    assert_has(&session.wrote("cart.py", "").context(), &["checkout.py", "round half up"]);
-    assert_has(&session.bash("git commit -m 'x\n\nCo-Authored-By: y'").reason(), &["Co-Authored-By", "run the tests"]);
-    assert_eq!(session.stop("Done 🎉").verdict(), "block");
 }
 
 #[test]
 fn its_history_its_counters_and_its_open_session_go_on() {
-    let scratch = upgraded();
-    let mut session = scratch.session();
-    session.id = "first".into();
-    // The release saw the tests run in this session, after the last edit.
-    assert!(session.bash("git commit -m x").is_silent());
-    session.wrote("cart.py", "");
-    assert_eq!(session.bash("git commit -m x").verdict(), "deny");
+    for release in RELEASES {
+        let scratch = upgraded(release);
+        let mut session = scratch.session();
+        session.id = "first".into();
+        // The release saw the tests run in this session, after the last edit.
+        assert!(session.bash("git commit -m x").is_silent());
+        session.wrote("cart.py", "");
+        assert_eq!(session.bash("git commit -m x").verdict(), "deny");
 
-    let known: Vec<Value> = scratch.json(&["rule", "list", "--all"]).as_array().unwrap().clone();
-    let added = scratch.json(&["rule", "add", "Never run `rar`."])["rule"]["atomic_id"].take();
-    assert!(known.iter().all(|rule| rule["atomic_id"] != added));
-    let changes = files_under(&scratch.store().join("history")).len();
-    (0..changes).for_each(|_| drop(scratch.ok("tellonce", &["undo"])));
-    assert_eq!((scratch.json(&["rule", "list", "--all"]), changes > known.len()), (json!([]), true));
+        let known: Vec<Value> = scratch.json(&["rule", "list", "--all"]).as_array().unwrap().clone();
+        let added = scratch.json(&["rule", "add", "Never run `rar`."])["rule"]["atomic_id"].take();
+        assert!(known.iter().all(|rule| rule["atomic_id"] != added));
+        let changes = files_under(&scratch.store().join("history")).len();
+        (0..changes).for_each(|_| drop(scratch.ok("tellonce", &["undo"])));
+        assert_eq!((scratch.json(&["rule", "list", "--all"]), changes > known.len()), (json!([]), true));
+    }
+}
+
+#[test]
+fn an_exception_that_the_second_release_stored_still_holds() {
+    let scratch = upgraded("2");
+    assert_eq!(["cd legacy && pip list", "pip list"].map(|line| scratch.session().bash(line).verdict()), ["", "deny"]);
 }

@@ -14,6 +14,8 @@ use crate::scratch::{binary, run};
 /// Run in this order on the fixture's store. `_` stands for a space within a word.
 const COMMANDS: &str = "\
 dashboard
+dashboard --line
+dashboard --html ../page.html
 pt-mode
 pt-mode full --project
 pt-mode enforce --project
@@ -80,6 +82,7 @@ tellonce sync ../remote.git
 tellonce sync
 tellonce install --host codex --dry-run
 tellonce uninstall --host codex --dry-run
+tellonce doctor
 tellonce demo
 tellonce reset --graph --yes
 tellonce reset --yes";
@@ -106,7 +109,7 @@ fn add_fields(value: &Value, path: &str, fields: &mut BTreeSet<String>) {
 
 /// The fields that each of [`COMMANDS`] prints.
 fn shapes(program: impl Fn(&str) -> PathBuf) -> Vec<BTreeSet<String>> {
-    let mut scratch = upgraded();
+    let mut scratch = upgraded("1");
     scratch.variables.push(("EDITOR", "true".into()));
     scratch.put("vendor/a.js", "let a;\n");
     scratch.put("check.yaml", "checks:\n- command: {forbid: pip}\nexamples: {block: pip list, allow: uv sync}\n");
