@@ -66,8 +66,8 @@ impl Trail {
     }
 
     /// The latest first.
-    fn marks(&self, bytes: u64) -> impl Iterator<Item = Mark> + use<> {
-        tail::lines(&self.path, bytes).filter_map(|line| serde_json::from_str(&line).ok())
+    fn marks(&self) -> impl Iterator<Item = Mark> + use<> {
+        tail::lines(&self.path, REMEMBERED_BYTES).filter_map(|line| serde_json::from_str(&line).ok())
     }
 
     pub fn past(&self) -> Past {
@@ -91,7 +91,7 @@ impl Trail {
 
     /// What has happened since the user last spoke, the latest first.
     pub fn this_turn_backwards(&self) -> impl Iterator<Item = Mark> + use<> {
-        self.marks(REMEMBERED_BYTES).take_while(|mark| !matches!(mark, Mark::Did(Deed::Turn)))
+        self.marks().take_while(|mark| !matches!(mark, Mark::Did(Deed::Turn)))
     }
 
     /// What has happened since the user last spoke.
@@ -124,7 +124,7 @@ impl Trail {
         if std::fs::File::options().append(true).open(&self.path).is_err() {
             return past;
         }
-        for mark in self.marks(REMEMBERED_BYTES).take_while(is_wanted) {
+        for mark in self.marks().take_while(is_wanted) {
             match mark {
                 Mark::Began => past.is_whole = true,
                 Mark::Did(deed) => past.deeds.push(deed),

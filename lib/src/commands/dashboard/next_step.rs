@@ -46,7 +46,7 @@ fn switch_on(status: &Status) -> Option<NextStep> {
     if !status.is_in_use && !status.hosts.iter().any(|host| host.registered) {
         return Some(run("No host runs the hooks yet", "tellonce install"));
     }
-    if install::lacks_binaries(&status.book.env) {
+    if status.lacks_binaries {
         return Some(run("A binary is missing, so not all hooks run", "tellonce doctor --fix"));
     }
     settings.deterministic_disabled.then(|| say("No check runs while PT_DETERMINISTIC_DISABLED is set"))

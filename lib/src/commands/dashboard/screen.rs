@@ -124,9 +124,8 @@ fn mode(status: &Status, is_roomy: bool) -> Block {
 fn hosts(status: &Status) -> Block {
     let name = |it: &Registration| it.host.to_string();
     let (present, absent): (Vec<_>, Vec<_>) = status.hosts.iter().partition(|it| it.registered || it.on_path);
-    let is_broken = crate::install::lacks_binaries(&status.book.env);
     let mark = |it: &&Registration| match it.registered {
-        true if is_broken => Line::of(Bad, "✗").gap(1).and(Plain, &name(it)),
+        true if status.lacks_binaries => Line::of(Bad, "✗").gap(1).and(Plain, &name(it)),
         true => Line::of(Good, "✓").gap(1).and(Plain, &name(it)),
         false => Line::of(Bad, "✗").gap(1).and(Plain, &name(it)).gap(1).and(Faint, "(not registered)"),
     };

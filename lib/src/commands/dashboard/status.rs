@@ -24,6 +24,7 @@ pub struct Status<'a> {
     pub book: &'a Rulebook,
     pub today: NaiveDate,
     pub hosts: Vec<Registration>,
+    pub lacks_binaries: bool,
     /// The active ones, oldest first on each shelf.
     pub rules: Vec<Rule>,
     pub activity: Activity,
@@ -57,6 +58,7 @@ impl<'a> Status<'a> {
             book,
             today,
             hosts: install::registrations(&book.env),
+            lacks_binaries: install::lacks_binaries(&book.env),
             rules: book.active()?,
             activity,
             repeated: restatements.into_repeats(book),
@@ -137,8 +139,9 @@ impl<'a> Status<'a> {
 
 fn recent_errors(book: &Rulebook) -> Vec<Failure> {
     let mut seen = BTreeSet::new();
-    let latest = book.store.errors().recent::<Failure>(64 << 10, "").into_iter().rev();
-    latest
+    let errors = book.store.errors();
+    errors
+        .latest::<Failure>(64 << 10)
         .filter(|error| book.now - error.timestamp < WEEK && seen.insert(error.message.clone()))
         .take(SHOWN_ERRORS)
         .collect()
