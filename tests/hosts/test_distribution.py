@@ -44,6 +44,8 @@ class Distribution(Story):
         self.assertEqual(set(os.listdir(unpacked)), layout)
         for name in ("man/man1/tellonce.1", "zsh/site-functions/_tellonce", "bash-completion/completions/tellonce"):
             self.assertIn("doctor", (unpacked / "share" / name).read_text(encoding="utf-8"))
+        notices = (unpacked / "share/doc/tellonce/THIRD-PARTY.txt").read_text(encoding="utf-8")
+        self.assertRegex(notices, r"== brush-parser v[\d.]+: MIT\n.*\n\n-+ LICENSE\n\nMIT License")
         # The rig's PATH has no Rust, unless the system's packages put one there.
         for program in ("cargo", "rustc"):
             machine.stand_in(program, last="exit 127")
