@@ -12,6 +12,7 @@ use crate::compile;
 use crate::notice::topic_words;
 use crate::redact::MARK;
 use crate::rulebook::Draft;
+use crate::text::is_ideograph;
 
 const MAX_WORDS: usize = 16;
 const MAX_HAN: usize = 40;
@@ -20,7 +21,7 @@ const MAX_HAN: usize = 40;
 pub fn fingerprint(instruction: &Instruction, limits: &[String]) -> Option<Fingerprint> {
     let order = without_remark(without_reason(instruction.core.as_deref()?)?);
     let words = prose(order);
-    let is_long = words.split(' ').count() > MAX_WORDS || words.chars().filter(is_han).count() > MAX_HAN;
+    let is_long = words.split(' ').count() > MAX_WORDS || words.matches(is_ideograph).count() > MAX_HAN;
     if is_long || has("soft", &words) || order.contains(MARK) || has_aside(order) {
         return None;
     }
@@ -84,10 +85,6 @@ fn has_aside(order: &str) -> bool {
     let in_brackets = order.split(" (").skip(1).filter_map(|rest| rest.split(')').next()).any(explains);
     let points_on = order.split_once(": `").is_some_and(|(before, _)| !opens("condition", &prose(before)));
     in_brackets || points_on
-}
-
-fn is_han(letter: &char) -> bool {
-    ('\u{2e80}'..='\u{9fff}').contains(letter)
 }
 
 /// Whether a check rests on a reading that the line does not spell out.
@@ -161,7 +158,7 @@ fn says_more(words: &str, fingerprint: &Fingerprint) -> bool {
     let chooses_tool = |check: &Check| matches!(&check.kind, Kind::Command(it) if !it.prefer.is_empty());
     plain.extend(fingerprint.checks.iter().all(|check| matches!(check.kind, Kind::Commit(_))).then_some("message"));
     plain.extend(fingerprint.checks.iter().all(chooses_tool).then_some("job"));
-    topic_words(&without(&plain, words)).iter().any(|word| !said.contains(word) && !word.chars().any(|c| is_han(&c)))
+    topic_words(&without(&plain, words)).iter().any(|word| !said.contains(word) && !word.contains(is_ideograph))
 }
 
 /// Drops the checks on something that the sentence does not speak of: replies, messages, a command, a turn's end.
