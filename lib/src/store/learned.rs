@@ -61,7 +61,8 @@ impl<T: Serialize + DeserializeOwned> Sheet<T> {
         T: 'a,
     {
         let text = lines(records)?;
-        if text == files::read_tail(&self.path, u64::MAX) {
+        // A file that cannot be read gave no records, and must not be replaced by what was made of none.
+        if text.as_bytes() == files::read_if_present(&self.path)?.unwrap_or_default() {
             Ok(())
         } else {
             files::replace(&self.path, text.as_bytes())
@@ -145,5 +146,22 @@ impl Store {
             files::append_lines(&sheet.path, &lines([session])?)?;
         }
         Ok(known.iter().any(|known| known == session))
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+    use crate::environment::Environment;
+
+    #[test]
+    fn a_sheet_that_cannot_be_read_is_not_replaced() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(&Environment::with(&[("TELLONCE_HOME", folder.path().to_str().unwrap())])).unwrap();
+        let sheet = Sheet::<u8>::at(folder.path().join("sheet.jsonl"));
+        // A link to itself cannot be read even by root.
+        std::os::unix::fs::symlink(&sheet.path, &sheet.path).unwrap();
+        let refusal = sheet.replace(&store.writing().unwrap(), &[1]).unwrap_err();
+        assert!(refusal.to_string().contains("cannot read"), "{refusal}");
     }
 }

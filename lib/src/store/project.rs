@@ -169,7 +169,8 @@ fn merge_folders(from: &Path, to: &Path) -> Result<()> {
         } else if name == FORWARD || name == "lock" {
             fs::remove_file(entry.path())?;
         } else if target.exists() && name.ends_with(".jsonl") {
-            files::append_lines(&target, &files::read_tail(entry.path(), u64::MAX))?;
+            let lines = files::read_if_present(entry.path())?.unwrap_or_default();
+            files::append_lines(&target, &String::from_utf8_lossy(&lines))?;
             fs::remove_file(entry.path())?;
         } else {
             while target.exists() {
@@ -181,4 +182,20 @@ fn merge_folders(from: &Path, to: &Path) -> Result<()> {
         }
     }
     Ok(())
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_that_cannot_be_read_is_not_lost_in_a_merge() {
+        let (from, to) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let log = from.path().join("log.jsonl");
+        // A link to itself cannot be read even by root.
+        std::os::unix::fs::symlink(&log, &log).unwrap();
+        fs::write(to.path().join("log.jsonl"), "{}\n").unwrap();
+        assert!(merge_folders(from.path(), to.path()).is_err());
+        assert!(log.is_symlink());
+    }
 }
