@@ -36,6 +36,7 @@ mod rule;
 mod rulebook;
 mod settings;
 mod shell;
+mod spelling;
 mod store;
 mod sync;
 mod table;

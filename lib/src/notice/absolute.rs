@@ -68,7 +68,8 @@ fn binds_name(clause: &Clause, remark: &Remark, context: &Context) -> bool {
     let is_absolute = cues.has(ALWAYS | NEVER) || cues.has(MUST | NEEDS | USAGE | PASSIVE) && cues.has(EVERY | PLACE);
     // "CI always runs with --ci" and "the wrapper never gets --verbose" describe something else.
     let subject = &tokens[..flag.unwrap_or(0)];
-    let names_program = subject.iter().any(is_name) && !cues_of(subject).has(DEFINITE | PURPOSE);
+    let is_named_before = context.has_antecedent && context.corrects && cues_of(subject).has(ANAPHOR);
+    let names_program = (is_named_before || subject.iter().any(is_name)) && !cues_of(subject).has(DEFINITE | PURPOSE);
     if takes_flag && is_absolute && names_program {
         return true;
     }
@@ -128,5 +129,6 @@ fn rules_out_another_way(way: &Clause, other: &Clause, remark: &Remark) -> bool 
         && !(cues | other.cues()).has(SYMPTOM | AMISS | PRODUCT)
         && !other.cues().has(STATIVE)
         && (opens_with(NEVER) && (is_method || is_allowed || is_ordered)
+            || opens_with(CONTRAST) && is_allowed && other.tokens.iter().any(is_flag)
             || opens_with(CONTRAST) && is_method && other.tokens.iter().any(Token::is_tool))
 }

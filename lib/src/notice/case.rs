@@ -98,6 +98,38 @@ impl<'a> Case<'a> {
         self.form == Form::Act && acts_on_this || self.form == Form::Manner && leads_to_work
     }
 
+    fn earlier(&self) -> impl Iterator<Item = &Clause<'a>> {
+        self.whole.remark.clauses.iter().take_while(|clause| !std::ptr::eq(*clause, self.clause))
+    }
+
+    /// "Whatever is under Pods/ gets overwritten, so don't modify that folder."
+    pub fn draws_conclusion(&self) -> bool {
+        let names_it = self.earlier().flat_map(|clause| clause.tokens).any(|token| token.shape == Shape::Code);
+        self.form.forbids() && self.clause.opening().has(HENCE) && names_it
+    }
+
+    /// The "no log line" of "the worker always dies, no log line".
+    pub fn continues_report(&self) -> bool {
+        let Whole { remark, context, .. } = *self.whole;
+        let reports = |clause: &Clause| {
+            clause.form == Form::Plain && (clause.cues().has(SYMPTOM) || reports_behaviour(clause.tokens, remark))
+        };
+        let is_bare_no = self.form == Form::Dont && self.clause.tokens[0].opens.has(NO);
+        is_bare_no && !context.corrects && !context.warns && !self.names_tool() && self.earlier().any(reports)
+    }
+
+    /// "Training should stop early, add that."
+    pub fn is_to_be_built(&self) -> bool {
+        let last = &self.whole.remark.clauses[self.whole.remark.clauses.len() - 1];
+        self.form == Form::Must && last.form == Form::Task && last.cues().has(ANAPHOR) && word_count(last.tokens) <= 3
+    }
+
+    /// "No .unwrap() under src/" rules out a way of writing, where "don't change parse()" guards one thing.
+    pub fn rules_out_code(&self) -> bool {
+        let is_call = |token: &Token| token.shape == Shape::Code && token.text.ends_with(')');
+        self.clause.opening().has(NONE_OF) && self.core.get(self.clause.lead + 1).is_some_and(is_call)
+    }
+
     /// "We never edit a merged migration" was true before the task and will be after it.
     pub fn is_team_custom(&self) -> bool {
         self.form == Form::Custom && self.own.has(WE) && self.own.has(DONT | NEVER | ALWAYS) && self.whole.names_craft
@@ -308,6 +340,14 @@ fn opens_with_unlisted_verb(clause: &Clause, remark: &Remark) -> bool {
     let is_inflected = |token: &Token| remark.sentence.language.has_ending("inflected", token.text);
     let [first, next, ..] = &clause.tokens[clause.lead..] else { return false };
     let is_unknown = first.within == Cues::NONE && first.shape == Shape::Word && !is_inflected(first);
-    let reports = next.opens.has(STATIVE) || !next.is_craft() && is_inflected(next) || clause.cues().has(SYMPTOM);
+    let reports = next.opens.has(STATIVE)
+        || !next.is_craft() && !next.opens.has(ANAPHOR) && is_inflected(next)
+        || clause.cues().has(SYMPTOM);
     (first.is_tool() || is_unknown) && !reports
+}
+
+/// "It always hangs", "we never got it".
+pub fn reports_behaviour(tokens: &[Token], remark: &Remark) -> bool {
+    let is_report = |verb: &Token| verb.opens.has(STATIVE) || remark.sentence.language.has_ending("plural", verb.text);
+    tokens.windows(2).any(|pair| pair[0].opens.has(ALWAYS | NEVER) && is_report(&pair[1]) && !pair[1].opens.has(MUST))
 }

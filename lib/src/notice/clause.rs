@@ -67,6 +67,13 @@ pub fn clauses<'a>(sentence: &'a [Token<'a>], language: &Language) -> Vec<Clause
             {
                 form = Form::Never;
             }
+            // "print() ends up in the release logs, so don't."
+            let is_bare_ban = tokens[0].opens.has(HENCE)
+                && cues_of(tokens).has(DONT)
+                && tokens.iter().all(|token| token.within.has(DONT | HENCE | FILLER));
+            if is_bare_ban && sentence[..start].iter().any(Token::is_craft) {
+                form = Form::Quit;
+            }
             // ", which cost us a day" asks nothing.
             if form == Form::Question
                 && start > 0
@@ -91,7 +98,9 @@ fn opens_clause(tokens: &[Token]) -> bool {
     }
     let leads = DONT | NEVER | ALWAYS | STOP | QUIT | VERB | WE | LIKE | DISLIKE | FILLER | LASTING | GENERAL | HABIT;
     let after_joiner = rest.iter().take(3).find(|token| token.opens.has(JOINER) || !token.within.has(JOINER));
-    word.opens.has(REASON) && word.gap == Gap::None && !rest.is_empty()
+    let limits_permission = previous.within.has(PERMIT) && rest.first().is_some_and(|next| next.opens.has(CONTRAST));
+    word.opens.has(JOINER) && limits_permission
+        || word.opens.has(REASON) && word.gap == Gap::None && !rest.is_empty()
         || word.opens.has(JOINER) && after_joiner.is_some_and(|next| next.opens.has(leads | NONE_OF))
 }
 

@@ -3,8 +3,9 @@
 use super::clause::Clause;
 use super::cue::*;
 use super::form::Form;
+use super::prose::is_diagnostic_label;
 use super::remark::Remark;
-use super::token::{Shape, Token, cues_of, word_count};
+use super::token::{Gap, Shape, Token, cues_of, word_count};
 
 /// A message of this many words that sets a task is a brief, whose constraints are its own.
 const BRIEF_WORDS: usize = 55;
@@ -67,7 +68,7 @@ pub fn contexts(remarks: &[Remark]) -> Vec<Context> {
     }
     let sets_task = |at: usize| {
         let only_asks = remarks[at].has_form(|form| form == Form::Question) && !reproaches[at];
-        let is_one_off = remarks[at].cues.has(ONE_OFF) && !remarks[at].cues.has(LASTING);
+        let is_one_off = remarks[at].cues.has(ONE_OFF) && !remarks[at].cues.has(LASTING) && !tells_deed(&remarks[at]);
         contexts[at].is_task && !contexts[at].inherited.has(LASTING) || only_asks || is_one_off
     };
     let first_task = (0..remarks.len()).find(|&at| sets_task(at));
@@ -117,6 +118,16 @@ fn is_task(remark: &Remark) -> bool {
             Form::Act => names_one_thing && !is_sweeping(remark) && !cues.has(CONTRAST | INSTEAD | ALWAYS),
             _ => false,
         }
+}
+
+/// "This week's top crash is from a cast you added" looks back, and sets no task.
+fn tells_deed(remark: &Remark) -> bool {
+    remark.clauses.iter().all(|clause| clause.form == Form::Plain) && tells_past(remark)
+}
+
+/// "Each commit you made".
+pub fn tells_past(remark: &Remark) -> bool {
+    remark.tokens.windows(2).any(|pair| pair[0].opens.has(YOU) && remark.sentence.language.is_past(&pair[1]))
 }
 
 /// "Zip codes lose their zeros if you let it guess."
@@ -201,6 +212,9 @@ fn inherit_scope(remarks: &[Remark], contexts: &mut [Context]) {
         if !contexts[at].is_task {
             contexts[at].inherited |= from_sentence;
         }
+        if follows_diagnostic(&remarks[..at], remark) {
+            contexts[at].inherited |= REPORTED;
+        }
         let mut scope = remark.cues.only(SCOPE);
         // "Add a line to the guide: always use const" dictates text.
         if contexts[at].is_task
@@ -220,6 +234,15 @@ fn inherit_scope(remarks: &[Remark], contexts: &mut [Context]) {
             }
         }
     }
+}
+
+/// Whether the remark may be the rest of a message pasted into its line: "got FutureWarning: x is deprecated. Use y."
+fn follows_diagnostic(earlier: &[Remark], remark: &Remark) -> bool {
+    let is_label = |token: &Token| token.gap == Gap::Colon && is_diagnostic_label(token.text);
+    let is_own =
+        remark.cues.has(LASTING | NEVER | ALWAYS | YOU | WE | SPEAKER | PLACE) || remark.has_form(Form::forbids);
+    let line = earlier.iter().rev().take(2).take_while(|before| before.same_line(remark));
+    !is_own && line.flat_map(|before| before.tokens).any(is_label)
 }
 
 /// Whether the list or paragraph under a heading is over once `next` begins.

@@ -136,6 +136,8 @@ fn is_compound_noun(tokens: &[Token], language: &Language) -> bool {
 fn later_form(tokens: &[Token], first: usize, language: &Language) -> Option<(Form, usize)> {
     let opener = tokens[first].opens;
     let has_setting = language.free_order || opener.has(SETTING | HABIT | OCCASION);
+    // The end of "you have to".
+    let is_demand = |token: &Token| token.within.has(FILLER) && token.within.has(MUST);
     (first + 1..tokens.len()).find_map(|at| {
         let (previous, token) = (&tokens[at - 1], &tokens[at]);
         let is_own_subject = token.opens.has(LIKE | DISLIKE | WE) && !previous.within.has(COMMON);
@@ -143,7 +145,9 @@ fn later_form(tokens: &[Token], first: usize, language: &Language) -> Option<(Fo
         let is_marked = token.opens.has(DONT | NEVER | ALWAYS | QUIT | NO_NEED | PERMIT | WE | LIKE | DISLIKE);
         let follows_occasion = opener.has(HABIT | OCCASION)
             && token.opens.has(ACT | MANNER)
-            && (previous.within.has(ANAPHOR) || !previous.within.has(COMMON | ARTICLE | YOU | OCCASION | VERB));
+            && (previous.within.has(ANAPHOR)
+                || is_demand(previous)
+                || !previous.within.has(COMMON | ARTICLE | YOU | OCCASION | VERB));
         let follows_scope = previous.within.has(LASTING) && token.opens.has(VERB)
             || language.free_order && previous.within.has(OUTPUT | TALK | HABIT) && token.opens.has(ACT | MANNER);
         // "For HTTP calls use httpie."

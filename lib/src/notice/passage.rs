@@ -211,7 +211,7 @@ fn explains(remark: &Remark, context: &Context, rule: &Remark, is_before: bool) 
         return true;
     }
     // "Quit it" names nothing, yet is the ban itself.
-    let is_ban = !is_before && remark.has_form(Form::forbids);
+    let is_ban = !is_before && (remark.has_form(Form::forbids) || remark.clauses[0].is_only(DONT));
     let is_chatter = !remark.tokens.iter().any(Token::is_topic) && !is_ban;
     if later.opens_with(RESUME | ASIDE) || remark.cues.has(ONE_OFF | QUIET | LOUD) || is_chatter {
         return false;

@@ -146,14 +146,8 @@ fn is_pasted(text: &str) -> bool {
     let is_timestamp = first_word.starts_with(|c: char| c.is_ascii_digit() || c == '[')
         && first_word.bytes().filter(u8::is_ascii_digit).count() >= 6;
     // `TypeError:`, `TS2322:`, `src/app.py:12:5:`, `12:5  error`.
-    let is_diagnostic = first_word.strip_suffix(':').is_some_and(|label| {
-        label.is_ascii()
-            && (label.contains(|c: char| c.is_ascii_digit())
-                || ["Error", "Exception", "Warning"].iter().any(|end| label.len() > end.len() && label.ends_with(end)))
-    }) || first_word
-        .split(':')
-        .skip(1)
-        .any(|part| !part.is_empty() && part.bytes().all(|b| b.is_ascii_digit()));
+    let is_diagnostic = first_word.strip_suffix(':').is_some_and(is_diagnostic_label)
+        || first_word.split(':').skip(1).any(|part| !part.is_empty() && part.bytes().all(|b| b.is_ascii_digit()));
     // `warning CA2007:`, `error TS2322:`.
     let is_coded = ["warning ", "error "].into_iter().any(starts_with)
         && head.split(' ').nth(1).is_some_and(|code| code.ends_with(':') && code.contains(char::is_numeric));
@@ -171,6 +165,12 @@ fn is_pasted(text: &str) -> bool {
         || has_log_word
         || is_code
         || MARKERS.line_starts.iter().any(|mark| starts_with(mark))
+}
+
+pub fn is_diagnostic_label(label: &str) -> bool {
+    let names_fault =
+        ["Error", "Exception", "Warning"].iter().any(|end| label.len() > end.len() && label.ends_with(end));
+    label.is_ascii() && (names_fault || label.contains(|c: char| c.is_ascii_digit()))
 }
 
 /// The "note:" or "hint:" that a compiler prints under an error.

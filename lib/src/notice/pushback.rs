@@ -53,6 +53,7 @@ pub fn read(remarks: &[Remark], contexts: &[Context], last: Option<&LastAction>)
         };
         is_to_us[at] = others.len() < remark.clauses.len() && !others.iter().any(says_more);
     }
+    recanted(remarks).for_each(|at| is_to_us[at] = true);
     let stands_firm = |remark: &Remark| {
         remark.cues.has(LASTING | GENERAL | ALWAYS | PLACE | EVERYWHERE | HABIT | COMPLAINT | REPROACH | REPORTED)
             || remark.cues.has(CONTRAST)
@@ -64,6 +65,20 @@ pub fn read(remarks: &[Remark], contexts: &[Context], last: Option<&LastAction>)
             passing.flat_map(|(remark, _)| remark.said().filter_map(|it| relenting(remark, it))).collect();
     }
     (found, is_to_us)
+}
+
+/// The remarks that the user takes back at once: "Never use pip. Actually, scratch that."
+fn recanted(remarks: &[Remark]) -> impl Iterator<Item = usize> {
+    let recants = |clause: &Clause| Reply::Recant.is(clause) || Reply::Disown.is(clause);
+    let is_first = move |remark: &&Remark| {
+        remark.clauses.iter().find(|clause| recants(clause) || !clause.is_only(FILLER | NO)).is_some_and(recants)
+    };
+    (0..remarks.len()).filter(move |&at| {
+        let remark = &remarks[at];
+        let is_taken_back =
+            remark.clauses[1..].last().is_some_and(recants) || remarks.get(at + 1).filter(is_first).is_some();
+        is_taken_back && remark.has_form(Form::directs) && !remark.cues.has(RULE)
+    })
 }
 
 /// What "stop blocking …" is about, if that is a command or a rule and no part of the software. Empty for "it".

@@ -29,6 +29,8 @@ pub enum Reply {
     Disown,
     /// "Scratch that", which may mean the agent's work as well.
     Undo,
+    /// "No wait, never mind": takes back the words just before it.
+    Recant,
     /// "Commit it": an order for the work in hand.
     Order,
     /// "Don't push": the step after it.
@@ -46,6 +48,7 @@ impl Reply {
             Self::Protest => "protest:",
             Self::Disown => "disown:",
             Self::Undo => "undo:",
+            Self::Recant => "recant:",
             Self::Order => "order:",
             Self::HoldBack => "holdback:",
             Self::Selector => "selector:",

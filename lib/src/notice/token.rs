@@ -1,6 +1,7 @@
 //! Splits a line into words, keeping code and quotations whole, and notes where clauses and sentences end.
 
 use super::cue::{self, Cues};
+use crate::spelling::respelt;
 pub use crate::text::is_ideograph;
 
 /// A quotation mark with no partner within this many bytes is a stray one. The bound keeps the scan linear.
@@ -128,18 +129,19 @@ pub fn tokenize(line: &str) -> Vec<Token<'_>> {
             {
                 gap = Gap::None;
             }
+            let follows_ban = || tokens.last().is_some_and(|last| matches!(last.text, "no" | "use" | "using"));
             // So the marks in "No !! in Kotlin" are an operator.
             if goes_on
                 && !attached
                 && matches!(run, "!!" | "??" | "?." | "==" | "!=")
-                && line.starts_with(char::is_uppercase)
+                && (line.starts_with(char::is_uppercase) || follows_ban())
             {
                 (word, gap) = (Some(run), Gap::None);
             }
             if let Some(last) = tokens.last_mut().filter(|_| run.starts_with('(')) {
                 last.gap = last.gap.max(Gap::Clause);
             }
-            (run.len(), word.map(|word| (word, shape_of(word))), gap)
+            (run.len(), word.map(respelt).map(|word| (word, shape_of(word))), gap)
         };
         if let Some((text, shape)) = word {
             let (opens, within) = (Cues::NONE, Cues::NONE);

@@ -80,14 +80,17 @@ fn retraction(remark: &Remark, context: &Context) -> Option<Confidence> {
     };
     // "Forget the brevity thing" names a rule; "delete the cache thing" is a task.
     let is_nickname = |pair: &[Token]| pair[0].is_topic() && pair[1].opens.has(NICKNAME);
-    let has_nickname = remark.tokens.windows(2).any(is_nickname) && !remark.has_form(|form| form == Form::Task);
+    let has_nickname =
+        remark.tokens.windows(2).any(is_nickname) && !remark.has_form(|form| form == Form::Task || form.forbids());
     let points_back = cues.has(ANAPHOR | POINTER)
         || remark.tokens.iter().all(|token| !token.is_topic() || token.within.has(WITHDRAW));
     let names_rule = remark.cues.has(RULE)
         || remark.tokens.iter().any(cites_rule)
         || has_nickname
         || context.follows_rule && points_back;
-    let is_about_product = remark.cues.has(PRODUCT | SYMPTOM) && !remark.cues.has(YOU);
+    // The "wrong" of "I was wrong about" is no symptom.
+    let is_of_product = |token: &Token| token.opens.has(PRODUCT | SYMPTOM) && !token.within.has(RECONSIDERED);
+    let is_about_product = remark.tokens.iter().any(is_of_product) && !remark.cues.has(YOU);
     if names_rule && remark.said().any(withdraws) {
         // "Remove the rule that hides the button" is about the software.
         let is_work = remark.has_form(|form| form == Form::Task) && !remark.cues.has(YOU | OURS);

@@ -4,8 +4,8 @@
 //! subject add or subtract, and a task in the same message subtracts most, since constraints beside a task
 //! usually belong to it. The best clause speaks for the remark.
 
-use super::case::{Case, Whole};
-use super::context::{Context, Setting, is_sweeping};
+use super::case::{Case, Whole, reports_behaviour};
+use super::context::{Context, Setting, is_sweeping, tells_past};
 use super::cue::*;
 use super::form::Form;
 use super::remark::Remark;
@@ -163,13 +163,14 @@ impl Case<'_> {
         ]
     }
 
-    fn evidence_against(&self) -> [(bool, i32); 9] {
+    fn evidence_against(&self) -> [(bool, i32); 11] {
         let Whole { context, cues, openings, .. } = *self.whole;
         let is_open = !self.is_lasting() && !self.is_emphatic();
         let is_firm = matches!(self.form, Form::Never | Form::Always);
         let is_description = matches!(self.form, Form::Plain | Form::Must | Form::Layout | Form::Custom);
         // "That flag" is the one just named.
-        let points_back = context.has_antecedent && (context.corrects || self.form.forbids() && self.names_tool());
+        let points_back = context.has_antecedent && (context.corrects || self.form.forbids() && self.names_tool())
+            || self.draws_conclusion();
         let is_here = self.own.has(HERE) && !self.has_place();
         let has_subject = self.core.iter().any(|token| token.subject.is_some() && !token.is_thing());
 
@@ -209,6 +210,8 @@ impl Case<'_> {
                 -3,
             ),
             (is_open && self.serves_task() && !context.corrects, -2),
+            (is_open && self.continues_report(), -4),
+            (is_open && self.is_to_be_built(), -4),
             (cues.has(HEDGE), -3),
             (is_description && is_symptom && !context.warns, -4),
         ]
@@ -232,6 +235,7 @@ impl Case<'_> {
             Setting::BeforeTask if context.corrects => 0,
             // What follows a story about a tool is the moral of the story, whatever task comes next.
             Setting::BeforeTask if context.has_antecedent || self.names_tool() && self.form != Form::Custom => 1,
+            Setting::BeforeTask if self.rules_out_code() => 1,
             Setting::BeforeTask => 2,
             Setting::AfterTask
                 if matches!(self.form, Form::Never | Form::Always)
@@ -311,15 +315,4 @@ impl Case<'_> {
             () => 0,
         }
     }
-}
-
-/// "Each commit you made".
-fn tells_past(remark: &Remark) -> bool {
-    remark.tokens.windows(2).any(|pair| pair[0].opens.has(YOU) && remark.sentence.language.is_past(&pair[1]))
-}
-
-/// "It always hangs", "we never got it".
-fn reports_behaviour(tokens: &[Token], remark: &Remark) -> bool {
-    let is_report = |verb: &Token| verb.opens.has(STATIVE) || remark.sentence.language.has_ending("plural", verb.text);
-    tokens.windows(2).any(|pair| pair[0].opens.has(ALWAYS | NEVER) && is_report(&pair[1]) && !pair[1].opens.has(MUST))
 }

@@ -137,7 +137,10 @@ impl<'a> Sentence<'a> {
         let is_on_branch = |word: &Word| self.passage.clause(word).any(|other| other.means(Sense::Branch));
         let refused = self.passage.nearest(start, |word| is_refused(word) && is_event(word) && !is_on_branch(word));
         let (files, commands) = self.split_causes();
-        let is_ordered = self.has(First) || (!late.is_empty() && self.has(Want) && self.causes().is_empty());
+        // The "every time" may be a sentence of its own.
+        let is_stress = |word: &Word| word.is(Want) && self.passage.clause(word).all(|other| !other.may_name());
+        let is_insisted = self.has(Want) || self.passage.words.iter().any(is_stress);
+        let is_ordered = self.has(First) || (!late.is_empty() && is_insisted && self.causes().is_empty());
         let gates = [late, commands, refused].into_iter().find(|gates| !gates.is_empty())?;
         let duties = duties.iter().copied().filter(|word| !is_late(word)).collect();
 

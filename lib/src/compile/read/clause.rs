@@ -1,6 +1,6 @@
 //! Splits words into clauses, and gives each word its stance, verb, frame and preposition.
 
-use super::restriction::is_restrictive_which;
+use super::homonym::cues_in_place;
 use super::token::Shape;
 use super::word::{Stance, Word};
 use crate::compile::cue::Cue::{self, *};
@@ -23,62 +23,20 @@ fn number(words: &mut [Word]) {
             words[at].shape = Shape::Plain;
             words[at].cues.add(Or);
         }
-        if opens_motive(words, at, clause) {
+        if let Some(cues) = cues_in_place(words, at, clause) {
             words[at].cues = Cues::default();
-            words[at].cues.add(Because);
+            cues.iter().for_each(|&cue| words[at].cues.add(cue));
         }
-        if denies_of_things(words, at) {
-            words[at].cues = Cues::default();
-            words[at].cues.add(Denial);
-        }
-        if is_restrictive_which(words, at) {
-            words[at].cues = Cues::default();
-            words[at].cues.add(Relative);
-        }
-        let turns =
-            words[at].is(And) && words.get(at + 1).is_some_and(|next| next.is_any(&POLARITIES) || next.is(Leave));
+        // In "gsutil is deprecated and crawls on big files" the ban is complete before the "and".
+        let ends_ban = words[..at].last().is_some_and(|last| last.is(Banned));
+        let starts_anew = words.get(at + 1).is_some_and(|next| next.is_any(&POLARITIES) || next.is(Leave));
+        let turns = words[at].is(And) && (ends_ban || starts_anew);
         clause += usize::from(turns || words[at].is_any(&[Joint, Because]));
         let word = &mut words[at];
         (word.index, word.sentence, word.clause) = (at, sentence, clause);
         clause += usize::from(word.is_break());
         sentence += usize::from(word.shape == Shape::Stop);
     }
-}
-
-/// True at the "don't" of "the mocks don't compile", which reports and forbids nothing.
-fn denies_of_things(words: &[Word], at: usize) -> bool {
-    let [.., article, subject, word] = &words[..=at] else { return false };
-    let is_plural = subject.shape == Shape::Plain && subject.text.ends_with('s') && subject.may_name();
-    let is_placed = words[..at - 2].last().is_some_and(|lead| lead.is_any(&PREPOSITIONS) || lead.is_any(&VERBS));
-    let is_deed = words.get(at + 1).is_some_and(|next| next.term(Kind::Action).is_some());
-    let ends = words.get(at + 2).is_none_or(Word::is_break);
-    matches!(word.folded().as_str(), "dont" | "do not")
-        && article.folded() == "the"
-        && is_plural
-        && !is_placed
-        && is_deed
-        && ends
-}
-
-/// True at the "to" of "never use --force to get past a conflict". Something so specific is ruled out whatever the motive.
-fn opens_motive(words: &[Word], at: usize, clause: usize) -> bool {
-    let is_verb = |next: &Word| {
-        (next.is_any(&VERBS) && !next.text.ends_with('s') && !next.text.ends_with("ing"))
-            || is_listed("motives", &next.text)
-    };
-    let is_specific = |word: &Word| {
-        let is_call = word.runnable && (word.text.contains(' ') || word.text == "sudo");
-        let is_code = matches!(word.shape, Shape::Flag | Shape::Code) || word.term(Kind::Construct).is_some();
-        (is_call || (is_code && !word.is(Article))) && !is_listed("general purpose", &word.text)
-    };
-    let said = || words[..at].iter().rev().take_while(|word| word.clause == clause);
-    let thing = said().find(|word| !word.is_any(&[Filler, CodeNoun]) || word.may_name());
-    let mut rest = words[at + 1..].iter().take_while(|word| !word.is_break());
-    matches!(words[at].text.as_str(), "to" | "para")
-        && said().any(|word| word.is(Not))
-        && thing.is_some_and(|word| is_specific(word) || (word.marked && !word.runnable && word.shape == Shape::Plain))
-        && rest.next().is_some_and(|next| is_verb(next) && !is_listed("branches", &next.text))
-        && !rest.any(|word| word.is_any(&[Before, Without, Except]))
 }
 
 fn continues_list(words: &[Word], at: usize) -> bool {

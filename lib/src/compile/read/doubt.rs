@@ -2,7 +2,7 @@
 
 use super::{Passage, Sense, Shape, Stance, Word};
 use crate::compile::cue::Cue::*;
-use crate::compile::cue::{POLARITIES, VERBS};
+use crate::compile::cue::{POLARITIES, PREPOSITIONS, VERBS};
 use crate::compile::vocabulary::{Kind, is_listed};
 
 impl Passage {
@@ -120,11 +120,28 @@ impl Passage {
                     && word.clause.abs_diff(subject.clause) == 1
                     && self.is_fragment(word));
             let is_example = word.preposition == Some(Like);
-            let narrows = is_near && !is_example && (word.frame.is_some() || word.preposition.is_some());
+            let narrows = is_near
+                && !is_example
+                && !self.is_sweeping(word, subject)
+                && (word.frame.is_some() || word.preposition.is_some());
             let awaits_consent =
                 word.frame.is_some() && self.clause(word).any(|other| other.is(Consent) && other.frame == word.frame);
             (narrows || is_exception(word)) && !awaits_consent && !self.is_temptation(word, subject)
         })
+    }
+
+    /// True in "…, with lease or otherwise" and "…, not for ingress, not for egress", which widen a ban.
+    fn is_sweeping(&self, word: &Word, subject: &Word) -> bool {
+        let opens_denied = |first: &&Word| {
+            first.is(Not)
+                && self.previous(first).is_none()
+                && self.next(first).is_some_and(|next| next.is_any(&PREPOSITIONS))
+        };
+        let denied: Vec<usize> = self.sentence(word).filter(opens_denied).map(|first| first.clause).collect();
+        let is_any_way = self.clause(word).any(|other| is_listed("any way", &other.folded()));
+        subject.stance == Stance::Banned
+            && word.clause != subject.clause
+            && (is_any_way || (denied.len() > 1 && denied.contains(&word.clause)))
     }
 
     /// True in the condition of "if the hook fails, don't pass --no-verify".

@@ -1,6 +1,6 @@
 //! Puts back together what people write in several tokens but mean as one thing.
 
-use super::token::{Shape, Token, fold};
+use super::token::{Shape, Token, fold, has_inner_capital};
 use crate::compile::vocabulary::is_listed;
 
 /// In tokens. A longer run after "stop saying" describes what is said, and does not quote it.
@@ -12,6 +12,9 @@ pub fn rejoin(tokens: &mut Vec<Token>) {
         let rest = &tokens[at..];
         if opens_comment(rest) || is_directive(rest) {
             merge(tokens, at..at + 2, Shape::Code);
+        } else if is_setting(rest) {
+            let text = format!("{}: {}", rest[0].text, rest[2].text);
+            tokens.splice(at..at + 3, [Token { text, shape: Shape::Code, marked: true }]);
         } else if is_possessed_subcommand(rest) {
             tokens.remove(at + 1);
         } else if let Some(length) = bare_quote(&tokens[..at], rest) {
@@ -37,6 +40,13 @@ fn is_directive(tokens: &[Token]) -> bool {
         && tokens[0].shape == Shape::Code
         && !tokens[0].marked
         && tokens[1].shape == Shape::Flag
+}
+
+/// `rejectUnauthorized: false`.
+fn is_setting(tokens: &[Token]) -> bool {
+    let [key, colon, value, ..] = tokens else { return false };
+    let is_key = has_inner_capital(&key.text) || key.text.contains('_');
+    is_key && !key.marked && colon.text == ":" && matches!(value.text.as_str(), "true" | "false")
 }
 
 /// `redis-cli 的 flushall`.

@@ -2,6 +2,7 @@
 
 mod clause;
 mod doubt;
+mod homonym;
 mod idiom;
 mod program;
 mod resolve;

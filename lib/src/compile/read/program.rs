@@ -2,7 +2,7 @@
 
 use super::token::{Shape, Token};
 use super::word::Word;
-use crate::compile::cue::{Cue, Cues};
+use crate::compile::cue::{Cue, Cues, FRAMES, POLARITIES, PREPOSITIONS};
 use crate::compile::vocabulary::{Kind, Match, is_listed, listed_under};
 
 /// How many tokens the command at the start of `tokens` covers; 0 if there is none.
@@ -28,7 +28,9 @@ pub fn command_length(tokens: &[Token], cues: &[Cues], found: &Match, before: &[
     }
     let told_to_use = lead.is_some_and(|word| word.is_any(&[Cue::Use, Cue::Instead]));
     let forbidden = lead.is_some_and(|word| word.is(Cue::Not));
-    let length = 1 + argument_count(&program, &tokens[1..], &cues[1..], told_to_run || (known && forbidden));
+    let listed = argument_count(&program, &tokens[1..], &cues[1..], told_to_run || (known && forbidden));
+    let is_bare = known && listed == 0 && !is_listed("no subcommands", &program);
+    let length = 1 + if is_bare { unlisted_subcommands(&tokens[1..], &cues[1..]) } else { listed };
     // "Python code" is no call of python.
     let is_language = found.terms.iter().any(|term| term.kind == Kind::Files);
     let length = if is_language && length == 2 && tokens[1].text == "code" { 1 } else { length };
@@ -129,6 +131,27 @@ fn is_subcommand_of(program: &str, word: &str) -> bool {
     listed_under("subcommands", word).iter().any(|key| key.split(' ').any(|owner| owner == program))
 }
 
+/// How many words that no list knows make up a subcommand: those between a program and the verb that tells what it did
+/// ("dvc gc deleted the cache"), or those set in Chinese. Left out, they would put a ban on the whole program.
+fn unlisted_subcommands(tokens: &[Token], cues: &[Cues]) -> usize {
+    let is_free = |at: &usize| {
+        let token = &tokens[*at];
+        token.shape == Shape::Plain
+            && !token.marked
+            && is_program_name(&token.text)
+            && !is_listed("programs", &token.text)
+    };
+    let latin = (0..tokens.len()).take(3).take_while(is_free).count();
+    if tokens.get(latin).is_some_and(|next| next.shape == Shape::Han) {
+        return latin;
+    }
+    let is_verb = |token: &Token| token.text.ends_with("ed") || is_listed("harms", &token.text);
+    let is_name = |at: &usize| cues[*at].is_empty() && looks_like_a_name(&tokens[*at].text) && !is_verb(&tokens[*at]);
+    let names = (0..latin).take_while(is_name).count();
+    let is_auxiliary = || [Cue::Is, Cue::Have, Cue::Banned].into_iter().any(|cue| cues[names].has(cue));
+    if tokens.get(names).is_some_and(|next| is_verb(next) || is_auxiliary()) { names } else { 0 }
+}
+
 /// How many of the tokens after a program belong to its command.
 fn argument_count(program: &str, tokens: &[Token], cues: &[Cues], is_expected: bool) -> usize {
     let mut count = 0;
@@ -140,7 +163,8 @@ fn argument_count(program: &str, tokens: &[Token], cues: &[Cues], is_expected: b
         let is_unknown = cues[count].at_most(Cue::Common);
         let ends_phrase =
             |at: usize| tokens.get(at).is_none_or(|next| next.shape != Shape::Plain || !cues[at].at_most(Cue::Common));
-        let starts_wrapped = is_listed("runners", previous) && is_listed("programs", text);
+        let starts_wrapped =
+            (is_listed("runners", previous) || is_listed("task runners", previous)) && is_listed("programs", text);
         let belongs = match token.shape {
             Shape::Flag | Shape::Number => true,
             Shape::Path => is_unknown,
@@ -159,17 +183,34 @@ fn argument_count(program: &str, tokens: &[Token], cues: &[Cues], is_expected: b
                 let is_leaf = is_listed("no subcommands", owner);
                 // In "when you pip install add --user" the second verb is English.
                 let is_second_verb = count > 0 && cues[count].has(Cue::Write);
-                let is_usual =
-                    count < 3 && !is_leaf && !is_second_verb && listed_under("subcommands", text).contains(&"*");
+                // So is the last one in "I want pnpm test run".
+                let is_participle = count > 0
+                    && text == "run"
+                    && tokens.get(count + 1).is_none_or(Token::is_break)
+                    && previous.contains(':');
+                let is_usual = count < 3
+                    && !is_leaf
+                    && !is_second_verb
+                    && !is_participle
+                    && listed_under("subcommands", text).contains(&"*");
                 let takes_any = is_listed("runners", previous) || (is_expected && count < 3);
+                let is_structure = [&POLARITIES[..], &PREPOSITIONS, &FRAMES, &[Cue::And, Cue::Or, Cue::Then]]
+                    .concat()
+                    .into_iter()
+                    .any(|cue| cues[count].has(cue));
                 // `nix flake check`.
-                let is_group = count == 0
+                let precedes_usual = count == 0
+                    && tokens.get(1).is_some_and(|next| listed_under("subcommands", &next.text).contains(&"*"));
+                let is_group = precedes_usual
                     && !is_leaf
                     && cues[0].is_empty()
                     && looks_like_a_name(text)
-                    && is_listed("programs", program)
-                    && tokens.get(1).is_some_and(|next| listed_under("subcommands", &next.text).contains(&"*"));
+                    && is_listed("programs", program);
+                // `npx cap sync`, whose tool is an English word.
+                let is_launched =
+                    precedes_usual && program.ends_with('x') && is_listed("runners", program) && !is_structure;
                 is_subcommand_of(owner, text)
+                    || is_launched
                     || is_group
                     || is_usual
                     || (takes_any && cues[count].is_empty() && looks_like_a_name(text) && ends_phrase(count + 1))
@@ -190,7 +231,10 @@ fn argument_count(program: &str, tokens: &[Token], cues: &[Cues], is_expected: b
 /// Spells out the second command of "terraform apply or destroy" and "terraform plan before you apply".
 pub fn complete_siblings(words: &mut [Word]) {
     for at in 2..words.len() {
-        if let Some(text) = sibling(&words[..at], &words[at], words.get(at + 1)).or_else(|| echo(words, at)) {
+        if let Some(text) = sibling(&words[..at], &words[at], words.get(at + 1))
+            .or_else(|| echo(words, at))
+            .or_else(|| pointed_at(words, at))
+        {
             let word = &mut words[at];
             word.terms.retain(|_| text.starts_with("git "));
             (word.text, word.runnable, word.cues) = (text, true, Cues::default());
@@ -208,6 +252,20 @@ fn echo(words: &[Word], at: usize) -> Option<String> {
     let repeats =
         |earlier: &&Word| earlier.runnable && earlier.text.rsplit_once(' ').is_some_and(|(_, last)| last == word.text);
     words[..at].iter().rfind(repeats).filter(|_| is_banned && is_whole && is_free).map(|earlier| earlier.text.clone())
+}
+
+/// The whole of "that artisan command", where it was named before.
+fn pointed_at(words: &[Word], at: usize) -> Option<String> {
+    let word = &words[at];
+    let holds_it = |earlier: &&Word| earlier.runnable && earlier.text.split(' ').any(|part| part == word.text);
+    words[..at].iter().rfind(holds_it).filter(|_| is_one_call(words, at)).map(|earlier| earlier.text.clone())
+}
+
+/// True at the "artisan" of "that artisan command", which is one call and not every use of the program.
+pub fn is_one_call(words: &[Word], at: usize) -> bool {
+    let is_pointed_at = words[..at].last().is_some_and(|lead| is_listed("pointers", &lead.folded()));
+    let is_call = words.get(at + 1).is_some_and(|next| is_listed("calls", &next.folded()));
+    words[at].runnable && !words[at].text.contains(' ') && is_pointed_at && is_call
 }
 
 fn sibling(before: &[Word], word: &Word, next: Option<&Word>) -> Option<String> {

@@ -86,10 +86,14 @@ fn antecedent(words: &[Word], negation: &Word) -> Option<(usize, Option<Cue>)> {
     let (clause, is_postfix) = (negation.clause, negation.is(Banned));
     let in_clause = |word: &&Word| word.clause == clause && word.frame.is_none() && !word.is_break();
     let reach: Vec<&Word> = words[if is_postfix { 0 } else { negation.index + 1 }..].iter().filter(in_clause).collect();
-    let has_object = reach.iter().any(|word| {
-        let is_named = word.sense.is_some() || word.is_unknown() || word.is(Forget);
-        is_named && word.preposition.is_none() && word.stance == Stance::Banned && !negation.is(Pronoun)
-    });
+    // "That one and git clean are banned" has a second subject.
+    let joins_pronoun = is_postfix
+        && matches!(reach[..], [first, second, ..] if first.is(Pronoun) && reach.iter().take(3).any(|word| word.is(And)) && second.sense.is_none());
+    let has_object = !joins_pronoun
+        && reach.iter().any(|word| {
+            let is_named = word.sense.is_some() || word.is_unknown() || word.is(Forget);
+            is_named && word.preposition.is_none() && word.stance == Stance::Banned && !negation.is(Pronoun)
+        });
     let is_interjection = reach.is_empty() && matches!(negation.folded().as_str(), "no" | "not" | "不");
     if has_object || is_interjection || !(is_postfix || negation.stance == Stance::Banned) {
         return None;
@@ -126,26 +130,41 @@ fn antecedent(words: &[Word], negation: &Word) -> Option<(usize, Option<Cue>)> {
         let is_pointed_at = (is_code || word.means(Sense::Phrase))
             && matches!(verb, Some(Place | Write))
             && words[..negation.index].last().is_some_and(|lead| lead.is(Pronoun));
+        // A bare "don't" after "print() in dart code" is not about Dart files.
+        let is_scene = verb.is_none()
+            && word.names_files()
+            && word.preposition == Some(In)
+            && !matches!(word.verb, Some(Edit | Create))
+            && word.stance != Stance::Blamed
+            && word.clause != clause;
         (word.frame.is_none() || word.marked)
             && fits(word, verb)
+            && !is_scene
+            && !(joins_pronoun && word.clause == clause)
             && (!names_place || is_subject || is_pointed_at || (is_code && verb.is_none()))
     };
     let candidates = || words[..negation.index].iter().rev().filter(is_candidate);
     let is_open = |word: &Word| matches!(word.stance, Stance::Mentioned | Stance::Blamed);
     let is_literal = |word: &Word| !matches!(word.sense, Some(Sense::Term(_)));
-    let preferences: [&dyn Fn(&Word) -> bool; 11] = [
+    let opens_clause = |word: &Word| words[..word.index].last().is_none_or(Word::is_break);
+    let preferences: [&dyn Fn(&Word) -> bool; 14] = [
         &|word| word.clause == clause && word.preposition.is_none(),
         &|word| word.stance == Stance::Banned && word.sentence == negation.sentence,
         &|word| is_open(word) && word.means(Sense::Flag),
         // "You wiped my fixtures with git clean. Never again."
         &|word| word.stance == Stance::Blamed && word.runnable && word.preposition == Some(With) && verb.is_none(),
         &|word| word.stance == Stance::Blamed && word.preposition.is_none(),
+        // "npm audit fix bumped webpack. Never run that" is about the doer.
+        &|word| is_open(word) && word.runnable && opens_clause(word),
         &|word| is_open(word) && is_literal(word) && word.preposition.is_none(),
+        &|word| is_open(word) && word.means(Sense::Term(Kind::Construct)) && opens_clause(word),
         &|word| is_open(word) && is_literal(word),
         &is_open,
         &|word| word.stance == Stance::Banned && is_literal(word),
         // "It needs my password, so don't run it."
         &|word| word.runnable && word.verb.is_none() && verb == Some(Run),
+        // "printStackTrace() goes to stderr" says where no one wants it.
+        &|word| word.verb == Some(Place) && word.stance == Stance::Wanted && verb == Some(Use) && is_literal(word),
         // "You can read it, but never write to it." What the user offers to use or run is never meant.
         &|word| {
             word.stance != Stance::Banned

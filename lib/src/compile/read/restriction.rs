@@ -1,5 +1,6 @@
 //! Finds the bans that hold for only some of a thing: "commits that are already pushed". No check can tell which.
 
+use super::program::is_one_call;
 use super::token::{Shape, fold};
 use super::word::{Sense, Stance, Word};
 use crate::compile::cue::Cue::*;
@@ -8,6 +9,53 @@ use crate::compile::vocabulary::{Kind, is_listed, names};
 
 /// Sets `is_restricted` on what such a ban names, and on the deeds that only describe it.
 pub fn mark(words: &mut [Word]) {
+    mark_described(words);
+    for at in 0..words.len() {
+        words[at].is_restricted |=
+            is_one_call(words, at) || is_talked_about(words, at) || is_only_an_occasion(words, at);
+    }
+    for sentence in words.chunk_by_mut(|a, b| a.sentence == b.sentence).filter(|sentence| is_bargain(sentence)) {
+        sentence.iter_mut().for_each(|word| word.is_restricted = true);
+    }
+}
+
+/// True at the flag of "never print the password, even with --verbose". It is ruled out too only if it is another way to
+/// do the same, as in "never force push, not even with --force-with-lease".
+fn is_only_an_occasion(words: &[Word], at: usize) -> bool {
+    let word = &words[at];
+    let concedes = |lead: &Word| lead.clause == word.clause && lead.is(Like) && lead.folded().contains("even");
+    let is_akin = |ruled_out: &Word| {
+        let is_run = is_deed(ruled_out) && (is_deed(word) || word.means(Sense::Flag));
+        let is_written = |it: &Word| matches!(it.sense, Some(Sense::Code | Sense::Term(Kind::Construct)));
+        is_run
+            || ruled_out.sense == word.sense
+            || (ruled_out.names_files() && word.names_files())
+            || (is_written(ruled_out) && is_written(word))
+    };
+    let Some(start) = words[..at].iter().rposition(concedes) else { return false };
+    !words[..start]
+        .iter()
+        .any(|earlier| earlier.stance == Stance::Banned && earlier.sense.is_some() && is_akin(earlier))
+}
+
+/// True at the "pip" of "stop asking me about pip".
+fn is_talked_about(words: &[Word], at: usize) -> bool {
+    let lead = words[..at].iter().rev().find(|lead| !lead.is(Article));
+    is_deed(&words[at]) && lead.is_some_and(|lead| lead.folded() == "about")
+}
+
+/// "No ticket, no commit" sets a condition.
+fn is_bargain(sentence: &[Word]) -> bool {
+    let mut clauses = sentence.chunk_by(|a, b| a.clause == b.clause);
+    let (Some(lack), Some(outcome), None) = (clauses.next(), clauses.next(), clauses.next()) else { return false };
+    let is_no = |clause: &[Word]| clause[0].folded() == "no";
+    let has = |word: &Word, key| word.meant(Kind::Action).is_some_and(|action| action.value(key).is_some());
+    let is_forbidden = |word: &Word| has(word, "forbid") || has(word, "command");
+    let is_last_step = outcome.get(1).is_some_and(|word| has(word, "final") && !word.text.ends_with(['s', 'g']));
+    is_no(lack) && is_no(outcome) && is_last_step && !lack.iter().any(is_forbidden)
+}
+
+fn mark_described(words: &mut [Word]) {
     for clause in words.chunk_by_mut(|a, b| a.clause == b.clause) {
         if !clause.iter().any(|word| word.stance == Stance::Banned) {
             continue;

@@ -1,6 +1,7 @@
 //! Cuts a passage into tokens, and tells flags, paths and code from words by their shape.
 
 use crate::compile::vocabulary::{Unit, is_listed};
+use crate::spelling::respelt;
 use crate::text::is_han;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -193,6 +194,7 @@ fn push_chunk(chunk: &str, tokens: &mut Vec<Token>) {
     let emphasised = core.strip_prefix("**").filter(|_| !core.contains('/'));
     let core = emphasised.unwrap_or(core);
     let core = core.strip_suffix("**").filter(|inner| !inner.contains('/')).unwrap_or(core);
+    let core = respelt(core);
     match core {
         "" => {}
         "--" if tokens.last().is_some_and(|last| is_listed("double dash", &last.text)) => {
@@ -240,6 +242,8 @@ pub fn shape_of(text: &str) -> Shape {
         Shape::Flag
     } else if is_listed("file names", text) {
         Shape::Path
+    } else if text.split_once('/').is_some_and(|(address, _)| address.parse::<std::net::IpAddr>().is_ok()) {
+        Shape::Code
     } else if text.parse::<u32>().is_ok() {
         Shape::Number
     } else if text.chars().all(|c| c.is_alphanumeric() || "-'’".contains(c)) {
@@ -258,4 +262,8 @@ pub fn shape_of(text: &str) -> Shape {
     } else {
         Shape::Code
     }
+}
+
+pub(super) fn has_inner_capital(text: &str) -> bool {
+    text.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
 }

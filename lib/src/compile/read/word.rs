@@ -193,6 +193,10 @@ fn is_adverb(word: &Word) -> bool {
 fn is_value_of(flag: &Word, word: &Word) -> bool {
     let is_value = matches!(word.shape, Shape::Number | Shape::Code | Shape::Path)
         || is_listed("flag values", &word.text)
+        || (is_listed("flags with a name", &flag.text)
+            && word.cues.at_most(Cue::Common)
+            && word.shape == Shape::Plain
+            && program::looks_like_a_name(&word.text))
         || (word.shape == Shape::Flag && !word.text.starts_with('-'));
     flag.shape == Shape::Flag
         && flag.text.starts_with('-')

@@ -20,7 +20,9 @@ pub(super) fn construct(passage: &Passage, word: &Word, places: &[&Word]) -> Opt
         {
             (named_term, true)
         }
-        Stance::Wanted if is_rule => (vocabulary::term(Kind::Construct, named_term.value("opposite")?)?, false),
+        Stance::Wanted if is_rule && word.preposition != Some(Like) => {
+            (vocabulary::term(Kind::Construct, named_term.value("opposite")?)?, false)
+        }
         _ => return None,
     };
     let (test, with) = (regex(term.value("regex")?), sample(term, "with")?);
@@ -79,6 +81,8 @@ pub(super) fn code(passage: &Passage, word: &Word) -> Option<Subject> {
     let kept = element.or(family).or(slot).unwrap_or(opening.map_or(text, |at| &text[..=at]));
     let boundary = |c: Option<char>| if c.is_some_and(|c| c.is_ascii_alphanumeric() || c == '_') { r"\b" } else { "" };
     let body = kept.split_whitespace().map(regex::escape).collect::<Vec<_>>().join(r"\s*");
+    // Most languages take either quotation mark.
+    let body = if body.contains('(') { body.replace(['"', '\''], r#"['"]"#) } else { body };
     // `/home/` is an absolute path, and so no part of `./pages/home/`.
     let is_absolute = kept.starts_with('/') && kept[1..].starts_with(char::is_alphabetic);
     let body = if is_absolute { format!(r"(?:^|[^\w.]){body}") } else { body };

@@ -63,7 +63,13 @@ fn subjects(passage: &Passage, word: &Word, places: &[&Word]) -> Vec<Subject> {
             if is_banned && word.verb != Some(Run) && (is_contrasted || word.marked || !places.is_empty()) =>
         {
             let mut subjects = imports(&word.text, &languages);
-            subjects.extend(code(passage, word).filter(|_| word.marked || !places.is_empty()));
+            // "Never use setwd, we have here::here()" is about a function.
+            let is_called = passage.words.iter().any(|other| {
+                other.means(Sense::Code)
+                    && other.text.ends_with("()")
+                    && (other.stance == Stance::Wanted || other.text.starts_with(&word.text))
+            });
+            subjects.extend(code(passage, word).filter(|_| word.marked || !places.is_empty() || is_called));
             subjects
         }
         // `${}` is everyday syntax in most languages, so the rule must say where.

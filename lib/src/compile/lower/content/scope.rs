@@ -22,8 +22,13 @@ pub(super) fn draft(passage: &Passage, word: &Word, subject: Subject, places: &[
             && passage.next(other).is_some_and(|next| {
                 next.names_files() || (next.is_code_in_general() && word.means(Sense::Code) && word.text.contains('='))
             });
-        let is_scope =
-            other.names_files() || is_framework || other.term(Kind::Venue).is_some() || other.means(Sense::Number);
+        // "No shell=True in subprocess": the setting is that library's.
+        let is_its_library = other.means(Sense::Library) && word.means(Sense::Code) && word.text.contains('=');
+        let is_scope = other.names_files()
+            || is_framework
+            || is_its_library
+            || other.term(Kind::Venue).is_some()
+            || other.means(Sense::Number);
         let is_peer = other.frame.is_none()
             && (other.sense == word.sense || other.preposition == Some(With) && other.sense.is_some());
         is_scope
@@ -96,7 +101,10 @@ pub(super) fn draft(passage: &Passage, word: &Word, subject: Subject, places: &[
         ..ContentCheck::default()
     };
     let is_offer = |other: &&Word| {
+        // "Each of these has a page.waitForTimeout(2000)" shows what is about to be ruled out.
+        let is_instance = other.sentence < word.sentence && other.text.contains(&word.text);
         other.index != word.index
+            && !is_instance
             && matches!(other.sense, Some(Sense::Code | Sense::Library | Sense::Name | Sense::Term(Kind::Construct)))
     };
     let offered = passage.with_stance(Stance::Wanted).find(is_offer).filter(|_| !demand.is_required);

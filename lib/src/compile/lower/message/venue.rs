@@ -17,6 +17,10 @@ pub(super) fn venues(passage: &Passage, word: &Word, feature: Option<Section>) -
     let speaks_of_commits = passage.words.iter().any(|other| {
         other.folded().contains("commit") || other.term(Kind::Venue).is_some_and(|own| own.name == "commit")
     });
+    // A file has a first line too.
+    if !speaks_of_commits && places.iter().any(|place| place.names_files() && place.clause == word.clause) {
+        places.retain(|place| place.meant(Kind::Venue).is_none_or(|own| own.name != "subject"));
+    }
     let unsaid = if speaks_of_commits || word.folded().contains("-by") { "commit" } else { "reply" };
     let of_place = |place: &&Word| match place.meant(Kind::Venue) {
         None if place.sense.is_none() => venue("reply"),

@@ -4,7 +4,7 @@ use super::context::Context;
 use crate::compile::cue::Cue::*;
 use crate::compile::cue::POLARITIES;
 use crate::compile::read::program::looks_like_a_name;
-use crate::compile::read::token::{Shape, shape_of};
+use crate::compile::read::token::{Shape, has_inner_capital, shape_of};
 use crate::compile::read::word::{Sense, Stance, Word};
 use crate::compile::vocabulary::{Kind, is_listed};
 
@@ -50,7 +50,9 @@ impl Context<'_> {
             Shape::Number => Some(Sense::Number),
             Shape::Flag => Some(Sense::Flag),
             Shape::Path if word.verb == Some(Import) && word.preposition.is_none() => Some(Sense::Library),
-            Shape::Path if word.preposition.is_none() && self.is_hardcoded() => Some(Sense::Code),
+            Shape::Path if word.preposition.is_none() && (self.is_hardcoded() || self.is_inside_file()) => {
+                Some(Sense::Code)
+            }
             Shape::Path => Some(Sense::Path),
             Shape::Plain | Shape::Code if edits && self.may_be_path() => Some(Sense::Path),
             Shape::Plain | Shape::Code if word.verb == Some(Import) && self.stands_alone() => Some(Sense::Library),
@@ -61,6 +63,14 @@ impl Context<'_> {
                 Some(Sense::Code)
             }
             Shape::Code if word.text.ends_with("{}") && word.text.len() > 2 => Some(Sense::Code),
+            // "Deploys are handled by Priya."
+            Shape::Plain
+                if word.text.starts_with(char::is_uppercase)
+                    && !word.marked
+                    && self.previous().is_some_and(|lead| lead.text.ends_with(" by")) =>
+            {
+                None
+            }
             Shape::Plain if is_listed("bare code", &word.text) => Some(Sense::Code),
             Shape::Plain if is_listed("brands", &word.text) && !word.marked => None,
             Shape::Plain
@@ -93,6 +103,15 @@ impl Context<'_> {
             word.is(Write) && ["hard", "硬编码", "写死"].iter().any(|start| word.folded().starts_with(start))
         };
         self.sentence().any(|word| word.clause == self.word.clause && hardcodes(word))
+    }
+
+    /// So is one that is put "in a .tf file".
+    fn is_inside_file(&self) -> bool {
+        let is_holder = |word: &Word| {
+            let is_file = word.text.rsplit_once('.').is_some_and(|(_, ending)| is_listed("extensions", ending));
+            word.clause == self.word.clause && word.preposition == Some(In) && word.shape == Shape::Path && is_file
+        };
+        matches!(self.word.verb, Some(Write | Place | Use)) && self.sentence().any(is_holder)
     }
 
     fn may_be_path(&self) -> bool {
@@ -138,8 +157,4 @@ impl Context<'_> {
             |next: &Word| next.may_name() || next.is(Identifier) || (next.is(Filler) && next.text.ends_with("ies"));
         self.next().is_none_or(|next| !is_head(next) || next.shape == Shape::Han)
     }
-}
-
-pub(super) fn has_inner_capital(text: &str) -> bool {
-    text.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
 }

@@ -25,6 +25,10 @@ impl Context<'_> {
         if word.is_break() || (word.is(Not) && word.terms.iter().all(|term| term.kind == Kind::Action)) {
             return None;
         }
+        let is_excuse = word.shape == Shape::Quote && is_listed("excuses", &word.folded());
+        if is_excuse && self.previous().is_some_and(|lead| lead.is_any(&[Not, Like])) {
+            return None;
+        }
         if self.is_quoted() {
             return Some(Sense::Phrase);
         }

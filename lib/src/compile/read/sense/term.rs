@@ -1,10 +1,9 @@
 //! Which of its terms in the vocabulary a word means, if any.
 
 use super::context::Context;
-use super::literal::has_inner_capital;
 use crate::compile::cue::Cue::*;
 use crate::compile::cue::VERBS;
-use crate::compile::read::token::Shape;
+use crate::compile::read::token::{Shape, has_inner_capital};
 use crate::compile::read::word::{Sense, Stance, Word};
 use crate::compile::vocabulary::{Kind, is_listed};
 
