@@ -86,7 +86,7 @@ impl<'a> Case<'a> {
         let context = self.whole.context;
         let is_moral = context.corrects || context.warns || self.clause.opening().has(HENCE);
         context.is_task
-            && matches!(self.form, Form::Task | Form::Act | Form::Layout)
+            && matches!(self.form, Form::Task | Form::Act | Form::Layout | Form::Wish)
             && !is_moral
             && !self.is_stressed()
     }
@@ -116,6 +116,13 @@ impl<'a> Case<'a> {
         };
         let is_bare_no = self.form == Form::Dont && self.clause.tokens[0].opens.has(NO);
         is_bare_no && !context.corrects && !context.warns && !self.names_tool() && self.earlier().any(reports)
+    }
+
+    /// 任务永远跑不完 has the form of an order, and its last words tell what goes wrong.
+    pub fn ends_in_failure(&self) -> bool {
+        let ends_in_symptom = self.core.iter().rev().take(2).any(|token| token.within.has(SYMPTOM));
+        let is_order = self.form.forbids() || self.own.has(MUST | MANNER | YOU);
+        self.whole.remark.sentence.language.free_order && self.clause.lead > 0 && ends_in_symptom && !is_order
     }
 
     /// "Training should stop early, add that."
@@ -311,7 +318,9 @@ impl<'a> Case<'a> {
             let follows_noun = at > 0 && self.core[at - 1].is_topic() && !self.core[at - 1].within.has(VERB);
             let is_relative = follows_noun && token.shape == Shape::Word && token.within.has(ANAPHOR);
             let is_set_phrase = token.within.has(PLACE | LASTING | WIDENS | REMEMBER | CUSTOM | FILLER | HABIT);
-            token.opens.has(POINTER) && !is_set_phrase && !is_relative
+            // "The convention is that …"
+            let is_conjunction = at > 0 && self.core[at - 1].within.has(PASSIVE) && token.within.has(ANAPHOR);
+            token.opens.has(POINTER) && !is_set_phrase && !is_conjunction && !is_relative
         })
     }
 

@@ -93,6 +93,9 @@ fn usage(clause: &Clause, remark: &Remark, cues: Cues) -> Option<Confidence> {
     match () {
         () if listed.is_some() && names_kind && (about.has(EVERY | OUTPUT) || is_placed) => Some(Confidence::High),
         () if is_placed && (listed.is_some() || names_kind) => Some(Confidence::Medium),
+        () if listed.is_some() && subject[0].opens.has(EVERY) && !cues.has(PRODUCT | SPEAKER) => {
+            Some(Confidence::Medium)
+        }
         // "Our linter uses an old config, update it."
         () if about.has(PRODUCT) || !names_kind || remark.has_form(Form::is_command) => None,
         () if listed.is_some() && (is_plural || about.has(OUR)) => Some(Confidence::Medium),

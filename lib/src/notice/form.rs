@@ -143,6 +143,8 @@ fn later_form(tokens: &[Token], first: usize, language: &Language) -> Option<(Fo
         let is_own_subject = token.opens.has(LIKE | DISLIKE | WE) && !previous.within.has(COMMON);
         let follows_setting = has_setting && (language.free_order || !previous.within.has(YOU | WE | ANAPHOR));
         let is_marked = token.opens.has(DONT | NEVER | ALWAYS | QUIT | NO_NEED | PERMIT | WE | LIKE | DISLIKE);
+        // "On Windows the URLs don't load."
+        let is_marked = is_marked && !(token.opens.has(HARM) && language.has_ending("plural", previous.text));
         let follows_occasion = opener.has(HABIT | OCCASION)
             && token.opens.has(ACT | MANNER)
             && (previous.within.has(ANAPHOR)

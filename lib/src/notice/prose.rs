@@ -55,8 +55,13 @@ pub fn lines(message: &str) -> Option<Vec<Line<'_>>> {
     let mut paragraph = 0;
     let mut closer: Option<&str> = None;
     let mut follows_paste = false;
-    for raw in pieces.iter().flat_map(|piece| piece.lines()) {
+    let mut follows_prompt = false;
+    let mut raws = pieces.iter().flat_map(|piece| piece.lines()).peekable();
+    while let Some(raw) = raws.next() {
         let text = raw.trim();
+        // What a command printed can read like an order. The user's own words come last, or after a blank line.
+        follows_prompt = !text.is_empty() && (follows_prompt || text.starts_with("$ "));
+        let is_printed = follows_prompt && raws.peek().is_some_and(|next| !next.trim().is_empty());
         let (unbulleted, is_item) = without_bullet(text);
         let is_indented = raw.starts_with([' ', '\t']) && follows_paste || raw.starts_with("    ") && !is_item;
         if let Some(mark) = closer {
@@ -66,7 +71,11 @@ pub fn lines(message: &str) -> Option<Vec<Line<'_>>> {
             (closer, follows_paste) = (Some(mark), true);
         } else if text.is_empty() {
             paragraph += 1;
-        } else if text.len() > END_BUDGET || is_indented || follows_paste && is_footnote(text) || is_pasted(unbulleted)
+        } else if text.len() > END_BUDGET
+            || is_indented
+            || is_printed
+            || follows_paste && is_footnote(text)
+            || is_pasted(unbulleted)
         {
             follows_paste = true;
         } else {

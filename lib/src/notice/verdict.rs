@@ -7,7 +7,7 @@ use super::cue::*;
 use super::form::Form;
 use super::remark::Remark;
 use super::signal::{Confidence, SignalKind};
-use super::token::Token;
+use super::token::{Gap, Token};
 use super::{absolute, convention, permission, weigh};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,8 +60,12 @@ fn tells_retention(remark: &Remark, cues: Cues) -> bool {
 
 /// Whether the directive is someone else's: "the docs say never to do that".
 fn is_reported(remark: &Remark) -> bool {
-    let draws_conclusion =
-        |clause: &Clause| clause.opening().has(JOINER) && clause.cues().has(LASTING | ALWAYS | NEVER);
+    // In "he says to never use an ORM and always write SQL" the "and" is still his.
+    let draws_conclusion = |clause: &Clause| {
+        let turns = clause.opening().has(HENCE)
+            || remark.tokens.iter().any(|before| before.end + 1 == clause.tokens[0].start && before.gap != Gap::None);
+        clause.opening().has(JOINER) && (clause.cues().has(LASTING) || turns && clause.cues().has(ALWAYS | NEVER))
+    };
     let is_own = |at: usize| {
         let (up_to, after) = remark.clauses.split_at(at + 1);
         up_to.iter().any(|clause| clause.form.is_normative()) || after.iter().any(draws_conclusion)

@@ -50,6 +50,11 @@ fn sounds_like_a_rule(whole: &Whole) -> bool {
     // "You'll need that on each run", "every plot you give me has no legend".
     let is_agents_routine =
         cues.has(YOU) && (cues.has(THROUGHOUT) || cues.has(EVERY) && cues.has(OUTPUT)) && !tells_past(remark);
+    // "Whenever you add a screen, register its deep link", whatever the screen is for.
+    let names_occasion = matches!(remark.tokens, [when, you, verb, ..] if when.opens.has(WHENEVER) && you.opens.has(YOU) && verb.opens.has(MAKE));
+    if stands_alone && names_occasion && remark.clauses.len() > 1 && !cues.has(SYMPTOM | PRAISE) {
+        return true;
+    }
     if stands_alone && !is_about_now && !cues.has(PRAISE) && (is_agents_routine || is_sweeping(remark)) {
         return true;
     }
@@ -83,6 +88,14 @@ impl Case<'_> {
             Form::Layout if self.clause.opening().has(DEFINITE) && self.own.has(USAGE) && !self.has_place() => 0,
             Form::Like | Form::Dislike | Form::Layout => 2,
             Form::Manner if !has_topic && self.own.has(WARNING) => return None,
+            // "I always have to squint at it."
+            Form::Must
+                if subject.first().is_some_and(|first| first.opens.has(SPEAKER))
+                    && !subject.iter().any(Token::is_topic)
+                    && !self.own.has(YOU) =>
+            {
+                return None;
+            }
             Form::Must if self.binds_kind() && self.is_generic() => 2,
             Form::Must if self.is_about_agent() => 1,
             Form::Must if !subject.iter().any(Token::is_topic) && self.whole.names_craft => 0,
@@ -167,7 +180,8 @@ impl Case<'_> {
         let Whole { context, cues, openings, .. } = *self.whole;
         let is_open = !self.is_lasting() && !self.is_emphatic();
         let is_firm = matches!(self.form, Form::Never | Form::Always);
-        let is_description = matches!(self.form, Form::Plain | Form::Must | Form::Layout | Form::Custom);
+        let is_description =
+            matches!(self.form, Form::Plain | Form::Must | Form::Layout | Form::Custom) || self.ends_in_failure();
         // "That flag" is the one just named.
         let points_back = context.has_antecedent && (context.corrects || self.form.forbids() && self.names_tool())
             || self.draws_conclusion();
