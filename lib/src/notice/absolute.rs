@@ -91,7 +91,9 @@ fn binds_name(clause: &Clause, remark: &Remark, context: &Context) -> bool {
 /// "Git push --force: never", "sudo nunca".
 fn is_bare_ban(remark: &Remark) -> bool {
     let [names @ .., last] = remark.tokens else { return false };
-    last.opens.has(NEVER) && names.first().is_some_and(is_name) && names.iter().all(Token::is_craft)
+    let is_set_off = remark.clauses.len() == 2 && remark.clauses[1].tokens.len() == 1 && names.iter().any(is_flag);
+    let is_only_names = names.first().is_some_and(is_name) && names.iter().all(Token::is_craft);
+    last.opens.has(NEVER) && (is_only_names || is_set_off && !reports(&remark.clauses[0], remark))
 }
 
 /// "It won't compile without -tags, so put it on every run."

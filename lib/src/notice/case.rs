@@ -104,8 +104,13 @@ impl<'a> Case<'a> {
 
     /// "Whatever is under Pods/ gets overwritten, so don't modify that folder."
     pub fn draws_conclusion(&self) -> bool {
-        let names_it = self.earlier().flat_map(|clause| clause.tokens).any(|token| token.shape == Shape::Code);
-        self.form.forbids() && self.clause.opening().has(HENCE) && names_it
+        let names_it = self.whole.remark.tokens.iter().any(|token| token.shape == Shape::Code);
+        self.form.forbids() && self.clause.opening().has(HENCE) && names_it && self.earlier().next().is_some()
+    }
+
+    /// "Don't push to master, changes go through merge requests."
+    pub fn has_custom_instead(&self) -> bool {
+        self.form.forbids() && self.whole.remark.has_form(|form| matches!(form, Form::Layout | Form::Custom))
     }
 
     /// The "no log line" of "the worker always dies, no log line".
@@ -264,6 +269,7 @@ impl<'a> Case<'a> {
             && !guards_folder
             && !self.is_about_agent()
             && !self.names_tool()
+            && !(self.form == Form::Never && self.core.iter().any(Token::is_construct))
             && !is_agents_habit
             && !self.asks_for_upkeep()
     }
@@ -341,7 +347,20 @@ fn is_swap(remark: &Remark) -> bool {
     // The "it's" of "it's pnpm, not npm" reports nothing.
     let reports = cues_of(&remark.tokens[1..]).has(STATIVE | SYMPTOM);
     let is_bare = word_count(remark.tokens) <= 6 && !remark.cues.has(ARTICLE | POINTER | PERMIT);
-    are_rivals && is_bare && remark.cues.has(CONTRAST | NEVER) && !reports
+    (are_rivals && is_bare && remark.cues.has(CONTRAST | NEVER) || sets_tools_apart(remark)) && !reports
+}
+
+/// "Download with curl, not wget", whatever the verb.
+fn sets_tools_apart(remark: &Remark) -> bool {
+    let [way, other, ..] = &remark.clauses[..] else { return false };
+    let (Some(chosen), [denial, .., refused]) = (way.tokens.last(), other.tokens) else { return false };
+    let tells_past = way.tokens.iter().any(|token| remark.sentence.language.is_past(token));
+    chosen.is_tool()
+        && chosen.subject == refused.subject
+        && denial.opens.has(CONTRAST | NEVER)
+        && other.tokens.len() <= 3
+        && !tells_past
+        && !way.cues().has(ARTICLE | POINTER | PERMIT | SPEAKER)
 }
 
 /// Whether the clause opens with a tool or an unknown word that does not go on as a report would.

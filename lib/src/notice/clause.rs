@@ -74,6 +74,14 @@ pub fn clauses<'a>(sentence: &'a [Token<'a>], language: &Language) -> Vec<Clause
             if is_bare_ban && sentence[..start].iter().any(Token::is_craft) {
                 form = Form::Quit;
             }
+            // "Rsync is fine, rsync with --delete is not."
+            let is_denied = matches!(tokens, [.., verb, not] if verb.opens.has(PASSIVE) && not.opens.has(CONTRAST));
+            if is_denied
+                && clauses.last().is_some_and(|last| last.cues().has(PERMIT))
+                && tokens.iter().any(Token::is_craft)
+            {
+                form = Form::Never;
+            }
             // ", which cost us a day" asks nothing.
             if form == Form::Question
                 && start > 0

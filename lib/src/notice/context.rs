@@ -160,12 +160,14 @@ fn is_alternative(remark: &Remark, ban: &Remark) -> bool {
     let names_source = remark.opens_with(CHANGES | THAT_FILE)
         && ban.tokens.iter().any(is_file_kind)
         && ban.tokens.iter().any(is_files);
+    // "Don't amend commits. Make a new one."
+    let stands_in = remark.clauses[0].tokens.last().is_some_and(|last| last.text == "one");
     ban.same_line(remark)
         && ban.has_form(Form::forbids)
         && remark.clauses[0].form.is_command()
         && !remark.cues.has(POINTER | ANAPHOR | PASSING | PRODUCT | REQUEST | RESUME | ASIDE)
-        && word_count(remark.tokens) <= 8
-        && (names_source || !remark.cues.has(DEFINITE) && remark.tokens.iter().any(is_akin))
+        && word_count(remark.clauses[0].tokens) <= 8
+        && (names_source || stands_in || !remark.cues.has(DEFINITE) && remark.tokens.iter().any(is_akin))
 }
 
 /// A task with a list or many words is a brief, and so is any long message that is not mostly rules.

@@ -37,12 +37,17 @@ pub fn ceiling(rule: &[Remark], beside: &[&Remark], inherited: Cues) -> Confiden
     // "Commit it, don't push" says how far to go with the work in hand.
     let limits_order =
         bans().next().is_some() && bans().all(|ban| ban.form == Form::Dont) && clauses().any(|it| Reply::Order.is(it));
+    // A way of writing, or a habit that the user is tired of, is as unwelcome tomorrow.
+    let is_habit = |ban: &Clause| {
+        (ban.form == Form::Quit || ban.tokens.iter().any(Token::is_construct)) && !ban.cues().has(CIRCUMSTANCE)
+    };
     match () {
         // The "again" of "don't run them again, I already did" only counts the runs.
         () if says_again && found.has(ALREADY) => Confidence::Medium,
         () if says_again => Confidence::High,
         () if found.has(MOMENT) => Confidence::Low,
         () if limits_order && bans().all(|ban| Reply::HoldBack.is(ban)) => Confidence::Low,
+        () if !limits_order && bans().any(is_habit) => Confidence::High,
         () if limits_order || found.has(CIRCUMSTANCE | SITUATION | ALREADY) => Confidence::Medium,
         () => Confidence::High,
     }

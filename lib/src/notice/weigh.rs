@@ -249,7 +249,7 @@ impl Case<'_> {
             Setting::BeforeTask if context.corrects => 0,
             // What follows a story about a tool is the moral of the story, whatever task comes next.
             Setting::BeforeTask if context.has_antecedent || self.names_tool() && self.form != Form::Custom => 1,
-            Setting::BeforeTask if self.rules_out_code() => 1,
+            Setting::BeforeTask if self.rules_out_code() || self.draws_conclusion() || self.has_custom_instead() => 1,
             Setting::BeforeTask => 2,
             Setting::AfterTask
                 if matches!(self.form, Form::Never | Form::Always)

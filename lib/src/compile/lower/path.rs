@@ -150,7 +150,8 @@ impl<'a> Prohibition<'a> {
         let usual =
             self.objects.iter().find_map(|word| word.term(Kind::Files).filter(|term| term.value("changes").is_some()));
         let is_kind = |word: &&Word| !word.means(Sense::Path) || (word.text.starts_with(['*', '.']) && self.has(File));
-        let is_off_limits = self.has(Banned) && !self.objects.iter().any(is_kind);
+        let says_so = self.passage.clause(self.first).any(|word| word.is(Banned) && word.folded().ends_with("limits"));
+        let is_off_limits = self.has(Banned) && (says_so || !self.objects.iter().any(is_kind));
         let writes_into = self.has(Write) && self.objects.iter().all(|word| word.preposition.is_some());
         let has_replacement =
             self.passage.with_stance(Stance::Wanted).any(|word| word.names_files() && !is_place(word));

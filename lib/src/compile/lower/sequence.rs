@@ -139,7 +139,7 @@ impl<'a> Sentence<'a> {
         let (files, commands) = self.split_causes();
         // The "every time" may be a sentence of its own.
         let is_stress = |word: &Word| word.is(Want) && self.passage.clause(word).all(|other| !other.may_name());
-        let is_insisted = self.has(Want) || self.passage.words.iter().any(is_stress);
+        let is_insisted = self.has(Want) || self.has(Only) || self.passage.words.iter().any(is_stress);
         let is_ordered = self.has(First) || (!late.is_empty() && is_insisted && self.causes().is_empty());
         let gates = [late, commands, refused].into_iter().find(|gates| !gates.is_empty())?;
         let duties = duties.iter().copied().filter(|word| !is_late(word)).collect();

@@ -98,7 +98,8 @@ struct State {
 
 fn read_clause(clause: &mut [Word], previous: &State) -> State {
     let mut state = State { describes: clause[0].is(Because), ..State::default() };
-    let has_predicate = clause.iter().any(|word| word.is(Is) || (word.is_any(&VERBS) && !word.may_name()));
+    let has_predicate =
+        clause.iter().any(|word| word.is_any(&[Is, Banned]) || (word.is_any(&VERBS) && !word.may_name()));
     if !has_predicate {
         // "Use uv, not pip": the second clause borrows the verb of the first.
         state.verb = previous.verb.filter(|verb| !previous.ends_sentence || matches!(verb, Use | Run));

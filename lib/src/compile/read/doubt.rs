@@ -43,8 +43,9 @@ impl Passage {
             before.take_while(|word| !word.is_any(&POLARITIES) && !word.is_any(&VERBS) && word.sense.is_none());
         let is_governed = self.clause(subject).any(|word| word.index < subject.index && word.is_any(&[Not, Blame]));
         // Whatever is done "with verify=False", the setting is the point.
-        let is_setting =
-            subject.means(Sense::Flag) || (subject.text.contains('=') && subject.text.starts_with(char::is_alphabetic));
+        let is_setting = subject.means(Sense::Flag)
+            || (subject.runnable && subject.text.contains(" -"))
+            || (subject.text.contains('=') && subject.text.starts_with(char::is_alphabetic));
         !is_governed
             || (is_setting && subject.preposition == Some(With))
             || !reach.any(|word| word.is_unknown() && word.preposition.is_none() && word.frame.is_none())
@@ -126,8 +127,22 @@ impl Passage {
                 && (word.frame.is_some() || word.preposition.is_some());
             let awaits_consent =
                 word.frame.is_some() && self.clause(word).any(|other| other.is(Consent) && other.frame == word.frame);
-            (narrows || is_exception(word)) && !awaits_consent && !self.is_temptation(word, subject)
+            (narrows || is_exception(word))
+                && !self.is_spelled_out(word, subject)
+                && !awaits_consent
+                && !self.is_temptation(word, subject)
         })
+    }
+
+    /// True at the "changesets" of "except changesets in .changeset/". Without it the exception is only wider.
+    fn is_spelled_out(&self, word: &Word, subject: &Word) -> bool {
+        let spells = |other: &Word| {
+            let is_place = other.means(Sense::Path) && other.preposition == Some(In) && other.clause == word.clause;
+            let is_variant = other.stance == Stance::Allowed && other.runnable && other.text.starts_with(&subject.text);
+            other.index > word.index && (is_place || is_variant)
+        };
+        let is_list = self.clause(word).any(|other| other.frame == Some(Except) && other.is_any(&[And, Or]));
+        word.frame == Some(Except) && word.is_unknown() && !is_list && self.sentence(word).any(spells)
     }
 
     /// True in "…, with lease or otherwise" and "…, not for ingress, not for egress", which widen a ban.

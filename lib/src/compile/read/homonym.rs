@@ -14,7 +14,8 @@ pub fn cues_in_place(words: &[Word], at: usize, clause: usize) -> Option<&'stati
         () if denies_of_things(words, at) => &[Denial],
         () if is_restrictive_which(words, at) => &[Relative],
         () if limits_permission(words, at) => &[Joint, Not],
-        () if is_noun_of_negation(words, at, clause) => &[Common],
+        () if withholds_permission(words, at) => &[Banned],
+        () if is_noun_of_negation(words, at, clause) || skips_by_flag(words, at) => &[Common],
         () if comes_second(words, at) => &[Before, Trailing],
         () => return None,
     })
@@ -26,6 +27,14 @@ fn limits_permission(words: &[Word], at: usize) -> bool {
     words[at].folded() == "but not" && lead.is_some_and(|word| word.is(Fine))
 }
 
+/// True at the "is not" of "rsync is fine, rsync with --delete is not".
+fn withholds_permission(words: &[Word], at: usize) -> bool {
+    let mut sentence = words[..at].iter().rev().take_while(|word| word.shape != Shape::Stop);
+    matches!(words[at].folded().as_str(), "is not" | "isnt" | "are not" | "arent")
+        && words.get(at + 1).is_none_or(Word::is_break)
+        && sentence.any(|word| word.is(Fine))
+}
+
 /// True at the "drop" of "it is an upstream drop".
 fn is_noun_of_negation(words: &[Word], at: usize, clause: usize) -> bool {
     let said = || words[..at].iter().rev().take_while(|word| word.clause == clause);
@@ -33,6 +42,15 @@ fn is_noun_of_negation(words: &[Word], at: usize, clause: usize) -> bool {
         && words.get(at + 1).is_none_or(Word::is_break)
         && said().take(3).any(|word| word.is(Article))
         && said().any(|word| word.is(Is))
+}
+
+/// True at the "skip" of "never skip the hook with --no-verify", which asks for nothing and rules the flag out.
+fn skips_by_flag(words: &[Word], at: usize) -> bool {
+    let has_means = words[at + 1..].windows(2).take(4).any(|pair| pair[0].is(With) && pair[1].shape == Shape::Flag);
+    words[at].is(Forget)
+        && words[at].text.starts_with("skip")
+        && words[..at].last().is_some_and(|lead| lead.is(Not))
+        && has_means
 }
 
 /// True at the "second" of "lint first, commit second".

@@ -45,7 +45,7 @@ fn is_directive(tokens: &[Token]) -> bool {
 /// `rejectUnauthorized: false`.
 fn is_setting(tokens: &[Token]) -> bool {
     let [key, colon, value, ..] = tokens else { return false };
-    let is_key = has_inner_capital(&key.text) || key.text.contains('_');
+    let is_key = has_inner_capital(&key.text) || key.text.contains(['_', '-']);
     is_key && !key.marked && colon.text == ":" && matches!(value.text.as_str(), "true" | "false")
 }
 

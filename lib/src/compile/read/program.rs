@@ -100,7 +100,7 @@ fn is_marked_command(token: &Token, told_to_run: bool) -> bool {
 }
 
 /// True for `./gradlew` and `bin/rails`, and for any file that the user speaks of running.
-fn is_script(text: &str, told_to_run: bool) -> bool {
+pub fn is_script(text: &str, told_to_run: bool) -> bool {
     let Some(name) = text.rsplit('/').next().filter(|name| !name.is_empty() && !name.contains('*')) else {
         return false;
     };
@@ -171,6 +171,7 @@ fn argument_count(program: &str, tokens: &[Token], cues: &[Cues], is_expected: b
             Shape::Code if text == "|" => tokens.get(count + 1).is_some_and(|next| next.shape == Shape::Plain),
             Shape::Code => is_unknown && !text.contains('('),
             Shape::Plain if is_listed("other places", text) => false,
+            Shape::Plain if count == 1 && is_listed("service managers", program) && is_unknown => true,
             Shape::Plain if starts_wrapped || previous == "|" => true,
             Shape::Plain if has_flag => {
                 // In "nginx -t comes first" the flag has no value.

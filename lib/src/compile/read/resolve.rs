@@ -1,5 +1,7 @@
 //! Carries stances across clauses: to what a pronoun stands for, and to the rival of a wanted tool.
 
+use super::program::is_script;
+use super::token::Shape;
 use super::word::{Sense, Stance, Word};
 use crate::compile::cue::Cue::{self, *};
 use crate::compile::cue::VERBS;
@@ -75,6 +77,9 @@ fn ban_antecedent(words: &mut [Word], negation: usize) {
         (word.stance, word.preposition, word.frame) = (Stance::Banned, None, None);
         word.verb = verb
             .or(word.verb.filter(|own| !word.runnable && matches!(own, Edit | Create | Write | Say | Start | Track)));
+        if verb == Some(Run) && word.means(Sense::Path) {
+            (word.sense, word.runnable) = (Some(Sense::Command), true);
+        }
         if moves {
             (word.clause, word.sentence) = (clause, sentence);
         }
@@ -129,7 +134,10 @@ fn antecedent(words: &[Word], negation: &Word) -> Option<(usize, Option<Cue>)> {
         // "That never goes in a commit message."
         let is_pointed_at = (is_code || word.means(Sense::Phrase))
             && matches!(verb, Some(Place | Write))
-            && words[..negation.index].last().is_some_and(|lead| lead.is(Pronoun));
+            && words[..negation.index].iter().rfind(|lead| !lead.is(Want)).is_some_and(|lead| lead.is(Pronoun));
+        // In src 下不准写 nothing is named that may not be written, other than the code that was complained of.
+        let is_left_out =
+            is_code && verb == Some(Write) && negation.shape == Shape::Han && word.sentence < negation.sentence;
         // A bare "don't" after "print() in dart code" is not about Dart files.
         let is_scene = verb.is_none()
             && word.names_files()
@@ -137,17 +145,22 @@ fn antecedent(words: &[Word], negation: &Word) -> Option<(usize, Option<Cue>)> {
             && !matches!(word.verb, Some(Edit | Create))
             && word.stance != Stance::Blamed
             && word.clause != clause;
-        (word.frame.is_none() || word.marked)
+        (word.frame.is_none() || word.marked || (word.means(Sense::Flag) && word.frame == Some(If)))
             && fits(word, verb)
             && !is_scene
             && !(joins_pronoun && word.clause == clause)
-            && (!names_place || is_subject || is_pointed_at || (is_code && verb.is_none()))
+            && (!names_place || is_subject || is_pointed_at || is_left_out || (is_code && verb.is_none()))
     };
     let candidates = || words[..negation.index].iter().rev().filter(is_candidate);
     let is_open = |word: &Word| matches!(word.stance, Stance::Mentioned | Stance::Blamed);
     let is_literal = |word: &Word| !matches!(word.sense, Some(Sense::Term(_)));
     let opens_clause = |word: &Word| words[..word.index].last().is_none_or(Word::is_break);
-    let preferences: [&dyn Fn(&Word) -> bool; 14] = [
+    let preferences: [&dyn Fn(&Word) -> bool; 15] = [
+        &|word| {
+            verb == Some(Write)
+                && is_open(word)
+                && matches!(word.sense, Some(Sense::Code | Sense::Term(Kind::Construct)))
+        },
         &|word| word.clause == clause && word.preposition.is_none(),
         &|word| word.stance == Stance::Banned && word.sentence == negation.sentence,
         &|word| is_open(word) && word.means(Sense::Flag),
@@ -181,7 +194,9 @@ fn fits(word: &Word, verb: Option<Cue>) -> bool {
     let is_files = matches!(sense, Sense::Path | Sense::Term(Kind::Files));
     match verb {
         Some(Edit | Create | Delete | Read | Track) => is_files,
-        Some(Run) => matches!(sense, Sense::Command | Sense::Name | Sense::Term(Kind::Action)),
+        Some(Run) => {
+            matches!(sense, Sense::Command | Sense::Name | Sense::Term(Kind::Action)) || is_script(&word.text, true)
+        }
         Some(Use) if is_files => false,
         _ => !matches!(sense, Sense::Number | Sense::Branch | Sense::Term(Kind::Venue)),
     }

@@ -11,8 +11,10 @@ use crate::compile::vocabulary::{Kind, is_listed, names};
 pub fn mark(words: &mut [Word]) {
     mark_described(words);
     for at in 0..words.len() {
-        words[at].is_restricted |=
-            is_one_call(words, at) || is_talked_about(words, at) || is_only_an_occasion(words, at);
+        words[at].is_restricted |= is_one_call(words, at)
+            || is_talked_about(words, at)
+            || is_only_the_target(words, at)
+            || is_only_an_occasion(words, at);
     }
     for sentence in words.chunk_by_mut(|a, b| a.sentence == b.sentence).filter(|sentence| is_bargain(sentence)) {
         sentence.iter_mut().for_each(|word| word.is_restricted = true);
@@ -44,6 +46,20 @@ fn is_talked_about(words: &[Word], at: usize) -> bool {
     is_deed(&words[at]) && lead.is_some_and(|lead| lead.folded() == "about")
 }
 
+/// True at the "mvn" of "quit passing that to mvn": what is ruled out is "that", whether or not it is found.
+fn is_only_the_target(words: &[Word], at: usize) -> bool {
+    let word = &words[at];
+    let follows_pronoun = words[..at]
+        .windows(3)
+        .rev()
+        .take_while(|run| run[0].clause == word.clause)
+        .any(|run| run[0].is_any(&[Use, Write, Place]) && run[1].is(Pronoun) && run[2].is_any(&[To, In, With]));
+    (word.runnable || word.names_files())
+        && word.stance == Stance::Banned
+        && word.preposition.is_some()
+        && follows_pronoun
+}
+
 /// "No ticket, no commit" sets a condition.
 fn is_bargain(sentence: &[Word]) -> bool {
     let mut clauses = sentence.chunk_by(|a, b| a.clause == b.clause);
@@ -60,7 +76,10 @@ fn mark_described(words: &mut [Word]) {
         if !clause.iter().any(|word| word.stance == Stance::Banned) {
             continue;
         }
-        let is_stated = (0..clause.len()).any(|at| is_state(clause, at) || opens_chinese_state(&clause[at..]));
+        // "Never call charge() twice."
+        let is_counted = clause.iter().any(|word| word.stance == Stance::Banned && word.folded() == "twice");
+        let is_stated =
+            is_counted || (0..clause.len()).any(|at| is_state(clause, at) || opens_chinese_state(&clause[at..]));
         let relative = (1..clause.len()).find(|&at| opens_relative(clause, at));
         for at in 0..clause.len() {
             let is_narrowed = relative.is_some_and(|start| !is_point_of_relative(clause, start, at));

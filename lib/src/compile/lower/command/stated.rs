@@ -57,7 +57,7 @@ pub(super) fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> O
     let is_object = word.preposition.is_none()
         || (word.runnable
             && matches!(word.preposition, Some(With | For | To))
-            && (is_only_object || !wanted.is_empty()));
+            && (is_only_object || !wanted.is_empty() || (word.preposition == Some(With) && word.text.contains(" -"))));
     // "Docker as root" is neither of the two alone.
     let is_manner = |first: &Word, second: &Word| {
         first.runnable && second.meant(Kind::Action).is_some_and(|action| action.value("forbid").is_some())

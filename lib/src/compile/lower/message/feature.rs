@@ -51,7 +51,9 @@ pub(super) fn limit_demand(passage: &Passage, word: &Word, venue: Section) -> Op
 }
 
 pub(super) fn named_demand(passage: &Passage, word: &Word, feature: Section, venue: Section) -> Option<Demand> {
-    let is_rule = passage.is_standing(word) || passage.clause_has(word, Is);
+    // "The body can be long" asks for no body.
+    let is_optional = passage.clause(word).any(|other| vocabulary::is_listed("modals of leave", &other.folded()));
+    let is_rule = (passage.is_standing(word) || passage.clause_has(word, Is)) && !is_optional;
     let stance = match word.stance {
         Stance::Banned | Stance::Blamed if word.frame == Some(Without) => Stance::Wanted,
         _ if word.frame == Some(Without) => Stance::Banned,

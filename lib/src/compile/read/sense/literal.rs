@@ -58,7 +58,9 @@ impl Context<'_> {
             Shape::Plain | Shape::Code if word.verb == Some(Import) && self.stands_alone() => Some(Sense::Library),
             _ if word.shape == Shape::Quote && !is_written => Some(Sense::Phrase),
             Shape::Code
-                if word.text.contains(char::is_alphabetic) || word.marked || (is_written && word.text.len() > 2) =>
+                if word.text.contains(|c: char| c.is_alphabetic() || c == '/')
+                    || word.marked
+                    || (is_written && word.text.len() > 2) =>
             {
                 Some(Sense::Code)
             }

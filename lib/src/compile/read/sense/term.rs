@@ -62,6 +62,8 @@ impl Context<'_> {
             });
         match kind {
             _ if word.text.ends_with(')') => kind == Kind::Construct,
+            // The "merge branch" commits are things, and only some of them.
+            Kind::Action if self.previous().is_some_and(|lead| lead.shape == Shape::Quote) => false,
             Kind::Action if word.is(Track) => {
                 !has_object
                     || word.frame.is_some()
