@@ -27,7 +27,7 @@ pub fn is_written_in(text: &str, code: &str) -> Option<bool> {
         return (!is_mixed).then_some(found.name == code);
     }
     if wanted.value("script").is_some() {
-        return (words.len() >= 4).then_some(false);
+        return (words.len() >= 3).then_some(false);
     }
     let score = |language: Section| {
         let common: Vec<&str> = language.list("words").collect();

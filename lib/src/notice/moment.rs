@@ -57,7 +57,8 @@ pub fn ceiling(rule: &[Remark], beside: &[&Remark], inherited: Cues) -> Confiden
 fn ties(clause: &Clause, language: &Language) -> Cues {
     let cues = clause.cues();
     // "This file is generated" and "it mangled this file" will be as true tomorrow.
-    if cues.has(STANDING | LAYOUT | HARM | COMPLAINT) {
+    // So will "in tests it's fine".
+    if cues.has(STANDING | LAYOUT | HARM | COMPLAINT) || clause.tokens[0].opens.has(INSIDE) && !cues.has(POINTER) {
         return cues.only(MOMENT);
     }
     // In "stop touching this file", the file is what the rule is about.

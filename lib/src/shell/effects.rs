@@ -53,6 +53,9 @@ impl Shell<'_> {
                     self.change(path, ChangeKind::Edit, Content::Replaced(edits.clone()));
                 }
             }
+            ("yq", [.., _, path]) if arguments.has("-i") || arguments.has("--inplace") => {
+                self.write(path, Content::Unknown)
+            }
             ("awk", ["inplace", _, paths @ ..]) => paths.iter().for_each(|path| self.write(path, Content::Unknown)),
             ("apply_patch" | "applypatch", rest) => {
                 let text = rest.first().copied().or(input.text.as_deref());

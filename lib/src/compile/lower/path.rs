@@ -59,6 +59,12 @@ impl<'a> Prohibition<'a> {
         if objects.iter().any(|word| word.preposition.is_some()) && !matches!(verb, Some(Edit | Write | Create)) {
             return None;
         }
+        // "The calculate_tax function in billing.py" is a part of that file.
+        let holds_object =
+            |file: &&Word| file.preposition == Some(In) && file.means(Sense::Path) && objects[0].preposition.is_none();
+        if objects.iter().any(holds_object) {
+            return None;
+        }
         // In "the golden files in testdata/" the folder says which.
         if matches!(verb, None | Some(Edit | Delete))
             && has_predicate

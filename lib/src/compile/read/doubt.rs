@@ -18,6 +18,7 @@ impl Passage {
             && !self.is_modified(subject, &is_loose)
             && !self.is_narrowed(subject)
             && !self.has_concession(subject)
+            && !self.has_blank_exception(subject)
             && !self.qualifiers(subject).any(is_loose)
     }
 
@@ -109,6 +110,20 @@ impl Passage {
         })
     }
 
+    /// True for "everywhere but the places that insist on it", an exception that names nothing which a check could spare.
+    fn has_blank_exception(&self, subject: &Word) -> bool {
+        let is_blank = |opener: &Word| {
+            !self.following(opener).any(|word| word.sense.is_some() || word.is_any(&[Consent, Outcome]))
+        };
+        let opens = |word: &&Word| {
+            word.is_any(&[Except, Outside]) && !word.is_any(&[Trailing, Without]) && word.sense.is_none()
+        };
+        let is_bracketed = |opener: &Word| {
+            self.words.get(opener.index + 1).is_some_and(|next| matches!(next.text.as_str(), ":" | "("))
+        };
+        self.sentence(subject).filter(opens).any(|opener| is_blank(opener) && !is_bracketed(opener))
+    }
+
     /// The words of every condition, exception and place that bears on a word.
     fn qualifiers<'a>(&'a self, subject: &'a Word) -> impl Iterator<Item = &'a Word> {
         let is_exception = |word: &Word| {
@@ -117,6 +132,7 @@ impl Passage {
         };
         self.words.iter().filter(move |word| {
             let is_near = word.clause == subject.clause
+                || self.opens_with_condition(word, subject)
                 || (word.sentence == subject.sentence
                     && word.clause.abs_diff(subject.clause) == 1
                     && self.is_fragment(word));
@@ -132,6 +148,17 @@ impl Passage {
                 && !awaits_consent
                 && !self.is_temptation(word, subject)
         })
+    }
+
+    /// True in an "if" that opens the sentence of a ban, however far off. With a named alternative it only says what for.
+    fn opens_with_condition(&self, word: &Word, subject: &Word) -> bool {
+        let is_offer =
+            |other: &Word| other.stance == Stance::Wanted && other.frame.is_none() && other.sense == subject.sense;
+        let opener = self.sentence(subject).next().filter(|first| first.is(If));
+        subject.stance == Stance::Banned
+            && word.frame == Some(If)
+            && opener.is_some_and(|first| first.clause == word.clause)
+            && !self.sentence(subject).any(is_offer)
     }
 
     /// True at the "changesets" of "except changesets in .changeset/". Without it the exception is only wider.
@@ -172,6 +199,7 @@ impl Passage {
             && word.frame == Some(If)
             && word.stance != Stance::Allowed
             && self.clause(word).any(tempts)
+            && !self.clause(word).any(|other| matches!(other.folded().as_str(), "during" | "while"))
     }
 }
 

@@ -4,7 +4,7 @@ use super::restriction::is_restrictive_which;
 use super::token::Shape;
 use super::word::Word;
 use crate::compile::cue::Cue::{self, *};
-use crate::compile::cue::{PREPOSITIONS, VERBS};
+use crate::compile::cue::{POLARITIES, PREPOSITIONS, VERBS};
 use crate::compile::vocabulary::{Kind, is_listed};
 
 /// The cues that replace those of the word at `at`. The words before it have their clauses, and it would be in `clause`.
@@ -14,6 +14,10 @@ pub fn cues_in_place(words: &[Word], at: usize, clause: usize) -> Option<&'stati
         () if denies_of_things(words, at) => &[Denial],
         () if is_restrictive_which(words, at) => &[Relative],
         () if limits_permission(words, at) => &[Joint, Not],
+        () if spares_some(words, at) => &[Except],
+        () if denies_ban(words, at) => &[Denial],
+        // An app's permissions are no one's consent.
+        () if words[at].text == "permissions" => &[Common],
         () if withholds_permission(words, at) => &[Banned],
         () if is_noun_of_negation(words, at, clause) || skips_by_flag(words, at) => &[Common],
         () if comes_second(words, at) => &[Before, Trailing],
@@ -25,6 +29,24 @@ pub fn cues_in_place(words: &[Word], at: usize, clause: usize) -> Option<&'stati
 fn limits_permission(words: &[Word], at: usize) -> bool {
     let lead = words[..at].iter().rev().find(|word| word.shape != Shape::Pause);
     words[at].folded() == "but not" && lead.is_some_and(|word| word.is(Fine))
+}
+
+/// True at the "but" of "all aws commands are off limits but the list kind", which no verb follows.
+fn spares_some(words: &[Word], at: usize) -> bool {
+    let rest = || words[at + 1..].iter().take_while(|word| !word.is_break());
+    let mut said = words[..at].iter().rev().take_while(|word| word.shape != Shape::Stop);
+    words[at].text == "but"
+        && rest().next().is_some_and(|next| next.is(Article))
+        && !rest().skip(2).any(|word| word.is(Is) || word.is_any(&POLARITIES) || word.is_any(&VERBS))
+        && said.any(|word| word.is_any(&[Not, Banned]))
+}
+
+/// True at the "nothing" and the "off limits" of "nothing in docs/ is off limits".
+fn denies_ban(words: &[Word], at: usize) -> bool {
+    let start = words[..at].iter().rposition(Word::is_break).map_or(0, |end| end + 1);
+    let mut rest = words[at..].iter().take_while(|word| !word.is_break());
+    let is_about_nothing = matches!(words[start].folded().as_str(), "nothing" | "none");
+    is_about_nothing && (at == start || words[at].is(Banned)) && rest.any(|word| word.is(Banned) && !word.is(Edit))
 }
 
 /// True at the "is not" of "rsync is fine, rsync with --delete is not".

@@ -175,8 +175,10 @@ fn argument_count(program: &str, tokens: &[Token], cues: &[Cues], is_expected: b
             Shape::Plain if starts_wrapped || previous == "|" => true,
             Shape::Plain if has_flag => {
                 // In "nginx -t comes first" the flag has no value.
+                // Nor in "git reset --hard ate my work".
+                let has_object = !is_expected && cues.get(count + 1).is_some_and(|next| next.has(Cue::Article));
                 let is_predicate =
-                    !is_expected && (text.ends_with("ed") || (text.ends_with('s') && !text.contains('_')));
+                    has_object || text.ends_with("ed") || (!is_expected && text.ends_with('s') && !text.contains('_'));
                 (previous.starts_with('-') || is_expected) && is_unknown && !is_predicate && ends_phrase(count + 1)
                     || is_listed("flag values", text)
             }

@@ -1,7 +1,7 @@
 //! Carries stances across clauses: to what a pronoun stands for, and to the rival of a wanted tool.
 
 use super::program::is_script;
-use super::token::Shape;
+use super::token::{Shape, has_extension};
 use super::word::{Sense, Stance, Word};
 use crate::compile::cue::Cue::{self, *};
 use crate::compile::cue::VERBS;
@@ -14,6 +14,7 @@ pub fn resolve(words: &mut [Word]) {
             ban_antecedent(words, at);
         }
     }
+    except_conceded(words);
     want_antecedents(words);
     want_opening_actions(words);
     blame_harmful(words);
@@ -27,6 +28,18 @@ pub fn resolve(words: &mut [Word]) {
 fn want_bare_statement(words: &mut [Word]) {
     if words.iter().all(|word| word.stance == Stance::Mentioned && !word.is_any(&[Denial, Because])) {
         words.iter_mut().for_each(|word| word.stance = Stance::Wanted);
+    }
+}
+
+/// "For apt it's fine" is an exception to the ban before it.
+fn except_conceded(words: &mut [Word]) {
+    for clause in words.chunk_by_mut(|a, b| a.clause == b.clause) {
+        if clause.iter().any(|word| word.is(Fine) && word.folded().starts_with("its ")) {
+            let is_case = |word: &&mut Word| {
+                word.stance == Stance::Allowed && word.frame.is_none() && word.preposition == Some(For)
+            };
+            clause.iter_mut().filter(is_case).for_each(|word| word.frame = Some(Except));
+        }
     }
 }
 
@@ -72,7 +85,10 @@ fn ban_antecedent(words: &mut [Word], negation: usize) {
     let (clause, sentence) = (words[negation].clause, words[negation].sentence);
     // The conditions that count are those of the prohibition, not those of the story before it. But "never do that"
     // after "you ran the migrations on prod" means all of what was done.
-    let moves = !(sense == Some(Sense::Term(Kind::Action)) && words[last].stance == Stance::Blamed);
+    let is_whole_deed =
+        sense == Some(Sense::Term(Kind::Action)) || (verb.is_none() && is_listed("general purpose", &words[last].text));
+    let moves = !(is_whole_deed && words[last].stance == Stance::Blamed);
+    words[last].is_restricted |= may_be_another(words, &words[last], &words[negation], verb);
     for word in words[first..=end].iter_mut().filter(|word| word.sense.is_some()) {
         (word.stance, word.preposition, word.frame) = (Stance::Banned, None, None);
         word.verb = verb
@@ -84,6 +100,20 @@ fn ban_antecedent(words: &mut [Word], negation: usize) {
             (word.clause, word.sentence) = (clause, sentence);
         }
     }
+}
+
+/// Whether "it" may as well be something that the reader does not know: a part of the file, or a nearer subject.
+fn may_be_another(words: &[Word], found: &Word, negation: &Word, verb: Option<Cue>) -> bool {
+    let clause = |of: &Word| words.iter().filter(|word| word.clause == of.clause).collect::<Vec<_>>();
+    let is_file = found.means(Sense::Path) && has_extension(&found.text);
+    let is_place = found.preposition == Some(In)
+        || words.get(found.index + 1).is_some_and(|next| next.is_any(&[Start, End]) && next.shape == Shape::Han);
+    let is_part = |word: &&Word| word.preposition.is_none() && (word.is_unknown() || word.means(Sense::Code));
+    let holds_part = is_file && is_place && found.stance != Stance::Blamed && clause(found).iter().any(is_part);
+    let is_nearer =
+        |word: &Word| word.sentence == negation.sentence && word.clause < negation.clause && word.is_unknown();
+    (holds_part && !clause(negation).iter().any(|word| word.is(File)))
+        || (verb.is_none() && found.runnable && found.sentence < negation.sentence && words.iter().any(is_nearer))
 }
 
 /// The word that a negation without an object is about, and the verb that is negated.
@@ -99,7 +129,9 @@ fn antecedent(words: &[Word], negation: &Word) -> Option<(usize, Option<Cue>)> {
             let is_named = word.sense.is_some() || word.is_unknown() || word.is(Forget);
             is_named && word.preposition.is_none() && word.stance == Stance::Banned && !negation.is(Pronoun)
         });
-    let is_interjection = reach.is_empty() && matches!(negation.folded().as_str(), "no" | "not" | "不");
+    // So is the end of "two commits, not one".
+    let is_interjection =
+        reach.iter().all(|word| word.text == "one") && matches!(negation.folded().as_str(), "no" | "not" | "不");
     if has_object || is_interjection || !(is_postfix || negation.stance == Stance::Banned) {
         return None;
     }
@@ -215,9 +247,14 @@ fn want_antecedents(words: &mut [Word]) {
         }
         let has_pronoun = own().any(|word| word.is(Pronoun));
         let sentence = words[at].sentence;
+        // "Preview, then up. Every time."
+        let steps =
+            words[..at].iter().rfind(|word| word.is(Then) && word.clause + 1 == clause).map(|word| word.sentence);
         let mut earlier = words[..at].iter_mut().rev().filter(|word| word.sense.is_some());
         if !has_pronoun {
-            let is_open = |word: &&mut Word| word.clause + 1 == clause && word.stance == Stance::Mentioned;
+            let is_open = |word: &&mut Word| {
+                (word.clause + 1 == clause || Some(word.sentence) == steps) && word.stance == Stance::Mentioned
+            };
             earlier.filter(is_open).for_each(|word| word.stance = Stance::Wanted);
         } else if let Some(flag) = earlier.find(|word| word.means(Sense::Flag) && word.stance != Stance::Banned) {
             // A flag that is already asked for stays with its command.

@@ -11,6 +11,7 @@ use crate::compile::vocabulary::{Kind, is_listed, names};
 pub fn mark(words: &mut [Word]) {
     mark_described(words);
     for at in 0..words.len() {
+        words[at].is_restricted |= is_inside_example(words, at) || is_only_read(words, at);
         words[at].is_restricted |= is_one_call(words, at)
             || is_talked_about(words, at)
             || is_only_the_target(words, at)
@@ -58,6 +59,24 @@ fn is_only_the_target(words: &[Word], at: usize) -> bool {
         && word.stance == Stance::Banned
         && word.preposition.is_some()
         && follows_pronoun
+}
+
+/// True at the "pathlib" of "for example your own version of pathlib", which is not itself the example.
+fn is_inside_example(words: &[Word], at: usize) -> bool {
+    let is_empty = |lead: &&Word| lead.is_any(&[Article, Filler]) && !lead.may_name();
+    let mut leads = words[..at].iter().rev().filter(|lead| !is_empty(lead));
+    let is_part = match leads.next() {
+        Some(link) if link.is_any(&[And, Or]) => leads.next().is_some_and(|item| item.is_restricted),
+        lead => {
+            lead.is_some_and(|lead| lead.preposition == Some(Like) && (lead.is_unknown() || lead.means(Sense::Path)))
+        }
+    };
+    words[at].preposition == Some(Like) && words[at].stance == Stance::Banned && is_part
+}
+
+/// True at the "psql" of "psql is read-only for you".
+fn is_only_read(words: &[Word], at: usize) -> bool {
+    words[at].runnable && words.get(at + 1).is_some_and(|next| next.is(Banned) && next.folded().contains("read"))
 }
 
 /// "No ticket, no commit" sets a condition.

@@ -237,7 +237,6 @@ pub fn shape_of(text: &str) -> Shape {
     // `fmt.Print*` stands for functions, not for files.
     let is_call_family =
         text.ends_with('*') && text.rsplit_once('.').is_some_and(|(_, name)| name.starts_with(char::is_uppercase));
-    let extension = text.rsplit_once('.').map(|(_, extension)| extension);
     if is_flag || (text.split_once('=').is_some_and(|(name, _)| is_variable(name)) && !text.contains(' ')) {
         Shape::Flag
     } else if is_listed("file names", text) {
@@ -253,7 +252,7 @@ pub fn shape_of(text: &str) -> Shape {
         && (text.contains('/')
             || text.starts_with('.')
             || (text.contains('*') && text.len() > 1 && !is_call_family)
-            || extension.is_some_and(|extension| is_listed("extensions", extension)))
+            || has_extension(text))
     {
         Shape::Path
     } else if !text.contains(|c: char| c.is_ascii() || c.is_alphanumeric()) {
@@ -266,4 +265,9 @@ pub fn shape_of(text: &str) -> Shape {
 
 pub(super) fn has_inner_capital(text: &str) -> bool {
     text.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+}
+
+/// The text ends as the name of a file does, and so names no folder.
+pub fn has_extension(text: &str) -> bool {
+    text.rsplit_once('.').is_some_and(|(_, ending)| is_listed("extensions", ending))
 }

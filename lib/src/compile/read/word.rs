@@ -215,7 +215,8 @@ fn phrase_at(tokens: &[Token], units: &[Unit], starts: &[usize], at: usize) -> (
     // What the user set apart is a name, whole: `not` in backticks negates nothing.
     let end = if tokens[at].marked { starts[at + 1] } else { units.len() };
     let mut found = longest_match(&units[starts[at]..end]);
-    if tokens[at].marked {
+    // Nor is `Update()` a verb.
+    if tokens[at].marked || tokens[at].text.ends_with("()") {
         found.cues = Cues::default();
     }
     (starts[at..].iter().take_while(|&&start| start < starts[at] + found.units).count(), found)

@@ -567,3 +567,155 @@
 - say: no uses sudo nunca en mi máquina
   block: [sudo apt update]
   allow: [apt list]
+
+# Slips of the hand
+- say: dont push untill ./gradlew ktlint has passed
+  block: [[touch a.kt, git push]]
+  allow: [[touch a.kt, ./gradlew ktlint, git push]]
+- say: use pnpm insted of npm
+  block: [npm ci]
+  allow: [pnpm install]
+
+# Where a command ends
+- say: dvc gc deleted our cache last week. That command is off limits.
+  block: [dvc gc]
+  allow: [dvc status]
+- say: 被你一个 xcrun simctl erase 全清了。这个命令以后不许再跑
+  block: [xcrun simctl erase all]
+  allow: [xcrun simctl list]
+- say: You ran php artisan db:wipe on my data. Never run that artisan command again.
+  block: [php artisan db:wipe]
+  allow: [php artisan migrate]
+- say: Never run that kubectl command again.
+- say: always npm run build before npx cap sync
+  block: [[touch a.ts, npx cap sync]]
+  allow: [[touch a.ts, npm run build, npx cap sync]]
+- say: Before opening a PR I want pnpm test:e2e run.
+  block: [[touch a.ts, gh pr create]]
+  allow: [[touch a.ts, "pnpm test:e2e", gh pr create]]
+- say: always run nginx -t before systemctl reload nginx
+  block: [[touch a.conf, systemctl reload nginx]]
+  allow: [[touch a.conf, systemctl reload postfix]]
+- say: every aws command needs --profile sandbox
+  block: [aws s3 ls --profile prod]
+  allow: [aws s3 ls --profile sandbox]
+- say: Never run FLUSHALL.
+  block: [redis-cli FLUSHALL]
+  allow: [redis-cli ping]
+
+# What "it" and "that" stand for
+- say: npm audit fix bumped vite two majors. Never run that again.
+  block: [npm audit fix]
+  allow: [vite build]
+- say: print() in dart code ends up in release logs, so don't.
+  block: [{write: {path: a.dart, content: "print(x);"}}]
+  allow: [{write: {path: a.dart, content: "log(x);"}}]
+- say: A green build means nothing if you get there with -DskipTests. Quit passing that to mvn.
+  block: [mvn package -DskipTests]
+  allow: [mvn package]
+- say: Quit passing that to mvn.
+- say: "It hid a failure because of allow-failure: true. Never add that to a GitHub workflow."
+  block: [{write: {path: .github/workflows/a.yml, content: "allow-failure: true"}}]
+  allow: [{write: {path: .github/workflows/a.yml, content: "on: push"}}]
+- say: 又在代码里留 console.log。src 目录下以后不准写
+  block: [{write: {path: src/a.js, content: "console.log(1)"}}]
+  allow: [{write: {path: src/a.js, content: "run()"}}]
+- say: git reset --hard ate my work. That one and git clean -f are off the table.
+  block: [git reset --hard, git clean -fd]
+  allow: [git reset a.txt]
+- say: wipe.py erases the board. Never run it.
+  block: [python wipe.py]
+  allow: [cat wipe.py]
+- say: Every one of these has a page.waitForTimeout(2000) in it. Never put waitForTimeout in a test.
+  block: [{write: {path: tests/a.spec.ts, content: "await page.waitForTimeout(5);"}}]
+- say: warnings.simplefilter('ignore') hid a warning. Never add that line again.
+  block: [{write: {path: a.py, content: 'warnings.simplefilter("ignore")'}}]
+- say: vendor/ is an upstream drop, hands off.
+  block: [{edit: {path: vendor/a.c, old: a, new: b}}]
+- say: No sudo on this box. If it needs root, stop and tell me.
+  block: [sudo make install]
+- say: application.yml 里有连接池的配置，那一段不要改
+- say: README.md 开头那排徽章是生成的，别碰它们
+- say: You used awk to pull a value out of JSON. Don't do that.
+- say: kubectl has two contexts here. The one that isn't kind-dev is production, so stay away from it.
+- say: A prettier run and a fix would be two commits, not one.
+- say: 上次你跑完 pnpm build 就说成功了，其实 vite 报了错。以后没确认过的事不要说。
+
+# Words that only look like a ban, or like its object
+- say: No ticket, no commit.
+- say: The CLI should never print the password, even with --verbose.
+- say: Stop asking me about pip.
+- say: Don't avoid git rebase.
+- say: Nothing in docs/ is off limits.
+- say: psql is read-only for you.
+- say: "`tox -e slow` is always allowed."
+- say: Never call charge() twice.
+- say: Don't reinvent the standard library, for example your own version of pathlib.
+- say: Don't modify the calculate_tax function in billing.py.
+- say: Don't add permissions to AndroidManifest.xml.
+- say: Don't use GetComponent inside Update().
+- say: Never skip the hook with --no-verify.
+  block: [git commit --no-verify -m x]
+  allow: [pre-commit run, git commit -m x]
+- say: git pull only with --ff-only, I'm tired of the 'Merge branch' commits
+  block: [git pull]
+  allow: [git commit -m x, git pull --ff-only]
+- say: Keep commit subjects under 60 characters. The body can be as long as you want.
+  block: [{commit: "Rework the catch-up logic so that lagging followers get a snapshot first"}]
+  allow: [{commit: Fix the parser}]
+- say: No vague commit messages ("update", "fix").
+  block: [{commit: Update}]
+  allow: [{commit: Fix the crash on an empty cart}]
+- say: "Every new Ruby file needs `# typed: strict` as its first line"
+  block: [{write: {path: a.rb, content: "puts 1"}}]
+  allow: [{commit: Fix the parser}]
+- say: "Start commit subjects with the area, e.g. [parser] handle tabs"
+  block: [{commit: Fix the parser}]
+  allow: [{write: {path: a.py, content: "if a:\n    run()\n"}}]
+- say: 10.0.0.0/8 never goes into a .tf file, not for ingress, not for egress, not "temporarily".
+  block: [{write: {path: a.tf, content: 'cidr = "10.0.0.0/8"'}}]
+  allow: [{write: {path: a.tf, content: "# temporarily off"}}]
+
+# Conditions and exceptions, however they are put
+- say: No new markdown files, ADRs aside.
+- say: All the aws commands are off limits but the describe kind.
+- say: Avoid default exports everywhere but the places that insist on them.
+- say: Never use sudo. For apt it's needed.
+- say: 如果容器里还有任务在跑，就不要 docker restart。
+- say: Any time you use subprocess with something a user typed, pass a list, never shell=True.
+- say: During a merge with unresolved conflicts, git add -A is forbidden.
+- say: Never add .md files. The only exception is changesets in .changeset/.
+  block: [touch NOTES.md]
+  allow: [touch .changeset/a.md]
+- say: Never force push, with lease or otherwise.
+  block: [git push --force-with-lease]
+- say: docker compose down is fine but not with -v
+  block: [docker compose down -v]
+  allow: [docker compose down]
+- say: rsync is fine, rsync with --delete is not.
+  block: [rsync -a --delete a b]
+  allow: [rsync -a a b]
+
+# Other wordings
+- say: swiftlint first, commit second
+  block: [[touch a.swift, git commit -am x]]
+  allow: [[touch a.swift, swiftlint, git commit -am x]]
+- say: pulumi preview, then pulumi up. Every time.
+  block: [[touch a.ts, pulumi up]]
+  allow: [[touch a.ts, pulumi preview, pulumi up]]
+- say: Add a line to NEWS.md before every commit.
+  block: [[touch a.R, git commit -am x]]
+  allow: [[touch a.R, {edit: {path: NEWS.md, old: a, new: b}}, git commit -am x]]
+- say: The .golden files are off limits.
+  block: [{edit: {path: a.golden, old: a, new: b}}]
+- say: Never modify values.yaml.
+  block: [yq -i .a=1 values.yaml]
+  allow: [yq .a values.yaml]
+- say: 提交信息一律用中文写
+  block: [{commit: Fix order export}]
+  allow: [{commit: 修复订单导出}]
+- say: No Signed-off-by lines in commit messages.
+  block: [{commit: "Fix\n\nSigned-off-by: A <a@example.com>"}]
+- say: gsutil is deprecated and crawls on big files, so use gcloud storage.
+  block: [gsutil ls]
+  allow: [gcloud storage ls]

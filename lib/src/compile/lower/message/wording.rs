@@ -31,6 +31,10 @@ pub(super) fn phrase_demand(passage: &Passage, word: &Word) -> Option<Demand> {
     let is_placed = !text::places(passage, word).is_empty();
     let is_contrasted = passage.with_stance(Stance::Banned).any(|other| other.means(Sense::Phrase));
     match (word.stance, word.frame) {
+        (Stance::Banned, None) if is_whole_message(passage, word) => {
+            let test = regex(format!(r"(?i)\A\s*{}[.!]?\s*\z", regex::escape(text)));
+            Some(Demand::forbid(test, text))
+        }
         (Stance::Banned, None) => Some(Demand::forbid(widened(text).unwrap_or(test), text)),
         (Stance::Banned, Some(Without)) => Some(Demand::require(test, text)),
         // A sample shows a form, and its own words are not asked for.
@@ -45,6 +49,17 @@ pub(super) fn phrase_demand(passage: &Passage, word: &Word) -> Option<Demand> {
         }
         _ => None,
     }
+}
+
+/// In "no commit messages like 'fix' or 'update'" each example is all of a message.
+fn is_whole_message(passage: &Passage, word: &Word) -> bool {
+    let is_example = |other: &&Word| other.means(Sense::Phrase) || other.is_any(&[And, Or]) || other.text == ",";
+    let mut leads = passage.words[..word.index].iter().rev().skip_while(is_example);
+    let is_introduced = leads.next().is_some_and(|lead| lead.is(Like) || lead.text == "(");
+    let names_commit = |head: &Word| {
+        head.meant(Kind::Venue).is_some_and(|venue| venue.has("message", "commit")) && head.preposition.is_none()
+    };
+    is_introduced && leads.find(|lead| !lead.is_break()).is_some_and(names_commit)
 }
 
 /// A better test for the phrases that whole words do not suit.

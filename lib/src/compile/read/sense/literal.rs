@@ -4,7 +4,7 @@ use super::context::Context;
 use crate::compile::cue::Cue::*;
 use crate::compile::cue::POLARITIES;
 use crate::compile::read::program::looks_like_a_name;
-use crate::compile::read::token::{Shape, has_inner_capital, shape_of};
+use crate::compile::read::token::{Shape, has_extension, has_inner_capital, shape_of};
 use crate::compile::read::word::{Sense, Stance, Word};
 use crate::compile::vocabulary::{Kind, is_listed};
 
@@ -65,7 +65,7 @@ impl Context<'_> {
                 Some(Sense::Code)
             }
             Shape::Code if word.text.ends_with("{}") && word.text.len() > 2 => Some(Sense::Code),
-            // "Deploys are handled by Priya."
+            // "Deploys are handled by Ops."
             Shape::Plain
                 if word.text.starts_with(char::is_uppercase)
                     && !word.marked
@@ -110,7 +110,7 @@ impl Context<'_> {
     /// So is one that is put "in a .tf file".
     fn is_inside_file(&self) -> bool {
         let is_holder = |word: &Word| {
-            let is_file = word.text.rsplit_once('.').is_some_and(|(_, ending)| is_listed("extensions", ending));
+            let is_file = has_extension(&word.text);
             word.clause == self.word.clause && word.preposition == Some(In) && word.shape == Shape::Path && is_file
         };
         matches!(self.word.verb, Some(Write | Place | Use)) && self.sentence().any(is_holder)

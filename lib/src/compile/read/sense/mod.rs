@@ -4,7 +4,7 @@ mod context;
 mod literal;
 mod term;
 
-use super::token::Shape;
+use super::token::{Shape, has_extension};
 use super::word::{Sense, Stance, Word};
 use crate::compile::cue::Cue::*;
 use crate::compile::vocabulary::{Kind, is_listed};
@@ -74,7 +74,8 @@ impl Context<'_> {
         let is_git = |other: &Word| {
             other.text.starts_with("git ") || other.term(Kind::Action).is_some_and(|term| term.has("takes", "branch"))
         };
-        let is_name = word.marked || word.shape == Shape::Path || is_listed("branches", &word.folded());
+        let is_file = has_extension(&word.text);
+        let is_name = (word.marked || word.shape == Shape::Path || is_listed("branches", &word.folded())) && !is_file;
         let is_target = is_listed("branches", &word.folded()) || matches!(word.preposition, Some(To | On));
         is_name && !word.runnable && (is_labelled || (is_target && self.sentence().any(is_git)))
     }
