@@ -265,11 +265,12 @@ impl<'a> Case<'a> {
         let is_agents_habit = self.whole.cues.has(HABIT) && self.whole.cues.has(YOU);
         // "Never add pages under docs/" guards a folder, whatever is kept in it.
         let guards_folder = self.form.forbids() && self.core.iter().any(|token| token.text.ends_with('/'));
+        let bans_construct = self.form == Form::Never && self.core.iter().any(Token::is_construct);
         cues.has(PRODUCT)
             && !guards_folder
             && !self.is_about_agent()
             && !self.names_tool()
-            && !(self.form == Form::Never && self.core.iter().any(Token::is_construct))
+            && !bans_construct
             && !is_agents_habit
             && !self.asks_for_upkeep()
     }

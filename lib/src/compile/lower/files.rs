@@ -117,7 +117,8 @@ pub fn is_about_files(passage: &Passage, word: &Word) -> bool {
         // "The generated client in api/gen" is all of that folder.
         let is_folder = names_folder && passage.previous(other).is_some_and(is_generated);
         let is_preamble = other.index < word.index && word.stance == Stance::Wanted && other.verb.is_none();
-        is_object && (is_thing || other.is_unknown() || other.is(Outcome)) && !is_folder && !is_preamble
+        let is_part = other.is(CodeNoun) && word.preposition == Some(In);
+        is_object && (is_thing || is_part || other.is_unknown() || other.is(Outcome)) && !is_folder && !is_preamble
     };
     !passage.clause(word).any(is_other_object)
 }

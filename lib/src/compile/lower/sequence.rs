@@ -135,7 +135,11 @@ impl<'a> Sentence<'a> {
         let late = self.framed(None, |word| is_late(word) && is_event(word) && !is_refused(word));
         // "Never commit on main, make a branch first" is a ban with advice.
         let is_on_branch = |word: &Word| self.passage.clause(word).any(|other| other.means(Sense::Branch));
-        let refused = self.passage.nearest(start, |word| is_refused(word) && is_event(word) && !is_on_branch(word));
+        // "You didn't run the tests. Run tox first" does not put tox before the tests.
+        let is_job = |word: &Word| word.stance == Stance::Blamed && action_has(word, "run");
+        let refused = self
+            .passage
+            .nearest(start, |word| is_refused(word) && is_event(word) && !is_on_branch(word) && !is_job(word));
         let (files, commands) = self.split_causes();
         // The "every time" may be a sentence of its own.
         let is_stress = |word: &Word| word.is(Want) && self.passage.clause(word).all(|other| !other.may_name());
@@ -192,7 +196,12 @@ impl<'a> Sentence<'a> {
             let narrows = match word.frame {
                 Some(If) => true,
                 Some(Before | After | Except) => !is_about_the_end && !passage.clause_has(word, Outcome),
-                _ => false,
+                // "In a fresh clone, run X before Y."
+                _ => {
+                    word.clause == self.words[0].clause
+                        && word.preposition == Some(In)
+                        && passage.clause(word).all(|other| !is_duty(other))
+                }
             };
             narrows && is_near && !is_spelled_out
         };

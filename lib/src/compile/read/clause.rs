@@ -54,7 +54,7 @@ fn continues_list(words: &[Word], at: usize) -> bool {
     let mut after_list = rest.iter().skip_while(|word| word.runnable || word.is_any(&[And, Or]));
     let is_refused = |word: &Word| word.is(Banned) || (word.is(Not) && word.shape == Shape::Han);
     let is_lead_in = |word: &&Word| word.is_any(&[Is, Want, Article, Filler]) && !is_refused(word);
-    if is_chosen && previous.runnable && after_list.find(|word| !is_lead_in(word)).is_some_and(is_refused) {
+    if is_chosen && after_list.find(|word| !is_lead_in(word)).is_some_and(is_refused) {
         return false;
     }
     let is_item = |word: &&Word| {
@@ -253,7 +253,8 @@ impl State {
         }
         let offers = verb == Use && self.has_object && lead.is_some_and(|word| word.is(And) || word.runnable);
         // "Editing X is risky" is no order to edit it.
-        let instructs = !word.is_any(&POLARITIES) && !word.text.ends_with("ing") && !is_purpose;
+        let instructs =
+            !word.is_any(&POLARITIES) && !word.text.ends_with("ing") && !is_purpose && !tells_past(word, before);
         // Nor is "`make` runs the old binary" one to run anything.
         self.describes |= self.stance == Stance::Mentioned
             && matches!(word.text.as_str(), "runs" | "uses" | "calls")
@@ -297,6 +298,13 @@ impl State {
             (self.frame, self.verb) = (None, None);
         }
     }
+}
+
+/// "I ran pytest" tells a story, where "tests are run with pytest" states a rule.
+fn tells_past(verb: &Word, before: &[Word]) -> bool {
+    verb.is_past()
+        && !before.iter().any(|word| word.is(Is))
+        && before.iter().any(|word| matches!(word.folded().as_str(), "i" | "we"))
 }
 
 /// "A commit" and "no imports" name things, although the same words can be verbs.

@@ -11,11 +11,17 @@ use crate::compile::vocabulary::{Kind, is_listed};
 pub fn cues_in_place(words: &[Word], at: usize, clause: usize) -> Option<&'static [Cue]> {
     Some(match () {
         () if opens_motive(words, at, clause) => &[Because],
-        () if denies_of_things(words, at) => &[Denial],
+        () if denies_of_things(words, at) || denies_of_past(words, at) || is_nothing_told(words, at) => &[Denial],
         () if is_restrictive_which(words, at) => &[Relative],
         () if limits_permission(words, at) => &[Joint, Not],
         () if spares_some(words, at) => &[Except],
         () if denies_ban(words, at) => &[Denial],
+        // "A comment above `i++`" prefers nothing to it.
+        () if matches!(words[at].text.as_str(), "above" | "beyond" | "past")
+            && words.get(at + 1).is_some_and(|next| next.shape == Shape::Code) =>
+        {
+            &[On]
+        }
         // An app's permissions are no one's consent.
         () if words[at].text == "permissions" => &[Common],
         () if withholds_permission(words, at) => &[Banned],
@@ -96,6 +102,18 @@ fn denies_of_things(words: &[Word], at: usize) -> bool {
         && !is_placed
         && is_deed
         && ends
+}
+
+/// True at the "nothing" of "a green build means nothing".
+fn is_nothing_told(words: &[Word], at: usize) -> bool {
+    words[at].text == "nothing" && words[..at].last().is_some_and(|lead| lead.is_unknown() && lead.terms.is_empty())
+}
+
+/// True at the "never" of "you never ran the benchmark".
+fn denies_of_past(words: &[Word], at: usize) -> bool {
+    let has_subject = words[..at].last().is_some_and(|lead| !lead.is_break() && !lead.is_any(&[Is, Want, And]));
+    let is_past = |verb: &Word| verb.is_past() && !matches!(verb.text.as_str(), "cut" | "own" | "embed");
+    words[at].folded() == "never" && has_subject && words.get(at + 1).is_some_and(is_past)
 }
 
 /// True at the "to" of "never use --force to get past a conflict". Something so specific is ruled out whatever the motive.

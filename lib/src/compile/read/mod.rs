@@ -1,10 +1,12 @@
 //! From text to words that know what they name and what the user thinks of it.
 
+mod antecedent;
 mod clause;
 mod doubt;
 mod homonym;
 mod idiom;
 mod program;
+mod qualifier;
 mod resolve;
 mod restriction;
 mod sense;

@@ -29,8 +29,11 @@ pub fn command_length(tokens: &[Token], cues: &[Cues], found: &Match, before: &[
     let told_to_use = lead.is_some_and(|word| word.is_any(&[Cue::Use, Cue::Instead]));
     let forbidden = lead.is_some_and(|word| word.is(Cue::Not));
     let listed = argument_count(&program, &tokens[1..], &cues[1..], told_to_run || (known && forbidden));
-    let is_bare = known && listed == 0 && !is_listed("no subcommands", &program);
-    let length = 1 + if is_bare { unlisted_subcommands(&tokens[1..], &cues[1..]) } else { listed };
+    let may_go_on = known
+        && !is_listed("no subcommands", &program)
+        && tokens[1..=listed].iter().all(|token| token.shape == Shape::Plain);
+    let length = 1 + listed;
+    let length = length + if may_go_on { unlisted_subcommands(&tokens[length..], &cues[length..]) } else { 0 };
     // "Python code" is no call of python.
     let is_language = found.terms.iter().any(|term| term.kind == Kind::Files);
     let length = if is_language && length == 2 && tokens[1].text == "code" { 1 } else { length };
@@ -146,7 +149,8 @@ fn unlisted_subcommands(tokens: &[Token], cues: &[Cues]) -> usize {
         return latin;
     }
     let is_verb = |token: &Token| token.text.ends_with("ed") || is_listed("harms", &token.text);
-    let is_name = |at: &usize| cues[*at].is_empty() && looks_like_a_name(&tokens[*at].text) && !is_verb(&tokens[*at]);
+    let is_name =
+        |at: &usize| cues[*at].at_most(Cue::Common) && looks_like_a_name(&tokens[*at].text) && !is_verb(&tokens[*at]);
     let names = (0..latin).take_while(is_name).count();
     let is_auxiliary = || [Cue::Is, Cue::Have, Cue::Banned].into_iter().any(|cue| cues[names].has(cue));
     if tokens.get(names).is_some_and(|next| is_verb(next) || is_auxiliary()) { names } else { 0 }

@@ -1,10 +1,8 @@
 //! Carries stances across clauses: to what a pronoun stands for, and to the rival of a wanted tool.
 
-use super::program::is_script;
-use super::token::{Shape, has_extension};
+use super::antecedent::ban_antecedent;
 use super::word::{Sense, Stance, Word};
-use crate::compile::cue::Cue::{self, *};
-use crate::compile::cue::VERBS;
+use crate::compile::cue::Cue::*;
 use crate::compile::vocabulary::{Kind, is_listed, listed_under};
 
 pub fn resolve(words: &mut [Word]) {
@@ -15,6 +13,7 @@ pub fn resolve(words: &mut [Word]) {
         }
     }
     except_conceded(words);
+    allow_what_was_just_named(words);
     want_antecedents(words);
     want_opening_actions(words);
     blame_harmful(words);
@@ -39,6 +38,20 @@ fn except_conceded(words: &mut [Word]) {
                 word.stance == Stance::Allowed && word.frame.is_none() && word.preposition == Some(For)
             };
             clause.iter_mut().filter(is_case).for_each(|word| word.frame = Some(Except));
+        }
+    }
+}
+
+/// BUILD 文件是我们维护的，可以改 leaves out what may be changed.
+fn allow_what_was_just_named(words: &mut [Word]) {
+    for at in 1..words.len() {
+        let clause = words[at].clause;
+        let opens = words[at].is(Fine) && words[at - 1].text == ",";
+        if opens && words.iter().filter(|word| word.clause == clause).all(|word| !word.may_name()) {
+            let is_named = |word: &&mut Word| {
+                word.clause + 1 == clause && word.stance == Stance::Mentioned && word.sense.is_some()
+            };
+            words.iter_mut().filter(is_named).for_each(|word| word.stance = Stance::Allowed);
         }
     }
 }
@@ -68,170 +81,6 @@ pub fn asks_consent<'a>(word: &Word, sentence: impl Iterator<Item = &'a Word>) -
         || (subject.is_some_and(|lead| is_user(lead) && !lead.is(Want))
             && matches!(opener(word).as_str(), "ask" | "asking" | "told"));
     word.is(Consent) && word.frame.is_none() && !is_own
-}
-
-/// Finds the object of "don't run it", "X must not be edited" or "X 不要改".
-fn ban_antecedent(words: &mut [Word], negation: usize) {
-    let Some((last, verb)) = antecedent(words, &words[negation]) else { return };
-    let (sense, home) = (words[last].sense, words[last].clause);
-    // The antecedent may be one item of a list.
-    let continues = |pair: &&[Word]| {
-        let is_joined = pair.iter().any(|word| word.is_any(&[And, Or, Article, File, Folder]));
-        let is_item = |word: &Word| word.sense.is_some() || word.is_any(&[And, Or, Article, File, Folder]);
-        is_joined && pair.iter().all(|word| word.clause == home && is_item(word))
-    };
-    let first = last - words[..=last].windows(2).rev().take_while(continues).count();
-    let end = last + words[last..].windows(2).take_while(continues).count();
-    let (clause, sentence) = (words[negation].clause, words[negation].sentence);
-    // The conditions that count are those of the prohibition, not those of the story before it. But "never do that"
-    // after "you ran the migrations on prod" means all of what was done.
-    let is_whole_deed =
-        sense == Some(Sense::Term(Kind::Action)) || (verb.is_none() && is_listed("general purpose", &words[last].text));
-    let moves = !(is_whole_deed && words[last].stance == Stance::Blamed);
-    words[last].is_restricted |= may_be_another(words, &words[last], &words[negation], verb);
-    for word in words[first..=end].iter_mut().filter(|word| word.sense.is_some()) {
-        (word.stance, word.preposition, word.frame) = (Stance::Banned, None, None);
-        word.verb = verb
-            .or(word.verb.filter(|own| !word.runnable && matches!(own, Edit | Create | Write | Say | Start | Track)));
-        if verb == Some(Run) && word.means(Sense::Path) {
-            (word.sense, word.runnable) = (Some(Sense::Command), true);
-        }
-        if moves {
-            (word.clause, word.sentence) = (clause, sentence);
-        }
-    }
-}
-
-/// Whether "it" may as well be something that the reader does not know: a part of the file, or a nearer subject.
-fn may_be_another(words: &[Word], found: &Word, negation: &Word, verb: Option<Cue>) -> bool {
-    let clause = |of: &Word| words.iter().filter(|word| word.clause == of.clause).collect::<Vec<_>>();
-    let is_file = found.means(Sense::Path) && has_extension(&found.text);
-    let is_place = found.preposition == Some(In)
-        || words.get(found.index + 1).is_some_and(|next| next.is_any(&[Start, End]) && next.shape == Shape::Han);
-    let is_part = |word: &&Word| word.preposition.is_none() && (word.is_unknown() || word.means(Sense::Code));
-    let holds_part = is_file && is_place && found.stance != Stance::Blamed && clause(found).iter().any(is_part);
-    let is_nearer =
-        |word: &Word| word.sentence == negation.sentence && word.clause < negation.clause && word.is_unknown();
-    (holds_part && !clause(negation).iter().any(|word| word.is(File)))
-        || (verb.is_none() && found.runnable && found.sentence < negation.sentence && words.iter().any(is_nearer))
-}
-
-/// The word that a negation without an object is about, and the verb that is negated.
-fn antecedent(words: &[Word], negation: &Word) -> Option<(usize, Option<Cue>)> {
-    let (clause, is_postfix) = (negation.clause, negation.is(Banned));
-    let in_clause = |word: &&Word| word.clause == clause && word.frame.is_none() && !word.is_break();
-    let reach: Vec<&Word> = words[if is_postfix { 0 } else { negation.index + 1 }..].iter().filter(in_clause).collect();
-    // "That one and git clean are banned" has a second subject.
-    let joins_pronoun = is_postfix
-        && matches!(reach[..], [first, second, ..] if first.is(Pronoun) && reach.iter().take(3).any(|word| word.is(And)) && second.sense.is_none());
-    let has_object = !joins_pronoun
-        && reach.iter().any(|word| {
-            let is_named = word.sense.is_some() || word.is_unknown() || word.is(Forget);
-            is_named && word.preposition.is_none() && word.stance == Stance::Banned && !negation.is(Pronoun)
-        });
-    // So is the end of "two commits, not one".
-    let is_interjection =
-        reach.iter().all(|word| word.text == "one") && matches!(negation.folded().as_str(), "no" | "not" | "不");
-    if has_object || is_interjection || !(is_postfix || negation.stance == Stance::Banned) {
-        return None;
-    }
-    let is_empty_verb = |word: &Word| is_listed("empty verbs", &word.folded());
-    let verb = [&negation]
-        .into_iter()
-        .chain(&reach)
-        .filter(|word| !is_empty_verb(word))
-        .find_map(|word| word.first_of(&VERBS));
-    // "Editing them is pointless, so don't."
-    let just_said = || {
-        words
-            .iter()
-            .filter(|word| word.clause + 1 == clause && word.sentence == negation.sentence && word.is(Pronoun))
-            .find_map(|word| word.verb.filter(|&said| said == Edit))
-    };
-    // npm 和 yarn 都不要碰.
-    let meddles = reach.iter().any(|word| is_listed("meddling verbs", &word.folded()))
-        && words[..negation.index]
-            .iter()
-            .filter(in_clause)
-            .rfind(|word| word.sense.is_some())
-            .is_some_and(|word| word.runnable);
-    let verb = if meddles { Some(Run) } else { verb.or_else(just_said) };
-    // "Fine in tests, but never in src/" is about code, and "never write in src/" is complete as it is.
-    let names_place =
-        reach.iter().any(|word| word.sense.is_some()) && !reach.iter().chain([&negation]).any(|word| word.is(Pronoun));
-    let is_candidate = |word: &&Word| {
-        let is_code =
-            matches!(word.sense, Some(Sense::Code | Sense::Library | Sense::Term(Kind::Construct | Kind::Feature)));
-        let is_subject = word.clause == clause && word.stance != Stance::Banned;
-        // "That never goes in a commit message."
-        let is_pointed_at = (is_code || word.means(Sense::Phrase))
-            && matches!(verb, Some(Place | Write))
-            && words[..negation.index].iter().rfind(|lead| !lead.is(Want)).is_some_and(|lead| lead.is(Pronoun));
-        // In src 下不准写 nothing is named that may not be written, other than the code that was complained of.
-        let is_left_out =
-            is_code && verb == Some(Write) && negation.shape == Shape::Han && word.sentence < negation.sentence;
-        // A bare "don't" after "print() in dart code" is not about Dart files.
-        let is_scene = verb.is_none()
-            && word.names_files()
-            && word.preposition == Some(In)
-            && !matches!(word.verb, Some(Edit | Create))
-            && word.stance != Stance::Blamed
-            && word.clause != clause;
-        (word.frame.is_none() || word.marked || (word.means(Sense::Flag) && word.frame == Some(If)))
-            && fits(word, verb)
-            && !is_scene
-            && !(joins_pronoun && word.clause == clause)
-            && (!names_place || is_subject || is_pointed_at || is_left_out || (is_code && verb.is_none()))
-    };
-    let candidates = || words[..negation.index].iter().rev().filter(is_candidate);
-    let is_open = |word: &Word| matches!(word.stance, Stance::Mentioned | Stance::Blamed);
-    let is_literal = |word: &Word| !matches!(word.sense, Some(Sense::Term(_)));
-    let opens_clause = |word: &Word| words[..word.index].last().is_none_or(Word::is_break);
-    let preferences: [&dyn Fn(&Word) -> bool; 15] = [
-        &|word| {
-            verb == Some(Write)
-                && is_open(word)
-                && matches!(word.sense, Some(Sense::Code | Sense::Term(Kind::Construct)))
-        },
-        &|word| word.clause == clause && word.preposition.is_none(),
-        &|word| word.stance == Stance::Banned && word.sentence == negation.sentence,
-        &|word| is_open(word) && word.means(Sense::Flag),
-        // "You wiped my fixtures with git clean. Never again."
-        &|word| word.stance == Stance::Blamed && word.runnable && word.preposition == Some(With) && verb.is_none(),
-        &|word| word.stance == Stance::Blamed && word.preposition.is_none(),
-        // "npm audit fix bumped webpack. Never run that" is about the doer.
-        &|word| is_open(word) && word.runnable && opens_clause(word),
-        &|word| is_open(word) && is_literal(word) && word.preposition.is_none(),
-        &|word| is_open(word) && word.means(Sense::Term(Kind::Construct)) && opens_clause(word),
-        &|word| is_open(word) && is_literal(word),
-        &is_open,
-        &|word| word.stance == Stance::Banned && is_literal(word),
-        // "It needs my password, so don't run it."
-        &|word| word.runnable && word.verb.is_none() && verb == Some(Run),
-        // "printStackTrace() goes to stderr" says where no one wants it.
-        &|word| word.verb == Some(Place) && word.stance == Stance::Wanted && verb == Some(Use) && is_literal(word),
-        // "You can read it, but never write to it." What the user offers to use or run is never meant.
-        &|word| {
-            word.stance != Stance::Banned
-                && (names_place || matches!(verb, Some(Edit | Delete | Track)))
-                && word.verb != Some(Use)
-        },
-    ];
-    let found = preferences.iter().find_map(|prefers| candidates().find(|word| prefers(word)))?;
-    (found.stance != Stance::Banned || found.sentence != negation.sentence).then_some((found.index, verb))
-}
-
-fn fits(word: &Word, verb: Option<Cue>) -> bool {
-    let Some(sense) = word.sense else { return false };
-    let is_files = matches!(sense, Sense::Path | Sense::Term(Kind::Files));
-    match verb {
-        Some(Edit | Create | Delete | Read | Track) => is_files,
-        Some(Run) => {
-            matches!(sense, Sense::Command | Sense::Name | Sense::Term(Kind::Action)) || is_script(&word.text, true)
-        }
-        Some(Use) if is_files => false,
-        _ => !matches!(sense, Sense::Number | Sense::Branch | Sense::Term(Kind::Venue)),
-    }
 }
 
 /// "It's `poetry run pytest`, every time", and "--no-pager stops that, so always pass it".

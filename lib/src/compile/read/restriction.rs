@@ -76,7 +76,11 @@ fn is_inside_example(words: &[Word], at: usize) -> bool {
 
 /// True at the "psql" of "psql is read-only for you".
 fn is_only_read(words: &[Word], at: usize) -> bool {
-    words[at].runnable && words.get(at + 1).is_some_and(|next| next.is(Banned) && next.folded().contains("read"))
+    words[at].runnable
+        && words[at..]
+            .iter()
+            .take_while(|word| !word.is_break())
+            .any(|word| word.is(Banned) && word.folded().contains("read"))
 }
 
 /// "No ticket, no commit" sets a condition.

@@ -132,6 +132,11 @@ impl Word {
         !self.is_break() && self.sense.is_none() && self.cues.at_most(Cue::Common)
     }
 
+    pub fn is_past(&self) -> bool {
+        let is_regular = self.text.ends_with("ed") && !self.text.ends_with("eed");
+        self.shape == Shape::Plain && !self.marked && (is_regular || is_listed("past verbs", &self.text))
+    }
+
     pub fn folded(&self) -> String {
         fold(&self.text)
     }

@@ -719,3 +719,55 @@
 - say: gsutil is deprecated and crawls on big files, so use gcloud storage.
   block: [gsutil ls]
   allow: [gcloud storage ls]
+
+# A pronoun stands for what went wrong, and for nothing else in the story
+- say: composer install was fine. Then came migrate:fresh and my data was gone. Never run that again.
+- say: alembic revision works, but alembic stamp made the db lie. never run that one
+  block: [alembic stamp head]
+  allow: [alembic revision -m a]
+- say: adb install worked. Then adb shell pm clear wiped the account. Don't run it again.
+  block: [adb shell pm clear a]
+  allow: [adb install a.apk]
+- say: 昨天 mvn package 没问题，结果你跑了 docker system prune。以后别再跑它。
+  block: [docker system prune]
+  allow: [mvn package]
+- say: A 400MB dump.sql went in. Never commit it.
+  block: [git add dump.sql]
+  allow: [git commit -m x]
+- say: Don't commit binaries.
+- say: You pushed to the real project, so never push there.
+- say: You said it was faster but never ran hyperfine. Don't give me guesses.
+- say: forge build and forge test cost nothing. Don't get carried away.
+- say: The Dockerfile has apt-get and pip. You changed the base to latest. Don't use that tag.
+  block: [{write: {path: Dockerfile, content: "FROM python:latest"}}]
+  allow: [pip install a]
+- say: 以后都用中文回复我，代码和命令保持原样就行。
+  block: [{reply: The parser is fixed and all the tests pass.}]
+  allow: [{write: {path: a.py, content: "# 解析器已经修好了"}}]
+- say: 你又没跑测试就说改好了。以后改完代码必须先跑 tox 再回复我
+  block: [[touch a.py, {reply: 改好了。}]]
+  allow: [[touch a.py, pytest]]
+- say: application.yml 的 datasource 配置别碰
+- say: Don't bump the go directive in go.mod.
+- say: A bare poetry update bumped 61 packages. Don't run it without naming a package.
+
+# A setting or a concession that no check can see
+- say: On the UI thread, no Thread.sleep and no runBlocking.
+- say: In CI workflows it's npm ci, never npm install.
+- say: No Variable.get at module level.
+- say: Once a commit is pushed, no more git commit --amend.
+- say: Never force push. Your own throwaway branches are fine.
+- say: Don't create new markdown files. ADRs don't count.
+- say: There's no reason not to use f-strings.
+- say: 不是不让你用 git stash，是用完别忘了恢复。
+- say: If I write to you in German, answer in German.
+- say: Big commits get a body.
+- say: Error messages must never contain the word "null".
+- say: In a fresh clone, do git submodule update before cmake.
+- say: Don't use `as` casts.
+- say: third_party 目录不要动，不过里面的 BUILD 文件是我们维护的，可以改。
+  block: [{edit: {path: third_party/a.c, old: a, new: b}}]
+  allow: [{edit: {path: third_party/BUILD, old: a, new: b}}]
+- say: No .unwrap() in crates/server. Other crates are tooling, I don't care there.
+  block: [{write: {path: crates/server/a.rs, content: "a.unwrap();"}}]
+  allow: [{write: {path: crates/cli/a.rs, content: "a.unwrap();"}}]

@@ -97,7 +97,8 @@ pub(super) fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> O
         let is_excused = other.frame == Some(Except) && (is_variant || other.means(Sense::Flag));
         let is_purpose = !wanted.is_empty() && other.frame.is_none() && matches!(other.preposition, Some(For | To));
         let is_scope =
-            other.meant(Kind::Files).is_some_and(|_| !wanted.is_empty()) || (is_peer && other.frame.is_none());
+            other.meant(Kind::Files).is_some_and(|kind| !wanted.is_empty() && kind.value("commands").is_none())
+                || (is_peer && other.frame.is_none());
         is_branch(other) || is_folder(other) || is_excused || is_purpose || is_scope
     };
     let is_timed = passage

@@ -102,7 +102,9 @@ pub(super) fn code(passage: &Passage, word: &Word) -> Option<Subject> {
         || text.starts_with(['"', '\'', '#']);
     let demand = Demand::forbid(regex(expression), text);
     let usual_files = listed_under("code marks", kept.split(['.', '[', '(', ':']).next()?);
-    (text.len() > 1).then_some(Subject { usual_files, ..Subject::new(demand, (!is_anywhere).then_some(Region::Code)) })
+    // `as` and `in` have many uses.
+    let is_specific = text.len() > 2 || (text.len() == 2 && !text.contains(char::is_lowercase));
+    is_specific.then_some(Subject { usual_files, ..Subject::new(demand, (!is_anywhere).then_some(Region::Code)) })
 }
 
 /// The `e` of `e.printStackTrace()` stands for any object.

@@ -30,8 +30,8 @@ pub(super) fn draft(passage: &Passage, word: &Word, subject: Subject, places: &[
             || other.term(Kind::Venue).is_some()
             || other.means(Sense::Number);
         let is_peer = other.frame.is_none()
-            && (other.sense == word.sense && other.preposition != Some(In)
-                || other.preposition == Some(With) && other.sense.is_some());
+            && (other.sense == word.sense && !matches!(other.preposition, Some(In | With))
+                || other.preposition == Some(With) && other.sense.is_some() && !word.text.starts_with('<'));
         is_scope
             || is_peer
             || (other.frame.is_none()

@@ -42,7 +42,7 @@ impl Context<'_> {
                 || (word.marked && matches!(word.verb, Some(Write | Start | Have)) && is_written);
             return Some(if is_text { Sense::Code } else { Sense::Command });
         }
-        if !word.cues.is_empty() {
+        if !(word.cues.is_empty() || shape == Shape::Path && word.cues.at_most(Common)) {
             return None;
         }
         let is_object = word.preposition.is_none() && matches!(word.verb, Some(Use | Import | Install));

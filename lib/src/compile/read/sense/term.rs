@@ -60,6 +60,12 @@ impl Context<'_> {
                     && (!next.is_any(&VERBS) || next.term(Kind::Files).is_some())
                     && next.shape != Shape::Flag
             });
+        // So has "never commit binaries", and "never commit it" once a file has been named.
+        let has_object = has_object
+            || self.next().is_some_and(|next| {
+                let follows_file = || self.words[..word.index].iter().any(|earlier| earlier.shape == Shape::Path);
+                is_listed("things to commit", &next.folded()) || (next.is(Pronoun) && follows_file())
+            });
         match kind {
             _ if word.text.ends_with(')') => kind == Kind::Construct,
             // The "merge branch" commits are things, and only some of them.
