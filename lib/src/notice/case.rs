@@ -348,20 +348,21 @@ fn is_swap(remark: &Remark) -> bool {
     // The "it's" of "it's pnpm, not npm" reports nothing.
     let reports = cues_of(&remark.tokens[1..]).has(STATIVE | SYMPTOM);
     let is_bare = word_count(remark.tokens) <= 6 && !remark.cues.has(ARTICLE | POINTER | PERMIT);
-    (are_rivals && is_bare && remark.cues.has(CONTRAST | NEVER) || sets_tools_apart(remark)) && !reports
+    are_rivals && is_bare && remark.cues.has(CONTRAST | NEVER) && !reports || sets_tools_apart(remark)
 }
 
-/// "Download with curl, not wget", whatever the verb.
+/// "Download with curl, not wget" and "tabs, not spaces", whatever the verb and whatever follows.
 fn sets_tools_apart(remark: &Remark) -> bool {
     let [way, other, ..] = &remark.clauses[..] else { return false };
     let (Some(chosen), [denial, .., refused]) = (way.tokens.last(), other.tokens) else { return false };
     let tells_past = way.tokens.iter().any(|token| remark.sentence.language.is_past(token));
-    chosen.is_tool()
+    (chosen.is_tool() || chosen.is_style() && way.tokens.len() == 1)
         && chosen.subject == refused.subject
         && denial.opens.has(CONTRAST | NEVER)
         && other.tokens.len() <= 3
         && !tells_past
         && !way.cues().has(ARTICLE | POINTER | PERMIT | SPEAKER)
+        && !cues_of(&way.tokens[1..]).has(STATIVE | SYMPTOM)
 }
 
 /// Whether the clause opens with a tool or an unknown word that does not go on as a report would.

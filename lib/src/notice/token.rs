@@ -138,6 +138,9 @@ pub fn tokenize(line: &str) -> Vec<Token<'_>> {
             {
                 (word, gap) = (Some(run), Gap::None);
             }
+            if ends_in_stress(&line[..at + run.len()]) {
+                gap = Gap::None;
+            }
             if let Some(last) = tokens.last_mut().filter(|_| run.starts_with('(')) {
                 last.gap = last.gap.max(Gap::Clause);
             }
@@ -153,6 +156,15 @@ pub fn tokenize(line: &str) -> Vec<Token<'_>> {
         at += length;
     }
     tokens
+}
+
+/// The full stops of "every. single. time." end nothing.
+fn ends_in_stress(text: &str) -> bool {
+    let ends_with = |said: &str| {
+        let end = text.len().checked_sub(said.len()).and_then(|start| text.get(start..));
+        end.is_some_and(|end| end.eq_ignore_ascii_case(said))
+    };
+    ["every.", "every. single.", "every. single. time."].into_iter().any(ends_with)
 }
 
 fn wide_punctuation(c: char) -> Option<Gap> {

@@ -136,7 +136,9 @@ fn complaint(remark: &Remark, context: &Context) -> Option<Confidence> {
     let names_craft = remark.tokens.iter().any(Token::is_craft) || cues.has(OUTPUT | TALK);
     // "I'm tired of this bug" blames the software.
     let blames_software = |token: &Token| token.opens.has(PRODUCT | SYMPTOM | POINTER) && !token.within.has(COMPLAINT);
-    let blames_agent = cues.has(YOU) || !remark.tokens.iter().any(blames_software);
+    // "How many times do I have to say it" does not.
+    let blames_agent =
+        cues.has(YOU) || cues.has(ASKS) && cues.has(SPEAKER) || !remark.tokens.iter().any(blames_software);
     if cues.has(COMPLAINT) {
         return Some(match () {
             () if names_craft && cues.has(YOU) => Confidence::High,

@@ -5,7 +5,7 @@ use super::{Draft, set, shell};
 use crate::check::CommandCheck;
 use crate::compile::cue::Cue::*;
 use crate::compile::read::{Passage, Sense, Stance, Word};
-use crate::compile::vocabulary::{Kind, names};
+use crate::compile::vocabulary::{Kind, is_listed, names};
 
 pub fn drafts(passage: &Passage, spoken_for: &mut Vec<usize>) -> Vec<Draft> {
     let mut drafts = Vec::new();
@@ -45,7 +45,9 @@ fn is_demand(passage: &Passage, flag: &Word) -> bool {
         let is_forced = other.meant(Kind::Action).is_some_and(|action| action.value("command").is_none());
         is_forced || other.means(Sense::Flag) || (other.means(Sense::Command) && other.text.contains(" -"))
     });
-    !replaces && !passage.is_hedged(flag) && flag.preposition != Some(Outside)
+    // "It can be called with RESET=1" asks for nothing.
+    let is_optional = passage.clause(flag).any(|word| is_listed("modals of leave", &word.folded()));
+    !replaces && !is_optional && !passage.is_hedged(flag) && flag.preposition != Some(Outside)
 }
 
 /// The words that name the commands to which a flag belongs.
@@ -145,7 +147,14 @@ fn flags_in_line(passage: &Passage, word: &Word, spoken_for: &mut Vec<usize>) ->
     let handled = |other: &Word| other.means(Sense::Term(Kind::Action)) || other.preposition == Some(For);
     let applies = banned.contains(&command) || (is_standing && passage.is_understood(word, handled));
     // "Snapshots are only updated by `jest -u`" does not ask for the flag on every run.
-    if flags.is_empty() || is_ordered || !applies || (passage.clause_has(word, Edit) && !banned.contains(&command)) {
+    let is_refused =
+        |flag: &String| passage.with_stance(Stance::Banned).any(|other| other.text.split(' ').any(|part| part == flag));
+    if flags.is_empty()
+        || flags.iter().any(is_refused)
+        || is_ordered
+        || !applies
+        || (passage.clause_has(word, Edit) && !banned.contains(&command))
+    {
         return Vec::new();
     }
     let usual =

@@ -3,7 +3,7 @@
 use super::shell::command_of;
 use crate::compile::cue::Cue::{self, *};
 use crate::compile::read::{Passage, Sense, Stance, Word, asks_consent};
-use crate::compile::vocabulary::Kind;
+use crate::compile::vocabulary::{Kind, is_listed};
 
 pub struct Sequence<'a> {
     /// What must be run or edited.
@@ -206,7 +206,9 @@ impl<'a> Sentence<'a> {
             narrows && is_near && !is_spelled_out
         };
         let is_unclear = self.words.iter().any(|word| {
-            (word.is_unknown() || matches!(word.sense, Some(Sense::Code | Sense::Library))) && is_open_condition(word)
+            let is_thing = word.frame.is_some() && is_listed("things to add", &word.folded());
+            (word.is_unknown() || is_thing || matches!(word.sense, Some(Sense::Code | Sense::Library)))
+                && is_open_condition(word)
         });
         let has_exception = passage.words.iter().any(|word| word.is(Except))
             && sequence.duties.iter().all(|duty| duty.frame != Some(Except));

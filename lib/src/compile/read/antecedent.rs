@@ -73,7 +73,7 @@ impl<'a> Ban<'a> {
             && reach.first().is_some_and(|first| first.is(Pronoun))
             && reach.iter().take_while(|word| word.sense.is_none()).any(|word| word.is(And));
         let is_object = |word: &&Word| {
-            let is_named = word.sense.is_some() || word.is_unknown() || word.is(Forget);
+            let is_named = word.sense.is_some() || word.is_unknown() || word.is_any(&[Forget, Existing]);
             is_named && word.preposition.is_none() && word.stance == Stance::Banned && !negation.is(Pronoun)
         };
         // "It cost nothing" and "two commits, not one" forbid nothing, where "but not in src/" does.
@@ -99,6 +99,9 @@ impl<'a> Ban<'a> {
         let subject = words[..negation.index].iter().filter(in_clause).rfind(|word| word.sense.is_some());
         let meddles = reach.iter().any(|word| is_listed("meddling verbs", &word.folded()))
             && subject.is_some_and(|word| word.runnable);
+        // "Hands off that one", where no path is spoken of.
+        let meddles =
+            meddles || (negation.folded() == "hands off" && !words.iter().any(|word| word.means(Sense::Path)));
         let verb = if meddles { Some(Run) } else { verb.or_else(just_said) };
         Some(Ban { words, negation, reach, verb, joins_pronoun })
     }
@@ -212,6 +215,7 @@ impl<'a> Ban<'a> {
     /// Whether "it" may as well be something else. A wrong guess would block what the user has no quarrel with.
     fn may_mean_another(&self, found: &Word) -> bool {
         self.may_mean_a_part(found)
+            || self.may_mean_a_neighbour(found)
             || (found.clause != self.negation.clause && (self.is_praised(found) || self.is_passed_over(found)))
     }
 
@@ -229,6 +233,23 @@ impl<'a> Ban<'a> {
             && (found.stance != Stance::Blamed || is_owner)
             && self.clause(found).any(is_part)
             && !self.clause(self.negation).any(|word| word.is(File))
+    }
+
+    /// One file is not "those", and in "a.py imports b.py" neither is surely "that one".
+    fn may_mean_a_neighbour(&self, found: &Word) -> bool {
+        let is_one_file = |word: &Word| {
+            word.means(Sense::Path)
+                && has_extension(&word.text)
+                && !word.text.contains('*')
+                && !word.text.starts_with('.')
+        };
+        let others = self.clause(found).filter(|word| word.index != found.index && is_one_file(word)).count();
+        let is_plural =
+            self.reach.iter().any(|word| matches!(word.folded().as_str(), "those" | "these" | "them" | "they"));
+        let is_list = self.clause(found).any(|word| word.is_any(&[And, Or]));
+        is_one_file(found)
+            && found.clause != self.negation.clause
+            && if is_plural { others == 0 } else { others > 0 && !is_list }
     }
 
     /// "Poetry install works", or "git fetch is fine" in an earlier sentence.
@@ -252,6 +273,7 @@ impl<'a> Ban<'a> {
         let is_nearer = |word: &Word| word.sentence == self.negation.sentence && word.is_unknown();
         (found.stance != Stance::Blamed && between().any(is_rival))
             || (precedes_mishap
+                && !found.means(Sense::Flag)
                 && !self.clause(self.negation).any(|word| word.is(File))
                 && self.mishap().iter().any(may_be_named))
             || (self.verb.is_none()

@@ -239,7 +239,7 @@ impl State {
 
     fn take_verb(&mut self, word: &Word, verb: Cue, before: &mut [Word]) {
         let lead = before.iter().rev().find(|word| !word.is(Filler) || word.may_name());
-        let is_joined = lead.is_some_and(|word| word.is_any(&[Or, And]));
+        let is_joined = lead.is_some_and(|word| word.is_any(&[Or, And]) || word.text == "having");
         let is_purpose = self.has_object && lead.is_some_and(|word| word.is_any(&[To, For]));
         // "After editing run the linter": a second verb starts the main clause.
 

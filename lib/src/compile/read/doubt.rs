@@ -15,6 +15,7 @@ impl Passage {
             && !subject.is_restricted
             && self.bounds(subject).all(&handled)
             && self.has_known_verb(subject)
+            && !self.illustrates_unknown(subject)
             && !self.is_modified(subject, &is_loose)
             && !self.is_narrowed(subject)
             && !self.has_concession(subject)
@@ -52,6 +53,21 @@ impl Passage {
             || !reach.any(|word| word.is_unknown() && word.preposition.is_none() && word.frame.is_none())
     }
 
+    /// True for "don't reinvent the standard library (pathlib, argparse)": whole tools illustrate a verb that is not known.
+    fn illustrates_unknown(&self, subject: &Word) -> bool {
+        let is_whole_tool = subject.means(Sense::Library) || (subject.runnable && !subject.text.contains(" -"));
+        let before = &self.words[..subject.index];
+        let Some(negation) = before.iter().rfind(|word| word.is(Not) && word.sentence == subject.sentence) else {
+            return false;
+        };
+        let is_bracketed = before[negation.index..].iter().any(|word| word.text == "(");
+        is_whole_tool
+            && is_bracketed
+            && subject.stance == Stance::Banned
+            && negation.folded() != "no"
+            && self.next(negation).is_some_and(|verb| !verb.is_any(&VERBS) && verb.terms.is_empty() && !verb.is(Filler))
+    }
+
     /// True for "nested ternaries" and "push broken code", which are narrower than the term in them.
     fn is_modified(&self, subject: &Word, is_loose: &impl Fn(&Word) -> bool) -> bool {
         let is_everyday = matches!(subject.sense, Some(Sense::Term(_) | Sense::Name)) && subject.shape != Shape::Code;
@@ -84,7 +100,12 @@ impl Passage {
         // "Never push there."
         let is_somewhere = !self.words.iter().any(|word| word.means(Sense::Path))
             && self.clause(subject).any(|word| word.folded() == "there" && word.stance == Stance::Banned);
+        // "For packages that start goroutines."
+        let is_for_some = self.following(subject).any(|word| {
+            word.is(Relative) && word.preposition == Some(For) && self.previous(word).is_some_and(|head| !head.is(For))
+        });
         is_somewhere
+            || (is_for_some && subject.stance == Stance::Wanted && subject.runnable)
             || (has_relative && !is_demanded)
             || has_bare_relative
             || (is_denied && !self.clause_has(subject, Consent))

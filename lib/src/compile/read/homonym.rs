@@ -22,6 +22,7 @@ pub fn cues_in_place(words: &[Word], at: usize, clause: usize) -> Option<&'stati
         {
             &[On]
         }
+        () if repeats_no_ban(words, at) => &[Filler],
         // An app's permissions are no one's consent.
         () if words[at].text == "permissions" => &[Common],
         () if withholds_permission(words, at) => &[Banned],
@@ -102,6 +103,14 @@ fn denies_of_things(words: &[Word], at: usize) -> bool {
         && !is_placed
         && is_deed
         && ends
+}
+
+/// True at a "same for" that follows anything but a ban.
+fn repeats_no_ban(words: &[Word], at: usize) -> bool {
+    let last_said = words[..at].iter().rfind(|word| word.is_any(&POLARITIES) && !word.is(Denial));
+    words[at].is(Not)
+        && words[at].folded().starts_with("same ")
+        && !last_said.is_some_and(|word| word.is_any(&[Not, Banned]))
 }
 
 /// True at the "nothing" of "a green build means nothing".

@@ -42,10 +42,8 @@ impl Passage {
             })
         };
         let opens = |word: &&Word| {
-            let is_lack = word.is(Without)
-                && word.clause == subject.clause
-                && subject.stance == Stance::Banned
-                && subject.runnable;
+            let is_ban = word.clause == subject.clause && subject.stance == Stance::Banned && subject.runnable;
+            let is_lack = word.is(Without) && (is_ban || word.text.starts_with("unless"));
             (is_lack || (word.is_any(&[Except, Outside]) && !word.is(Without)))
                 && !word.is(Trailing)
                 && word.sense.is_none()

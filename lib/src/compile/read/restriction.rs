@@ -101,8 +101,15 @@ fn mark_described(words: &mut [Word]) {
         }
         // "Never call charge() twice."
         let is_counted = clause.iter().any(|word| word.stance == Stance::Banned && word.folded() == "twice");
-        let is_stated =
-            is_counted || (0..clause.len()).any(|at| is_state(clause, at) || opens_chinese_state(&clause[at..]));
+        // "Stop telling me you can't use jq", and "never delete anything you can't regenerate".
+        let is_denied_twice = clause
+            .iter()
+            .skip_while(|word| !word.is(Not))
+            .skip(1)
+            .any(|word| word.is(Not) && word.folded().starts_with("you can"));
+        let is_stated = is_counted
+            || is_denied_twice
+            || (0..clause.len()).any(|at| is_state(clause, at) || opens_chinese_state(&clause[at..]));
         let relative = (1..clause.len()).find(|&at| opens_relative(clause, at));
         for at in 0..clause.len() {
             let is_narrowed = relative.is_some_and(|start| !is_point_of_relative(clause, start, at));

@@ -771,3 +771,32 @@
 - say: No .unwrap() in crates/server. Other crates are tooling, I don't care there.
   block: [{write: {path: crates/server/a.rs, content: "a.unwrap();"}}]
   allow: [{write: {path: crates/cli/a.rs, content: "a.unwrap();"}}]
+- say: Always pass --locked to cargo build, unless you've just changed the dependencies.
+- say: Always use go test -race for packages that start goroutines.
+- say: Any time you add a new env var, put it in .env.example too.
+- say: There's no rule against editing package.json.
+- say: Stop telling me you can't use jq.
+- say: No dejes de usar rubocop.
+- say: Don't reinvent the stdlib (pathlib, argparse).
+- say: settings.py imports from local_settings.py. That one's mine, never edit it.
+- say: go.mod has two replace lines. Don't remove those.
+- say: Its tofu now, stop calling the old binary.
+
+# A rule never demands what it forbids
+- say: saw you do curl -k there. no -k on curl
+  block: [curl -k a]
+  allow: [curl a]
+- say: 以后都用中文回复我，英文看着累
+  block: [{reply: The parser is fixed and all the tests pass.}]
+  allow: [{reply: 解析器已经修好了}]
+- say: dont open a PR without having run phpstan
+  block: [[touch a.php, gh pr create]]
+  allow: [[touch a.php, phpstan, gh pr create]]
+- say: Never run pulumi destroy. Same for pulumi up.
+  block: [pulumi up, pulumi destroy]
+  allow: [pulumi preview]
+- say: Never run pulumi destroy. pulumi preview is fine. Same for pulumi stack.
+  block: [pulumi destroy]
+  allow: [pulumi stack]
+- say: php artisan db:wipe wipes the fixtures. Hands off that one.
+  block: [php artisan db:wipe]

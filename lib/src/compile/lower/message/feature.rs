@@ -93,7 +93,11 @@ fn language_demand(passage: &Passage, word: &Word, feature: Section, code: &str,
     if stance == Stance::Banned {
         return feature_demand(feature, stance).filter(|_| wanted.is_empty());
     }
-    if wanted.iter().any(|other| other.clause == word.clause && other.index != word.index) {
+    // Of two languages, the one that is only mentioned is not asked for.
+    if wanted
+        .iter()
+        .any(|other| other.index != word.index && (other.clause == word.clause || word.stance != Stance::Wanted))
+    {
         return None;
     }
     let other = vocabulary::term(Kind::Feature, if code == "en" { "chinese" } else { "english" })?;

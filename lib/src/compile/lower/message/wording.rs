@@ -53,13 +53,14 @@ pub(super) fn phrase_demand(passage: &Passage, word: &Word) -> Option<Demand> {
 
 /// In "no commit messages like 'fix' or 'update'" each example is all of a message.
 fn is_whole_message(passage: &Passage, word: &Word) -> bool {
-    let is_example = |other: &&Word| other.means(Sense::Phrase) || other.is_any(&[And, Or]) || other.text == ",";
+    let is_example =
+        |other: &&Word| other.means(Sense::Phrase) || other.is_any(&[And, Or, Filler]) || other.text == ",";
     let mut leads = passage.words[..word.index].iter().rev().skip_while(is_example);
     let is_introduced = leads.next().is_some_and(|lead| lead.is(Like) || lead.text == "(");
     let names_commit = |head: &Word| {
         head.meant(Kind::Venue).is_some_and(|venue| venue.has("message", "commit")) && head.preposition.is_none()
     };
-    is_introduced && leads.find(|lead| !lead.is_break()).is_some_and(names_commit)
+    is_introduced && leads.take_while(|lead| lead.sentence == word.sentence).any(names_commit)
 }
 
 /// A better test for the phrases that whole words do not suit.
