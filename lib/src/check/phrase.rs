@@ -40,6 +40,11 @@ pub fn find(phrase: &str, text: Text, ignore_case: bool) -> Vec<Range<usize>> {
         !(phrase.starts_with(in_word) && text.visible[..range.start].ends_with(in_word)
             || phrase.ends_with(in_word) && text.visible[range.end..].starts_with(in_word))
     };
-    let starts = text.visible.char_indices().filter(|(_, letter)| fold(*letter) == first);
-    starts.filter_map(|(at, _)| Some(at..at + length_at(&text.visible[at..])?)).filter(stands_alone).collect()
+    let found_at = |at: usize| Some(at..at + length_at(&text.visible[at..])?).filter(stands_alone);
+    if ignore_case || text.is_prose {
+        text.visible.match_indices(|letter| fold(letter) == first).filter_map(|(at, _)| found_at(at)).collect()
+    } else {
+        // A whole file may be searched, and looking for one letter is a search for bytes, with no decoding.
+        text.visible.match_indices(first).filter_map(|(at, _)| found_at(at)).collect()
+    }
 }
