@@ -251,7 +251,9 @@ fn none_is_kept_from_the_mcp_server() {
 
 #[test]
 fn none_is_kept_from_what_is_imported() {
-    let user = Watched::new();
+    const NOW: &str = "2026-12-01T00:00:00Z";
+    let mut user = Watched::new();
+    user.scratch.variables.push(("TELLONCE_NOW", NOW.into()));
     let (scratch, mut notes) = (&user.scratch, Vec::new());
     let (python_rules, python_logs) = (scratch.claude_folder(&scratch.project), scratch.project.join(".claude"));
     let (mut instructions, mut observations) = (String::new(), String::new());
@@ -267,7 +269,7 @@ fn none_is_kept_from_what_is_imported() {
         let detection = json!({"detected": true, "signal_type": "preference", "content": secret});
         observations += &format!(
             "{}\n",
-            json!({"entry_id": n.to_string(), "timestamp": "2026-12-01T00:00:00Z", "detection": detection})
+            json!({"entry_id": n.to_string(), "timestamp": NOW, "detection": detection})
         );
         notes.push(
             json!({"content": format!("{n} {secret}"), "tags": [secret], "author": secret, "codeSnippet": secret}),
