@@ -16,7 +16,8 @@ fn real(name: &str) -> Event {
 
 #[test]
 fn every_real_payload_decodes_to_what_its_name_says() {
-    let files = walkdir::WalkDir::new(payloads()).into_iter().map(|entry| entry.unwrap().into_path());
+    let files = Host::ALL.iter().flat_map(|host| walkdir::WalkDir::new(payloads().join(host.name())));
+    let files = files.map(|entry| entry.unwrap().into_path());
     let files: Vec<PathBuf> = files.filter(|path| path.extension().is_some_and(|ending| ending == "json")).collect();
     assert!(files.len() > 70);
     for path in files {
