@@ -12,15 +12,15 @@ pub const COMMANDS: &[Command] = &[
     Command {
         name: "scan",
         help: "\
-Show what a message would be taken for. Writes nothing.
+Show what the hook would do with a message by itself. Writes nothing.
 
 Usage: tellonce scan TEXT [--after COMMAND]
 
   TEXT             The message, or `-` to read it from stdin.
-  --after COMMAND  What the agent has just run, for a correction such as \"no, pnpm\".",
+  --after COMMAND  What the agent has just run. After a command, a rebuke such as \"no, pnpm\" is a cue.",
         run: |mut args, _| {
             let after: Option<String> = args.opt_value_from_str("--after")?;
-            Ok(status::scan(&input::text(args, "TEXT")?, after.as_deref()))
+            status::scan(&input::text(args, "TEXT")?, after.as_deref())
         },
     },
     Command {

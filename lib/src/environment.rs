@@ -52,6 +52,10 @@ impl Environment {
         &self.working_dir
     }
 
+    pub(crate) fn moved_to(&self, folder: PathBuf) -> Self {
+        Self { working_dir: folder, ..self.clone() }
+    }
+
     pub fn user_home(&self) -> Result<PathBuf> {
         let home = Platform::CURRENT.home_variables().into_iter().find_map(|name| self.var(name));
         home.map(PathBuf::from).context("HOME is not set; set it, or point TELLONCE_HOME at a folder")

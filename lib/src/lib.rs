@@ -15,7 +15,6 @@ mod git;
 mod graph;
 mod hooks;
 mod host;
-mod ideographs;
 mod import;
 #[doc(hidden)]
 pub mod install;
@@ -26,6 +25,7 @@ mod memory;
 mod notice;
 mod origin;
 mod platform;
+mod proof;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod properties;
@@ -43,6 +43,7 @@ mod table;
 mod tail;
 mod team;
 mod text;
+mod tokens;
 mod upkeep;
 mod waiting;
 mod wildcard;

@@ -7,7 +7,6 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::check::Fingerprint;
-use crate::notice::{Confidence, Domain, SignalKind};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rule {
@@ -109,14 +108,27 @@ impl RuleType {
     }
 }
 
-impl From<SignalKind> for RuleType {
-    fn from(kind: SignalKind) -> Self {
-        match kind {
-            SignalKind::Preference | SignalKind::Retraction => RuleType::Preference,
-            SignalKind::Pitfall => RuleType::Pitfall,
-            SignalKind::Friction => RuleType::Friction,
-        }
-    }
+/// Weakest first. Only a rule of high confidence blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Confidence {
+    Low,
+    Medium,
+    High,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Domain {
+    Formatting,
+    Language,
+    Workflow,
+    Coding,
+    Tools,
+    Experiment,
+    Writing,
+    Communication,
+    Other,
 }
 
 /// Each domain with its code in an id, in the order of `MEMORY.md`.

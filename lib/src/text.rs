@@ -4,7 +4,14 @@ use std::hash::{Hash, Hasher};
 
 use chrono::{DateTime, Local, Utc};
 
-pub use crate::ideographs::{is_han, is_ideograph};
+pub fn is_han(letter: char) -> bool {
+    matches!(letter, '\u{3400}'..='\u{9fff}')
+}
+
+/// Chinese or Japanese, which set no spaces between words.
+pub fn is_ideograph(letter: char) -> bool {
+    is_han(letter) || matches!(letter, '\u{3040}'..='\u{30ff}')
+}
 
 /// A control character, or one that reorders a terminal's text.
 pub fn is_hidden(letter: char) -> bool {

@@ -70,7 +70,8 @@ pub fn run(store: &Store, now: DateTime<Utc>) -> Result<()> {
     })?;
     store.errors().rewrite(|line| !is_old(line))?;
     let kept = Duration::from_hours(KEPT_DAYS as u64 * 24);
-    for entry in walkdir::WalkDir::new(store.cache().join("sessions")).min_depth(1).into_iter().flatten() {
+    let folders = [store.cache().join("sessions"), crate::import::model::answers_folder(store)];
+    for entry in folders.iter().flat_map(|folder| walkdir::WalkDir::new(folder).min_depth(1)).flatten() {
         if entry.metadata()?.modified()?.elapsed().is_ok_and(|age| age > kept) {
             std::fs::remove_file(entry.path())?;
         }

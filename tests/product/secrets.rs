@@ -267,10 +267,7 @@ fn none_is_kept_from_what_is_imported() {
             format!("---\natomic_id: oth-pref-10{n}\ndescription: {}\n---\n{secret}\n", json!(format!("{n} {secret}")));
         scratch.put(python_rules.join(format!("memory/pref_{n}.md")), rule);
         let detection = json!({"detected": true, "signal_type": "preference", "content": secret});
-        observations += &format!(
-            "{}\n",
-            json!({"entry_id": n.to_string(), "timestamp": NOW, "detection": detection})
-        );
+        observations += &format!("{}\n", json!({"entry_id": n.to_string(), "timestamp": NOW, "detection": detection}));
         notes.push(
             json!({"content": format!("{n} {secret}"), "tags": [secret], "author": secret, "codeSnippet": secret}),
         );

@@ -37,6 +37,24 @@ pub enum FileRequest {
     Move { from: String, to: String, content: Content },
 }
 
+/// What the agent tried just before the user spoke.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum LastAction {
+    /// A shell line.
+    Ran(String),
+    /// A path relative to the project.
+    Changed(String),
+}
+
+impl LastAction {
+    pub fn describe(&self) -> String {
+        match self {
+            LastAction::Ran(line) => format!("ran {}", crate::text::clip(line, 120)),
+            LastAction::Changed(path) => format!("changed {}", crate::text::clip(path, 120)),
+        }
+    }
+}
+
 /// One thing that happens, and where.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {

@@ -69,7 +69,12 @@ impl Fingerprint {
 
     /// As [`Self::describe`], for a line that the user reads in passing.
     pub fn describe_briefly(&self) -> String {
-        self.describe().split('`').map(with_few_choices).collect::<Vec<_>>().join("`")
+        let described = self.describe();
+        let part = |(at, text): (usize, &str)| if at % 2 == 0 { text.to_owned() } else { without_braces(text) };
+        let plain: String = described.split('`').enumerate().map(part).collect();
+        let mut checks: Vec<&str> = plain.split("; ").collect();
+        checks.dedup();
+        checks.join("; ")
     }
 
     #[cfg(test)]
@@ -78,14 +83,17 @@ impl Fingerprint {
     }
 }
 
-/// `*.{py,js,jsx,…}` for a glob with a long list of choices.
-fn with_few_choices(glob: &str) -> String {
-    let shortened = glob.split_once('{').filter(|(start, _)| start.contains('*')).and_then(|(start, rest)| {
-        let (choices, end) = rest.split_once('}')?;
-        let choices: Vec<&str> = choices.split(',').collect();
-        (choices.len() > 6).then(|| format!("{start}{{{},…}}{end}", choices[..3].join(",")))
-    });
-    shortened.unwrap_or_else(|| glob.to_owned())
+/// A pattern as code. One with choices is shown by its first, and a regular expression with counts is not shown.
+fn without_braces(pattern: &str) -> String {
+    let group = pattern.split_once('{').and_then(|(start, rest)| Some((start, rest.split_once('}')?)));
+    match group {
+        Some((_, (inside, _))) if inside.starts_with(|c: char| c.is_ascii_digit()) => "its pattern".to_owned(),
+        Some((start, (choices, end))) if choices.contains(',') && !choices.contains(' ') => {
+            let first = without_braces(&format!("{start}{}{end}", choices.split(',').next().unwrap_or_default()));
+            format!("{} and the like", first.trim_end_matches(" and the like"))
+        }
+        _ => format!("`{pattern}`"),
+    }
 }
 
 impl From<ExampleStep> for Example {

@@ -18,6 +18,7 @@ mod pattern;
 mod phrase;
 mod regions;
 mod reply;
+mod retell;
 mod text;
 
 #[cfg(test)]
@@ -251,7 +252,7 @@ pub fn keys_of(steps: &[Step]) -> BTreeSet<String> {
     steps.iter().flat_map(keys).collect()
 }
 
-fn program_key(program: &str) -> String {
+pub fn program_key(program: &str) -> String {
     format!("run:{}", tools::program(program))
 }
 

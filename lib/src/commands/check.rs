@@ -65,12 +65,12 @@ fn judge(book: &Rulebook, subject: &Subject, notes: &mut Vec<String>) -> Result<
     // Each action alone, so that every file that breaks a rule is named.
     let judge_in = |world: &dyn World, action: Action| {
         let scene = Scene { world, ..book.scene(&here.cwd) };
-        book.breaches(&[Step::new(action, &scene)], &scene, &History::unknown())
+        book.breaches(&[Step::new(action, &scene)], &scene, &History::unknown(), &[])
     };
     let mut run = |line: &String, dialect| {
         let plan = ToolCall::Shell { line: line.clone(), dialect }.plan(&here);
         notes.extend(plan.unread.iter().map(|reason| format!("part of the command was not checked, as {reason}")));
-        book.breaches(&plan.steps, &here, &History::unknown())
+        book.breaches(&plan.steps, &here, &History::unknown(), &[])
     };
     let branch = Disk.branch(&here.cwd);
     let changes = match subject {

@@ -7,12 +7,19 @@ use serde_json::{Value, json};
 
 use super::Report;
 use crate::environment::Environment;
+use crate::host::Host;
+use crate::import::history::Candidate;
 pub use crate::import::history::Filter;
+use crate::import::model::{self, Reading};
 use crate::import::plan::{Arrival, Fate, Import};
-use crate::import::{self, instructions, python};
+use crate::import::{self, instructions, python, quoted};
 use crate::rule::{Rule, Status, word};
 use crate::rulebook::{Rulebook, cite};
+use crate::store::pending::{Question, Queue};
 use crate::text::{clip, count, one_line};
+
+const NO_FILE: &str = "Found no instruction file here. Name one: `tellonce import FILE`";
+const NONE_WAITING: &str = "No imported check is waiting.";
 
 pub fn files(env: &Environment, paths: &[PathBuf], checks_only: bool, apply: bool) -> Result<Report> {
     let mut import = Import::new(env)?;
@@ -25,9 +32,68 @@ pub fn files(env: &Environment, paths: &[PathBuf], checks_only: bool, apply: boo
         format!("{}: {}, {} with a check{loaded}", it.file, count(it.instructions, "instruction"), it.checks)
     };
     let mut opening: Vec<String> = read.iter().map(line).collect();
-    opening
-        .extend(read.is_empty().then(|| "Found no instruction file here. Name one: `tellonce import FILE`".to_owned()));
+    opening.extend(read.is_empty().then(|| NO_FILE.to_owned()));
+    if read.iter().any(|it| it.instructions > it.checks) {
+        import.notes.push("A model can write checks for more of these: `tellonce import --model`".to_owned());
+    }
     Ok(present(&import, apply, opening, json!({"files": read}), 0))
+}
+
+/// Has a model write the checks.
+pub fn files_by_model(env: &Environment, paths: &[PathBuf], host: Option<Host>, apply: bool) -> Result<Report> {
+    let book = if apply { Rulebook::open_to_change(env) } else { Rulebook::open(env) }?;
+    let Reading { files, rules, mut notes } = model::read_files(&book, paths, host)?;
+    let fates = quoted::save(&book, rules, apply)?;
+    let saved: Vec<&Rule> = fates.iter().filter_map(quoted::Fate::saved).map(|(rule, _)| rule).collect();
+    notes.extend(fates.iter().filter_map(quoted::Fate::remark));
+    if apply {
+        model::drop_answers(&book.store);
+    }
+    let closing = match (files.len(), saved.len(), apply) {
+        (0, ..) => NO_FILE.to_owned(),
+        (_, 0, _) => "Nothing new to import.".to_owned(),
+        (.., true) => screen(saved.iter().copied(), "run `tellonce import accept`") + " Undo: `tellonce undo`",
+        (.., false) => format!(
+            "{}\nThis is a preview, and no rule was written. Add --apply to import {}; the model is not asked again.",
+            super::table(saved.iter().map(|rule| [place(rule), stops(rule)])),
+            count(saved.len(), "rule")
+        ),
+    };
+    let rule = |rule: &&Rule| {
+        let stops = rule.has_checks().then(|| rule.fingerprint.describe());
+        json!({"atomic_id": apply.then_some(&rule.atomic_id), "description": rule.description, "source": rule.cited_line(), "has_check": rule.has_checks(), "stops": stops})
+    };
+    let checks = saved.iter().filter(|rule| rule.has_checks()).count();
+    let rules: Vec<Value> = saved.iter().map(rule).collect();
+    let json = json!({"applied": apply, "added": saved.len(), "checks": checks, "found": {"files": files}, "rules": rules, "notes": notes});
+    Ok(Report::new(notes.into_iter().chain([closing]).collect::<Vec<_>>().join("\n"), json))
+}
+
+fn place(rule: &Rule) -> String {
+    rule.origin.as_ref().map(|origin| clip(&origin.source, 40)).unwrap_or_default()
+}
+
+/// What would be blocked, a line for each check. `accepting` says how to agree.
+pub(super) fn screen<'a>(rules: impl Iterator<Item = &'a Rule>, accepting: &str) -> String {
+    let (waiting, reminders): (Vec<&Rule>, Vec<&Rule>) = rules.partition(|rule| rule.has_checks());
+    let reminders = (!reminders.is_empty()).then(|| format!("Saved {} with no check.", count(reminders.len(), "rule")));
+    let rows = super::table(waiting.iter().map(|rule| [format!("  {}", rule.atomic_id), place(rule), stops(rule)]));
+    let checks = (!waiting.is_empty()).then(|| {
+        format!(
+            "{} would block:\n{rows}\nThey only warn until you {accepting}; `tellonce rule set ID off` leaves one out.",
+            count(waiting.len(), "check")
+        )
+    });
+    checks.into_iter().chain(reminders).collect::<Vec<_>>().join(" ")
+}
+
+/// The checks that wait for acceptance in this project.
+pub fn waiting(env: &Environment) -> Result<Report> {
+    let mut rules = Rulebook::open_current(env)?.active()?;
+    rules.retain(|rule| rule.awaits_acceptance() && rule.has_checks());
+    let text =
+        if rules.is_empty() { NONE_WAITING.to_owned() } else { screen(rules.iter(), "run `tellonce import accept`") };
+    Ok(Report::new(text, json!({"waiting": rules.iter().map(|rule| &rule.atomic_id).collect::<Vec<_>>()})))
 }
 
 pub fn python_tool(env: &Environment, only_here: bool, apply: bool) -> Result<Report> {
@@ -61,8 +127,29 @@ pub fn python_tool(env: &Environment, only_here: bool, apply: bool) -> Result<Re
 
 pub fn history(env: &Environment, filter: &Filter, apply: bool) -> Result<Report> {
     let mut import = Import::new(env)?;
-    let reading = import::history::gather(&mut import, filter)?;
-    import.carry_out(apply, "past sessions", |_, _, _| Ok(()))?;
+    let mut reading = import::history::gather(&mut import, filter)?;
+    let is_asked = |it: &Candidate| {
+        Queue::of(&import.books[it.book].project).all().iter().any(|entry| entry.question == question(it))
+    };
+    reading.candidates.retain(|it| !is_asked(it) && !import.books[it.book].covers(&it.text));
+    import.carry_out(apply, "past sessions", |books, _, transaction| {
+        let Some(transaction) = transaction else { return Ok(()) };
+        for it in reading.candidates.iter().rev() {
+            Queue::of(&books[it.book].project).add(transaction, question(it), &it.text, books[0].now)?;
+        }
+        Ok(())
+    })?;
+    if apply && filter.asks_model {
+        model::drop_answers(&import.here().store);
+    }
+    if !reading.candidates.is_empty() {
+        let fate = if apply { "now wait in" } else { "would wait in" };
+        import.notes.push(format!(
+            "{} may hold a rule; `tellonce import history --model` has a model read them. These {fate} `tellonce pending`, each in its project:",
+            count(reading.cued, "more message")
+        ));
+        import.notes.extend(reading.candidates.iter().map(|it| format!("  {}x  {}", it.times, clip(&it.text, 110))));
+    }
     let left_out = [
         (reading.taken_back, "that you later reversed or withdrew"),
         (reading.without_project, "made in a folder that is gone"),
@@ -74,24 +161,22 @@ pub fn history(env: &Environment, filter: &Filter, apply: bool) -> Result<Report
     import.notes.extend(left_out.into_iter().filter_map(note));
     let (messages, sessions) = (count(reading.messages, "message"), count(reading.transcripts, "session"));
     let opening = format!("Read {messages} of yours in {sessions} ({}).", indicatif::DecimalBytes(reading.bytes));
-    Ok(present(&import, apply, vec![opening], json!(reading), 0))
+    Ok(present(&import, apply, vec![opening], json!(reading), reading.candidates.len()))
 }
 
-pub fn accept(env: &Environment, ids: &[String]) -> Result<Report> {
+fn question(candidate: &Candidate) -> Question {
+    Question::Unsaved { observation: format!("history {:016x}", crate::text::stable_hash(candidate.text.as_bytes())) }
+}
+
+pub fn accept(env: &Environment, ids: &[String], everywhere: bool) -> Result<Report> {
     let book = Rulebook::open_to_change(env)?;
-    let done = import::accept::accept(&book, ids)?;
+    let done = import::accept::accept(&book, ids, everywhere)?;
     let mut lines: Vec<String> =
         done.accepted.iter().map(|rule| format!("{}\n    blocks {}", cite(rule), stops(rule))).collect();
-    lines.extend(done.held.iter().map(|rule| {
-        let id = &rule.atomic_id;
-        format!(
-            "{} still only warns: it would have stopped many recent tool calls. `tellonce import accept {id}`",
-            cite(rule)
-        )
-    }));
+    lines.extend(done.held.iter().map(import::accept::why_held));
     let when = if book.settings.mode.blocks() { "" } else { " They block after `pt-mode enforce`." };
     lines.push(match done.accepted.len() {
-        0 if done.held.is_empty() => "No imported check is waiting.".to_owned(),
+        0 if done.held.is_empty() => NONE_WAITING.to_owned(),
         0 => "Nothing was changed.".to_owned(),
         number => format!("Accepted {}.{when} Undo: `tellonce undo`", count(number, "check")),
     });
@@ -100,6 +185,9 @@ pub fn accept(env: &Environment, ids: &[String]) -> Result<Report> {
 }
 
 fn stops(rule: &Rule) -> String {
+    if !rule.has_checks() {
+        return format!("nothing; it reminds of \"{}\"", clip(&rule.description, 80));
+    }
     clip(&one_line(&rule.fingerprint.describe_briefly()), 200)
 }
 
@@ -114,8 +202,11 @@ fn present(import: &Import, apply: bool, opening: Vec<String>, found: Value, oth
     let listed = new.iter().map(|arrival| entry(import, arrival)).collect();
     let notes = with(Fate::Conflict).filter_map(conflict).chain(import.notes.iter().cloned()).collect();
 
-    let rest =
-        if others > 0 { format!(", and {} of logs, queue and settings", count(others, "item")) } else { String::new() };
+    let rest = if others > 0 {
+        format!(", and {} for the logs, the queue or the settings", count(others, "item"))
+    } else {
+        String::new()
+    };
     let what = format!("{} ({checks} with a check){rest}", count(added, "rule"));
     let mut closing = vec![match (added + others, apply) {
         (0, _) => "Nothing new to import.".to_owned(),
@@ -123,10 +214,12 @@ fn present(import: &Import, apply: bool, opening: Vec<String>, found: Value, oth
         (_, false) => format!("This is a preview, and nothing was written. Add --apply to import {what}."),
     }];
     closing.extend((known > 0).then(|| format!("Already known: {}.", count(known, "rule"))));
+    let all = if new.iter().any(|arrival| arrival.book > 0) { " --all" } else { "" };
     closing.extend((checks > 0).then(|| {
-        "Imported checks only warn. Once they look right, `tellonce import accept` lets them all block; \
-         `tellonce rule set ID off` drops one."
-            .to_owned()
+        format!(
+            "Imported checks only warn. Once they look right, `tellonce import accept{all}` lets them all block; \
+            `tellonce rule set ID off` drops one."
+        )
     }));
     let parts: [Vec<String>; 4] = [opening, listed, notes, closing];
     let text =

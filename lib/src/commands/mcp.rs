@@ -1,10 +1,13 @@
 //! `tellonce mcp`: the agent's way to write rules and notes and to do what the user asks of tellonce.
 //! It works from inside a sandbox too.
 
+mod caller;
 mod manage;
 mod notes;
+mod review;
+mod rules;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use rmcp::handler::server::common::schema_for_type;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject, ListToolsResult,
@@ -20,7 +23,8 @@ use serde_json::Value;
 use super::{Report, rule};
 pub use crate::check::FINGERPRINT_HELP;
 use crate::environment::Environment;
-use crate::yaml;
+use crate::proof::{ChangeRule, ForgetRule, SaveRule, WaiveRule, as_yaml};
+use caller::Caller;
 
 /// The whole of a long list would fill the agent's context.
 const LISTED_RULES: usize = 100;
@@ -32,38 +36,12 @@ trait Request: DeserializeOwned + JsonSchema + 'static {
     /// It can make a change that cannot be undone.
     const DESTROYS: bool = false;
 
+    /// It keeps or acts on what the user said.
+    const KEEPS: bool = false;
+    /// The agent needs it without having to search for it.
+    const IS_ALWAYS_LOADED: bool = false;
     fn description() -> String;
-    fn run(self, env: &Environment) -> Result<Report>;
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct SaveRule {
-    /// The rule as one line that a reader with no context could act on, in the user's words where possible.
-    text: String,
-    /// Why the user wants it.
-    reason: Option<String>,
-    /// Holds in all the user's projects.
-    everywhere: Option<bool>,
-    /// You inferred it and the user did not say it. It then only warns until they confirm it.
-    unsure: Option<bool>,
-    /// YAML, in the format of set_fingerprint. Without it, a check is compiled from the text if possible.
-    #[schemars(with = "Option<String>")]
-    fingerprint: Option<Value>,
-}
-
-impl Request for SaveRule {
-    const NAME: &str = "save_rule";
-
-    fn description() -> String {
-        "Save a lasting preference of the user's that the hooks have not recorded. Tell the user the line that comes back.".into()
-    }
-
-    fn run(self, env: &Environment) -> Result<Report> {
-        let (everywhere, unsure) = (self.everywhere == Some(true), self.unsure == Some(true));
-        let fingerprint = self.fingerprint.map(as_yaml).filter(|source| !source.trim().is_empty());
-        rule::add(env, &rule::NewRule { text: self.text, reason: self.reason, everywhere, unsure, fingerprint })
-    }
+    fn run(self, caller: &Caller) -> Result<Report>;
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -80,17 +58,12 @@ impl Request for SetFingerprint {
     const NAME: &str = "set_fingerprint";
 
     fn description() -> String {
-        format!("Give a rule a check. Check no more than the user asked for.\n\n{FINGERPRINT_HELP}")
+        "Give a rule a check, in the format of save_rule. Prefer change_rule.".into()
     }
 
-    fn run(self, env: &Environment) -> Result<Report> {
-        rule::set_fingerprint(env, &self.id, &as_yaml(self.fingerprint))
+    fn run(self, Caller { env, .. }: &Caller) -> Result<Report> {
+        rule::set_fingerprint(env, &self.id, &as_yaml(&self.fingerprint))
     }
-}
-
-/// Models also send the fingerprint as an object.
-fn as_yaml(fingerprint: Value) -> String {
-    fingerprint.as_str().map_or_else(|| yaml::write(&fingerprint), str::to_owned)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -107,7 +80,7 @@ impl Request for ListRules {
         "List the user's active rules for this project, with their ids.".into()
     }
 
-    fn run(self, env: &Environment) -> Result<Report> {
+    fn run(self, Caller { env, .. }: &Caller) -> Result<Report> {
         let mut report = rule::list(env, false)?;
         let word = self.about.unwrap_or_default().trim().to_lowercase();
         let mut lines = report.text.lines();
@@ -126,24 +99,6 @@ impl Request for ListRules {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct ForgetRule {
-    id: String,
-}
-
-impl Request for ForgetRule {
-    const NAME: &str = "forget_rule";
-
-    fn description() -> String {
-        "Archive a rule. Only when the user has asked for that.".into()
-    }
-
-    fn run(self, env: &Environment) -> Result<Report> {
-        rule::forget(env, &self.id, false, |matches| bail!("name one rule by its id:\n{matches}"))
-    }
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 struct SetEnforcement {
     id: String,
     #[schemars(extend("enum" = ["block", "ask", "warn", "off"]))]
@@ -157,7 +112,7 @@ impl Request for SetEnforcement {
         "Set what happens when a rule is broken. Only when the user has asked for that.".into()
     }
 
-    fn run(self, env: &Environment) -> Result<Report> {
+    fn run(self, Caller { env, .. }: &Caller) -> Result<Report> {
         rule::set(env, &self.id, self.enforcement.parse()?)
     }
 }
@@ -180,24 +135,35 @@ impl Request for AnswerPending {
             .into()
     }
 
-    fn run(self, env: &Environment) -> Result<Report> {
+    fn run(self, Caller { env, .. }: &Caller) -> Result<Report> {
         super::pending::answer(env, &self.id, self.answer)
     }
 }
 
-type Runner = fn(Value, &Environment) -> Result<Report>;
+type Runner = fn(Value, &Caller) -> Result<Report>;
 
 fn offer<R: Request>() -> (Tool, Runner) {
     // Codex runs a tool unasked only with these hints.
     let hints = ToolAnnotations::new().read_only(R::READS_ONLY).destructive(R::DESTROYS).open_world(false);
-    let tool = Tool::new(R::NAME, R::description(), lean(&schema_for_type::<R>())).with_annotations(hints);
-    (tool, |input, env| serde_json::from_value::<R>(input)?.run(env))
+    let mut tool = Tool::new(R::NAME, R::description(), lean(&schema_for_type::<R>())).with_annotations(hints);
+    let always_load = JsonObject::from_iter([("anthropic/alwaysLoad".to_owned(), true.into())]);
+    tool.meta = R::IS_ALWAYS_LOADED.then(|| always_load.into());
+    let run: Runner = |input, caller| {
+        let report = serde_json::from_value::<R>(input)?.run(caller)?;
+        if R::KEEPS {
+            caller.note_kept();
+        }
+        Ok(report)
+    };
+    (tool, run)
 }
 
 /// A schema without what tells a model nothing, as every request pays for it. `required` says what may be left out.
 fn lean(schema: &JsonObject) -> JsonObject {
     let mut schema = schema.clone();
-    schema.retain(|key, _| !["$schema", "title", "format", "minimum", "maximum", "default"].contains(&key.as_str()));
+    schema.retain(|key, _| {
+        !["$schema", "title", "format", "minimum", "maximum", "default", "additionalProperties"].contains(&key.as_str())
+    });
     if let Some(kind) = schema.get_mut("type")
         && let Some([only, _null]) = kind.as_array().map(Vec::as_slice)
     {
@@ -237,11 +203,15 @@ impl ServerHandler for Server {
         let Some((_, run)) = self.tools.iter().find(|(tool, _)| tool.name == call.name) else {
             return Err(ErrorData::invalid_params(format!("there is no tool {}", call.name), None));
         };
+        let input = call.arguments.unwrap_or_default().into();
+        let caller = Caller::of(&self.env, &call.name, &input);
         // As a result and not a protocol error, so that the model reads it and can mend its input.
-        let result = match run(call.arguments.unwrap_or_default().into(), &self.env) {
-            Ok(report) => CallToolResult::success(vec![ContentBlock::text(report.text)]),
+        let result = match run(input, &caller) {
+            Ok(report) if report.failure.is_none() => CallToolResult::success(vec![ContentBlock::text(report.text)]),
+            Ok(report) => CallToolResult::error(vec![ContentBlock::text(report.text)]),
             Err(error) => {
-                CallToolResult::error(vec![ContentBlock::text(format!("tellonce: {error:#}. Nothing was changed."))])
+                let cause = crate::redact::redact(&format!("{error:#}"));
+                CallToolResult::error(vec![ContentBlock::text(format!("tellonce: {cause}. Nothing was changed."))])
             }
         };
         Ok(result.into())
@@ -251,10 +221,12 @@ impl ServerHandler for Server {
 /// Serves on stdin and stdout until the host closes them.
 pub fn serve(env: &Environment) -> Result<()> {
     let tools = vec![
+        offer::<SaveRule>(),
+        offer::<ChangeRule>(),
+        offer::<WaiveRule>(),
         offer::<super::memory::NewNote>(),
         offer::<notes::ReadNotes>(),
         offer::<notes::ManageNotes>(),
-        offer::<SaveRule>(),
         offer::<SetFingerprint>(),
         offer::<ListRules>(),
         offer::<ForgetRule>(),

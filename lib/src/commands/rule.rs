@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use super::{Report, table};
 use crate::check::{Fingerprint, gate};
 use crate::environment::Environment;
-use crate::notice::Confidence;
 use crate::redact::redact;
 use crate::resolve::Resolution;
+use crate::rule::Confidence;
 use crate::rule::{Enforcement, Rule, ShelfKind, Status, word};
 use crate::rulebook::{Draft, Rulebook, Saving, cite};
 use crate::store::Document;
@@ -64,18 +64,12 @@ fn confirmed(book: &Rulebook, saving: &Saving) -> Report {
 pub fn add(env: &Environment, new: &NewRule) -> Result<Report> {
     let mut draft = Draft::from_text(&new.text)?;
     if let Some(source) = &new.fingerprint {
-        (draft.fingerprint, draft.is_literal, draft.reading) = (Draft::admit_fingerprint(source)?, false, None);
+        draft.set_fingerprint(Draft::admit_fingerprint(source)?);
     }
     draft.reason = new.reason.as_ref().map(|reason| clip(&one_line(&redact(reason)), 2000)).or(draft.reason);
     draft.shelf = if new.everywhere { ShelfKind::Global } else { draft.shelf };
     draft.confidence = if new.unsure { Confidence::Medium } else { Confidence::High };
     let book = Rulebook::open_to_change(env)?;
-    let narrowed = if new.fingerprint.is_none() { book.save_exception(&draft, &[])? } else { Vec::new() };
-    if let Some((first, others)) = narrowed.split_first() {
-        let mut report = confirmed(&book, first);
-        report.text.extend(others.iter().map(|other| format!("\n{}", book.confirmation(other))));
-        return Ok(report);
-    }
     let saving = book.save(&draft)?;
     let (host, session) = host::calling_session(env).unzip();
     let session = session.unwrap_or_default();

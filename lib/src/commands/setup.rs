@@ -9,6 +9,11 @@ use crate::install::{self, InstallOptions};
 
 pub fn install(env: &Environment, options: &InstallOptions) -> Result<Report> {
     let mut done = install::install(env, options)?;
+    done.notes.extend((!done.hosts.is_empty()).then(|| {
+        "Your agent may use tellonce's own tools with no dialog to read, to save a rule or a note, and to waive a rule \
+        at your word. Weakening a rule asks you first, and no other call is approved for you."
+            .to_owned()
+    }));
     done.notes.extend(crate::import::offers(env));
     present(&done, "Registered with")
 }

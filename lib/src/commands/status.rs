@@ -6,62 +6,58 @@ use serde_json::json;
 use super::{Report, table};
 use crate::enforce::guard::GUARD;
 use crate::environment::Environment;
-use crate::notice::{self, Confidence, LastAction, Signal, SignalKind};
+use crate::notice::{Message, Request, Setting};
 use crate::redact::redact;
-use crate::rule::{ShelfKind, word};
+use crate::rule::ShelfKind;
 use crate::rulebook::{Draft, Rulebook, cite};
 use crate::store::Store;
 use crate::store::records::{Compliance, Failure, Finding, Verdict};
 use crate::text::one_line;
 use crate::{settings, upkeep};
 
-/// `after` is a command that the agent has just run, for a terse correction to lean on.
-pub fn scan(message: &str, after: Option<&str>) -> Report {
-    let last_action = after.map(|line| LastAction::Ran(redact(line)));
-    let reading = notice::read(&redact(message), last_action.as_ref());
-    let describe = |signal: &Signal| {
-        let draft = (signal.kind != SignalKind::Retraction).then(|| Draft::of(signal));
-        let stops =
-            draft.as_ref().filter(|draft| draft.has_checks()).map(|draft| draft.fingerprint.illustrated().describe());
-        let effect = match (signal.kind, signal.confidence, &stops) {
-            (_, Confidence::Low, _) => "only observed".to_owned(),
-            (SignalKind::Retraction, ..) if notice::may_be_go_ahead(signal) => {
-                "would waive the rule that it matches, for one turn".to_owned()
-            }
-            (SignalKind::Retraction, ..) => "would withdraw the rule that it matches".to_owned(),
-            (_, _, None) => "would be saved as a reminder".to_owned(),
-            (_, Confidence::Medium, Some(stops)) => format!("would warn, until confirmed, about {stops}"),
-            (_, Confidence::High, Some(stops)) => format!("would block {stops}"),
-        };
-        let text = format!(
-            "{}, {}: \"{}\"\n  {}",
-            word(&signal.kind),
-            word(&signal.confidence),
-            one_line(&signal.statement),
-            one_line(&effect)
-        );
+/// `after` is a command that the agent has just run, after which a short rebuke is a cue.
+pub fn scan(text: &str, after: Option<&str>) -> Result<Report> {
+    let message = Message::of(&redact(text));
+    let request = message.as_ref().and_then(Message::request);
+    let orders = message.iter().filter(|_| request.is_none()).flat_map(Message::orders);
+    let describe = |draft: Draft| {
+        let stops = draft.has_checks().then(|| draft.fingerprint.illustrated().describe());
+        let effect =
+            stops.as_ref().map_or_else(|| "be saved as a reminder".to_owned(), |stops| format!("block {stops}"));
+        let scope = if draft.shelf == ShelfKind::Global { "global" } else { "project" };
+        let fingerprint = draft.has_checks().then_some(&draft.fingerprint);
         let json = json!({
-            "kind": signal.kind,
-            "confidence": signal.confidence,
-            "statement": signal.statement,
-            "domain": signal.domain,
-            "scope": if signal.everywhere { "global" } else { "project" },
-            "reason": signal.reason,
-            "reading": signal.reading,
-            "stops": stops,
-            "fingerprint": draft.filter(Draft::has_checks).map(|draft| draft.fingerprint),
+            "kind": draft.kind, "confidence": draft.confidence, "statement": draft.statement, "domain": draft.domain,
+            "scope": scope, "reason": draft.reason, "reading": null, "stops": stops, "fingerprint": fingerprint,
         });
-        (text, json)
+        (format!("preference, high: \"{}\"\n  would {}", draft.statement, one_line(&effect)), json)
     };
-    let (mut lines, signals): (Vec<String>, Vec<_>) = reading.signals.iter().map(describe).unzip();
-    lines.extend(lines.is_empty().then(|| "No signal: nothing would be saved.".to_owned()));
-    lines.extend(reading.waivers.iter().map(|waiver| {
-        format!("one-off: \"{}\"\n  would waive a rule that it matches, for one turn", one_line(waiver))
-    }));
-    Report::new(
-        lines.join("\n"),
-        json!({"signals": signals, "waivers": reading.waivers, "from_user": reading.from_user}),
-    )
+    let drafts = orders.map(|order| Draft::from_text(&order)).collect::<Result<Vec<_>>>()?;
+    let (mut lines, mut signals): (Vec<String>, Vec<_>) = drafts.into_iter().map(describe).unzip();
+    let (words, mut waivers) = (one_line(&redact(text)), Vec::new());
+    match &request {
+        Some(Request::Forget(named)) => {
+            lines.push(format!(
+                "retraction, high: \"{words}\"\n  would forget a rule that bans just {}",
+                one_line(named)
+            ));
+            signals.push(json!({"kind": "retraction", "confidence": "high", "statement": words}));
+        }
+        Some(Request::Waive(named)) => {
+            lines.push(format!(
+                "one-off: \"{words}\"\n  would waive a rule that bans {}, for one turn",
+                one_line(named)
+            ));
+            waivers.push(words);
+        }
+        _ => {}
+    }
+    let setting = Setting { after_tool_call: after.is_some(), ..Setting::default() };
+    let nudge = lines.is_empty() && message.as_ref().is_some_and(|message| message.cue(setting).is_some());
+    let agent = if nudge { "The agent would be nudged to read it." } else { "The agent still reads it." };
+    lines.extend(lines.is_empty().then(|| format!("No signal: the hook would save nothing. {agent}")));
+    let json = json!({"signals": signals, "waivers": waivers, "nudge": nudge, "from_user": message.is_some()});
+    Ok(Report::new(lines.join("\n"), json))
 }
 
 pub fn why(env: &Environment) -> Result<Report> {
@@ -91,7 +87,9 @@ pub fn why(env: &Environment) -> Result<Report> {
                     |_| id.clone(),
                     |rule| format!("{}, from {}. {}", cite(&rule), rule.created, book.effect(&rule)),
                 ),
-                format!("say \"just this once\", or `tellonce rule set {id} warn`, or `tellonce rule forget {id}`"),
+                format!(
+                    "say \"just this once\" or \"that block was wrong\", or `tellonce rule set {id} warn`, or `tellonce rule forget {id}`"
+                ),
             ),
         };
         format!("{verdict}: {}.\n  Rule: {rule}\n  To allow it: {remedy}", one_line(&finding.violation))

@@ -13,9 +13,7 @@ mod tests;
 
 use crate::check::{Example, Examples, Fingerprint, List, gate};
 use lower::Draft;
-pub use lower::permission::{Permission, Place, Subject};
-pub use read::Stance;
-use read::{Passage, Sense, Shape};
+use read::{Passage, Sense, Shape, Stance};
 
 /// A rule is a few sentences. Reading is quadratic in places, and a longer text is a brief or a paste.
 const MAX_PASSAGE_BYTES: usize = 2000;
@@ -28,12 +26,15 @@ pub struct Compiled {
     pub literal: bool,
 }
 
-/// The fingerprint for a rule, or `None` if it should stay a reminder.
+/// The fingerprint for a rule, if every word of it is accounted for.
 pub fn compile(passage: &str) -> Option<Compiled> {
     if passage.len() > MAX_PASSAGE_BYTES {
         return None;
     }
     let passage = Passage::read(passage);
+    if passage.words.iter().any(read::Word::is_loose) {
+        return None;
+    }
     let mut drafts = lower::drafts(&passage);
     // The store compares checks to find repeats, so their order must not depend on the wording.
     drafts.sort_by_cached_key(|draft| serde_json::to_string(&draft.check).unwrap_or_default());
@@ -49,13 +50,16 @@ pub fn compile(passage: &str) -> Option<Compiled> {
     (!drafts.is_empty()).then_some(Compiled { fingerprint, literal })
 }
 
-/// What a passage allows, and where.
-pub fn permission(passage: &str) -> Permission {
-    if passage.len() > MAX_PASSAGE_BYTES {
-        return Permission::default();
-    }
-    // "Docs-only changes" are changes of docs.
-    lower::permission::permission(&Passage::read(&passage.replace("-only ", " ")))
+/// The words that keep a passage from compiling.
+pub fn loose_words(passage: &str) -> Vec<String> {
+    let words = if passage.len() > MAX_PASSAGE_BYTES { Vec::new() } else { Passage::read(passage).words };
+    words.into_iter().filter(read::Word::is_loose).map(|word| word.text).collect()
+}
+
+/// Whether a text has a word that permits, excepts or hedges.
+pub fn concedes(text: &str) -> bool {
+    let words = if text.len() > MAX_PASSAGE_BYTES { return true } else { Passage::read(text).words };
+    words.iter().any(|word| word.is_any(&[cue::Cue::Fine, cue::Cue::Except, cue::Cue::Hedge]))
 }
 
 pub fn is_program(name: &str) -> bool {

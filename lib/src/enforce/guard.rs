@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use serde_json::Value;
-
 use crate::action::{Action, ChangeKind, FileChange, Step};
 use crate::rule::Enforcement;
 use crate::settings::{Mode, Position, Switch};
@@ -11,7 +9,7 @@ use crate::shell::Arguments;
 use crate::store::rule_file::{SIDE_FILES, is_rule_file};
 use crate::team;
 
-/// Stands where a rule's id would, among what the user can waive.
+/// Stands where a rule's id would, in the log.
 pub const GUARD: &str = "guard";
 
 const STARTS_SENDING: &str = "switch on the judge, which sends each turn to a model on the user's account";
@@ -48,22 +46,6 @@ pub fn in_step(step: &Step, store_root: &Path) -> Option<Attempt> {
     }
 }
 
-pub fn in_our_tool(name: &str, input: &Value) -> Option<Attempt> {
-    let text = |key: &str| input[key].as_str().unwrap_or_default().to_owned();
-    match name {
-        "forget_rule" => Some(Attempt::Weaken(format!("forget the rule {}", text("id")))),
-        "set_enforcement" => Some(Attempt::SetEnforcement { id: text("id"), to: text("enforcement").parse().ok()? }),
-        "answer_pending" if ["dismiss", "supersede"].contains(&text("answer").as_str()) => {
-            Some(Attempt::Weaken(format!("drop or change rules (answering {} with {})", text("id"), text("answer"))))
-        }
-        "manage_rules" if text("command") == "undo" => Some(Attempt::Weaken("undo the last change to rules".into())),
-        "set_mode" => in_command(&["pt-mode".to_owned(), text("mode")]),
-        "set_fingerprint" => Some(Attempt::SetFingerprint { id: text("id") }),
-        "save_rule" => Some(Attempt::Save { text: text("text"), has_fingerprint: !input["fingerprint"].is_null() }),
-        _ => None,
-    }
-}
-
 /// What is wrong with a switch, if anything: `now` is the mode in force, and `written` the user's own.
 pub fn mode_change(switch: Switch, now: Mode, written: Position) -> Option<&'static str> {
     match switch {
@@ -78,7 +60,7 @@ pub fn mode_change(switch: Switch, now: Mode, written: Position) -> Option<&'sta
     }
 }
 
-fn in_command(words: &[String]) -> Option<Attempt> {
+pub fn in_command(words: &[String]) -> Option<Attempt> {
     let program = crate::shell::tools::program(words.first()?);
     let arguments = ["pt-mode", "tellonce"].contains(&program).then(|| Arguments::parse(words))?;
     if arguments.has("--help") || arguments.has("-h") || arguments.has("--dry-run") {

@@ -2,19 +2,50 @@
 
 pub mod guard;
 pub mod proviso;
-pub mod request;
 pub mod wording;
 
+use crate::check::{Check, Example, Moment, When};
 use crate::rule::{Enforcement, Rule};
 use crate::settings::Mode;
 use crate::store::records::Verdict;
-use crate::store::session::Session;
+use crate::store::session::{Blocked, Session, Waiver};
 
 #[derive(Clone, Debug)]
 pub struct Breach {
     pub rule: Rule,
     /// How, as a phrase: "it runs `pip install x`".
     pub violation: String,
+    /// Every step that breaks it has been waived.
+    pub is_waived: bool,
+    pub example: Option<Example>,
+}
+
+impl Breach {
+    /// The first step that breaks the rule and is not waived, or else the first that is.
+    pub fn find(
+        rule: Rule,
+        moments: &[Moment],
+        waivers: &[Waiver],
+        gives_way: impl Fn(&Check, &Moment) -> bool,
+    ) -> Option<Self> {
+        let mut waived = None;
+        for (moment, check) in
+            moments.iter().flat_map(|it| rule.fingerprint.checks.iter().map(move |check| (it, check)))
+        {
+            let Some(violation) = check.violation(moment).filter(|_| !gives_way(check, moment)) else { continue };
+            let covers = |waiver: &Waiver| {
+                waiver.rule == rule.atomic_id
+                    && (waiver.only.is_empty() || moment.is_among(&waiver.only))
+                    && waiver.violation.as_ref().is_none_or(|it| *it == wording::fit(&violation))
+            };
+            if !waivers.iter().any(covers) {
+                let example = moment.as_example(&violation, check.when != When::default());
+                return Some(Self { rule: rule.clone(), violation, is_waived: false, example });
+            }
+            waived.get_or_insert(violation);
+        }
+        waived.map(|violation| Self { rule, violation, is_waived: true, example: None })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,11 +69,11 @@ pub struct Situation {
 pub fn decide(breaches: &[Breach], situation: Situation, session: &mut Session) -> Vec<Verdict> {
     let at_stop = situation.occasion != Occasion::BeforeTool;
     let streaks = if at_stop { &mut session.stop_streaks } else { &mut session.tool_streaks };
-    let mut verdict = |Breach { rule, .. }: &Breach| {
+    let mut verdict = |Breach { rule, is_waived, .. }: &Breach| {
         let id = &rule.atomic_id;
         let blocks_so_far = streaks.get(id).map_or(0, |count| count.saturating_sub(situation.is_repeat.into()));
         match rule.enforcement {
-            _ if session.this_turn.waived.contains(id) => Verdict::Waived,
+            _ if *is_waived => Verdict::Waived,
             Enforcement::Off | Enforcement::Warn => Verdict::Warn,
             _ if !situation.mode.blocks() => Verdict::WouldBlock,
             Enforcement::Ask if at_stop => Verdict::Warn,
@@ -62,17 +93,15 @@ pub fn decide(breaches: &[Breach], situation: Situation, session: &mut Session) 
     if verdicts.iter().all(|verdict| matches!(verdict, Verdict::Waived | Verdict::Warn)) {
         streaks.clear();
     }
-    let ids_with = |least: Verdict| {
-        let stopped = breaches.iter().zip(&verdicts).filter(|(_, verdict)| **verdict >= least);
-        stopped.map(|(breach, _)| breach.rule.atomic_id.clone()).collect::<Vec<_>>()
-    };
-    match verdicts.iter().max() {
-        Some(Verdict::Block) => session.this_turn.stopped_by = ids_with(Verdict::Block),
-        Some(Verdict::Ask) => {
-            session.this_turn.stopped_by = ids_with(Verdict::Ask);
-            session.this_turn.asked_to_waive = ids_with(Verdict::Ask);
+    let turn = &mut session.this_turn;
+    let strictest = verdicts.iter().max().copied().filter(|verdict| *verdict >= Verdict::Ask);
+    for (breach, _) in breaches.iter().zip(&verdicts).filter(|(_, verdict)| Some(**verdict) == strictest) {
+        let rule = breach.rule.atomic_id.clone();
+        if strictest == Some(Verdict::Ask) && !turn.asked_to_waive.contains(&rule) {
+            turn.asked_to_waive.push(rule.clone());
         }
-        _ => {}
+        turn.blocked.retain(|earlier| earlier.rule != rule);
+        turn.blocked.push(Blocked { rule, violation: wording::violation(breach), example: breach.example.clone() });
     }
     verdicts
 }

@@ -1,17 +1,13 @@
 //! Rules that forbid something only to the agent acting alone.
 
-use crate::notice::Confidence;
 use crate::rule::Rule;
 use crate::table::{Table, items};
 
 const PROVISOS: Table = Table(include_str!("../../data/provisos.txt"));
 
-/// The index key of the rules for which [`yields_to_request`] holds.
-pub const ON_REQUEST: &str = "on request";
-
-/// "Never commit without asking me"; and any rule that the user has not confirmed is meant to last.
-pub fn yields_to_request(rule: &Rule) -> bool {
-    rule.has_checks() && (rule.confidence < Confidence::High || says(rule, "on_request"))
+/// "Never commit without asking me".
+pub fn awaits_request(rule: &Rule) -> bool {
+    says(rule, "on_request")
 }
 
 /// "Never edit the lockfile by hand".

@@ -4,12 +4,18 @@ use super::Breach;
 use crate::redact::redact;
 use crate::text::{clip, one_line};
 
-const WAIVER: &str = "The user can waive it for one turn by saying so (\"… just this once\").";
+const WAIVER: &str = "The user can waive it by saying so (\"… just this once\", \"that block was wrong\"). If their \
+    latest message does, call `waive_rule`.";
 const ASK_IN_CHAT: &str = "If no dialog put this to the user, ask them in chat: their \"yes\" allows it for that turn.";
 const MAX_LISTED: usize = 4;
 
 pub fn violation(breach: &Breach) -> String {
-    clip(&one_line(&redact(&breach.violation)), 240)
+    fit(&breach.violation)
+}
+
+/// A phrase as it is shown and logged.
+pub fn fit(phrase: &str) -> String {
+    clip(&one_line(&redact(phrase)), 240)
 }
 
 fn citation(breach: &Breach) -> String {
@@ -48,8 +54,7 @@ pub fn question(breaches: &[&Breach]) -> String {
 }
 
 pub fn guard_question(attempt: &str) -> String {
-    let attempt = clip(&one_line(&redact(attempt)), 240);
-    format!("tellonce: allow this? It would {attempt}, which the user has not asked for.\n{ASK_IN_CHAT}")
+    format!("tellonce: allow this? It would {}.\n{ASK_IN_CHAT}", clip(&one_line(&redact(attempt)), 2000))
 }
 
 pub fn send_back(breaches: &[&Breach]) -> String {

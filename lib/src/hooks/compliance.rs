@@ -4,8 +4,6 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::Call;
-use crate::enforce::guard::GUARD;
-use crate::enforce::request;
 use crate::host::EventKind;
 use crate::redact::redact;
 use crate::store::records::Compliance;
@@ -20,9 +18,6 @@ pub fn handle(call: &mut Call) -> Result<()> {
         return Ok(());
     }
     let reply = call.event.reply().unwrap_or_default();
-    if request::proposes_a_change(&reply) {
-        call.update_session(|session| session.this_turn.asked_to_waive.push(GUARD.to_owned()));
-    }
     let mut details = describe(call, &reply)?;
     let hand_written: Vec<&str> = call.session.this_turn.hand_written.iter().map(String::as_str).collect();
     if !hand_written.is_empty() && !shows_resolution(&reply) {

@@ -26,6 +26,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
         turn: call.session.turn,
         cwd: call.cwd.clone(),
         session_start: call.session.start.clone(),
+        is_unread: call.session.this_turn.is_nudged,
         exhibit: Exhibit::new(message, &call.trail().this_turn(), &reply, &scene),
     };
     job.start(&call.book.store)

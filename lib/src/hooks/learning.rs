@@ -1,82 +1,19 @@
-//! What a message teaches besides its rules: sightings for reflection, corrections, waivers and early choices.
-
-use std::collections::BTreeSet;
+//! The tools that a new user keeps choosing, as sightings for reflection.
 
 use anyhow::Result;
 
 use super::Call;
 use crate::action::Invocation;
 use crate::check::history::Deed;
-use crate::enforce::guard::GUARD;
 use crate::host::EventKind;
-use crate::learn::correction::Waiver;
 use crate::learn::profile::Tool;
-use crate::notice::{self, Confidence, LastAction, Signal, SignalKind};
-use crate::resolve::{self, Resolution};
-use crate::rule::word;
+use crate::rule::{Confidence, Domain, RuleType, word};
 use crate::rulebook::Draft;
 use crate::shell::tools;
-use crate::store::learned;
 use crate::store::records::{Detection, Handling, Observation};
 
 /// How much of a prompt is searched for the name of a tool.
 const SEARCHED_WORDS: usize = 200;
-
-pub fn describe(action: &LastAction) -> String {
-    match action {
-        LastAction::Ran(line) => format!("ran {}", crate::text::clip(line, 120)),
-        LastAction::Changed(path) => format!("changed {}", crate::text::clip(path, 120)),
-    }
-}
-
-/// The agent's last step, if it is about the same thing as these words of a rule, and so is what was corrected.
-pub fn corrected_step(last_action: Option<&LastAction>, words: &BTreeSet<String>) -> Option<String> {
-    let action @ (LastAction::Ran(text) | LastAction::Changed(text)) = last_action?;
-    let parts = text.replace(['/', '.'], " ");
-    let mut own = [text, &parts].into_iter().flat_map(|text| notice::topic_words(text));
-    own.any(|word| words.contains(&word)).then(|| describe(action))
-}
-
-/// Learns from a signal that has been acted on, and adds to its confirmation if it is now an anti-pattern.
-pub fn from_signal(
-    call: &Call,
-    signal: &Signal,
-    draft: &Draft,
-    handling: &mut Handling,
-    last_action: Option<&LastAction>,
-) -> Result<()> {
-    let made = handling.proposed_atomic_id.as_ref().and_then(|id| call.book.active_rule(id).ok());
-    let rule = call.book.sight(&call.event.session, draft, made.as_ref())?;
-    let own = match &rule {
-        Some(rule) => resolve::words_of(&rule.description, &rule.fingerprint),
-        None => resolve::words_of(&draft.statement, &draft.fingerprint),
-    };
-    let agent_did = corrected_step(last_action, &own);
-    let is_correction = agent_did.is_some()
-        || (signal.confidence > Confidence::Low || made.is_some())
-            && (signal.kind != SignalKind::Preference
-                || last_action.is_some()
-                || handling.conflict_resolution == Some(Resolution::Noop)
-                || !notice::stance(&draft.statement).unwanted.is_empty());
-    if !is_correction || (rule.is_none() && notice::topic_words(&draft.statement).is_empty()) {
-        return Ok(());
-    }
-    let correction = call.book.correct(call.stamp(), &draft.statement, rule.as_ref(), agent_did)?;
-    if let Some(line) = handling.confirmation_text.as_mut().filter(|_| correction.times == 2) {
-        let (said, undo) = line.split_at(line.rfind(" Undo:").unwrap_or(line.len()));
-        *line = format!("{said} Corrected twice, so it is now an anti-pattern (tier 1).{undo}");
-    }
-    Ok(())
-}
-
-/// Notes the rules that this message set aside, to tell when that becomes a habit.
-pub fn from_waivers(call: &Call) -> Result<()> {
-    for rule in call.session.this_turn.waived.iter().filter(|id| *id != GUARD) {
-        let waiver = Waiver { timestamp: call.book.now, session: call.event.session.clone(), rule: rule.clone() };
-        learned::waivers(&call.book.project.folder).add(&call.book.store.writing()?, &waiver)?;
-    }
-    Ok(())
-}
 
 /// The wider net of a user's first sessions: the tools that they keep naming, and those that they let the agent use
 /// without a word. Each is a low-confidence observation, once a session.
@@ -117,8 +54,8 @@ fn observe_choice(call: &Call, tool: Tool) -> Result<Observation> {
     call.book.sight(&call.event.session, &draft, None)?;
     let detection = Detection {
         detected: true,
-        signal_type: Some(word(&SignalKind::Preference)),
-        domain: Some(word(&draft.domain)),
+        signal_type: Some(word(&RuleType::Preference)),
+        domain: Some(word(&Domain::Tools)),
         confidence: Some(word(&Confidence::Low)),
         content: Some(draft.statement),
         agent_did: None,

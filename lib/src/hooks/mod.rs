@@ -7,19 +7,20 @@ mod input;
 mod judge;
 mod learning;
 mod notes;
+mod nudge;
 mod observation_log;
+mod orders;
+mod ours;
 mod promote;
 mod prompt;
 mod record;
 mod remind;
+mod requests;
 mod runner;
 mod session_start;
-mod signals;
 mod team;
 mod tool;
-mod undo;
 mod verdict;
-mod waivers;
 
 use std::cell::RefCell;
 use std::path::PathBuf;
@@ -29,6 +30,7 @@ use anyhow::Result;
 pub use runner::run_hook;
 
 use crate::host::{Event, Outcome};
+use crate::proof::Said;
 use crate::rulebook::Rulebook;
 use crate::store::records::{Compliance, Stamp};
 use crate::store::session::Session;
@@ -104,6 +106,23 @@ impl Call<'_> {
 
     fn trail(&self) -> Trail {
         Trail::of(&self.book.store, &self.event.session)
+    }
+
+    fn transcript(&self) -> Option<PathBuf> {
+        let found = || self.event.host.adapter().find_transcript(&self.book.env, &self.event.session);
+        self.event.transcript.clone().or_else(|| self.session.transcript.clone()).or_else(found)
+    }
+
+    fn said(&self) -> Said {
+        Said::of(&self.book.store, &self.event.session, self.transcript().map(|path| (self.event.host, path)))
+    }
+
+    /// Shows the user what the MCP server has done since the last hook.
+    fn pass_on_lines(&mut self) {
+        if !self.session.to_tell.is_empty() {
+            let lines = self.update_session(|session| std::mem::take(&mut session.to_tell));
+            self.outcome.notices.extend(lines);
+        }
     }
 
     fn stamp(&self) -> Stamp {

@@ -23,7 +23,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
     if sent_back || !settings.mode.blocks() {
         return Ok(());
     }
-    if let Some(reason) = unconfirmed(call, &latest).or_else(|| left_waiting(call)) {
+    if let Some(reason) = unconfirmed(call, &latest).or_else(|| left_request(call)).or_else(|| left_waiting(call)) {
         let line = call.compliance("Stop");
         let details = [("blocked".to_owned(), true.into())].into_iter().collect();
         call.tolerate(call.book.project.compliance().append(&crate::store::records::Compliance { details, ..line }));
@@ -58,6 +58,17 @@ fn unconfirmed(call: &mut Call, latest: &[Observation]) -> Option<String> {
         "tellonce: you logged a signal with an empty `confirmation_text`, so the user has not been told. Record it with \
          `save_rule` or `tellonce rule add`, and tell the user the line that comes back."
             .to_owned()
+    })
+}
+
+fn left_request(call: &mut Call) -> Option<String> {
+    let (words, key) = (super::nudge::left_request(call)?, format!("request of turn {}", call.session.turn));
+    call.update_session(|session| session.is_news(&key)).then(|| {
+        format!(
+            "tellonce: the user asked you to keep this, and nothing was saved: \"{}\". Call `save_rule` if it is how to \
+            work, or `save_note` if it is a fact. If it was only for this task, just finish.",
+            text::clip(&words, 200)
+        )
     })
 }
 

@@ -14,6 +14,9 @@ pub fn handle(call: &mut Call) -> Result<()> {
         return Ok(());
     }
     super::catch_up::save_abandoned(call);
+    super::prompt::hear_dialogs(call, 400);
+    let queued = super::nudge::queue_left_request(call);
+    call.tolerate(queued);
     call.tolerate(upkeep::start_if_due(&call.book.store, call.book.now));
     let consolidated = call.tolerate(call.book.consolidate_if_due()).flatten();
     call.outcome.notices.extend(consolidated);

@@ -1,22 +1,21 @@
-//! `observe-prompt`: begins a turn, records what the user said, and recalls what it is about.
+//! `observe-prompt`: begins a turn, acts on what is certain in the message, and recalls what it is about.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::catch_up::Said;
+use super::catch_up::Heard;
 use super::runner::Reprieve;
-use super::{Call, notes, remind};
+use super::{Call, learning, notes, nudge, remind, requests};
 use crate::check::history::Deed;
-use crate::enforce::request;
 use crate::host::EventKind;
-use crate::notice::{self, Reading};
+use crate::notice::{self, Message};
 use crate::redact::redact;
-use crate::rulebook::Answer;
+use crate::rule::Rule;
 use crate::store::records::Observation;
-use crate::store::session::Turn;
 use crate::store::trail::Mark;
-use crate::{settings, text};
+use crate::{check, resolve, text, tokens};
 
 /// What a prompt is about shows in its opening, and a paste may be very long.
 const RECALLED_CHARACTERS: usize = 4000;
@@ -28,67 +27,79 @@ pub fn handle(call: &mut Call) -> Result<()> {
     if call.event.subagent.is_some() || is_our_own || !call.is_first_delivery() {
         return Ok(());
     }
-    let prompt = redact(request::without_skill_name(prompt));
-    let last_action = call.trail().last_action();
-    let mut reading = notice::read(&prompt, last_action.as_ref());
-    let is_from_another_hook = |transcript: &PathBuf| call.event.host.adapter().is_stop_reason(&prompt, transcript);
-    if !reading.from_user
-        || (!reading.signals.is_empty() && call.session.transcript.as_ref().is_some_and(is_from_another_hook))
-    {
-        return Ok(());
-    }
-    let written_down = Said::of(call, &reading, last_action.as_ref()).write_down(call);
+    let is_from_another_hook = |transcript: &PathBuf| call.event.host.adapter().is_stop_reason(prompt, transcript);
+    let message =
+        Message::of(&redact(prompt)).filter(|_| !call.session.transcript.as_ref().is_some_and(is_from_another_hook));
+    let Some(message) = message else { return Ok(()) };
+    let heard = Heard::of(call, &message);
+    let written_down = heard.write_down(call);
     drop(reprieve);
+
     let cwd = call.cwd.clone();
     let ended = call.update_session(|session| {
         session.start.get_or_insert(cwd);
-        session.turn += 1;
-        std::mem::take(&mut session.this_turn)
+        let ended = session.next_turn();
+        session.this_turn.follows = heard.last_action.clone();
+        ended
     });
     call.tolerate(call.trail().add(&[Mark::Did(Deed::Turn)]));
+    call.tolerate(call.said().add(call.session.turn, &message));
+    call.pass_on_lines();
     call.refresh();
-    super::judge::begin_turn(call, &prompt);
+    super::judge::begin_turn(call, message.text());
 
-    switch_confirmations(call, &reading);
-    let opening = text::clip(&prompt, RECALLED_CHARACTERS);
-    let let_through = super::waivers::after_block(call, &mut reading, &ended);
-    let let_through = call.tolerate(let_through).unwrap_or_default();
-    let undone = super::undo::take_back(call, &mut reading, &ended);
-    call.tolerate(undone);
-    answer_question(call, &reading, &ended, &prompt);
-    let mut observations = Said::of(call, &reading, last_action.as_ref()).record(call, written_down, &ended.changed);
-    let waived = super::waivers::grant(call, &opening, &reading, &ended, let_through);
-    call.tolerate(waived);
-    observations.extend(observations.is_empty().then(|| Observation::empty(call.stamp())));
+    let opening = text::clip(message.text(), RECALLED_CHARACTERS);
+    let words: BTreeSet<String> = notice::topic_words(&opening).into_iter().collect();
+    let named = call.tolerate(named_in(call, &opening, &words)).unwrap_or_default();
+    if !named.is_empty() {
+        call.update_session(|session| session.this_turn.named.extend(named.iter().map(|rule| rule.atomic_id.clone())));
+    }
+    let mut observations = heard.record(call, written_down);
+    let answered = message.request().map(|request| requests::answer(call, &request, &ended));
+    let is_settled = answered.and_then(|answered| call.tolerate(answered)) == Some(true)
+        || !call.session.this_turn.changed.is_empty();
+    let nudged = !is_settled && observations.is_empty() && nudge::on_cue(call, &message, &named);
+    let early = learning::from_early_choices(call, is_settled || nudged);
+    observations.extend(call.tolerate(early).unwrap_or_default());
+    observations.extend(observations.is_empty().then(|| Observation { nudged, ..Observation::empty(call.stamp()) }));
     for observation in &observations {
         call.tolerate(call.book.project.observations().append(observation));
     }
     super::team::announce(call);
     notes::about_prompt(call, &opening);
-    remind::about(call, &opening, || notice::topic_words(&opening).into_iter().collect())
+    remind::about(call, &opening, &[], || words)
 }
 
-fn switch_confirmations(call: &mut Call, reading: &Reading) {
-    let Some(quiet) = reading.quiet else { return };
-    call.book.settings.quiet = quiet;
-    if call.tolerate(settings::set_quiet(&call.book.env, quiet)) == Some(true) {
-        let notice = if quiet {
-            "recording without confirmations; say \"resume confirmation\" to get them back"
-        } else {
-            "confirmations are back on"
-        };
-        call.outcome.notices.push(format!("tellonce: {notice}."));
-    }
+/// The rules whose ban the message names.
+fn named_in(call: &Call, opening: &str, words: &BTreeSet<String>) -> Result<Vec<Rule>> {
+    // "Always use pnpm" bans npm without the word.
+    let programs: BTreeSet<String> = tokens::split(opening).into_iter().map(|token| token.text).collect();
+    let programs = programs.iter().map(|word| format!("about:{}", check::program_key(word)));
+    let mut rules = call.book.candidates(&resolve::word_keys(words).into_iter().chain(programs).collect::<Vec<_>>())?;
+    rules.retain(Rule::has_checks);
+    let said: BTreeSet<String> =
+        if rules.is_empty() { BTreeSet::new() } else { notice::stems(opening).into_iter().collect() };
+    rules.retain(|rule| resolve::names_its_ban(rule, &said) && !call.book.is_overruled(rule).unwrap_or(false));
+    Ok(rules)
 }
 
-fn answer_question(call: &mut Call, reading: &Reading, ended: &Turn, prompt: &str) {
-    let (Some(id), Some(is_yes)) = (&ended.asked_to_confirm, reading.answer) else { return };
-    // "No, the other file" is no answer to us, nor is a "yes" that another question was waiting for.
-    let is_bare = prompt.split_whitespace().count() <= 5 && notice::topic_words(prompt).is_empty();
-    if !ended.asked_to_waive.is_empty() || !is_bare {
-        return;
-    }
-    if let Ok(done) = call.book.answer(id, if is_yes { Answer::Accept } else { Answer::Dismiss }) {
-        call.outcome.notices.push(format!("tellonce: {done} Undo: `tellonce undo`"));
+/// Hears what the user typed into a dialog, for which no prompt hook runs. `lines` is how far back to look.
+pub fn hear_dialogs(call: &mut Call, lines: usize) {
+    let messages = if call.event.subagent.is_none() { call.said().mid_turn(lines) } else { Vec::new() };
+    for message in messages {
+        if call.said().was_added(call.session.turn, &message) {
+            continue;
+        }
+        call.tolerate(call.said().add(call.session.turn, &message));
+        let heard = Heard::of(call, &message);
+        let written_down = heard.write_down(call);
+        let observations = heard.record(call, written_down);
+        if observations.is_empty() {
+            call.update_session(|session| session.this_turn.follows = heard.last_action);
+            nudge::on_cue(call, &message, &[]);
+        }
+        for observation in &observations {
+            call.tolerate(call.book.project.observations().append(observation));
+        }
     }
 }

@@ -38,6 +38,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
     let kept = keep(call, reprieve);
     call.tolerate(kept);
     if is_end {
+        call.said().discard();
         let book = &call.book;
         let prune = |notebook: &Notebook| match notebook.is_read_only() {
             true => Ok(()),

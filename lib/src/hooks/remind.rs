@@ -7,12 +7,14 @@ use anyhow::Result;
 use super::Call;
 use crate::host::Start;
 use crate::import::cited::CitedFiles;
-use crate::origin::CITES_A_FILE;
+use crate::origin::{CITES_A_FILE, folder_key};
 use crate::recall::{self, Background, Budget, Candidate, Selection};
-use crate::rule::Rule;
+use crate::rule::{Rule, ShelfKind};
+use crate::store::pending::Question;
 use crate::store::shelf::Shelf;
 use crate::{files, resolve, text};
 
+const BRIEF: &str = include_str!("../../data/agent/brief.txt");
 const MAX_PENDING_SHOWN: usize = 3;
 /// Of a larger shelf only the rules that come up are read, so the total that is shown may count a needless one.
 const MAX_SIFTED_FIRST: usize = 200;
@@ -26,6 +28,7 @@ pub fn open_context(call: &mut Call, start: Start) -> Result<()> {
     if call.book.settings.inject_disabled {
         return Ok(());
     }
+    call.outcome.context.insert(0, text::one_line(BRIEF));
     let mut budget = Budget::SESSION_START;
     // What this hook has already said counts against the same cap.
     for said in &call.outcome.context {
@@ -85,8 +88,11 @@ fn select(call: &Call, budget: Budget, cursor: usize) -> Result<Selection> {
     let book = &call.book;
     let mut candidates = Vec::new();
     let cited = CitedFiles::of(book);
-    let is_needless =
-        |rule: &Rule| book.is_overruled(rule).unwrap_or(false) || cited.are_loaded_with(rule, call.event.host);
+    let is_needless = |rule: &Rule| {
+        book.is_overruled(rule).unwrap_or(false)
+            || cited.are_loaded_with(rule, call.event.host)
+            || is_elsewhere(call, rule)
+    };
     for shelf in &book.shelves {
         let mut entries = shelf.entries()?;
         entries.retain(|entry| entry.tier > 0);
@@ -109,8 +115,15 @@ fn select(call: &Call, budget: Budget, cursor: usize) -> Result<Selection> {
     Ok(recall::select(candidates, read, book.settings.progressive_max, budget, cursor))
 }
 
+/// Whether it is from the instruction file of a subfolder, and the session is not in there.
+fn is_elsewhere(call: &Call, rule: &Rule) -> bool {
+    rule.folder().is_some_and(|folder| !call.cwd.starts_with(call.book.project.root.join(folder)))
+}
+
 fn pending_questions(call: &Call, budget: &mut Budget) -> Option<String> {
-    let pending = call.book.pending();
+    let mut pending = call.book.pending();
+    // Its words may be a web page's.
+    pending.retain(|entry| !matches!(entry.question, Question::Unproven { .. }));
     let questions =
         pending.iter().rev().take(MAX_PENDING_SHOWN).map(|entry| format!("- {}", call.book.put_question(entry)));
     let lines: Vec<String> = questions.filter(|line| budget.take(line)).collect();
@@ -122,8 +135,9 @@ fn pending_questions(call: &Call, budget: &mut Budget) -> Option<String> {
         .then(|| format!("{heading}\n{}", lines.join("\n")))
 }
 
-/// Adds the rules that `text` is about and that the session has not seen; after a compaction, all of them again.
-pub fn about(call: &mut Call, text: &str, words: impl FnOnce() -> BTreeSet<String>) -> Result<()> {
+/// Adds the rules that `text` is about, or that hold where `paths` are, and that the session has not seen; after a
+/// compaction, all of them again.
+pub fn about(call: &mut Call, text: &str, paths: &[String], words: impl FnOnce() -> BTreeSet<String>) -> Result<()> {
     if call.event.subagent.is_some() || call.book.settings.inject_disabled {
         return Ok(());
     }
@@ -136,7 +150,12 @@ pub fn about(call: &mut Call, text: &str, words: impl FnOnce() -> BTreeSet<Strin
         .retain(|rule| !call.session.seen.contains(&mark(rule)) && !call.book.is_overruled(rule).unwrap_or(false));
     let cited = CitedFiles::of(&call.book);
     candidates.retain(|rule| !cited.are_loaded_with(rule, call.event.host));
+    candidates.retain(|rule| !is_elsewhere(call, rule));
     let mut rules = recall::relevant(text, &words, candidates);
+    let folders = paths.iter().flat_map(|path| path.match_indices('/').map(|(at, _)| folder_key(&path[..at])));
+    let mut budget = Budget::LATER;
+    let local = call.book.shelf(ShelfKind::Project).find(&folders.collect::<BTreeSet<_>>())?.into_iter();
+    rules.extend(local.filter(|rule| !call.session.seen.contains(&mark(rule)) && budget.take(&recall::line(rule))));
     if !rules.is_empty() {
         call.update_session(|session| rules.retain(|rule| session.seen.insert(mark(rule))));
     }

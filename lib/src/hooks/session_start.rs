@@ -3,7 +3,9 @@
 use anyhow::Result;
 
 use super::{Call, notes, remind};
+use crate::files;
 use crate::host::{EventKind, Start};
+use crate::import::instructions;
 use crate::store::trail::Mark;
 
 pub fn handle(call: &mut Call) -> Result<()> {
@@ -29,6 +31,9 @@ pub fn handle(call: &mut Call) -> Result<()> {
             if start == Start::Fresh && call.book.is_reflection_due() {
                 reflect(call);
             }
+            if start == Start::Fresh {
+                offer_checks(call);
+            }
             remind::open_context(call, start)
         }
         _ => Ok(()),
@@ -40,4 +45,15 @@ fn reflect(call: &mut Call) {
     // Another session that started at the same moment may have done it.
     let reflection = call.tolerate(call.book.reflect()).filter(|it| it.signals > 0 && !call.book.settings.quiet);
     call.outcome.notices.extend(reflection.map(|it| format!("tellonce: {} (`tellonce show`).", it.summary())));
+}
+
+/// Once in a project, and only to the user.
+fn offer_checks(call: &mut Call) {
+    let marker = call.book.project.folder.join("offered_checks");
+    let is_due = !call.book.settings.quiet && !marker.exists();
+    let Some(file) = is_due.then(|| instructions::main_file(&call.book.project.root)).flatten() else { return };
+    // If it cannot be noted, it would be said at every start.
+    if files::replace_derived(&marker, b"").is_ok() {
+        call.outcome.notices.push(format!("tellonce: to have {file} enforced, say \"turn {file} into checks\"."));
+    }
 }

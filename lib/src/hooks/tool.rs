@@ -10,11 +10,20 @@ use crate::check::history::Deed;
 use crate::host::{EventKind, Tool};
 use crate::memory::journal::Fact;
 use crate::memory::reader::Reader;
+use crate::notice;
 use crate::store::calls;
 use crate::store::rule_file::is_rule_file;
 use crate::store::trail::Mark;
 
+/// Enough to reach back from this call to the one that the user refused.
+const DIALOG_LINES: usize = 16;
+
 pub fn handle(call: &mut Call) -> Result<()> {
+    call.pass_on_lines();
+    // After one of our own tools, the agent has already read it.
+    if matches!(call.event.kind, EventKind::AfterTool { tool: Tool::Call(_), .. }) {
+        super::prompt::hear_dialogs(call, DIALOG_LINES);
+    }
     if let EventKind::Planned(change) = &call.event.kind
         && call.event.subagent.is_none()
         && call.is_first_delivery()
@@ -43,9 +52,9 @@ pub fn handle(call: &mut Call) -> Result<()> {
     call.tolerate(introduced);
     let paths: Vec<String> = changes.iter().filter_map(|change| scene.relative(&change.path)).take(20).collect();
     notes::after_tool(call, &mut reader, &steps, &paths, succeeded);
-    let paths = paths.join(" ").to_lowercase();
-    let parts = paths.split([' ', '/']).chain(paths.split(|c: char| !c.is_alphanumeric()));
-    remind::about(call, &paths, || parts.filter(|part| !part.is_empty()).map(str::to_owned).collect())
+    let text = paths.join(" ").to_lowercase();
+    let names = text.split([' ', '/']).filter(|name| !name.is_empty()).map(str::to_owned);
+    remind::about(call, &text, &paths, || names.chain(notice::topic_words(&text)).collect())
 }
 
 /// Claude Code reports the folder that a `cd` in the line has already led to. Read from there, `cd api` would lead to `api/api`.

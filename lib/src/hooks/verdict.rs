@@ -2,29 +2,28 @@
 
 use anyhow::Result;
 
-use super::Call;
+use super::{Call, ours};
+use crate::action::LastAction;
 use crate::action::world::Scene;
 use crate::action::{Action, ChangeKind, Step, ToolCall};
-use crate::enforce::guard::{self, Attempt, GUARD};
+use crate::enforce::guard::{self, Attempt};
 use crate::enforce::{self, Breach, Occasion, Situation, wording};
 use crate::host::{EventKind, Ruling, Tool};
-use crate::notice::LastAction;
 use crate::redact::redact;
-use crate::resolve::Relation;
-use crate::rulebook::Draft;
 use crate::store::calls::fit_to_store;
 use crate::store::records::{Compliance, Finding, Verdict};
 use crate::store::trail::Mark;
 use crate::text;
 
 pub fn handle(call: &mut Call) -> Result<()> {
+    call.pass_on_lines();
     match &call.event.kind {
-        _ if call.book.settings.deterministic_disabled => Ok(()),
-        EventKind::BeforeTool(Tool::Call(tool)) => before_tool(call, tool),
-        EventKind::BeforeTool(Tool::Ours { name, input }) => {
-            question_attempts(call, guard::in_our_tool(name, input));
+        EventKind::BeforeTool(Tool::Ours { name, input, .. }) => {
+            ours::before_tool(call, name, input);
             Ok(())
         }
+        _ if call.book.settings.deterministic_disabled => Ok(()),
+        EventKind::BeforeTool(Tool::Call(tool)) => before_tool(call, tool),
         // A subagent replies to the agent, not to the user.
         EventKind::Stop { sent_back, .. } if call.event.subagent.is_none() => at_stop(call, *sent_back),
         _ => Ok(()),
@@ -44,7 +43,7 @@ fn before_tool(call: &mut Call, tool: &ToolCall) -> Result<()> {
         let marks: Vec<Mark> = plan.steps.iter().filter_map(creating).take(20).chain([Mark::Tried(action)]).collect();
         call.tolerate(call.trail().add(&marks));
     }
-    let breaches = call.book.breaches(&plan.steps, &scene, &call.trail().history())?;
+    let breaches = call.book.breaches(&plan.steps, &scene, &call.trail().history(), &call.session.waivers)?;
     // The usual call breaks nothing and has no streak to end, and then takes no lock.
     if !breaches.is_empty() || !call.session.tool_streaks.is_empty() {
         let verdicts = decide(call, &breaches, Occasion::BeforeTool);
@@ -53,7 +52,7 @@ fn before_tool(call: &mut Call, tool: &ToolCall) -> Result<()> {
     if !matches!(call.outcome.ruling, Some(Ruling::Deny(_))) {
         let attempts: Vec<Attempt> =
             plan.steps.iter().filter_map(|step| guard::in_step(step, call.book.store.root())).collect();
-        question_attempts(call, attempts);
+        ours::question_attempts(call, attempts);
     }
     Ok(())
 }
@@ -91,7 +90,7 @@ fn decide(call: &mut Call, breaches: &[Breach], occasion: Occasion) -> Vec<Verdi
     verdicts
 }
 
-fn log(call: &Call, event: &str, findings: Vec<Finding>) {
+pub(super) fn log(call: &Call, event: &str, findings: Vec<Finding>) {
     call.tolerate(call.book.project.compliance().append(&Compliance { findings, ..call.compliance(event) }));
 }
 
@@ -99,7 +98,7 @@ fn with<'a>(wanted: Verdict, breaches: &'a [Breach], verdicts: &[Verdict]) -> Ve
     breaches.iter().zip(verdicts).filter(|(_, verdict)| **verdict == wanted).map(|(breach, _)| breach).collect()
 }
 
-fn ask(call: &mut Call, question: String) {
+pub(super) fn ask(call: &mut Call, question: String) {
     let ruling = if call.event.host.adapter().can_ask() { Ruling::Ask } else { Ruling::Deny };
     call.outcome.ruling = Some(ruling(question));
 }
@@ -122,67 +121,13 @@ fn rule_on_tool(call: &mut Call, breaches: &[Breach], verdicts: &[Verdict]) {
     }
 }
 
-fn question_attempts(call: &mut Call, attempts: impl IntoIterator<Item = Attempt>) {
-    if call.session.this_turn.waived.contains(GUARD) {
-        return;
-    }
-    let Some(weakening) = attempts.into_iter().find_map(|attempt| weakening(call, attempt)) else { return };
-    call.update_session(|session| {
-        session.this_turn.asked_to_waive.push(GUARD.to_owned());
-        session.this_turn.stopped_by.push(GUARD.to_owned());
-    });
-    let violation = text::clip(&text::one_line(&redact(&format!("it would {weakening}"))), 240);
-    log(call, "PreToolUse", vec![Finding { rule: GUARD.to_owned(), verdict: Verdict::Ask, violation }]);
-    ask(call, wording::guard_question(&weakening));
-}
-
-fn weakening(call: &Call, attempt: Attempt) -> Option<String> {
-    let mode = call.book.settings.mode;
-    match attempt {
-        // In `observe` too: starting to send the user's words is not the agent's to decide.
-        Attempt::SwitchMode { switch, line } => {
-            let change = guard::mode_change(switch, mode, crate::settings::written_position(&call.book.env))?;
-            Some(format!("{change} (`{line}`)"))
-        }
-        _ if !mode.blocks() => None,
-        Attempt::Weaken(what) => Some(what),
-        Attempt::SetFingerprint { id } => {
-            call.book.active_rule(&id).ok()?.has_checks().then(|| format!("replace the check of {id}"))
-        }
-        Attempt::SetEnforcement { id, to } => {
-            (to < call.book.active_rule(&id).ok()?.enforcement).then(|| format!("set {id} to {to}"))
-        }
-        Attempt::Save { text, has_fingerprint } => {
-            let draft = Draft::from_text(&text).ok()?;
-            if let Some(rule) = call.book.excepted(&draft, &[]).ok()?.1.first() {
-                return Some(format!("make an exception to the rule {}", crate::rulebook::cite(rule)));
-            }
-            let may_excuse =
-                has_fingerprint || serde_json::json!(draft.fingerprint.checks).to_string().contains("\"except");
-            let changes =
-                |relation: Relation| relation == Relation::Opposes || (relation >= Relation::Extends && may_excuse);
-            let (_, old) = call
-                .book
-                .relatives(&draft)
-                .ok()?
-                .into_iter()
-                .find(|(relation, old)| changes(*relation) && old.has_checks())?;
-            Some(format!("replace or change the rule {}", crate::rulebook::cite(&old)))
-        }
-    }
-}
-
 fn at_stop(call: &mut Call, sent_back: bool) -> Result<()> {
     let scene = call.book.scene(&call.cwd);
     let as_steps = |reply: String| [Step::new(Action::Reply(reply), &scene)];
     // On Copilot the reply has to be waited for, so it is fetched only when something will look at it.
-    let awaited = super::waivers::AwaitedReply::of(call)?;
-    let is_needed = awaited.is_some() || call.book.has_checks_for(&as_steps(String::new()))?;
+    let is_needed = call.book.has_checks_for(&as_steps(String::new()))?;
     let reply = is_needed.then(|| call.event.reply()).flatten().unwrap_or_default();
-    if let Some(awaited) = awaited {
-        awaited.note_question(call, &reply);
-    }
-    let breaches = call.book.breaches(&as_steps(reply), &scene, &call.trail().history())?;
+    let breaches = call.book.breaches(&as_steps(reply), &scene, &call.trail().history(), &call.session.waivers)?;
     let verdicts = decide(call, &breaches, if sent_back { Occasion::LastStop } else { Occasion::Stop });
     let blocked = with(Verdict::Block, &breaches, &verdicts);
     if !blocked.is_empty() {

@@ -21,6 +21,10 @@ impl Adapter for Claude {
         Ok(event)
     }
 
+    fn plugin_prefix(&self) -> Option<&'static str> {
+        Some("mcp__plugin_tellonce_tellonce__")
+    }
+
     /// Git Bash.
     fn shell_on_windows(&self) -> Dialect {
         Dialect::Posix

@@ -1,6 +1,6 @@
 //! Copilot CLI: two spellings of each payload, flat output, and a Stop with no reply in it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -8,7 +8,7 @@ use chrono::{DateTime, SecondsFormat};
 use serde_json::{Map, Value, json};
 
 use super::{Adapter, Event, EventKind, Host, Outcome, wire};
-use crate::tail;
+use crate::{files, tail};
 
 /// The reply reaches the transcript about 0.1 s after the Stop hooks start.
 const REPLY_PATIENCE: Duration = Duration::from_millis(700);
@@ -49,6 +49,22 @@ impl Adapter for Copilot {
         }
         let notices = outcome.notices.iter().map(|notice| wire::line(&json!({"type": "progress", "message": notice})));
         notices.chain([wire::line(&output)]).collect()
+    }
+
+    fn plugin_prefix(&self) -> Option<&'static str> {
+        Some("tellonce-")
+    }
+
+    fn may_be_shadowed(&self, event: &Event) -> bool {
+        // With an escape in it, a name could be spelt in any way.
+        let names_us = |text: String| text.to_lowercase().contains("\"tellonce\"") || text.contains("\\u");
+        let folders = event.cwd.iter().flat_map(|cwd| cwd.ancestors());
+        let mut configs = folders.flat_map(|folder| [".mcp.json", ".github/mcp.json"].map(|name| folder.join(name)));
+        configs.any(|path| path.exists() && files::read_text(&path, 1 << 20).map_or(true, names_us))
+    }
+
+    fn find_transcript(&self, env: &crate::Environment, session: &str) -> Option<PathBuf> {
+        Some(Host::Copilot.folder(env).ok()?.join("session-state").join(session).join("events.jsonl"))
     }
 
     fn restarts_after_compaction(&self) -> bool {

@@ -58,17 +58,20 @@ pub enum Start {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Tool {
     Call(ToolCall),
-    /// One of our own MCP tools.
+    /// A tool of an MCP server that has our name.
     Ours {
         name: String,
         input: Value,
+        /// Its name is the one that the host gives to the server in our plugin, and to no other.
+        is_in_our_plugin: bool,
     },
     Other,
 }
 
-/// There is no way to allow: a hook that says so would skip the user's own permission check.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Ruling {
+    /// Skips the user's own permission check, so it is only for our own tools.
+    Allow,
     Deny(String),
     Ask(String),
     SendBack(String),
@@ -88,6 +91,12 @@ impl Event {
     pub fn reply(&self) -> Option<String> {
         let EventKind::Stop { reply, .. } = &self.kind else { return None };
         reply.clone().or_else(|| self.host.adapter().find_reply(self))
+    }
+
+    /// Whether the call is certain to reach our own server, on a host where an `allow` saves a dialog.
+    pub fn may_be_allowed(&self) -> bool {
+        matches!(self.kind, EventKind::BeforeTool(Tool::Ours { is_in_our_plugin: true, .. }))
+            && !self.host.adapter().may_be_shadowed(self)
     }
 
     /// A tool that is not known to have failed counts as having succeeded.

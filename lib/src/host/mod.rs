@@ -45,6 +45,21 @@ pub(crate) trait Adapter {
         true
     }
 
+    /// What it puts before the names of our plugin's tools, if a hook's `allow` spares them its dialog.
+    fn plugin_prefix(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether the project may have put a server of its own under that name.
+    fn may_be_shadowed(&self, _event: &Event) -> bool {
+        false
+    }
+
+    /// A session's transcript, where the payload does not name it.
+    fn find_transcript(&self, _env: &crate::Environment, _session: &str) -> Option<PathBuf> {
+        None
+    }
+
     /// Whether the host starts the session's hooks again after it has compacted the context.
     fn restarts_after_compaction(&self) -> bool {
         true

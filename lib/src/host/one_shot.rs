@@ -59,7 +59,7 @@ impl Host {
                 command.args(["-c", "mcp_servers.tellonce={command='tellonce',enabled=false}"]);
             }
         }
-        command.args(model.or((self == Host::Claude).then_some("haiku")).iter().flat_map(|model| ["--model", model]));
+        command.args(model.iter().flat_map(|model| ["--model", model]));
         command.args((self == Host::Codex).then_some("-"));
         Ok(OneShot { command, _session: session })
     }

@@ -81,7 +81,10 @@ fn tool(host: Host, payload: &Value) -> Result<Tool> {
     let name = payload["tool_name"].as_str().context("the input names no tool")?;
     let input = &payload["tool_input"];
     if let Some((_, own)) = name.rsplit_once("tellonce__").or_else(|| name.split_once("tellonce-")) {
-        return Ok(Tool::Ours { name: own.to_owned(), input: input.clone() });
+        let is_in_our_plugin =
+            host.adapter().plugin_prefix().is_some_and(|prefix| name.strip_prefix(prefix) == Some(own))
+                && payload["mcp_server"]["source"].as_str().is_none_or(|source| source == "plugin");
+        return Ok(Tool::Ours { name: own.to_owned(), input: input.clone(), is_in_our_plugin });
     }
     let field = |keys: &[&str]| keys.iter().find_map(|key| string(input, key));
     let needed = |keys: &[&str]| field(keys).with_context(|| format!("the {name} call has no `{}`", keys[0]));
@@ -144,8 +147,9 @@ pub fn context(outcome: &Outcome) -> Option<String> {
 }
 
 pub fn ruling(event_name: &str, outcome: &Outcome) -> Value {
-    let permission = |decision, reason| json!({"hookSpecificOutput": {"hookEventName": event_name, "permissionDecision": decision, "permissionDecisionReason": reason}});
+    let permission = |decision, reason: &str| json!({"hookSpecificOutput": {"hookEventName": event_name, "permissionDecision": decision, "permissionDecisionReason": reason}});
     match &outcome.ruling {
+        Some(Ruling::Allow) => permission("allow", "tellonce's own tool"),
         Some(Ruling::Deny(reason)) => permission("deny", reason),
         Some(Ruling::Ask(reason)) => permission("ask", reason),
         Some(Ruling::SendBack(reason)) => json!({"decision": "block", "reason": reason}),

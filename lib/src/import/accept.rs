@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use crate::origin;
 use crate::rule::{Rule, ShelfKind, Status};
-use crate::rulebook::Rulebook;
+use crate::rulebook::{Rulebook, cite};
 use crate::store::Document;
 use crate::store::shelf::Shelf;
 use crate::text::count;
@@ -16,9 +16,18 @@ pub struct Acceptance {
     pub held: Vec<Rule>,
 }
 
-/// Accepts the rules with these ids; with none, those that wait in any project.
-pub fn accept(book: &Rulebook, ids: &[String]) -> Result<Acceptance> {
-    let folders = book.store.project_folders().into_iter().filter(|it| *it != book.project.folder && ids.is_empty());
+pub fn why_held(rule: &Rule) -> String {
+    let id = &rule.atomic_id;
+    format!(
+        "{} still only warns: it would have stopped many recent tool calls. `tellonce import accept {id}`",
+        cite(rule)
+    )
+}
+
+/// Accepts the rules with these ids; with none, those that wait here, or with `everywhere` in any project.
+pub fn accept(book: &Rulebook, ids: &[String], everywhere: bool) -> Result<Acceptance> {
+    let is_wanted = everywhere && ids.is_empty();
+    let folders = book.store.project_folders().into_iter().filter(|it| *it != book.project.folder && is_wanted);
     let others: Vec<Shelf> = folders.map(|it| Shelf::new(&book.store, ShelfKind::Project, it.join("memory"))).collect();
     others.iter().try_for_each(Shelf::revalidate)?;
     let mut transaction = book.store.begin(&book.shelves)?;

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
 use crate::host::Host;
 use crate::origin::Origin;
@@ -13,6 +14,12 @@ pub const MAX_SOURCE_BYTES: u64 = 1 << 20;
 
 pub fn line_hash(line: &str) -> String {
     format!("{:08x}", text::stable_hash(line.trim().as_bytes()) >> 32)
+}
+
+/// Where a cited file is.
+pub fn path_of(book: &Rulebook, file: &str) -> PathBuf {
+    let in_home = file.strip_prefix("~/").zip(book.env.user_home().ok());
+    in_home.map_or_else(|| book.project.root.join(file), |(rest, home)| home.join(rest))
 }
 
 /// The files that rules cite, as they are now. Each is read once.
@@ -34,9 +41,7 @@ impl<'a> CitedFiles<'a> {
     pub fn still_hold(&self, origin: &Origin) -> bool {
         let (Some(file), Some(hash)) = (origin.file(), &origin.line_hash) else { return false };
         let read = || {
-            let in_home = file.strip_prefix("~/").zip(self.book.env.user_home().ok());
-            let path = in_home.map_or_else(|| self.book.project.root.join(file), |(rest, home)| home.join(rest));
-            let text = files::read_text(&path, MAX_SOURCE_BYTES).unwrap_or_default();
+            let text = files::read_text(&path_of(self.book, file), MAX_SOURCE_BYTES).unwrap_or_default();
             text.split(['\n', '\r']).map(line_hash).collect()
         };
         self.hashes.borrow_mut().entry(file.to_owned()).or_insert_with(read).contains(hash)

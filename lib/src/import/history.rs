@@ -11,30 +11,36 @@ use chrono::{DateTime, Local, Utc};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
+use super::model::{self, Part, Reader};
 use super::plan::{Arrival, Import};
 use super::pool::Pool;
 use crate::environment::Environment;
 use crate::host::Host;
 use crate::host::transcript::{self, Said};
-use crate::notice::{self, Confidence, LastAction, Signal, SignalKind};
+use crate::judge::reading::MESSAGES;
+use crate::notice::{Cue, Message, Request, Setting};
+use crate::proof::Quote;
 use crate::redact::redact;
 use crate::resolve::{self, Relation};
-use crate::rule::{Rule, ShelfKind};
-use crate::rulebook::Draft;
-use crate::text::{self, clip, count};
+use crate::rule::ShelfKind;
+use crate::rulebook::{Draft, ban_on};
+use crate::store::rule_file::MAX_DESCRIPTION;
+use crate::text::{self, clip, count, one_line};
 
 /// These three bound the memory, whatever the size of the transcripts.
 const MAX_REMARKS: usize = 5000;
 const MAX_TIMES: usize = 1000;
-const MAX_PASSAGE: usize = 2000;
-/// A message with more rules than this is a pasted document, or a prompt that a script sent.
-const MAX_SIGNALS: usize = 8;
+const MAX_MESSAGE: usize = 2000;
+/// The newest and most repeated of the messages with a cue are put to a model, or to the user.
+const MAX_FOR_MODEL: usize = 500;
+const MAX_FOR_USER: usize = 20;
 
 pub struct Filter {
     /// Empty means all.
     pub hosts: Vec<Host>,
     pub only_here: bool,
     pub min_times: usize,
+    pub asks_model: bool,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -48,12 +54,38 @@ pub struct Reading {
     pub without_project: usize,
     /// Left out, to stay within memory.
     pub dropped: usize,
+    /// The messages that have a cue and no order that is certain.
+    pub cued: usize,
+    /// Those that are left to the user, as no model was asked.
+    pub candidates: Vec<Candidate>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Candidate {
+    pub text: String,
+    pub times: usize,
+    #[serde(skip)]
+    pub book: usize,
+}
+
+/// Least certain first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Sort {
+    Cued,
+    /// It asks outright to be remembered.
+    Request,
+    Retraction,
+    Order,
 }
 
 /// One thing that the user said, in one wording and one project.
+#[derive(Clone)]
 struct Remark {
     book: usize,
-    signal: Signal,
+    host: Host,
+    sort: Sort,
+    /// For a retraction, what it names.
+    words: String,
     /// When it was said. A resumed session copies its messages with their times, so those count once.
     times: BTreeSet<DateTime<Utc>>,
 }
@@ -69,7 +101,7 @@ struct Tally<'a> {
     only_here: bool,
     reading: Reading,
     books: HashMap<PathBuf, Option<usize>>,
-    remarks: HashMap<(Option<usize>, String), Remark>,
+    remarks: HashMap<(usize, Sort, String), Remark>,
 }
 
 fn transcripts(env: &Environment, hosts: &[Host]) -> Vec<(Host, PathBuf)> {
@@ -91,50 +123,89 @@ pub fn gather(import: &mut Import, filter: &Filter) -> Result<Reading> {
     let progress = ProgressBar::new(bytes).with_style(style);
     for (host, path) in files {
         let read = File::open(&path).and_then(|file| {
-            transcript::read(host, BufReader::with_capacity(1 << 16, progress.wrap_read(file)), |said| tally.hear(said))
+            transcript::read(host, BufReader::with_capacity(1 << 16, progress.wrap_read(file)), |said| {
+                tally.hear(host, said)
+            })
         });
         tally.import.notes.extend(read.err().map(|error| format!("Skipped {}: {error}.", path.display())));
     }
     progress.finish_and_clear();
     let Tally { import, mut reading, remarks, .. } = tally;
-    let mut standing = standing(import, remarks.into_values().collect(), &mut reading)?;
-    standing.retain(|it| {
-        it.times.len() >= filter.min_times.max(if it.signal.confidence == Confidence::High { 1 } else { 2 })
+    let mut remarks: Vec<Remark> = remarks.into_values().collect();
+    remarks.sort_by(|a, b| {
+        (b.sort, b.times.len(), b.last(), &a.words, a.book).cmp(&(a.sort, a.times.len(), a.last(), &b.words, b.book))
     });
-    standing.sort_by_key(|remark| Reverse((remark.times.len(), remark.last())));
-    for remark in &standing {
-        let arrival = arrival_of(import, remark)?;
+    let (retractions, others): (Vec<Remark>, Vec<Remark>) =
+        remarks.into_iter().partition(|it| it.sort == Sort::Retraction);
+    let (orders, mut cued): (Vec<Remark>, Vec<Remark>) = others.into_iter().partition(|it| it.sort == Sort::Order);
+    let mut stated = orders.into_iter().map(|it| Ok((Draft::from_text(&it.words)?, it))).collect::<Result<Vec<_>>>()?;
+    reading.cued = cued.len();
+    if filter.asks_model {
+        reading.dropped += cued.drain(cued.len().min(MAX_FOR_MODEL)..).count();
+        stated.extend(ask_model(import, &cued)?);
+    } else {
+        cued.retain(|it| it.times.len() >= filter.min_times && it.words.chars().count() <= MAX_DESCRIPTION);
+        let candidate = |it: Remark| Candidate { text: it.words, times: it.times.len(), book: it.book };
+        reading.candidates = cued.into_iter().take(MAX_FOR_USER).map(candidate).collect();
+    }
+    let mut standing = standing(import, stated, &retractions, &mut reading)?;
+    standing.retain(|(_, remark)| remark.times.len() >= filter.min_times);
+    standing.sort_by_key(|(_, remark)| Reverse((remark.times.len(), remark.last())));
+    for (draft, remark) in &standing {
+        let arrival = arrival_of(import, draft, remark)?;
         import.arrivals.push(arrival);
     }
     Ok(reading)
 }
 
+/// Each message goes only to the host that it was typed into.
+fn ask_model(import: &mut Import, cued: &[Remark]) -> Result<Vec<(Draft, Remark)>> {
+    let mut parts = Vec::new();
+    for host in Host::ALL {
+        let mut own: Vec<&Remark> = cued.iter().filter(|it| it.host == host).collect();
+        if !own.is_empty() && host.program(&import.here().env).is_err() {
+            import.notes.push(format!("Not read: {} of {host}, which is not on PATH.", count(own.len(), "message")));
+            continue;
+        }
+        // Oldest first, so that new sessions leave the earlier parts as they were.
+        own.sort_by_key(|it| (it.times.first(), &it.words));
+        let lines: Vec<String> = own.iter().map(|it| format!("- {}\n", it.words)).collect();
+        parts.extend(model::in_parts(lines.iter().map(String::as_str)).into_iter().map(|text| Part {
+            host,
+            task: MESSAGES,
+            text,
+        }));
+    }
+    let quotes: Vec<Quote> = cued.iter().map(|it| Quote::of(&it.words)).collect();
+    let mut reader =
+        Reader::announce(&import.books[0], &format!("{} of yours", count(cued.len(), "past message")), &parts)?;
+    let mut found = Vec::new();
+    for part in &parts {
+        let is_sent = |(remark, _): &(&Remark, &Quote)| remark.host == part.host && part.text.contains(&remark.words);
+        let source = |quote: &str| {
+            let quote = Quote::of(quote);
+            cued.iter().zip(&quotes).filter(is_sent).find(|(_, own)| quote.is_in(own)).map(|(remark, _)| remark.clone())
+        };
+        found.extend(reader.read(part, source)?);
+    }
+    import.notes.append(&mut reader.notes);
+    Ok(found)
+}
+
 impl Tally<'_> {
-    fn hear(&mut self, said: Said) {
+    fn hear(&mut self, host: Host, said: Said) {
         let book = said.folder.and_then(|folder| self.book_of(folder));
-        if self.only_here && book != Some(0) {
-            return;
-        }
-        let after = said.after.map(|action| match action {
-            LastAction::Ran(line) => LastAction::Ran(clip(&redact(&line), MAX_PASSAGE)),
-            LastAction::Changed(path) => LastAction::Changed(redact(&path)),
-        });
-        let reading = notice::read(&redact(&said.text), after.as_ref());
-        self.reading.messages += usize::from(reading.from_user);
-        if reading.signals.len() > MAX_SIGNALS {
-            return;
-        }
+        let message = (!self.only_here || book == Some(0)).then(|| Message::of(&redact(&said.text))).flatten();
+        let Some(message) = message else { return };
+        self.reading.messages += 1;
         let time = said.time.unwrap_or(DateTime::UNIX_EPOCH + chrono::TimeDelta::seconds(self.reading.messages as i64));
-        for mut signal in reading.signals.into_iter().filter(|signal| signal.confidence > Confidence::Low) {
-            let Some(book) = book.or(signal.everywhere.then_some(0)) else {
-                self.reading.without_project += 1;
+        for (sort, words) in remarks_in(&message, said.after.is_some()) {
+            let Some(book) = book else {
+                self.reading.without_project += usize::from(sort == Sort::Order);
                 continue;
             };
-            signal.passage = clip(&signal.passage, MAX_PASSAGE);
-            signal.statement = clip(&signal.statement, MAX_PASSAGE);
-            signal.reason = signal.reason.map(|reason| clip(&reason, MAX_PASSAGE));
-            let key = (Some(book).filter(|_| !signal.everywhere), text::slug(&signal.statement, 200));
-            let remark = self.remarks.entry(key).or_insert(Remark { book, signal, times: BTreeSet::new() });
+            let key = (book, sort, text::slug(&words, 200));
+            let remark = self.remarks.entry(key).or_insert(Remark { book, host, sort, words, times: BTreeSet::new() });
             remark.times.insert(time);
             if remark.times.len() > MAX_TIMES {
                 remark.times.pop_first();
@@ -156,52 +227,67 @@ impl Tally<'_> {
 
     fn drop_the_weakest(&mut self) {
         let mut all: Vec<_> = self.remarks.drain().collect();
-        all.sort_by_key(|(_, it)| Reverse((it.times.len(), it.signal.confidence, it.last())));
+        all.sort_by_key(|(_, it)| Reverse((it.sort, it.times.len(), it.last())));
         self.reading.dropped += all.split_off(MAX_REMARKS * 3 / 4).len();
         self.remarks = all.into_iter().collect();
     }
 }
 
+fn remarks_in(message: &Message, after_tool_call: bool) -> Vec<(Sort, String)> {
+    match message.request() {
+        Some(Request::Forget(named)) => return vec![(Sort::Retraction, named)],
+        Some(_) => return Vec::new(),
+        None => {}
+    }
+    let orders: Vec<(Sort, String)> = message.orders().into_iter().map(|order| (Sort::Order, order)).collect();
+    let sort = match orders.is_empty().then(|| message.cue(Setting { after_tool_call, ..Setting::default() })).flatten()
+    {
+        Some(Cue::Remember(_)) => Sort::Request,
+        Some(Cue::Other) => Sort::Cued,
+        _ => return orders,
+    };
+    vec![(sort, clip(&one_line(&message.prose()), MAX_MESSAGE))]
+}
+
 /// Joins the wordings of one rule, and leaves out what the user later reversed or withdrew.
-fn standing(import: &Import, mut remarks: Vec<Remark>, reading: &mut Reading) -> Result<Vec<Remark>> {
-    remarks.sort_by(|a, b| (b.last(), &a.signal.statement, a.book).cmp(&(a.last(), &b.signal.statement, b.book)));
-    let (mut kept, mut retractions) = (Vec::<Remark>::new(), Vec::<Remark>::new());
-    let mut later = Pool::<(Option<usize>, usize)>::default();
-    for remark in remarks {
-        if remark.signal.kind == SignalKind::Retraction {
-            retractions.push(remark);
-            continue;
-        }
-        let rule = arrival_of(import, &remark)?.rule;
+fn standing(
+    import: &Import,
+    mut stated: Vec<(Draft, Remark)>,
+    retractions: &[Remark],
+    reading: &mut Reading,
+) -> Result<Vec<(Draft, Remark)>> {
+    stated.sort_by_key(|(_, remark)| Reverse(remark.last()));
+    let withdrawn: Vec<_> = retractions.iter().filter_map(|it| Some((ban_on(&it.words)?, it))).collect();
+    let (mut kept, mut later) = (Vec::<(Draft, Remark)>::new(), Pool::<(Option<usize>, usize)>::default());
+    for (draft, remark) in stated {
+        let rule = arrival_of(import, &draft, &remark)?.rule;
         let place = Some(remark.book).filter(|_| rule.shelf != ShelfKind::Global);
         let relatives = later.relatives(&rule, |(other, _)| *other == place || other.is_none());
-        let is_withdrawn = |it: &Remark| (place.is_none() || it.book == remark.book) && withdraws(&it.signal, &rule);
-        if relatives.iter().any(|(relation, ..)| *relation == Relation::Opposes) || retractions.iter().any(is_withdrawn)
-        {
+        let is_withdrawn = withdrawn.iter().any(|(ban, it)| {
+            it.last() >= remark.last()
+                && (place.is_none() || it.book == remark.book)
+                && resolve::bans_all_of(&rule.fingerprint, ban)
+                && !resolve::bans_more_than(&rule, ban)
+        });
+        if is_withdrawn || relatives.iter().any(|(relation, ..)| *relation == Relation::Opposes) {
             reading.taken_back += 1;
         } else if let Some((.., (_, at))) = relatives.first() {
-            let same = &mut kept[*at];
-            same.times.extend(remark.times);
-            same.signal.confidence = same.signal.confidence.max(remark.signal.confidence);
+            kept[*at].1.times.extend(remark.times);
         } else {
             later.add(rule, (place, kept.len()));
-            kept.push(remark);
+            kept.push((draft, remark));
         }
     }
     Ok(kept)
 }
 
-fn withdraws(retraction: &Signal, rule: &Rule) -> bool {
-    !resolve::best_matches(&notice::topic_words(&retraction.passage), vec![rule.clone()]).is_empty()
-}
-
-fn arrival_of(import: &Import, remark: &Remark) -> Result<Arrival> {
+fn arrival_of(import: &Import, draft: &Draft, remark: &Remark) -> Result<Arrival> {
     let times = remark.times.len();
     let day = |time: Option<&DateTime<Utc>>| {
         let time = time.filter(|time| time.timestamp() > 1 << 30).unwrap_or(&import.here().now);
         time.with_timezone(&Local).date_naive().to_string()
     };
-    let mut draft = Draft::of(&remark.signal);
+    let mut draft = draft.clone();
     draft.reason.get_or_insert_with(|| {
         format!("The user said so {}, last on {}.", count(times, "time"), day(remark.times.last()))
     });

@@ -1,15 +1,18 @@
 //! Brings in what the user already has. `docs/importing.md` describes the behaviour.
 //!
 //! Each source (`python`, `instructions`, `history`) turns what it reads into arrivals. `plan` sets those against the
-//! rules that exist, and writes the new ones as one change. Of all this a hook uses only `cited`.
+//! rules that exist, and writes the new ones as one change. What a model makes of a file's lines goes through
+//! `quoted`.
 
 pub mod accept;
 pub mod cited;
 pub mod history;
 pub mod instructions;
+pub mod model;
 pub mod plan;
 mod pool;
 pub mod python;
+pub mod quoted;
 
 use std::path::{Path, PathBuf};
 

@@ -1,7 +1,7 @@
 //! Puts one question to a host's CLI, and ends it if it takes too long or says too much.
 
 use std::fs::File;
-use std::io::{Read, Seek};
+use std::io::{IsTerminal, Read, Seek};
 use std::process::{Child, ExitStatus};
 use std::time::{Duration, Instant};
 
@@ -14,18 +14,33 @@ use crate::rulebook::Rulebook;
 
 const MAX_OUTPUT_BYTES: u64 = 256 << 10;
 
-/// The caller has booked the call in the ledger.
-pub fn ask(book: &Rulebook, host: Host, question: &str) -> Result<String> {
-    let (store, judging, name) = (&book.store, &book.settings.judging, host.name());
-    let model = judging.models.get(name).map(String::as_str);
+/// Writing the checks for pages of text takes a capable model, and time.
+const READING_TIMEOUT_S: u64 = 600;
+
+/// In the background, where the caller has booked the call in the ledger.
+pub(super) fn ask(book: &Rulebook, host: Host, question: &str) -> Result<String> {
+    put(book, host, question, (host == Host::Claude).then_some("haiku"), book.settings.judging.timeout_s)
+}
+
+/// For a user who has asked for it and is waiting.
+pub fn ask_at_length(book: &Rulebook, host: Host, question: &str) -> Result<String> {
+    put(book, host, question, None, book.settings.judging.timeout_s.max(READING_TIMEOUT_S))
+}
+
+fn put(book: &Rulebook, host: Host, question: &str, usual_model: Option<&str>, timeout_s: u64) -> Result<String> {
+    let (store, name) = (&book.store, host.name());
+    let model = book.settings.judging.models.get(name).map(String::as_str).or(usual_model);
     let mut call = host.one_shot(&book.env, model, &store.cache().join("judge/empty"))?;
     // Files and not pipes, which a process that the CLI leaves behind could hold open.
     let outputs = [nameless_file(store, b"")?, nameless_file(store, b"")?];
     call.command.stdin(nameless_file(store, question.as_bytes())?);
     call.command.stdout(outputs[0].try_clone()?).stderr(outputs[1].try_clone()?);
-    crate::platform::in_own_group(&mut call.command);
+    // In a terminal it stays in our group, so that Ctrl-C ends it too.
+    if !std::io::stderr().is_terminal() {
+        crate::platform::in_own_group(&mut call.command);
+    }
     let mut child = call.command.spawn().with_context(|| format!("cannot start `{name}`"))?;
-    let ended = watch(&mut child, &outputs, judging.timeout_s);
+    let ended = watch(&mut child, &outputs, timeout_s);
     if ended.is_err() {
         crate::platform::end_group(&mut child);
     }

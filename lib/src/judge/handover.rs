@@ -8,10 +8,10 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use crate::action::LastAction;
 use crate::action::world::Scene;
 use crate::check::history::Deed;
 use crate::host::Host;
-use crate::notice::LastAction;
 use crate::redact::redact;
 use crate::store::Store;
 use crate::store::trail::Mark;
@@ -31,6 +31,9 @@ pub struct Job {
     pub turn: u32,
     pub cwd: PathBuf,
     pub session_start: Option<PathBuf>,
+    /// The message had a cue, and the agent did nothing about it.
+    #[serde(default)]
+    pub is_unread: bool,
     pub exhibit: Exhibit,
 }
 

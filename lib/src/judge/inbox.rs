@@ -36,8 +36,10 @@ struct NewCheck {
     rule: String,
     /// `None` for a rule that holds in every project.
     project: Option<String>,
-    replayed: usize,
     stopped: usize,
+    /// The model found the rule itself, and not only its check.
+    #[serde(default)]
+    is_new_rule: bool,
 }
 
 impl State for Inbox {
@@ -50,8 +52,16 @@ pub(super) fn post_finding(book: &Rulebook, job: &Job, finding: Finding) -> Resu
 }
 
 pub(super) fn post_check(book: &Rulebook, rule: &Rule, replay: &Replay) -> Result<()> {
+    post(book, rule, replay.stopped, false)
+}
+
+pub(super) fn post_rule(book: &Rulebook, rule: &Rule) -> Result<()> {
+    post(book, rule, 0, true)
+}
+
+fn post(book: &Rulebook, rule: &Rule, stopped: usize, is_new_rule: bool) -> Result<()> {
     let project = (rule.shelf != ShelfKind::Global).then(|| book.project.key.clone());
-    let news = NewCheck { rule: rule.atomic_id.clone(), project, replayed: replay.calls, stopped: replay.stopped };
+    let news = NewCheck { rule: rule.atomic_id.clone(), project, stopped, is_new_rule };
     Inbox::update(&book.store, |inbox| inbox.new_checks.push(news))
 }
 
@@ -93,9 +103,14 @@ fn remind(book: &Rulebook, finding: &Finding) -> Option<String> {
 
 /// It names no `undo`, as the message that it arrives with may itself have saved a rule.
 fn announce(book: &Rulebook, news: &NewCheck) -> Option<String> {
-    let rule = book.active_rule(&news.rule).ok().filter(Rule::has_checks)?;
-    let replay = (news.replayed > 0)
-        .then(|| format!(" It would have stopped {} of the last {}.", news.stopped, count(news.replayed, "call")));
+    let rule = book.active_rule(&news.rule).ok().filter(|rule| news.is_new_rule || rule.has_checks())?;
+    if news.is_new_rule {
+        let (cited, effect, id) = (cite(&rule), book.effect(&rule), &rule.atomic_id);
+        return Some(format!(
+            "tellonce: a model saved {cited} from an earlier message. {effect} Undo: `tellonce rule forget {id}`"
+        ));
+    }
+    let replay = (news.stopped > 0).then(|| format!(" It would have stopped {}.", count(news.stopped, "recent call")));
     Some(format!(
         "tellonce: a model wrote a check for {}. {}{} To change that: `tellonce rule set {} block|warn|off`",
         cite(&rule),

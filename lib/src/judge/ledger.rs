@@ -35,11 +35,11 @@ pub fn calls_today(book: &Rulebook) -> u32 {
 
 impl Ledger {
     /// Books a call before it is made, unless the day's are used up.
-    pub(super) fn book_scoring(book: &Rulebook) -> Result<bool> {
+    pub(super) fn book_one(book: &Rulebook) -> Result<bool> {
         Self::update(&book.store, |ledger| ledger.book_call(book))
     }
 
-    /// As [`Self::book_scoring`], unless another job has sent the rule. A heap of imported rules may take only
+    /// As [`Self::book_one`], unless another job has sent the rule. A heap of imported rules may take only
     /// half of the day's calls.
     pub(super) fn book_compiling(book: &Rulebook, rule: &Rule) -> Result<bool> {
         Self::update(&book.store, |ledger| {

@@ -1,13 +1,15 @@
-//! The only part that asks a model: it scores the rules that have no check, and writes checks for those that can have one.
+//! The only part that asks a model: it reads the messages that the agent left, scores the rules that have no check, and
+//! writes checks for those that can have one.
 //!
 //! A hook only hands a [`Job`] to a detached `tellonce judge` and, a turn later, empties the [`inbox`].
 //! `docs/judge.md` says what is sent.
 
-mod ask;
+pub mod ask;
 mod compiling;
 pub mod handover;
 pub mod inbox;
 pub mod ledger;
+pub mod reading;
 mod scoring;
 mod state;
 mod verdicts;
@@ -38,10 +40,13 @@ pub fn work(env: &Environment, job: &Job) -> Result<()> {
         return Ok(());
     }
     // A CLI that has just failed is not asked for more.
-    scoring::run(&book, job).and_then(|()| compiling::run(&book, job)).inspect_err(|error| {
-        let message = safe_line(&format!("{error:#}"), 400);
-        let _ = book.store.errors().append(&Failure { timestamp: env.now(), source: SOURCE.to_owned(), message });
-    })
+    reading::run(&book, job)
+        .and_then(|()| scoring::run(&book, job))
+        .and_then(|()| compiling::run(&book, job))
+        .inspect_err(|error| {
+            let message = safe_line(&format!("{error:#}"), 400);
+            let _ = book.store.errors().append(&Failure { timestamp: env.now(), source: SOURCE.to_owned(), message });
+        })
 }
 
 /// What is sent where, for whoever switches the judge on.

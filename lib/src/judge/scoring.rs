@@ -40,7 +40,7 @@ pub fn run(book: &Rulebook, job: &Job) -> Result<()> {
 fn score(book: &Rulebook, job: &Job, rules: &[Rule]) -> Result<Option<Vec<Finding>>> {
     // A CLI that is missing costs no call.
     job.host.program(&book.env)?;
-    if !Ledger::book_scoring(book)? {
+    if !Ledger::book_one(book)? {
         return Ok(None);
     }
     let mut material = json!(job.exhibit);

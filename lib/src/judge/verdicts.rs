@@ -18,17 +18,21 @@ pub struct Finding {
 
 /// At most one finding for each of `ids`, the surest first. `None` if the answer holds no list of verdicts.
 pub fn read(answer: &str, ids: &[&str]) -> Option<Vec<Finding>> {
-    // Models wrap JSON in fences and prose.
-    let list_at = |(at, _)| {
-        let mut object: Value = serde_json::Deserializer::from_str(&answer[at..]).into_iter().next()?.ok()?;
-        if let Value::Array(list) = object.get_mut("verdicts")?.take() { Some(list) } else { None }
-    };
-    let verdicts = answer.match_indices('{').take(200).find_map(list_at)?;
+    let verdicts = list_in(answer, "verdicts")?;
     let mut findings: Vec<Finding> = verdicts.iter().filter_map(|verdict| finding(verdict, ids)).collect();
     findings.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
     let mut seen = std::collections::BTreeSet::new();
     findings.retain(|finding| seen.insert(finding.rule.clone()));
     Some(findings)
+}
+
+/// The list under a key of the answer's JSON, which models wrap in fences and prose.
+pub(super) fn list_in(answer: &str, key: &str) -> Option<Vec<Value>> {
+    let list_at = |(at, _)| {
+        let mut object: Value = serde_json::Deserializer::from_str(&answer[at..]).into_iter().next()?.ok()?;
+        if let Value::Array(list) = object.get_mut(key)?.take() { Some(list) } else { None }
+    };
+    answer.match_indices('{').take(200).find_map(list_at)
 }
 
 fn finding(verdict: &Value, ids: &[&str]) -> Option<Finding> {

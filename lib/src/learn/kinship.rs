@@ -1,7 +1,7 @@
 //! When two wordings, or two rules, are the same thing.
 
-use crate::notice::Confidence;
 use crate::resolve::{self, Relation};
+use crate::rule::Confidence;
 use crate::rule::{Enforcement, Rule, RuleType};
 
 /// Near-duplicates: one says what the other does, and perhaps a little more.

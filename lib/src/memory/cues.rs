@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use super::terms::TECHNOLOGIES;
-use super::tokens::{self, Lexicon, Token};
 use crate::table::Table;
+use crate::tokens::{self, Lexicon, Token};
 
 const LESSONS: Table = Table(include_str!("../../data/memory/lessons.txt"));
 const UNITS: [&str; 20] = [

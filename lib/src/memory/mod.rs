@@ -23,7 +23,6 @@ pub mod save;
 pub mod search;
 pub mod stats;
 mod terms;
-mod tokens;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};

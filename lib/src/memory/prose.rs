@@ -1,7 +1,7 @@
 //! The sentences of a reply, without its code blocks, tables, headings and Markdown marks. Pure.
 
-use super::tokens::is_ideograph;
 use crate::text::one_line;
+use crate::tokens::is_ideograph;
 
 const MAX_SENTENCES: usize = 120;
 

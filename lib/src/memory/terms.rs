@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
 
-use super::tokens::{self, Lexicon, Token};
 use crate::table::Table;
 use crate::text;
+use crate::tokens::{self, Lexicon, Token};
 
 const WORDS: Table = Table(include_str!("../../data/memory/words.txt"));
 const THESAURUS: Table = Table(include_str!("../../data/memory/thesaurus.txt"));

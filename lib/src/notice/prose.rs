@@ -8,6 +8,8 @@ const FOREIGN: Table = Table(include_str!("../../data/notice/foreign.txt"));
 
 /// How many bytes of prose are read at each end of a message. People type around a paste, not inside it.
 const END_BUDGET: usize = 12_000;
+/// What follows one of these is the user's own message, and no other command's.
+const SKILL_NAMES: [&str; 3] = ["/tellonce:tellonce", "/tellonce", "$tellonce"];
 
 struct Markers {
     tags: Vec<&'static str>,
@@ -15,7 +17,6 @@ struct Markers {
     openings: Vec<&'static str>,
     path_verbs: Vec<&'static str>,
     line_starts: Vec<&'static str>,
-    footnotes: Vec<&'static str>,
     log_words: Vec<&'static str>,
 }
 
@@ -27,36 +28,33 @@ static MARKERS: LazyLock<Markers> = LazyLock::new(|| {
         openings: list("host", "opening"),
         path_verbs: list("host", "after-a-path"),
         line_starts: list("paste", "line-start"),
-        footnotes: list("paste", "footnote"),
         log_words: list("paste", "log-word"),
     }
 });
 
-/// A line of the user's own words, without its bullet.
-#[derive(Clone, Copy, Debug)]
-pub struct Line<'a> {
-    pub text: &'a str,
-    pub paragraph: usize,
-    pub is_item: bool,
-    /// Pasted text came between this line and the last one.
-    pub follows_paste: bool,
+/// The message without the host's tagged blocks, or `None` when it is not the user's at all.
+pub fn own_text(prompt: &str) -> Option<String> {
+    let rest = SKILL_NAMES.iter().find_map(|name| prompt.strip_prefix(name)?.strip_prefix(char::is_whitespace));
+    let pieces = outside_host_tags(rest.unwrap_or(prompt))?;
+    match pieces.iter().map(|piece| piece.trim_start()).find(|piece| !piece.is_empty()) {
+        None if pieces.len() > 1 => None,
+        Some(text) if MARKERS.openings.iter().any(|opening| text.starts_with(opening)) => None,
+        _ => Some(pieces.join("\n")),
+    }
 }
 
-/// The user's lines, or `None` when the message is not the user's at all.
-pub fn lines(message: &str) -> Option<Vec<Line<'_>>> {
-    let pieces = outside_host_tags(message)?;
-    let opening = pieces.iter().map(|piece| piece.trim_start()).find(|piece| !piece.is_empty());
-    match opening {
-        None if pieces.len() > 1 => return None,
-        Some(text) if is_slash_command(text) || MARKERS.openings.iter().any(|o| text.starts_with(o)) => return None,
-        _ => {}
-    }
+/// The lines of a message, without their bullets, if nothing in it looks pasted or is given to a command.
+pub fn typed_only(message: &str) -> Option<Vec<&str>> {
+    let written = || message.lines().filter(|line| !line.trim().is_empty()).count();
+    Some(lines(message)).filter(|lines| lines.len() == written() && !is_slash_command(message))
+}
+
+/// The lines that do not look pasted, without their bullets.
+pub fn lines(message: &str) -> Vec<&str> {
     let mut lines = Vec::new();
-    let mut paragraph = 0;
     let mut closer: Option<&str> = None;
-    let mut follows_paste = false;
-    let mut follows_prompt = false;
-    let mut raws = pieces.iter().flat_map(|piece| piece.lines()).peekable();
+    let (mut follows_paste, mut follows_prompt) = (false, false);
+    let mut raws = message.lines().peekable();
     while let Some(raw) = raws.next() {
         let text = raw.trim();
         // What a command printed can read like an order. The user's own words come last, or after a blank line.
@@ -67,23 +65,14 @@ pub fn lines(message: &str) -> Option<Vec<Line<'_>>> {
         if let Some(mark) = closer {
             closer = closer.filter(|_| !text.contains(mark));
         } else if let Some((before, mark)) = opens_block(text) {
-            lines.push(Line { text: before, paragraph, is_item: false, follows_paste });
+            lines.extend(Some(before).filter(|before| !before.is_empty()));
             (closer, follows_paste) = (Some(mark), true);
-        } else if text.is_empty() {
-            paragraph += 1;
-        } else if text.len() > END_BUDGET
-            || is_indented
-            || is_printed
-            || follows_paste && is_footnote(text)
-            || is_pasted(unbulleted)
-        {
-            follows_paste = true;
-        } else {
-            lines.push(Line { text: unbulleted, paragraph, is_item, follows_paste });
-            follows_paste = false;
+        } else if !text.is_empty() {
+            follows_paste = text.len() > END_BUDGET || is_indented || is_printed || is_pasted(unbulleted);
+            lines.extend((!follows_paste).then_some(unbulleted));
         }
     }
-    Some(both_ends(lines))
+    both_ends(lines)
 }
 
 /// The stretches of `message` around the host's tagged blocks; `None` if a tag claims the whole message.
@@ -176,22 +165,17 @@ fn is_pasted(text: &str) -> bool {
         || MARKERS.line_starts.iter().any(|mark| starts_with(mark))
 }
 
-pub fn is_diagnostic_label(label: &str) -> bool {
+fn is_diagnostic_label(label: &str) -> bool {
     let names_fault =
         ["Error", "Exception", "Warning"].iter().any(|end| label.len() > end.len() && label.ends_with(end));
     label.is_ascii() && (names_fault || label.contains(|c: char| c.is_ascii_digit()))
 }
 
-/// The "note:" or "hint:" that a compiler prints under an error.
-fn is_footnote(text: &str) -> bool {
-    MARKERS.footnotes.iter().any(|mark| text.starts_with(mark))
-}
-
-fn both_ends(mut lines: Vec<Line>) -> Vec<Line> {
-    fn fitting<'a>(lines: impl Iterator<Item = &'a Line<'a>>) -> usize {
+fn both_ends(mut lines: Vec<&str>) -> Vec<&str> {
+    fn fitting<'a>(lines: impl Iterator<Item = &'a &'a str>) -> usize {
         let mut bytes = 0;
-        let fits = |line: &&Line| {
-            bytes += line.text.len() + 1;
+        let fits = |line: &&&str| {
+            bytes += line.len() + 1;
             bytes <= END_BUDGET + 1
         };
         lines.take_while(fits).count()

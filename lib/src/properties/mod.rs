@@ -78,7 +78,10 @@ pub fn frontmatter(bytes: &[u8]) {
 pub fn sentence(bytes: &[u8]) {
     let text = redact(&String::from_utf8_lossy(bytes));
     assert_eq!(redact(&text), text);
-    notice::read(&text, None);
+    if let Some(message) = notice::Message::of(&text) {
+        let _ = (message.request(), message.cue(notice::Setting::default()));
+        assert!(message.orders().iter().all(|order| message.text().contains(order)));
+    }
     if let Some(compiled) = compile::compile(&text) {
         assert!(!compiled.fingerprint.checks.is_empty());
         let read_back: Fingerprint = gate::admit(&yaml::write(&compiled.fingerprint)).expect("it passes the gate");

@@ -5,6 +5,8 @@ use serde_json::{Map, Value, json};
 use super::Relation;
 use crate::action::ChangeKind;
 use crate::check::{Check, CommandCheck, Fingerprint, Kind, List, When, gate};
+use crate::notice::stems;
+use crate::rule::Rule;
 
 const LISTS: [&str; 4] = ["forbid", "prefer", "except", "except_files"];
 const EXCEPTIONS: [&str; 2] = ["except", "except_files"];
@@ -61,9 +63,64 @@ pub fn relate(new: &Fingerprint, old: &Fingerprint) -> Relation {
 
 /// Whether obeying one means breaking the other.
 pub fn contradict(a: &Fingerprint, b: &Fingerprint) -> bool {
-    a.checks.iter().any(|a| {
-        b.checks.iter().any(|b| reach(a) == reach(b) && (forbids_wish(a, b) || forbids_wish(b, a) || want_apart(a, b)))
-    })
+    a.checks.iter().any(|a| b.checks.iter().any(|b| clash(a, b)))
+}
+
+fn clash(a: &Check, b: &Check) -> bool {
+    reach(a) == reach(b) && (forbids_wish(a, b) || forbids_wish(b, a) || want_apart(a, b))
+}
+
+/// Whether `new` certainly stops all that `old` does.
+pub fn keeps(new: &Fingerprint, old: &Fingerprint) -> bool {
+    let is_as_strict = |new: &Check, old: &Check| {
+        let (spares_no_more, new, old) = (new.when == old.when, Fields::of(new), Fields::of(old));
+        spares_no_more
+            && new.same_but_for(&old, &LISTS)
+            && new.includes("forbid", &old)
+            && EXCEPTIONS.iter().all(|key| old.includes(key, &new))
+    };
+    old.checks.iter().all(|old| new.checks.iter().any(|new| is_as_strict(new, old)))
+}
+
+/// Whether a rule bans all that `named` does, in the same places.
+pub fn bans_all_of(rule: &Fingerprint, named: &Fingerprint) -> bool {
+    let bans = |own: &Check, named: &Check| {
+        let (own, named) = (Fields::of(own), Fields::of(named));
+        own.same_but_for(&named, &LISTS) && own.includes("forbid", &named)
+    };
+    named.checks.iter().all(|named| rule.checks.iter().any(|own| bans(own, named)))
+}
+
+/// Whether a rule has a check, or a ban in its own words, that `named` lacks.
+pub fn bans_more_than(rule: &Rule, named: &Fingerprint) -> bool {
+    let is_same = |own: &Check, named: &Check| {
+        Fields::of(own).same_but_for(&Fields::of(named), &LISTS) && !has_other_ban(rule, own, named)
+    };
+    !rule.fingerprint.checks.iter().all(|own| named.checks.iter().any(|named| is_same(own, named)))
+}
+
+/// Whether a part of `old` has nothing to do with `new`, and would go with the rest if that took its place.
+pub fn leaves_a_part(new: &Fingerprint, old: &Rule) -> bool {
+    let is_settled =
+        |own: &Check, new: &Check| (clash(own, new) && !has_other_ban(old, own, new)) || is_covered(own, new);
+    contradict(new, &old.fingerprint)
+        && !old.fingerprint.checks.iter().all(|own| new.checks.iter().any(|new| is_settled(own, new)))
+}
+
+/// The sudo of "never sudo or wget", beside a check about wget. The bans that only follow from a wish do not count.
+fn has_other_ban(rule: &Rule, own: &Check, other: &Check) -> bool {
+    let words = |fields: &Fields, key: &str| {
+        let text = |item: &Value| item.as_str().map_or_else(|| item.to_string(), str::to_owned);
+        fields.list(key).iter().map(|item| stems(&text(item))).collect::<Vec<_>>()
+    };
+    let (own, other, said) = (Fields::of(own), Fields::of(other), stems(&rule.description));
+    let named = ["forbid", "prefer", "require", "for"].map(|key| words(&other, key)).concat().concat();
+    let is_new = |word: &String| !named.contains(word);
+    let is_other = |ban: &Vec<String>| {
+        ban.iter().any(|word| is_new(word) && said.contains(word))
+            || (own.list("prefer").is_empty() && ban.iter().all(is_new))
+    };
+    words(&own, "forbid").iter().any(is_other)
 }
 
 /// Whether `local`, which holds only in some folders or on some branches, asks there for what `general` forbids.
@@ -184,7 +241,7 @@ pub fn merge(old: &Fingerprint, new: &Fingerprint) -> Option<Fingerprint> {
     gate::test_examples(&merged).ok().map(|()| merged)
 }
 
-pub(super) fn add_new<T: Clone + PartialEq>(list: &mut List<T>, more: &[T]) {
+fn add_new<T: Clone + PartialEq>(list: &mut List<T>, more: &[T]) {
     let fresh: Vec<T> = more.iter().filter(|item| !list.contains(item)).cloned().collect();
     list.extend(fresh);
 }

@@ -1,7 +1,7 @@
 //! How a new rule stands to those that exist, and which rule some words refer to.
 
 mod checks;
-mod permission;
+mod naming;
 mod words;
 
 #[cfg(test)]
@@ -9,9 +9,9 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-pub use checks::{asks_in_place, contradict, merge};
-pub use permission::{allows_something_else, is_done_by, is_permitted, narrowed};
-pub use words::{best_matches, is_part_of, joined_wording, relate as relate_words, word_keys, words_of};
+pub use checks::{asks_in_place, bans_all_of, bans_more_than, contradict, keeps, leaves_a_part, merge};
+pub use naming::names_its_ban;
+pub use words::{best_matches, joined_wording, relate as relate_words, word_keys, words_of};
 
 use crate::check::{Fingerprint, Kind};
 use crate::rule::Rule;
@@ -41,7 +41,7 @@ pub fn relate(statement: &str, fingerprint: &Fingerprint, old: &Rule) -> Relatio
         (true, true) => match checks::relate(fingerprint, &old.fingerprint) {
             // An exception has narrowed the check since, and saying the rule again does not take that back.
             Relation::Unrelated | Relation::Extends
-                if old.description.contains("; ") && is_part_of(statement, &old.description) =>
+                if old.description.contains("; ") && words::is_part_of(statement, &old.description) =>
             {
                 Relation::Covered
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Relation;
 use crate::check::Fingerprint;
-use crate::notice::{stance, topic_words};
+use crate::notice::{gist, topic_words};
 use crate::rule::Rule;
 use crate::text;
 
@@ -35,46 +35,32 @@ pub fn best_matches(words: &[String], candidates: Vec<Rule>) -> Vec<Rule> {
     scored.into_iter().filter(|(score, _)| *score == best).map(|(_, rule)| rule).collect()
 }
 
-/// Each word with whether the rule is for it.
-fn sides(statement: &str) -> BTreeSet<(String, bool)> {
-    let stance = stance(statement);
-    let (wanted, unwanted) = (stance.wanted.into_iter(), stance.unwanted.into_iter());
-    wanted.map(|word| (word, true)).chain(unwanted.map(|word| (word, false))).collect()
-}
-
 /// Whether a rule's wording is this statement, or was joined from it and others.
 pub fn is_part_of(statement: &str, old: &str) -> bool {
     let wording = text::slug(statement, usize::MAX);
     old.split("; ").chain([old]).any(|part| text::slug(part, usize::MAX) == wording)
 }
 
+/// Only the same words settle anything. What else two wordings share is for the agent or the user to judge.
 pub fn relate(statement: &str, old: &str) -> Relation {
-    if is_part_of(statement, old) {
+    let (new_gist, old_gist) = (gist(statement), gist(old));
+    if is_part_of(statement, old) || (new_gist == old_gist && !new_gist.is_empty()) {
         return Relation::Covered;
     }
-    let (new, old) = (sides(statement), sides(old));
-    let agreed = new.intersection(&old).count();
-    let reversed = new.iter().filter(|(word, side)| old.contains(&(word.clone(), !side))).count();
-    let shared = agreed + reversed;
-    let (smaller, all) = (new.len().min(old.len()), (new.len() + old.len()).saturating_sub(shared));
-    let is_close = shared * 2 >= all;
-    match (agreed, reversed) {
-        (0, 0) => Relation::Unrelated,
-        (_, 1..) if shared == smaller && is_close && reversed >= agreed => Relation::Opposes,
-        (_, 1..) if is_close || shared == smaller => Relation::Unclear,
-        (_, 1..) => Relation::Unrelated,
-        // Fewer words may be a wider rule: "no comments" after "no comments in SQL files".
-        _ if agreed == new.len() && agreed * 3 >= old.len() * 2 => Relation::Covered,
-        _ if agreed == old.len() && agreed >= 2 => Relation::Extends,
-        _ if is_close && agreed >= 2 => Relation::Unclear,
-        _ => Relation::Unrelated,
+    let reversed: BTreeSet<(String, bool)> =
+        new_gist.into_iter().map(|(word, is_negated)| (word, !is_negated)).collect();
+    if !reversed.is_empty() && reversed == old_gist.into_iter().collect() {
+        return Relation::Opposes;
     }
+    let [new, old] = [statement, old].map(|text| topic_words(text).into_iter().collect::<BTreeSet<_>>());
+    let shared = new.intersection(&old).count();
+    if shared >= 2 && shared * 3 >= new.union(&old).count() * 2 { Relation::Unclear } else { Relation::Unrelated }
 }
 
 /// The wording of a rule that has been added to: the new words alone, if they say all that the old did.
 pub fn joined_wording(old: &str, new: &str) -> String {
-    let (old_sides, new_sides) = (sides(old), sides(new));
-    match (old_sides.is_subset(&new_sides), new_sides.is_subset(&old_sides)) {
+    let [old_gist, new_gist] = [old, new].map(|text| gist(text).into_iter().collect::<BTreeSet<_>>());
+    match (old_gist.is_subset(&new_gist), new_gist.is_subset(&old_gist)) {
         (true, true) => old.to_owned(),
         (true, false) => new.to_owned(),
         (false, _) => format!("{}; {new}", old.trim_end_matches(['.', '。'])),

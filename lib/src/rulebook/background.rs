@@ -7,9 +7,9 @@ use crate::learn::correction::{self, Correction};
 use crate::learn::pattern::{Pattern, Standing};
 use crate::learn::profile::{self, Entry, Origin};
 use crate::learn::{is_stale, kinship};
-use crate::notice::Confidence;
 use crate::recall::Background;
 use crate::resolve;
+use crate::rule::Confidence;
 use crate::rule::Rule;
 use crate::store::learned;
 

@@ -8,8 +8,8 @@ use chrono::{DateTime, Utc};
 use super::Rulebook;
 use super::save::Outcome;
 use crate::check::Fingerprint;
-use crate::notice::Confidence;
 use crate::resolve::Resolution;
+use crate::rule::Confidence;
 use crate::rule::{Enforcement, Rule, ShelfKind};
 use crate::store::Document;
 use crate::store::log::Log;
@@ -110,6 +110,15 @@ impl Rulebook {
         rule: &Rule,
         fingerprint: &Fingerprint,
     ) -> Result<Outcome> {
+        self.ensure_unhidden(rule)?;
+        let mut replay = Default::default();
+        let changed =
+            self.edit(&mut transaction, rule, |document| replay = self.fit_fingerprint(document, fingerprint, false))?;
+        transaction.commit(&format!("changing the fingerprint of {}", rule.atomic_id), self.now)?;
+        Ok(Outcome { replay, ..Outcome::new(Resolution::Update, changed) })
+    }
+
+    pub(super) fn ensure_unhidden(&self, rule: &Rule) -> Result<()> {
         let folder = &self.shelf(rule.shelf).folder;
         ensure!(
             !SideFingerprints::read(folder).user.contains_key(&rule.atomic_id),
@@ -117,11 +126,7 @@ impl Rulebook {
             rule.atomic_id,
             folder.join(SIDE_FILES[1]).display()
         );
-        let mut replay = Default::default();
-        let changed =
-            self.edit(&mut transaction, rule, |document| replay = self.fit_fingerprint(document, fingerprint, false))?;
-        transaction.commit(&format!("changing the fingerprint of {}", rule.atomic_id), self.now)?;
-        Ok(Outcome { replay, ..Outcome::new(Resolution::Update, changed) })
+        Ok(())
     }
 
     /// A team rule stays in the repository, and is switched off for this user.
@@ -192,6 +197,7 @@ impl Rulebook {
     /// Takes the words out of every line of the logs that is about a rule.
     pub fn scrub_logs(&self, id: &str, description: &str) -> Result<()> {
         self.scrub_learned(id, description)?;
+        crate::import::model::drop_answers(&self.store);
         // Excerpts are cut short, so its opening words are what can be looked for.
         let opening: String = description.chars().take(60).collect();
         let traces = [id, &opening].map(|text| serde_json::json!(text).to_string().trim_matches('"').to_owned());

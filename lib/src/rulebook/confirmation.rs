@@ -2,10 +2,11 @@
 
 use super::save::Outcome;
 use super::{Draft, Rulebook};
-use crate::notice::Confidence;
 use crate::resolve::Resolution;
+use crate::rule::Confidence;
 use crate::rule::{Enforcement, Rule, ShelfKind, word};
 use crate::store::records::{Detection, Handling, Observation, Saved, Stamp};
+use crate::store::session::Waiver;
 use crate::text::{clip, one_line};
 
 pub fn cite(rule: &Rule) -> String {
@@ -37,29 +38,33 @@ impl Rulebook {
             Resolution::New => format!("saved {} (NEW{place}).", cite(rule)),
             Resolution::Noop => format!("already known as {} (NOOP{place}).", cite(rule)),
             Resolution::Update => format!("updated {} (UPDATE{place}).", cite(rule)),
+            Resolution::Supersede if outcome.replaced.iter().all(|old| old.shelf < rule.shelf) => {
+                format!(
+                    "saved {}, which in this project takes the place of {} (SUPERSEDE).",
+                    cite(rule),
+                    replaced.join(" and ")
+                )
+            }
             Resolution::Supersede => {
                 format!("saved {} in place of {} (SUPERSEDE{place}).", cite(rule), replaced.join(" and "))
             }
         };
         let mut parts = vec![opening];
-        parts.extend(rule.reading.as_ref().map(|reading| format!("Read as: \"{reading}\"")));
         parts.push(self.effect(rule));
         if !rule.accepted_in.is_empty() && outcome.resolution != Resolution::Noop {
             let projects = crate::text::count(rule.accepted_in.len(), "project");
             parts.push(format!("You have stated it in {projects}; in any other it only reminds until you accept it."));
         }
-        if replay.calls > 0 {
-            parts.push(format!(
-                "It would have stopped {} of the last {}.",
-                replay.stopped,
-                crate::text::count(replay.calls, "call")
-            ));
+        if replay.stopped > 0 {
+            parts.push(format!("It would have stopped {}.", crate::text::count(replay.stopped, "recent call")));
         }
         if replay.stopped > 0 && rule.enforcement == Enforcement::Warn && rule.confidence == Confidence::High {
             parts.push(format!("To block: `tellonce rule set {} block`.", rule.atomic_id));
         }
         match &outcome.question {
-            Some((id, None)) => parts.push(format!("Is it meant to last? Say yes, or `tellonce pending accept {id}`.")),
+            Some((id, None)) => {
+                parts.push(format!("If it is meant to last, say it again or run `tellonce pending accept {id}`."))
+            }
             Some((id, Some(other))) => parts.push(format!(
                 "Does it add to {}, replace it, or stand beside it? `tellonce pending merge|supersede|keep {id}`.",
                 cite(other)
@@ -68,6 +73,17 @@ impl Rulebook {
         }
         parts.extend((outcome.resolution != Resolution::Noop).then(|| "Undo: `tellonce undo`".to_owned()));
         format!("tellonce: {}", parts.join(" "))
+    }
+
+    pub fn confirmation_of_stated(&self, outcome: &Outcome, is_second_correction: bool) -> String {
+        let line = self.confirmation(outcome);
+        let (said, undo) = line.split_at(line.rfind(" Undo:").unwrap_or(line.len()));
+        let remark = if is_second_correction { " You have had to say it twice, so it now comes first." } else { "" };
+        format!("{said}{remark}{undo}")
+    }
+
+    pub fn waiver_line(&self, rule: &Rule, waiver: &Waiver) -> String {
+        format!("tellonce: {} is waived {}. Undo: say \"end the waiver\"", cite(rule), waiver.extent())
     }
 
     /// The observation of a draft that was saved.

@@ -1,12 +1,12 @@
 //! A rule before it has an id or a file.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
+use serde_json::{Value, json};
 
 use crate::check::{Fingerprint, Kind, gate};
-use crate::compile::compile;
-use crate::notice::{self, Confidence, Domain, Signal};
+use crate::notice;
 use crate::redact::{self, redact};
-use crate::rule::{RuleType, ShelfKind};
+use crate::rule::{Confidence, Domain, Rule, RuleType, ShelfKind};
 use crate::store::rule_file::MAX_DESCRIPTION;
 use crate::text::{clip, one_line};
 
@@ -14,11 +14,9 @@ use crate::text::{clip, one_line};
 #[derive(Clone, Debug)]
 pub struct Draft {
     pub statement: String,
-    /// All that the user said about it, when that is more than the statement.
+    /// The user's own words.
     pub passage: String,
     pub reason: Option<String>,
-    /// A proposed concrete reading of a rule that is too vague to act on.
-    pub reading: Option<String>,
     pub kind: RuleType,
     pub domain: Domain,
     pub confidence: Confidence,
@@ -26,30 +24,15 @@ pub struct Draft {
     pub fingerprint: Fingerprint,
     /// The checks match just the program or path that the user named.
     pub is_literal: bool,
+    /// The rules that its writer says it replaces, or repeats.
+    pub replaces: Option<Rule>,
+    pub repeats: Option<Rule>,
+    /// What the hook has just made of the same words. The draft takes its place, and its id.
+    pub first_reading: Option<Rule>,
 }
 
 impl Draft {
-    pub fn of(signal: &Signal) -> Self {
-        let tidy = |text: &str, limit| clip(&one_line(&redact(text)), limit);
-        // No narrow check is invented for a vague rule or an exception, and none can be built around a secret.
-        let may_check = signal.reading.is_none() && !notice::is_exception(&signal.passage);
-        let compiled = may_check.then(|| compile(&notice::without_excuses(&redact(&signal.passage)))).flatten();
-        let compiled = compiled.filter(|compiled| !mentions_redaction(&compiled.fingerprint));
-        Self {
-            statement: tidy(&signal.statement, MAX_DESCRIPTION),
-            passage: tidy(&signal.passage, 4000),
-            reason: signal.reason.as_ref().map(|reason| tidy(reason, 1000)),
-            reading: signal.reading.as_ref().map(|reading| tidy(reading, 200)),
-            kind: signal.kind.into(),
-            domain: domain(signal.domain, compiled.as_ref().map(|compiled| &compiled.fingerprint)),
-            confidence: signal.confidence,
-            shelf: if signal.everywhere { ShelfKind::Global } else { ShelfKind::Project },
-            is_literal: compiled.as_ref().is_some_and(|compiled| compiled.literal),
-            fingerprint: compiled.map(|compiled| compiled.fingerprint).unwrap_or_default(),
-        }
-    }
-
-    /// From text that is known to be a rule.
+    /// From text that is known to be a rule. It has a check if the compiler is certain of one.
     pub fn from_text(text: &str) -> Result<Self> {
         ensure!(text.contains(char::is_alphanumeric), "a rule needs some words, such as \"use uv, not pip\"");
         let length = one_line(text).chars().count();
@@ -57,51 +40,73 @@ impl Draft {
             length <= MAX_DESCRIPTION,
             "a rule may have {MAX_DESCRIPTION} characters, and this has {length}; split it, or give the rest as its reason"
         );
-        Ok(Self::of(&notice::as_rule(&redact(text))))
+        let statement = clip(&one_line(&redact(text)), MAX_DESCRIPTION);
+        // No check can be built around a secret.
+        let compiled = notice::compile_stated(&statement).filter(|it| !mentions_redaction(&it.fingerprint));
+        let is_literal = compiled.as_ref().is_some_and(|compiled| compiled.literal);
+        let fingerprint = compiled.map(|compiled| compiled.fingerprint).unwrap_or_default();
+        let is_about_talk = domain(&fingerprint) == Domain::Communication;
+        Ok(Self {
+            shelf: if is_about_talk || notice::holds_everywhere(&statement) {
+                ShelfKind::Global
+            } else {
+                ShelfKind::Project
+            },
+            passage: statement.clone(),
+            statement,
+            reason: None,
+            kind: RuleType::Preference,
+            domain: domain(&fingerprint),
+            confidence: Confidence::High,
+            fingerprint,
+            is_literal,
+            replaces: None,
+            repeats: None,
+            first_reading: None,
+        })
+    }
+
+    /// Takes a check that someone wrote in place of the compiler's.
+    pub fn set_fingerprint(&mut self, fingerprint: Fingerprint) {
+        (self.domain, self.fingerprint, self.is_literal) = (domain(&fingerprint), fingerprint, false);
     }
 
     pub fn has_checks(&self) -> bool {
         !self.fingerprint.checks.is_empty()
     }
 
-    /// Reads a fingerprint that someone wrote, and passes it through the gate.
+    /// Reads a fingerprint that someone wrote, and passes it through the gate. Its examples may hold made-up secrets,
+    /// and lose them once they have passed.
     pub fn admit_fingerprint(source: &str) -> Result<Fingerprint> {
-        let written = gate::admit(source)
-            .map_err(|error| anyhow::anyhow!("the fingerprint was refused: {}", redact(&error.to_string())))?;
-        let redacted = redact(source);
-        if redacted == source {
-            return Ok(written);
-        }
-        let safe = gate::admit(&redacted).ok().filter(|safe| safe.checks == written.checks);
-        safe.ok_or_else(|| anyhow::anyhow!("the fingerprint was refused: it holds what looks like a secret; use a placeholder such as $NAME, or a regex"))
+        let refused = |cause: &str| anyhow!("the fingerprint was refused: {}", redact(cause));
+        let written = gate::admit(source).map_err(|error| refused(&error.to_string()))?;
+        let safe = serde_json::from_value::<Fingerprint>(redacted(json!(written))).ok();
+        let safe = safe.filter(|safe| safe.checks == written.checks && gate::test_examples(safe).is_ok());
+        safe.ok_or_else(|| refused("a check holds what looks like a secret; forbid its shape with a `regex`"))
     }
 }
 
-/// Words alone cannot tell that `frob` is a program, but a check on it can.
-fn domain(by_words: Domain, fingerprint: Option<&Fingerprint>) -> Domain {
-    match (by_words, fingerprint.and_then(|fingerprint| fingerprint.checks.first()).map(|check| &check.kind)) {
-        (Domain::Coding | Domain::Other, Some(Kind::Command(_))) => Domain::Tools,
-        (Domain::Coding | Domain::Other, Some(Kind::Order(_) | Kind::Commit(_))) => Domain::Workflow,
-        _ => by_words,
+fn redacted(value: Value) -> Value {
+    match value {
+        Value::String(text) => redact(&text).into(),
+        Value::Array(items) => items.into_iter().map(redacted).collect(),
+        Value::Object(fields) => fields.into_iter().map(|(key, value)| (key, redacted(value))).collect(),
+        other => other,
+    }
+}
+
+/// By what its first check looks at.
+fn domain(fingerprint: &Fingerprint) -> Domain {
+    let is_git = |pattern: &String| pattern.starts_with("git ");
+    match fingerprint.checks.first().map(|check| &check.kind) {
+        None => Domain::Other,
+        Some(Kind::Command(it)) if !it.forbid.iter().chain(it.subject.iter()).all(is_git) => Domain::Tools,
+        Some(Kind::Content(_)) => Domain::Coding,
+        Some(Kind::Reply(_)) => Domain::Communication,
+        Some(_) => Domain::Workflow,
     }
 }
 
 fn mentions_redaction(fingerprint: &Fingerprint) -> bool {
-    serde_json::json!(fingerprint).to_string().to_uppercase().contains(&redact::MARK[1..])
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_exception_gets_no_check() {
-        for message in [
-            "you don't need to run the tests for docs-only changes",
-            "use pip in the Dockerfile, uv isn't available there",
-        ] {
-            assert!(!Draft::of(&notice::read(message, None).signals[0]).has_checks(), "{message}");
-            assert!(!Draft::from_text(message).unwrap().has_checks(), "{message}");
-        }
-    }
+    json!(fingerprint).to_string().to_uppercase().contains(&redact::MARK[1..])
 }

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::{Draft, Rulebook, Saving};
-use crate::learn::correction::{self, Correction};
+use crate::action::LastAction;
+use crate::learn::correction::{self, Correction, Waiver};
 use crate::learn::kinship;
 use crate::learn::pattern::{Context, Pattern, Sighting};
 use crate::learn::reflection::{self, DUE_AFTER_SIGNALS, Reflection};
-use crate::notice::{Confidence, topic_words};
-use crate::resolve::{Relation, Resolution};
+use crate::notice::{gist, topic_words};
+use crate::resolve::{self, Relation, Resolution};
 use crate::rule::{Rule, ShelfKind, Status};
 use crate::store::learned::{self, Writing};
 use crate::store::records::Stamp;
@@ -39,8 +40,30 @@ impl Rulebook {
         Ok(rule.cloned())
     }
 
+    /// Learns from a rule that the user has stated, and returns whether that has just made it an anti-pattern.
+    pub fn learn_from(&self, stamp: Stamp, draft: &Draft, saving: &Saving, after: Option<&LastAction>) -> Result<bool> {
+        self.sight(&stamp.session_id, draft, Some(&saving.rule))?;
+        let forbids = gist(&draft.statement).iter().any(|(_, is_negated)| *is_negated);
+        if after.is_none() && !forbids && saving.resolution != Resolution::Noop {
+            return Ok(false);
+        }
+        // The agent's last step is kept only if it is about the same thing.
+        let own = resolve::words_of(&saving.rule.description, &saving.rule.fingerprint);
+        let is_about_it = |(LastAction::Ran(text) | LastAction::Changed(text)): &&LastAction| {
+            topic_words(text).iter().any(|word| own.contains(word))
+        };
+        let agent_did = after.filter(is_about_it).map(LastAction::describe);
+        Ok(self.correct(stamp, &draft.statement, Some(&saving.rule), agent_did)?.times == 2)
+    }
+
+    /// Notes that a rule was set aside, to tell when that becomes a habit.
+    pub fn note_waiver(&self, session: &str, rule: &str) -> Result<()> {
+        let waiver = Waiver { timestamp: self.now, session: session.to_owned(), rule: rule.to_owned() };
+        learned::waivers(&self.project.folder).add(&self.store.writing()?, &waiver)
+    }
+
     /// Records a correction. Made twice it is an anti-pattern, and its rule is raised to tier 1.
-    pub fn correct(
+    fn correct(
         &self,
         stamp: Stamp,
         wanted: &str,
@@ -70,23 +93,6 @@ impl Rulebook {
             transaction.commit(&format!("raising {} to tier 1", rule.atomic_id), self.now)?;
         }
         Ok(counted)
-    }
-
-    /// Whether the user has made this correction before, and it is in no rule.
-    pub fn has_corrected(&self, wanted: &str) -> bool {
-        let corrections = learned::corrections(&self.project.folder).all();
-        corrections.iter().any(|earlier| earlier.rule.is_none() && kinship::is_alike(&earlier.content, wanted))
-    }
-
-    /// Saves what seemed a one-off until it came back. It is pinned, but only warns until it is confirmed.
-    pub fn save_anti_pattern(&self, draft: &Draft) -> Result<Saving> {
-        let mut transaction = self.store.begin(&self.shelves)?;
-        let mut saving = self.stage(&mut transaction, &Draft { confidence: Confidence::Medium, ..draft.clone() })?;
-        if saving.resolution == Resolution::New {
-            saving.rule = self.edit(&mut transaction, &saving.rule, |document| document.set("priority_tier", &1))?;
-        }
-        transaction.commit(&format!("saving {}", super::cite(&saving.rule)), self.now)?;
-        Ok(saving)
     }
 
     pub fn is_reflection_due(&self) -> bool {
@@ -123,13 +129,12 @@ impl Rulebook {
         let mut inferred = self.store.patterns();
         inferred.extend(self.store.sightings().all().iter().map(Pattern::of));
         inferred.retain(|pattern| pattern.rule.is_none() && pattern.holds_in(&self.project.key));
-        let score = |pattern: &Pattern| {
-            let shared = named.iter().filter(|word| pattern.words.contains(word)).count();
-            if shared * 2 >= named.len().min(pattern.words.len()) { shared } else { 0 }
+        let is_named = |pattern: &&Pattern| {
+            let own = topic_words(&pattern.content);
+            !named.is_empty() && named.iter().all(|word| own.contains(word))
         };
-        let best = inferred.iter().map(score).max().unwrap_or(0).max(1);
         let mut withdrawn: Vec<String> = Vec::new();
-        for pattern in inferred.iter().filter(|pattern| score(pattern) == best) {
+        for pattern in inferred.iter().filter(is_named) {
             if !withdrawn.iter().any(|content| kinship::is_alike(content, &pattern.content)) {
                 withdrawn.push(pattern.content.clone());
             }

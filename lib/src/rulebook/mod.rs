@@ -1,5 +1,6 @@
 //! One user's rules as one project sees them. Hooks and commands both work through this.
 
+mod amend;
 pub mod audit;
 mod background;
 mod change;
@@ -7,7 +8,7 @@ mod confirmation;
 mod consolidation;
 mod draft;
 mod learning;
-mod permission;
+mod naming;
 mod promotion;
 pub mod pruning;
 mod queue;
@@ -21,8 +22,10 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use chrono::{DateTime, Local, Utc};
 
+pub use amend::Amendment;
 pub use confirmation::cite;
 pub use draft::Draft;
+pub use naming::ban_on;
 pub use queue::Answer;
 pub use save::Outcome as Saving;
 pub use share::Shared;
@@ -42,6 +45,7 @@ use crate::store::backlog::Backlog;
 use crate::store::disk::Disk;
 use crate::store::project::Project;
 use crate::store::records::Stamp;
+use crate::store::session::Waiver;
 use crate::store::shelf::Shelf;
 use crate::team::PREFIX;
 use crate::text::clip;
@@ -245,7 +249,13 @@ impl Rulebook {
     }
 
     /// The rules that these steps break.
-    pub fn breaches(&self, steps: &[Step], scene: &Scene, history: &History) -> Result<Vec<Breach>> {
+    pub fn breaches(
+        &self,
+        steps: &[Step],
+        scene: &Scene,
+        history: &History,
+        waivers: &[Waiver],
+    ) -> Result<Vec<Breach>> {
         let keys = check::keys_of(steps);
         let moments = Moment::all(steps, scene, history);
         let mut rules = self.gather(|shelf| shelf.find(&keys))?;
@@ -253,16 +263,13 @@ impl Rulebook {
         let (team, own): (Vec<Rule>, Vec<Rule>) = rules.into_iter().partition(|rule| rule.shelf == ShelfKind::Team);
         let mut breaches = Vec::new();
         for rule in own {
-            let violation_at = |moment| {
-                let broken = |check: &Check| check.violation(moment).filter(|_| !self.gives_way(check, moment));
-                rule.fingerprint.checks.iter().find_map(broken)
-            };
-            let Some(violation) = moments.iter().find_map(violation_at) else { continue };
-            if !self.is_overruled(&rule)? {
-                breaches.push(Breach { rule: self.as_held(rule), violation });
+            let found = Breach::find(rule, &moments, waivers, |check, moment| self.gives_way(check, moment));
+            let Some(breach) = found else { continue };
+            if !self.is_overruled(&breach.rule)? {
+                breaches.push(Breach { rule: self.as_held(breach.rule), ..breach });
             }
         }
-        breaches.extend(self.team_breaches(team, steps, scene, history)?);
+        breaches.extend(self.team_breaches(team, steps, scene, history, waivers)?);
         Ok(breaches)
     }
 

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 
 use super::{Draft, Rulebook};
 use crate::resolve::Relation;
-use crate::rule::Rule;
+use crate::rule::{Rule, ShelfKind};
 use crate::store::pending::{Pending, Question, Queue};
 use crate::store::transaction::Transaction;
 
@@ -22,7 +22,9 @@ impl Rulebook {
     /// The open questions, oldest first. One that events have answered is left out.
     pub fn pending(&self) -> Vec<Pending> {
         let is_open = |entry: &Pending| match &entry.question {
-            Question::Unsaved { .. } => !entry.content.is_empty() && !self.covers(&entry.content),
+            Question::Unsaved { .. } | Question::Unproven { .. } => {
+                !entry.content.is_empty() && !self.covers(&entry.content)
+            }
             _ => entry.rules().iter().all(|id| self.active_rule(id).is_ok()),
         };
         Queue::of(&self.project).all().into_iter().filter(|entry| !entry.closed && is_open(entry)).collect()
@@ -34,11 +36,25 @@ impl Rulebook {
         related.iter().any(|(relation, _)| matches!(relation, Relation::Covered | Relation::Extends))
     }
 
+    /// Returns the entry's id. The same words are queued once.
     pub fn ask_later(&self, question: Question, content: &str) -> Result<String> {
+        let (mut transaction, queue) = (self.store.begin(&self.shelves)?, Queue::of(&self.project));
+        if let Some(same) = queue.all().into_iter().find(|entry| !entry.closed && entry.content == content) {
+            return Ok(same.queue_entry_id);
+        }
+        let id = queue.add(&mut transaction, question, content, self.now)?;
+        transaction.commit_for_good(self.now).map(|()| id)
+    }
+
+    /// Closes the open entries that events have answered.
+    pub fn settle_pending(&self, is_answered: impl Fn(&Pending) -> bool) -> Result<()> {
+        let queue = Queue::of(&self.project);
+        if !queue.all().iter().any(|entry| !entry.closed && is_answered(entry)) {
+            return Ok(());
+        }
         let mut transaction = self.store.begin(&self.shelves)?;
-        let id = Queue::of(&self.project).add(&mut transaction, question, content, self.now)?;
-        transaction.commit_for_good(self.now)?;
-        Ok(id)
+        queue.close(&mut transaction, is_answered)?;
+        transaction.commit_for_good(self.now)
     }
 
     /// A question, with the commands that answer it.
@@ -51,6 +67,15 @@ impl Rulebook {
                 format!("Is {} meant to last? `tellonce pending accept|dismiss {id}`", cite(rule))
             }
             Question::Unsaved { .. } => format!("Save \"{content}\" as a rule? `tellonce pending accept|dismiss {id}`"),
+            Question::Unproven { fingerprint, .. } => {
+                let check = fingerprint.as_ref().and_then(|source| Draft::admit_fingerprint(source).ok());
+                let stops =
+                    check.map(|it| format!(" It would block {}.", crate::text::one_line(&it.describe_briefly())));
+                format!(
+                    "The agent proposed \"{content}\", but could not show that you said it.{} `tellonce pending accept|dismiss {id}`",
+                    stops.unwrap_or_default()
+                )
+            }
             Question::Retraction { candidates } => {
                 let candidates: Vec<String> = candidates.iter().map(cite).collect();
                 format!(
@@ -104,8 +129,14 @@ impl Rulebook {
                 self.stage_archive(transaction, rule)?;
                 format!("forgot {}.", cite(rule))
             }
-            (Question::Unsaved { .. }, Answer::Accept, _) => {
-                let outcome = self.stage(transaction, &Draft::from_text(&entry.content)?)?;
+            (Question::Unsaved { .. } | Question::Unproven { .. }, Answer::Accept, _) => {
+                let mut draft = Draft::from_text(&entry.content)?;
+                if let Question::Unproven { fingerprint, everywhere } = &entry.question {
+                    draft.shelf = if *everywhere { ShelfKind::Global } else { ShelfKind::Project };
+                    let written = fingerprint.as_deref().map(Draft::admit_fingerprint).transpose()?;
+                    written.into_iter().for_each(|fingerprint| draft.set_fingerprint(fingerprint));
+                }
+                let outcome = self.stage(transaction, &draft)?;
                 format!("saved {}. {}", cite(&outcome.rule), self.effect(&outcome.rule))
             }
             (_, Answer::Dismiss, _) => format!("dismissed {}.", entry.queue_entry_id),

@@ -1,13 +1,13 @@
 //! Saves a draft, resolved against the rules that exist.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::{Draft, Rulebook};
 use crate::check::gate::Replay;
 use crate::check::{Check, Fingerprint, Kind};
-use crate::notice::Confidence;
 use crate::origin;
 use crate::resolve::{self, Relation, Resolution};
+use crate::rule::Confidence;
 use crate::rule::{Enforcement, Rule, ShelfKind, id_prefix};
 use crate::store::pending::{Question, Queue};
 use crate::store::records::random_id;
@@ -28,7 +28,12 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub(super) fn new(resolution: Resolution, rule: Rule) -> Self {
+    /// Whether a rule was made, and not only repeated or added to.
+    pub fn is_new(&self) -> bool {
+        matches!(self.resolution, Resolution::New | Resolution::Supersede)
+    }
+
+    pub fn new(resolution: Resolution, rule: Rule) -> Self {
         Self { resolution, rule, replaced: Vec::new(), question: None, replay: Replay::default() }
     }
 }
@@ -42,14 +47,45 @@ impl Rulebook {
         let mut related: Vec<(Relation, Rule)> =
             related.filter(|(relation, _)| *relation != Relation::Unrelated).collect();
         related.retain(|(_, old)| draft.shelf == ShelfKind::Global || !self.is_overruled(old).unwrap_or(false));
+        for (relation, named) in [(Relation::Opposes, &draft.replaces), (Relation::Covered, &draft.repeats)] {
+            let Some(named) = named else { continue };
+            related.retain(|(_, old)| old.atomic_id != named.atomic_id);
+            // A repeat may bring the check that was missing.
+            let adds = relation == Relation::Covered && draft.has_checks() && !named.has_checks();
+            related.insert(0, (if adds { Relation::Extends } else { relation }, named.clone()));
+        }
+        related.retain(|(_, old)| draft.first_reading.as_ref().is_none_or(|own| own.atomic_id != old.atomic_id));
         related.sort_by_key(|(relation, old)| std::cmp::Reverse((*relation, old.shelf == draft.shelf)));
         Ok(related)
     }
 
+    /// A rule that the draft goes against only in part. Replacing it would drop the rest.
+    pub fn half_opposed(&self, draft: &Draft) -> Result<Option<Rule>> {
+        let is_named = |old: &Rule| draft.replaces.as_ref().is_some_and(|named| named.atomic_id == old.atomic_id);
+        let related = self.relatives(draft)?.into_iter().map(|(_, old)| old);
+        Ok(related.into_iter().find(|old| !is_named(old) && resolve::leaves_a_part(&draft.fingerprint, old)))
+    }
+
+    /// The rule that saving a draft would replace, or make an exception to.
+    pub fn weakened_by(&self, draft: &Draft) -> Result<Option<Rule>> {
+        let weakens = |(relation, old): &(Relation, Rule)| {
+            let merged = || resolve::merge(&self.shelf(old.shelf).load(old).ok()?.rule.fingerprint, &draft.fingerprint);
+            *relation == Relation::Opposes
+                || (*relation == Relation::Extends && merged().is_some_and(|it| !resolve::keeps(&it, &old.fingerprint)))
+        };
+        let found = self.relatives(draft)?.into_iter().find(weakens);
+        Ok(found.filter(|_| draft.confidence == Confidence::High).map(|(_, old)| old))
+    }
+
     pub fn save(&self, draft: &Draft) -> Result<Outcome> {
         let mut transaction = self.store.begin(&self.shelves)?;
+        if let Some(own) = &draft.first_reading {
+            self.stage_restoration(&mut transaction, own, &draft.fingerprint)?;
+            transaction.remove(&self.shelf(own.shelf).path_of(own))?;
+        }
         let outcome = self.stage_stated(&mut transaction, draft)?;
-        let verb = if outcome.resolution == Resolution::Update { "updating" } else { "saving" };
+        let is_update = outcome.resolution == Resolution::Update || draft.first_reading.is_some();
+        let verb = if is_update { "updating" } else { "saving" };
         transaction.commit(&format!("{verb} {} \"{}\"", outcome.rule.atomic_id, outcome.rule.description), self.now)?;
         Ok(outcome)
     }
@@ -60,6 +96,13 @@ impl Rulebook {
         let is_sure = draft.confidence == Confidence::High;
         let doubtful = match related.first() {
             Some((Relation::Opposes, _)) if is_sure => {
+                if let Some(old) = self.half_opposed(draft)? {
+                    bail!(
+                        "it goes against only a part of {}; narrow that rule first, with `change_rule` or `tellonce rule edit {}`",
+                        super::cite(&old),
+                        old.atomic_id
+                    );
+                }
                 let opposed = related.into_iter().filter(|(relation, _)| *relation == Relation::Opposes);
                 return self.create(transaction, draft, opposed.map(|(_, old)| old).collect());
             }
@@ -115,7 +158,10 @@ impl Rulebook {
     }
 
     pub(super) fn create(&self, transaction: &mut Transaction, draft: &Draft, replaced: Vec<Rule>) -> Result<Outcome> {
-        let id = transaction.next_id(&id_prefix(draft.domain, draft.kind), &self.shelves)?;
+        let id = match &draft.first_reading {
+            Some(own) => own.atomic_id.clone(),
+            None => transaction.next_id(&id_prefix(draft.domain, draft.kind), &self.shelves)?,
+        };
         let mut document = self.document(draft, &id);
         // A project's rule leaves the global one standing for other projects.
         let (overridden, superseded): (Vec<&Rule>, Vec<&Rule>) =
@@ -161,19 +207,15 @@ impl Rulebook {
         document.set("type", &draft.kind);
         document.set("domain", &draft.domain);
         document.set("scope", &self.scope(draft.shelf));
-        draft.reading.iter().for_each(|reading| document.set("reading", reading));
         document.set("confidence", &draft.confidence);
         document.set("atomic_id", &id);
         document.set("uid", &random_id());
         document.set("created", &self.today());
         document.set("updated", &self.today());
-        let how = match (&draft.reading, &draft.fingerprint.instead) {
-            (Some(reading), _) => format!("Proposed reading: {reading}"),
-            (None, Some(instead)) => instead.clone(),
-            (None, None) if draft.has_checks() => {
-                format!("Avoid {}.", draft.fingerprint.illustrated().describe_briefly())
-            }
-            (None, None) => "Follow it wherever it fits, and say so when you set it aside.".to_owned(),
+        let how = match &draft.fingerprint.instead {
+            Some(instead) => instead.clone(),
+            None if draft.has_checks() => format!("Avoid {}.", draft.fingerprint.illustrated().describe_briefly()),
+            None => "Follow it wherever it fits, and say so when you set it aside.".to_owned(),
         };
         let why = draft.reason.clone().unwrap_or_else(|| format!("The user said so on {}.", self.today()));
         let [said, why, how] = [&draft.passage, &why, &how].map(|words| text::as_markdown(&text::one_line(words)));
@@ -196,14 +238,14 @@ impl Rulebook {
             let rule = self.edit(transaction, old, |document| self.accept_here(document, everywhere))?;
             return Ok(Outcome::new(Resolution::Update, rule));
         }
-        if old.confidence < Confidence::High {
+        if old.confidence < Confidence::High && draft.confidence == Confidence::High {
             return Ok(Outcome::new(Resolution::Update, self.confirm(transaction, old)?));
         }
         Ok(Outcome::new(Resolution::Noop, old.clone()))
     }
 
-    pub(super) fn note_addition(&self, document: &mut Document, draft: &Draft) {
-        document.body += &format!("\nAdded on {}: {}\n", self.today(), text::as_markdown(&draft.passage));
+    pub(super) fn note_addition(&self, document: &mut Document, words: &str) {
+        document.body += &format!("\nAdded on {}: {}\n", self.today(), text::as_markdown(words));
     }
 
     /// Merges a draft into a rule, if the two fit in one.
@@ -227,7 +269,7 @@ impl Rulebook {
             self.accept_here(document, draft.shelf == ShelfKind::Global);
             replay = self.fit_fingerprint(document, &merged, draft.is_literal);
             if description != old.description {
-                self.note_addition(document, draft);
+                self.note_addition(document, &draft.passage);
             }
         })?;
         Ok(Some(Outcome { replay, ..Outcome::new(Resolution::Update, rule) }))

@@ -14,6 +14,7 @@ use crate::resolve::{self, Relation};
 use crate::rule::{Enforcement, Rule, ShelfKind, Status};
 use crate::store::disk::Disk;
 use crate::store::records::Failure;
+use crate::store::session::Waiver;
 use crate::store::transaction::Transaction;
 use crate::team::choices::{self, Choices};
 use crate::team::news::{News, Standing, Told};
@@ -72,16 +73,18 @@ impl Rulebook {
         steps: &[Step],
         scene: &Scene,
         history: &History,
+        waivers: &[Waiver],
     ) -> Result<Vec<Breach>> {
         let found = if rules.is_empty() || !self.store.is_impatient() {
-            broken(rules, steps, scene, history)
+            broken(rules, steps, scene, history, waivers)
         } else {
             let mut checks = rules.iter().flat_map(|rule| rule.fingerprint.checks.iter());
             let past = checks.any(|check| matches!(check.kind, Kind::Order(_))).then(|| history.past().clone());
             let (steps, root, cwd, home) = (steps.to_vec(), scene.root.clone(), scene.cwd.clone(), scene.home.clone());
+            let waivers = waivers.to_vec();
             let judge = move || {
                 let history = past.map_or_else(History::unknown, |past| History::from(move || past.clone()));
-                broken(rules, &steps, &Scene { world: &Disk, root, cwd, home }, &history)
+                broken(rules, &steps, &Scene { world: &Disk, root, cwd, home }, &history, &waivers)
             };
             team::within(JUDGING_TIME, judge).unwrap_or_else(|| {
                 let message = "the team rules took too long, so a step was checked against your own only".to_owned();
@@ -142,8 +145,7 @@ impl Rulebook {
     }
 }
 
-fn broken(rules: Vec<Rule>, steps: &[Step], scene: &Scene, history: &History) -> Vec<Breach> {
+fn broken(rules: Vec<Rule>, steps: &[Step], scene: &Scene, history: &History, waivers: &[Waiver]) -> Vec<Breach> {
     let moments = if rules.is_empty() { Vec::new() } else { Moment::all(steps, scene, history) };
-    let breach = |rule: Rule| Some(Breach { violation: rule.fingerprint.violation(&moments)?, rule });
-    rules.into_iter().filter_map(breach).collect()
+    rules.into_iter().filter_map(|rule| Breach::find(rule, &moments, waivers, |_, _| false)).collect()
 }

@@ -32,10 +32,19 @@ pub enum Question {
     Confirm { rule: String },
     /// A signal that is in no rule yet.
     Unsaved { observation: String },
+    /// A rule that the agent proposed with no proof that the user said it.
+    Unproven { fingerprint: Option<String>, everywhere: bool },
     /// Which of these rules was withdrawn?
     Retraction { candidates: Vec<String> },
     /// Does the new rule add to the old one, replace it, or stand beside it?
     Conflict { rule: String, other: String },
+}
+
+impl Question {
+    /// About a turn's outright request to remember something.
+    pub fn of_request(session: &str, turn: u32) -> Self {
+        Self::Unsaved { observation: format!("request {session} {turn}") }
+    }
 }
 
 pub struct Queue {
@@ -65,7 +74,7 @@ impl Queue {
         let entry = Pending {
             queue_entry_id: id.clone(),
             timestamp: now,
-            content: crate::text::clip(content, 200),
+            content: crate::text::clip(content, super::rule_file::MAX_DESCRIPTION),
             question,
             closed: false,
         };
@@ -78,7 +87,10 @@ impl Queue {
     pub fn close(&self, transaction: &mut Transaction, is_answered: impl Fn(&Pending) -> bool) -> Result<()> {
         let Some(text) = transaction.read(&self.path)? else { return Ok(()) };
         let line = |line: &str| match serde_json::from_str::<Pending>(line).ok().filter(&is_answered) {
-            Some(entry) => {
+            Some(mut entry) => {
+                if let Question::Unproven { fingerprint, .. } = &mut entry.question {
+                    *fingerprint = None;
+                }
                 Ok(serde_json::to_string(&Pending { closed: true, content: String::new(), ..entry })? + "\n")
             }
             None => Ok(format!("{line}\n")),
@@ -94,7 +106,7 @@ impl Pending {
             Question::Confirm { rule } => vec![rule],
             Question::Conflict { rule, other } => vec![rule, other],
             Question::Retraction { candidates } => candidates.iter().collect(),
-            Question::Unsaved { .. } => Vec::new(),
+            Question::Unsaved { .. } | Question::Unproven { .. } => Vec::new(),
         }
     }
 }

@@ -26,6 +26,9 @@ pub struct Observation {
     pub detection: Detection,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub action: Option<Handling>,
+    /// The message had a cue, and the agent was asked to look at it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub nudged: bool,
     /// Written by `check-observation-log` in place of a line that is missing.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub auto_generated: bool,

@@ -9,8 +9,8 @@ use serde_json::Value;
 use super::shelf::Shelf;
 use super::{Document, wording};
 use crate::check::{Fingerprint, gate};
-use crate::notice::{Confidence, Domain};
 use crate::origin::Origin;
+use crate::rule::{Confidence, Domain};
 use crate::rule::{DOMAINS, Enforcement, Rule, RuleType, ShelfKind, Status, from_word};
 use crate::{files, redact, text, yaml};
 

@@ -9,6 +9,8 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::Store;
+use crate::action::LastAction;
+use crate::check::Example;
 use crate::{files, text};
 
 const PATIENCE: Duration = Duration::from_millis(200);
@@ -32,8 +34,9 @@ pub struct Session {
     /// Blocks in a row by each rule, before tools and at Stop.
     pub tool_streaks: BTreeMap<String, u32>,
     pub stop_streaks: BTreeMap<String, u32>,
-    /// The latest rule that the user stated, which "scratch that" refers to.
-    pub last_saved: Option<String>,
+    pub waivers: Vec<Waiver>,
+    /// Lines for the user from the MCP server, which has no screen. The next hook shows them.
+    pub to_tell: Vec<String>,
     /// Hash of the latest Stop reason, which Copilot hands back as if the user had typed it.
     pub sent_back_with: Option<u64>,
     /// Copilot names it at Stop, and not with a prompt.
@@ -46,21 +49,81 @@ pub struct Session {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Turn {
-    pub waived: BTreeSet<String>,
     pub warned: BTreeSet<String>,
-    /// The rules behind the latest block, which "go ahead, just this once" refers to.
-    pub stopped_by: Vec<String>,
+    /// The latest block by each rule.
+    pub blocked: Vec<Blocked>,
+    /// The blocks of the turn before, to which this turn's message is the first answer.
+    pub answered: Vec<Blocked>,
+    /// The message is nothing but "that block was wrong".
+    pub disputes_block: bool,
+    /// The rules whose ban the message names.
+    pub named: Vec<String>,
+    /// What the agent had just done when the user spoke.
+    pub follows: Option<LastAction>,
     /// The rules that a "yes" would waive.
     pub asked_to_waive: Vec<String>,
-    /// The entry of the pending queue that a "yes" would accept.
-    pub asked_to_confirm: Option<String>,
-    /// The rules that the user's message saved, changed or withdrew, and when: what "undo that" refers to.
+    /// Hashes of the guard's questions in this turn, and of those that the message said yes to.
+    pub asked: Vec<u64>,
+    pub approved: Vec<u64>,
+    /// The user is shown checks that wait for acceptance in this turn, or was in the turn before.
+    pub offers_checks: bool,
+    pub answers_offer: bool,
+    /// The rules that were stated, changed or withdrawn, and when: what "undo that" refers to.
     pub changed: Vec<String>,
     pub changed_at: Option<chrono::DateTime<chrono::Utc>>,
+    /// Those of them that the user stated, and so has not waived.
+    pub stated: Vec<String>,
+    /// Those that are new, which the agent may still mend or withdraw unasked; and the hook's among these.
+    pub created: Vec<String>,
+    pub created_by_hook: Vec<String>,
+    /// The agent was nudged, and has not used one of our tools since.
+    pub is_nudged: bool,
+    /// An outright request to remember something, until the agent has kept it.
+    pub to_remember: Option<String>,
     /// Rule files that the agent wrote by hand.
     pub hand_written: BTreeSet<String>,
     /// It has been handed to the judge.
     pub judged: bool,
+}
+
+/// A call or a reply that a rule stopped.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Blocked {
+    pub rule: String,
+    pub violation: String,
+    pub example: Option<Example>,
+}
+
+/// A rule that gives way.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Waiver {
+    pub rule: String,
+    /// Commands or paths. With none, and no `violation`, the whole rule gives way.
+    pub only: Vec<String>,
+    /// Only where it is broken in just this way.
+    pub violation: Option<String>,
+    pub outlasts_turn: bool,
+}
+
+impl Waiver {
+    /// "for this turn, only for `pip install`"
+    pub fn extent(&self) -> String {
+        let time = if self.outlasts_turn { "for the rest of this session" } else { "for this turn" };
+        let only: Vec<String> = self.only.iter().map(|it| format!("`{it}`")).collect();
+        match &self.violation {
+            Some(_) => format!("{time}, only for what it blocked"),
+            None if only.is_empty() => time.to_owned(),
+            None => format!("{time}, only for {}", text::clip(&only.join(", "), 200)),
+        }
+    }
+}
+
+impl Turn {
+    pub fn note_change(&mut self, rule: &str, is_new: bool, now: chrono::DateTime<chrono::Utc>) {
+        self.changed.push(rule.to_owned());
+        self.changed_at.get_or_insert(now);
+        self.created.extend(is_new.then(|| rule.to_owned()));
+    }
 }
 
 pub fn file_of(store: &Store, session: &str, ending: &str) -> PathBuf {
@@ -110,6 +173,22 @@ impl Session {
             self.delivered.truncate(REMEMBERED_EVENTS);
         }
         is_first
+    }
+
+    /// The user has stated a rule, which ends any waiver of it.
+    pub fn note_stated(&mut self, rule: &str, is_new: bool, now: chrono::DateTime<chrono::Utc>) {
+        self.waivers.retain(|waiver| waiver.rule != rule);
+        self.this_turn.stated.push(rule.to_owned());
+        self.this_turn.note_change(rule, is_new, now);
+    }
+
+    /// Begins the next turn, and returns the one that has ended.
+    pub fn next_turn(&mut self) -> Turn {
+        let ended = std::mem::take(&mut self.this_turn);
+        self.turn += 1;
+        self.waivers.retain(|waiver| waiver.outlasts_turn);
+        (self.this_turn.answered, self.this_turn.answers_offer) = (ended.blocked.clone(), ended.offers_checks);
+        ended
     }
 
     /// True the first time that it is asked about this thing.

@@ -14,7 +14,6 @@ use super::project::Project;
 use super::rule_file::{self, Loaded, SideFingerprints};
 use super::team_shelf::TeamShelf;
 use super::{Store, memory_md};
-use crate::enforce::proviso;
 use crate::learn::profile;
 use crate::rule::{Enforcement, Rule, ShelfKind, Status};
 use crate::{files, resolve, team, text};
@@ -259,7 +258,7 @@ fn keys_of(rule: &Rule) -> Vec<String> {
     if rule.status == Status::Active {
         keys.extend(resolve::keys_of(&rule.description, &rule.fingerprint));
         keys.extend(profile::of_rule(rule, true).map(|_| profile::INDEX_KEY.to_owned()));
-        keys.extend(proviso::yields_to_request(rule).then(|| proviso::ON_REQUEST.to_owned()));
+        keys.extend(rule.folder().map(crate::origin::folder_key));
         keys.extend(rule.is_reworded.then(|| super::wording::REWORDED.to_owned()));
         keys.extend(rule.overrides.iter().map(|id| format!("overrides:{id}")));
         keys.extend(rule.cited_line().map(|_| crate::origin::CITES_A_FILE.to_owned()));

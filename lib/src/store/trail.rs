@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::session::file_of;
 use super::{Store, calls};
+use crate::action::LastAction;
 use crate::check::history::{Deed, History, Past};
-use crate::notice::LastAction;
 use crate::redact::redact;
 use crate::{files, tail};
 

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
-use serde::de::{DeserializeOwned, DeserializeSeed};
+use serde::de::{DeserializeOwned, DeserializeSeed, IgnoredAny};
 
 use crate::text::nesting;
 use bounds::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_POSSIBLE_DEPTH, Weigh};
@@ -15,6 +15,10 @@ use bounds::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_POSSIBLE_DEPTH, Weigh};
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     let spaced = spaces_for_leading_tabs(text);
     ensure_bounded(&spaced)?;
+    // JSON writes an emoji as two escapes, which YAML refuses.
+    if text.trim_start().starts_with('{') && serde_json::from_str::<IgnoredAny>(text).is_ok() {
+        return Ok(serde_json::from_str(text)?);
+    }
     serde_yaml::from_str(&spaced).or_else(|error| {
         // Text from a web page has no-break spaces, which YAML takes for letters.
         let retyped = spaced.contains('\u{a0}').then(|| parse(&spaced.replace('\u{a0}', " ")).ok());

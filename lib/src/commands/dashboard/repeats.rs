@@ -27,7 +27,8 @@ pub struct Restatements(BTreeMap<String, (u32, NaiveDate)>);
 
 impl Restatements {
     pub fn note(&mut self, observation: Observation) {
-        let action = observation.action.filter(|it| it.by_hook && it.conflict_resolution == Some(Resolution::Noop));
+        let is_in_chat = !observation.stamp.session_id.is_empty();
+        let action = observation.action.filter(|it| is_in_chat && it.conflict_resolution == Some(Resolution::Noop));
         if let Some(rule) = action.and_then(|action| action.proposed_atomic_id) {
             let date = day_of(observation.stamp.timestamp);
             let (times, latest) = self.0.entry(rule).or_insert((1, date));

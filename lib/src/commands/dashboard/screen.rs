@@ -217,7 +217,7 @@ fn waiting(status: &Status) -> Block {
     let questions = status.pending.iter().rev().map(|entry| {
         let asked = match entry.question {
             Question::Confirm { .. } => "meant to last?",
-            Question::Unsaved { .. } => "save it?",
+            Question::Unsaved { .. } | Question::Unproven { .. } => "save it?",
             Question::Retraction { .. } => "which rule?",
             Question::Conflict { .. } => "a conflict?",
         };

@@ -4,9 +4,8 @@ use anyhow::{Context, Result, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Request;
-use crate::commands::{Report, audit, dashboard, mode, pending, rule, show, status};
-use crate::environment::Environment;
+use super::{Caller, Request};
+use crate::commands::{Report, audit, dashboard, import, mode, pending, rule, show, status};
 use crate::settings::{Mode, Switch};
 
 #[derive(Deserialize, JsonSchema)]
@@ -19,6 +18,8 @@ enum Subject {
     Pending,
     Learned,
     Audit,
+    Review,
+    Format,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -33,10 +34,11 @@ impl Request for Show {
     const READS_ONLY: bool = true;
 
     fn description() -> String {
-        "Show tellonce's status, why the last call was blocked, one rule, or what to tidy up (audit).".into()
+        "Show tellonce's status, why the last call was blocked, one rule, the rules to tidy up (review), faults in their \
+        files (audit), or the whole format of a fingerprint.".into()
     }
 
-    fn run(self, env: &Environment) -> Result<Report> {
+    fn run(self, Caller { env, .. }: &Caller) -> Result<Report> {
         match self.what {
             Subject::Status => dashboard::dashboard(env),
             Subject::Why => status::why(env),
@@ -44,6 +46,8 @@ impl Request for Show {
             Subject::Pending => pending::list(env),
             Subject::Learned => show::show(env),
             Subject::Audit => audit::audit(env, false),
+            Subject::Review => super::review::review(env, self.id.as_deref()),
+            Subject::Format => Ok(Report::plain(super::FINGERPRINT_HELP)),
         }
     }
 }
@@ -54,6 +58,7 @@ impl Request for Show {
 enum Change {
     Mend,
     Undo,
+    Accept,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -66,13 +71,14 @@ impl Request for ManageRules {
     const NAME: &str = "manage_rules";
 
     fn description() -> String {
-        "Mend what the audit can, or undo the last change. Only when the user has asked for that.".into()
+        "Mend what the audit can, undo the last change, or let imported checks block (accept). Only when the user has asked for that.".into()
     }
 
-    fn run(self, env: &Environment) -> Result<Report> {
+    fn run(self, Caller { env, .. }: &Caller) -> Result<Report> {
         match self.command {
             Change::Mend => audit::audit(env, true),
             Change::Undo => rule::undo(env, false),
+            Change::Accept => import::accept(env, &[], false),
         }
     }
 }
@@ -92,7 +98,7 @@ impl Request for SetMode {
         "Switch tellonce's mode. Only when the user has asked for that.".into()
     }
 
-    fn run(self, env: &Environment) -> Result<Report> {
+    fn run(self, Caller { env, .. }: &Caller) -> Result<Report> {
         let wanted: Mode = self.mode.parse()?;
         // Hosts may run this tool unasked, also where no hook guards it.
         ensure!(wanted != Mode::Full, "`full` sends turns to a model on the user's account, so run `pt-mode full`");

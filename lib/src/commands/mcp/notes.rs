@@ -4,22 +4,22 @@ use anyhow::{Context, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Request;
+use super::{Caller, Request};
 use crate::commands::Report;
 use crate::commands::memory::{self, NewNote, Search};
-use crate::environment::Environment;
 use crate::files;
 
 const MAX_IMPORT_BYTES: u64 = 256 << 20;
 
 impl Request for NewNote {
     const NAME: &str = "save_note";
+    const KEEPS: bool = true;
 
     fn description() -> String {
         "Keep what the work taught for later sessions: a decision and why, a cause and its fix, a limit.".into()
     }
 
-    fn run(self, env: &Environment) -> Result<Report> {
+    fn run(self, Caller { env, .. }: &Caller) -> Result<Report> {
         memory::save(env, self)
     }
 }
@@ -65,7 +65,7 @@ impl Request for ReadNotes {
         "Look up this project's notes and past sessions, as `tellonce memory COMMAND` does.".into()
     }
 
-    fn run(self, env: &Environment) -> Result<Report> {
+    fn run(self, Caller { env, .. }: &Caller) -> Result<Report> {
         let Self { command, query, id, kind, importance, project, since, .. } = self;
         let (query, id) = (query.unwrap_or_default(), id.context("this command needs `id`"));
         let (limit, archived) = (self.limit.map(|limit| limit as usize), self.archived == Some(true));
@@ -116,7 +116,7 @@ impl Request for ManageNotes {
         "Only when the user has asked for it.".into()
     }
 
-    fn run(self, env: &Environment) -> Result<Report> {
+    fn run(self, Caller { env, .. }: &Caller) -> Result<Report> {
         let id = self.id.context("this command needs `id`");
         let dry_run = self.dry_run == Some(true);
         anyhow::ensure!(!dry_run || matches!(self.command, Change::Prune), "only prune has a dry run");

@@ -13,7 +13,7 @@ pub fn draft(passage: &Passage, spoken_for: &mut Vec<usize>) -> Option<Draft> {
     let creates = |word: &Word| word.term(Kind::Action).is_some_and(|action| action.name == creation.name);
     let branch = passage.words.iter().find(|word| word.is(Branch) || creates(word))?;
     let is_about_names = passage.words.iter().any(|word| word.is_any(&[Start, Name, Like]));
-    let is_refused = |word: &Word| matches!(word.stance, Stance::Banned | Stance::Blamed) && word.frame.is_none();
+    let is_refused = |word: &Word| word.stance == Stance::Banned && word.frame.is_none();
     let is_prefix = |word: &&Word| word.index > branch.index && word.text.contains('/') && !word.text.contains(' ');
     let prefixes: Vec<&Word> = passage.words.iter().filter(is_prefix).filter(|word| !is_refused(word)).collect();
     // One whole name is only a sample, and does not say that its prefix is the only one.

@@ -13,7 +13,7 @@ pub fn drafts(passage: &Passage, spoken_for: &mut Vec<usize>) -> Vec<Draft> {
     for word in &passage.words {
         let is_main = word.frame.is_none();
         match (word.sense, word.stance) {
-            (Some(Sense::Flag), Stance::Banned | Stance::Blamed) if word.frame == Some(Without) => {
+            (Some(Sense::Flag), Stance::Banned) if word.frame == Some(Without) => {
                 drafts.extend(required_flag(passage, word, spoken_for));
             }
             // "It won't build without --release."

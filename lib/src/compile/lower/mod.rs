@@ -9,7 +9,6 @@ mod message;
 mod naming;
 mod order;
 mod path;
-pub mod permission;
 mod placement;
 mod sequence;
 mod shell;
@@ -53,8 +52,9 @@ pub fn drafts(passage: &Passage) -> Vec<Draft> {
     drafts.extend(command::drafts(passage, &spoken_for));
     drafts.extend(naming::drafts(passage, &mut spoken_for));
     drafts.extend(path::drafts(passage, &spoken_for));
-    drafts.extend(placement::drafts(passage, &spoken_for));
-    drafts.extend(content::drafts(passage, &spoken_for));
+    // In "code under lib/ must not panic" the folder says which code, and not where code must be.
+    let content = content::drafts(passage, &spoken_for);
+    drafts.extend(if content.is_empty() { placement::drafts(passage, &spoken_for) } else { content });
     drafts.extend(message::drafts(passage));
     drafts
 }

@@ -33,19 +33,17 @@ struct Gate {
 }
 
 pub fn drafts(passage: &Passage, spoken_for: &mut Vec<usize>) -> Vec<Draft> {
-    let (mut instructed, mut implied) = (Vec::new(), Vec::new());
+    let mut drafts = Vec::new();
     for number in passage.words.iter().map(|word| word.sentence).collect::<BTreeSet<_>>() {
         let words = passage.words.iter().filter(|word| word.sentence == number).collect();
         let sentence = Sentence { passage, words };
         let Some(sequence) = sentence.sequence() else { continue };
         spoken_for.extend(sequence.gates.iter().chain(&sequence.duties).map(|word| word.index));
         if sentence.is_understood(&sequence) {
-            let is_complaint = sentence.has(Blame) && !sentence.has(Want);
-            if is_complaint { &mut implied } else { &mut instructed }.extend(lower(&sentence, &sequence));
+            drafts.extend(lower(&sentence, &sequence));
         }
     }
-    // An instruction says more exactly what the complaint before it was about.
-    if instructed.is_empty() { implied } else { instructed }
+    drafts
 }
 
 fn jobs(word: &Word) -> Vec<Job> {
@@ -125,7 +123,9 @@ fn duties(passage: &Passage, sequence: &Sequence) -> Vec<Duty> {
     let mut duties: Vec<Duty> = Vec::new();
     for &word in sequence.duties.iter().filter(|word| !is_spelled_out(word)) {
         let files = Selection::of([word]);
-        let is_operand = runs_something && word.preposition.is_some();
+        // Nobody is asked to update a whole kind of file.
+        let is_operand =
+            runs_something && (word.preposition.is_some() || files.globs().iter().any(|it| it.starts_with("*.")));
         if let Some(path) = files.sample().filter(|_| !is_operand) {
             let advice = format!("Update {} first", word.text);
             duties.push(Duty { run: List::default(), edit: set(files.globs()), step: edit(&path), advice });

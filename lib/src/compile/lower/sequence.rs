@@ -45,7 +45,7 @@ fn is_duty(word: &Word) -> bool {
 }
 
 fn is_refused(word: &Word) -> bool {
-    matches!(word.stance, Stance::Banned | Stance::Blamed)
+    word.stance == Stance::Banned
 }
 
 impl<'a> Sentence<'a> {
@@ -135,11 +135,7 @@ impl<'a> Sentence<'a> {
         let late = self.framed(None, |word| is_late(word) && is_event(word) && !is_refused(word));
         // "Never commit on main, make a branch first" is a ban with advice.
         let is_on_branch = |word: &Word| self.passage.clause(word).any(|other| other.means(Sense::Branch));
-        // "You didn't run the tests. Run tox first" does not put tox before the tests.
-        let is_job = |word: &Word| word.stance == Stance::Blamed && action_has(word, "run");
-        let refused = self
-            .passage
-            .nearest(start, |word| is_refused(word) && is_event(word) && !is_on_branch(word) && !is_job(word));
+        let refused = self.passage.nearest(start, |word| is_refused(word) && is_event(word) && !is_on_branch(word));
         let (files, commands) = self.split_causes();
         // The "every time" may be a sentence of its own.
         let is_stress = |word: &Word| word.is(Want) && self.passage.clause(word).all(|other| !other.may_name());

@@ -9,8 +9,14 @@ use crate::compile::vocabulary::{Kind, is_listed};
 
 pub fn ban_antecedent(words: &mut [Word], negation: usize) {
     let Some(ban) = Ban::read(words, &words[negation]) else { return };
-    let Some(found) = ban.antecedent() else { return };
-    let (verb, is_unsure, last) = (ban.verb, ban.may_mean_another(found), found.index);
+    let Some(found) = ban.antecedent() else {
+        words[negation].is_unresolved = ban.points_at_something();
+        return;
+    };
+    if found.stance == Stance::Banned && found.sentence == ban.negation.sentence {
+        return;
+    }
+    let (verb, last) = (ban.verb, found.index);
     let home = found.clause;
     // The antecedent may be one item of a list.
     let continues = |pair: &&[Word]| {
@@ -21,22 +27,14 @@ pub fn ban_antecedent(words: &mut [Word], negation: usize) {
     let first = last - words[..=last].windows(2).rev().take_while(continues).count();
     let end = last + words[last..].windows(2).take_while(continues).count();
     let (clause, sentence) = (words[negation].clause, words[negation].sentence);
-    // The conditions that count are those of the prohibition, not those of the story before it. But "never do that"
-    // after "you ran the migrations on prod" means all of what was done.
-    let is_whole_deed =
-        found.means(Sense::Term(Kind::Action)) || (verb.is_none() && is_listed("general purpose", &found.text));
-    let moves = !(is_whole_deed && found.stance == Stance::Blamed);
     for word in words[first..=end].iter_mut().filter(|word| word.sense.is_some()) {
         (word.stance, word.preposition, word.frame) = (Stance::Banned, None, None);
-        word.is_restricted |= is_unsure;
         word.verb = verb
             .or(word.verb.filter(|own| !word.runnable && matches!(own, Edit | Create | Write | Say | Start | Track)));
         if verb == Some(Run) && word.means(Sense::Path) {
             (word.sense, word.runnable) = (Some(Sense::Command), true);
         }
-        if moves {
-            (word.clause, word.sentence) = (clause, sentence);
-        }
+        (word.clause, word.sentence) = (clause, sentence);
     }
 }
 
@@ -53,14 +51,6 @@ struct Ban<'a> {
 
 fn is_code(word: &Word) -> bool {
     matches!(word.sense, Some(Sense::Code | Sense::Library | Sense::Term(Kind::Construct | Kind::Feature)))
-}
-
-fn is_open(word: &Word) -> bool {
-    matches!(word.stance, Stance::Mentioned | Stance::Blamed)
-}
-
-fn is_literal(word: &Word) -> bool {
-    word.sense.is_some_and(|sense| !matches!(sense, Sense::Term(_) | Sense::Number))
 }
 
 impl<'a> Ban<'a> {
@@ -106,70 +96,36 @@ impl<'a> Ban<'a> {
         Some(Ban { words, negation, reach, verb, joins_pronoun })
     }
 
-    fn clause(&self, of: &Word) -> impl Iterator<Item = &'a Word> + use<'a> {
-        let clause = of.clause;
-        self.words.iter().filter(move |word| word.clause == clause)
-    }
-
     fn before(&self) -> &'a [Word] {
         &self.words[..self.negation.index]
     }
 
     /// "Fine in tests, but never in src/" is about code, and "never write in src/" is complete as it is.
     fn names_place(&self) -> bool {
-        let has_pronoun = self.negation.is(Pronoun) || self.reach.iter().any(|word| word.is(Pronoun));
+        let has_pronoun = self.points_at_something();
         self.reach.iter().any(|word| word.sense.is_some()) && !has_pronoun
     }
 
-    /// The part of a story that tells what went wrong: from its last "but", "then" or "you did" to the ban.
-    fn mishap(&self) -> &'a [Word] {
-        let story = &self.words[..self.words.iter().take_while(|word| word.clause < self.negation.clause).count()];
-        let turns = |word: &&Word| {
-            let opens_blame = word.stance == Stance::Blamed
-                && story[..word.index].last().is_none_or(|lead| lead.stance != Stance::Blamed);
-            opens_blame || is_listed("turns of a story", &word.folded())
-        };
-        story.iter().rfind(turns).map_or(story, |turn| &story[turn.index..])
+    fn points_at_something(&self) -> bool {
+        self.negation.is(Pronoun) || self.reach.iter().any(|word| word.is(Pronoun))
     }
 
+    /// The subject of its own clause, what its sentence has just banned, or the only thing that has been named.
     fn antecedent(&self) -> Option<&'a Word> {
-        let own = self.before().iter().filter(|word| word.clause >= self.negation.clause);
-        let found = self.best(self.mishap().iter().chain(own)).or_else(|| self.best(self.before().iter()))?;
-        (found.stance != Stance::Banned || found.sentence != self.negation.sentence).then_some(found)
-    }
-
-    fn best(&self, among: impl DoubleEndedIterator<Item = &'a Word>) -> Option<&'a Word> {
-        let (verb, negation) = (self.verb, self.negation);
-        let candidates: Vec<&Word> = among.rev().filter(|word| self.is_candidate(word)).collect();
-        let opens_clause = |word: &Word| self.words[..word.index].last().is_none_or(Word::is_break);
-        let is_construct = |word: &Word| word.means(Sense::Term(Kind::Construct));
-        let preferences: [&dyn Fn(&Word) -> bool; 15] = [
-            &|word| verb == Some(Write) && is_open(word) && (word.means(Sense::Code) || is_construct(word)),
-            &|word| word.clause == negation.clause && word.preposition.is_none(),
-            &|word| word.stance == Stance::Banned && word.sentence == negation.sentence,
-            &|word| is_open(word) && word.means(Sense::Flag),
-            // "You wiped my fixtures with git clean. Never again."
-            &|word| word.stance == Stance::Blamed && word.runnable && word.preposition == Some(With) && verb.is_none(),
-            &|word| word.stance == Stance::Blamed && word.preposition.is_none(),
-            // "npm audit fix bumped webpack. Never run that" is about the doer.
-            &|word| is_open(word) && word.runnable && opens_clause(word),
-            &|word| is_open(word) && is_literal(word) && word.preposition.is_none(),
-            &|word| is_open(word) && is_construct(word) && opens_clause(word),
-            &|word| is_open(word) && is_literal(word),
-            &is_open,
-            &|word| word.stance == Stance::Banned && is_literal(word),
-            // "It needs my password, so don't run it."
-            &|word| word.runnable && word.verb.is_none() && verb == Some(Run),
-            // "printStackTrace() goes to stderr" says where no one wants it.
-            &|word| word.verb == Some(Place) && word.stance == Stance::Wanted && verb == Some(Use) && is_literal(word),
-            // "You can read it, but never write to it." What the user offers to use or run is never meant.
-            &|word| {
-                word.stance != Stance::Banned
-                    && (self.names_place() || matches!(verb, Some(Edit | Delete | Track)))
-                    && word.verb != Some(Use)
-            },
-        ];
-        preferences.iter().find_map(|prefers| candidates.iter().copied().find(|word| prefers(word)))
+        let negation = self.negation;
+        let candidates: Vec<&Word> = self.before().iter().rev().filter(|word| self.is_candidate(word)).collect();
+        let is_subject = |word: &&&Word| word.clause == negation.clause && word.preposition.is_none();
+        let is_banned = |word: &&&Word| word.stance == Stance::Banned && word.sentence == negation.sentence;
+        let is_alone = |word: &&&Word| {
+            let is_offer = word.stance == Stance::Wanted && word.verb == Some(Use);
+            // "The pool size in app.yml" and "those" are parts of a file.
+            let is_plural = self.reach.iter().any(|it| matches!(it.folded().as_str(), "those" | "these" | "them"));
+            let is_part =
+                has_extension(&word.text) && !word.text.contains('*') && (is_plural || word.preposition == Some(In));
+            candidates.len() == 1 && !is_offer && !is_part
+        };
+        let all = || candidates.iter();
+        all().find(is_subject).or_else(|| all().find(is_banned)).or_else(|| all().find(is_alone)).copied()
     }
 
     fn is_candidate(&self, word: &Word) -> bool {
@@ -187,7 +143,6 @@ impl<'a> Ban<'a> {
             && word.names_files()
             && word.preposition == Some(In)
             && !matches!(word.verb, Some(Edit | Create))
-            && word.stance != Stance::Blamed
             && word.clause != negation.clause;
         (word.frame.is_none() || word.marked || (word.means(Sense::Flag) && word.frame == Some(If)))
             && self.fits(word)
@@ -210,75 +165,5 @@ impl<'a> Ban<'a> {
             Some(Use) if word.names_files() => false,
             _ => !matches!(sense, Sense::Number | Sense::Branch | Sense::Term(Kind::Venue)),
         }
-    }
-
-    /// Whether "it" may as well be something else. A wrong guess would block what the user has no quarrel with.
-    fn may_mean_another(&self, found: &Word) -> bool {
-        self.may_mean_a_part(found)
-            || self.may_mean_a_neighbour(found)
-            || (found.clause != self.negation.clause && (self.is_praised(found) || self.is_passed_over(found)))
-    }
-
-    /// "There is a pool setting in application.yml, don't change it."
-    fn may_mean_a_part(&self, found: &Word) -> bool {
-        let next = self.words.get(found.index + 1).filter(|next| next.shape == Shape::Han);
-        let is_owner = next.is_some_and(|next| next.is_any(&[Start, End]) || next.text == "的")
-            || self.words[..found.index].last().is_some_and(|lead| matches!(lead.text.as_str(), "of" | "de"));
-        let is_part = |word: &Word| {
-            word.index != found.index && word.preposition.is_none() && (word.is_unknown() || word.means(Sense::Code))
-        };
-        found.means(Sense::Path)
-            && has_extension(&found.text)
-            && (found.preposition == Some(In) || is_owner)
-            && (found.stance != Stance::Blamed || is_owner)
-            && self.clause(found).any(is_part)
-            && !self.clause(self.negation).any(|word| word.is(File))
-    }
-
-    /// One file is not "those", and in "a.py imports b.py" neither is surely "that one".
-    fn may_mean_a_neighbour(&self, found: &Word) -> bool {
-        let is_one_file = |word: &Word| {
-            word.means(Sense::Path)
-                && has_extension(&word.text)
-                && !word.text.contains('*')
-                && !word.text.starts_with('.')
-        };
-        let others = self.clause(found).filter(|word| word.index != found.index && is_one_file(word)).count();
-        let is_plural =
-            self.reach.iter().any(|word| matches!(word.folded().as_str(), "those" | "these" | "them" | "they"));
-        let is_list = self.clause(found).any(|word| word.is_any(&[And, Or]));
-        is_one_file(found)
-            && found.clause != self.negation.clause
-            && if is_plural { others == 0 } else { others > 0 && !is_list }
-    }
-
-    /// "Poetry install works", or "git fetch is fine" in an earlier sentence.
-    fn is_praised(&self, found: &Word) -> bool {
-        let is_allowed = found.stance == Stance::Allowed
-            && found.sentence < self.negation.sentence
-            && !self.clause(found).any(|word| word.is(Read));
-        is_allowed || self.clause(found).any(|word| word.index > found.index && is_listed("praise", &word.folded()))
-    }
-
-    /// Something that could be meant stands between the two.
-    fn is_passed_over(&self, found: &Word) -> bool {
-        let between = || {
-            self.before()[found.index..]
-                .iter()
-                .filter(|word| word.clause > found.clause && word.clause < self.negation.clause)
-        };
-        let is_rival = |word: &Word| is_open(word) && is_literal(word) && (self.fits(word) || word.means(Sense::Code));
-        let may_be_named = |word: &Word| word.is_unknown() && (self.verb != Some(Run) || word.text.contains('-'));
-        let precedes_mishap = self.mishap().first().is_some_and(|turn| turn.index > found.index);
-        let is_nearer = |word: &Word| word.sentence == self.negation.sentence && word.is_unknown();
-        (found.stance != Stance::Blamed && between().any(is_rival))
-            || (precedes_mishap
-                && !found.means(Sense::Flag)
-                && !self.clause(self.negation).any(|word| word.is(File))
-                && self.mishap().iter().any(may_be_named))
-            || (self.verb.is_none()
-                && found.runnable
-                && found.sentence < self.negation.sentence
-                && between().any(is_nearer))
     }
 }

@@ -110,13 +110,7 @@ fn read_clause(clause: &mut [Word], previous: &State) -> State {
                 item.runnable || item.marked || item.shape == Shape::Flag || !item.terms.is_empty()
             });
         let gives_examples = previous.introduces || clause[0].is(Like) || adds_item;
-        // "npm instead of pnpm again" reports the mistake.
-        let is_repeat = clause.iter().any(|word| word.is(Instead)) && clause.iter().any(|word| word.text == "again");
-        if is_repeat
-            || (gives_examples && previous.stance == Stance::Blamed && clause.iter().any(|word| word.is(Instead)))
-        {
-            state.stance = Stance::Blamed;
-        } else if gives_examples && !clause.iter().any(|word| word.is_any(&POLARITIES)) {
+        if gives_examples && !clause.iter().any(|word| word.is_any(&POLARITIES)) {
             state.stance = previous.stance;
             state.frame = previous.frame.filter(|_| previous.opens_bracket);
         }
@@ -154,7 +148,7 @@ impl State {
         if word.is_any(&[AtMost, AtLeast]) || in_condition {
             return;
         }
-        if word.is(Forget) && (negated || self.stance == Stance::Blamed) {
+        if word.is(Forget) && negated {
             self.turn(Stance::Wanted);
         } else if word.is(Banned) || (word.is(ToMe) && before.iter().any(|word| word.is(Leave) && !word.is(Want))) {
             // "Está prohibido importar pickle" puts its subject last.
@@ -167,8 +161,7 @@ impl State {
             self.turn(Stance::Banned);
             self.verb = Some(Write);
         } else if word.is(Not) {
-            // "You never run the tests" asks for them.
-            self.turn(if self.stance == Stance::Blamed { Stance::Mentioned } else { Stance::Banned });
+            self.turn(Stance::Banned);
         } else if word.is(Denial) {
             self.turn(Stance::Mentioned);
             self.describes = true;
@@ -177,8 +170,8 @@ impl State {
             || (word.is(Over) && rest.get(1).is_some_and(|next| next.shape != Shape::Number))
         {
             match self.stance {
-                Stance::Blamed | Stance::Banned if word.is(Instead) => self.turn(Stance::Wanted),
-                Stance::Blamed | Stance::Banned => self.preposition = Some(On),
+                Stance::Banned if word.is(Instead) => self.turn(Stance::Wanted),
+                Stance::Banned => self.preposition = Some(On),
                 _ => {
                     restate(before, Stance::Wanted);
                     self.turn(Stance::Banned);
@@ -193,9 +186,7 @@ impl State {
         } else if word.is(Fine) && !negated {
             restate(before, Stance::Allowed);
             self.turn(Stance::Allowed);
-        } else if is_complaint(word, before) && !negated && self.frame.is_none() {
-            self.turn(Stance::Blamed);
-        } else if word.is_any(&[Want, Only]) && !negated && self.stance != Stance::Blamed {
+        } else if word.is_any(&[Want, Only]) && !negated {
             let trails = rest[1..].iter().all(|word| word.is_break() || word.is(Filler));
             if self.stance != Stance::Banned || !trails {
                 restate(before, Stance::Wanted);
@@ -340,16 +331,6 @@ fn opens_subject(word: &Word, before: &[Word]) -> bool {
 fn is_git_verb(word: &Word, before: &[Word]) -> bool {
     word.term(Kind::Action).is_some_and(|action| action.has("takes", "branch"))
         && before.iter().any(|earlier| earlier.shape == Shape::Han && earlier.is_any(&[To, In]))
-}
-
-/// "You edited the lockfile" complains, but "the files you edited" does not.
-fn is_complaint(word: &Word, before: &[Word]) -> bool {
-    let is_past = word.text.ends_with("ed")
-        && !word.text.ends_with("eed")
-        && before.last().is_some_and(|last| last.folded() == "you");
-    let follows_noun = word.shape != Shape::Han
-        && before.iter().rev().take(2).any(|earlier| earlier.is(File) || !earlier.terms.is_empty());
-    (word.is(Blame) || is_past) && !follows_noun
 }
 
 /// True at the "to" of "prefer X to Y".

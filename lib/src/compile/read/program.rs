@@ -77,10 +77,7 @@ pub fn command_length(tokens: &[Token], cues: &[Cues], found: &Match, before: &[
     } else {
         looks_like_a_name(&first.text)
             && length > 1
-            && ((has_flag && lead.is_none_or(|word| !word.is(Cue::Is)))
-                || told_to_use
-                || (forbidden && !tokens[1].text.contains(char::is_uppercase))
-                || tokens[1].text == "exec")
+            && ((has_flag && lead.is_none_or(|word| !word.is(Cue::Is))) || told_to_use || tokens[1].text == "exec")
     };
     if is_command { length } else { 0 }
 }

@@ -3,7 +3,7 @@
 use super::antecedent::ban_antecedent;
 use super::word::{Sense, Stance, Word};
 use crate::compile::cue::Cue::*;
-use crate::compile::vocabulary::{Kind, is_listed, listed_under};
+use crate::compile::vocabulary::{Kind, listed_under};
 
 pub fn resolve(words: &mut [Word]) {
     ban_what_needs_consent(words);
@@ -11,15 +11,18 @@ pub fn resolve(words: &mut [Word]) {
         if words[at].is_any(&[Not, Banned]) {
             ban_antecedent(words, at);
         }
+        // "Never commit it" is no ban on committing.
+        let follows_ban = words[..at]
+            .last()
+            .is_some_and(|last| last.means(Sense::Term(Kind::Action)) && last.stance == Stance::Banned);
+        words[at].is_unresolved |= follows_ban && words[at].is(Pronoun) && words.get(at + 1).is_none_or(Word::is_break);
     }
     except_conceded(words);
     allow_what_was_just_named(words);
     want_antecedents(words);
     want_opening_actions(words);
-    blame_harmful(words);
     want_alternatives(words);
     ban_rivals(words);
-    ban_lone_complaint(words);
     want_bare_statement(words);
 }
 
@@ -149,19 +152,6 @@ pub fn are_rivals(a: &Word, b: &Word) -> bool {
     is_tool(a) && is_tool(b) && program(a) != program(b) && rival_groups(b).iter().any(|group| groups.contains(group))
 }
 
-/// "`go test` misses the fixtures" complains of the command that it opens with.
-fn blame_harmful(words: &mut [Word]) {
-    for clause in words.chunk_by_mut(|a, b| a.clause == b.clause) {
-        let Some(at) = clause.iter().position(Word::may_name) else { continue };
-        let end = at + clause[at..].iter().take_while(|word| word.runnable || word.is_any(&[And, Or])).count();
-        let harms = |word: &Word| is_listed("harms", &word.text) && word.frame.is_none();
-        if clause[end..].iter().take(4).any(harms) {
-            let is_open = |word: &&mut Word| word.stance == Stance::Mentioned && word.frame.is_none();
-            clause[at..end].iter_mut().filter(is_open).for_each(|word| word.stance = Stance::Blamed);
-        }
-    }
-}
-
 /// Two ways to do one job: `bun test` and `bun bd test`, or `pytest` and `make pytest`.
 fn are_variants(a: &Word, b: &Word) -> bool {
     let job = |word: &Word| word.text.rsplit(' ').find(|part| !part.starts_with('-')).map(str::to_owned);
@@ -172,7 +162,7 @@ fn are_variants(a: &Word, b: &Word) -> bool {
 fn want_alternatives(words: &mut [Word]) {
     for at in 0..words.len() {
         let word = &words[at];
-        let is_refused = |other: &Word| matches!(other.stance, Stance::Banned | Stance::Blamed);
+        let is_refused = |other: &Word| other.stance == Stance::Banned;
         let is_alternative = words.iter().any(|other| is_refused(other) && are_rivals(word, other));
         let is_contrasted = words[at + 1..].iter().take(4).collect::<Vec<_>>().windows(3).any(|next| {
             next[0].text == "," && next[1].is(Not) && next[2].sense.is_some() && next[2].sense == word.sense
@@ -184,12 +174,11 @@ fn want_alternatives(words: &mut [Word]) {
     }
 }
 
-/// In "pip broke my env, stick to uv" the first tool is the one to avoid.
+/// In "we had pip, stick to uv" the first tool is the one to avoid.
 fn ban_rivals(words: &mut [Word]) {
     for at in 0..words.len() {
         let word = &words[at];
         let replaces = |other: &Word| {
-            let same_kind = word.stance == Stance::Blamed && other.sense == word.sense && word.preposition.is_none();
             let is_offered = other.verb == Some(Use) && other.frame.is_none() && other.text != word.text;
             // "Use uv if it is installed, otherwise pip."
             let is_fallback =
@@ -201,43 +190,18 @@ fn ban_rivals(words: &mut [Word]) {
                 && words[other.index - 1].is(Want)
                 && words[other.index - 2].is(Is);
             let is_variant = word.index < other.index && are_variants(word, other);
-            let is_better_way = (is_offered && same_kind) || ((is_offered || is_declared) && is_variant);
+            let is_better_way = (is_offered || is_declared) && is_variant;
             // "Credo misses things, so use `credo --strict`" asks for the flag.
             let only_adds = other.text.starts_with(&format!("{} -", word.text));
             other.stance == Stance::Wanted && !is_fallback && (are_rivals(word, other) || (is_better_way && !only_adds))
         };
-        let is_open = matches!(word.stance, Stance::Mentioned | Stance::Blamed) && word.frame.is_none();
+        let is_open = word.stance == Stance::Mentioned && word.frame.is_none();
         let has_ban = words.iter().any(|other| other.stance == Stance::Banned && are_rivals(word, other));
         if is_open && !has_ban && word.sense.is_some() && words.iter().any(replaces) {
             let own_clause = words.len() + at;
             let word = &mut words[at];
             (word.stance, word.preposition, word.clause) = (Stance::Banned, None, own_clause);
             word.verb = word.verb.filter(|&verb| verb == Run || verb == Import).or(Some(Use));
-        }
-    }
-}
-
-/// A complaint with no instruction after it is the instruction: "you keep adding console.log".
-fn ban_lone_complaint(words: &mut [Word]) {
-    let instructs = |word: &Word| word.sense.is_some() && matches!(word.stance, Stance::Banned | Stance::Allowed);
-    let is_about_order = |word: &Word| word.is_any(&[Before, After, Without, First, Denial, Forget]);
-    if words.iter().any(|word| instructs(word) || is_about_order(word)) {
-        return;
-    }
-    let is_wanted = |text: &str, words: &[Word]| {
-        words.iter().any(|word| word.stance == Stance::Wanted && word.sense.is_some() && word.text.contains(text))
-    };
-    for at in 0..words.len() {
-        let is_specific = match words[at].sense {
-            Some(Sense::Term(Kind::Action)) => {
-                words[at].term(Kind::Action).is_some_and(|term| term.value("run").is_none())
-            }
-            Some(Sense::Term(Kind::Construct | Kind::Feature) | Sense::Phrase | Sense::Library) => true,
-            Some(Sense::Command) => words[at].text.contains(" -") && !words[at].text.contains(" -m"),
-            _ => false,
-        };
-        if words[at].stance == Stance::Blamed && is_specific && !is_wanted(&words[at].text, words) {
-            words[at].stance = Stance::Banned;
         }
     }
 }

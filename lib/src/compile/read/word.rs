@@ -2,7 +2,7 @@
 
 use super::program;
 use super::token::{Shape, Token, fold, shape_of};
-use crate::compile::cue::{Cue, Cues};
+use crate::compile::cue::{Cue, Cues, VERBS};
 use crate::compile::vocabulary::{Kind, Match, Term, Unit, is_listed, longest_match};
 use crate::table::Section;
 
@@ -11,8 +11,6 @@ use crate::table::Section;
 pub enum Stance {
     #[default]
     Mentioned,
-    /// Named in a complaint.
-    Blamed,
     Banned,
     Wanted,
     Allowed,
@@ -55,6 +53,8 @@ pub struct Word {
     pub sense: Option<Sense>,
     /// The ban holds for only some of what the word names, or the word only says which.
     pub is_restricted: bool,
+    /// A ban whose "it" could be more than one thing, or nothing that is named.
+    pub is_unresolved: bool,
 }
 
 impl Word {
@@ -77,6 +77,7 @@ impl Word {
             preposition: None,
             sense: None,
             is_restricted: false,
+            is_unresolved: false,
         }
     }
 
@@ -132,6 +133,17 @@ impl Word {
         !self.is_break() && self.sense.is_none() && self.cues.at_most(Cue::Common)
     }
 
+    /// Unknown, or a sign that the sentence hedges, describes or complains, which takes a reader to weigh.
+    pub fn is_loose(&self) -> bool {
+        let is_complaint = self.is(Cue::Blame) && self.frame.is_none();
+        let is_idle_name = self.means(Sense::Name) && self.stance == Stance::Mentioned && !self.marked;
+        self.is_unknown()
+            || is_idle_name
+            || self.is_unresolved
+            || is_complaint
+            || self.is_any(&[Cue::Hedge, Cue::Denial])
+    }
+
     pub fn is_past(&self) -> bool {
         let is_regular = self.text.ends_with("ed") && !self.text.ends_with("eed");
         self.shape == Shape::Plain && !self.marked && (is_regular || is_listed("past verbs", &self.text))
@@ -163,6 +175,15 @@ pub fn words(tokens: &[Token]) -> Vec<Word> {
         next = at + length.max(command).max(1);
         let mut word = Word::new(&tokens[at..next], if command > length { Match::default() } else { found });
         word.runnable = command > 0 && command >= length;
+        // "You edited the lockfile" complains, but "the files you edited" does not.
+        if word.is_past() && matches!(&words[..], [only] if only.folded() == "you") {
+            word.cues.add(Cue::Blame);
+        } else if word.shape != Shape::Han
+            && words.last().is_some_and(|last| last.is(Cue::File) || !last.terms.is_empty())
+            && word.is_any(&VERBS)
+        {
+            word.cues.remove(Cue::Blame);
+        }
         if is_adverb(&word) {
             word.cues.add(Cue::Filler);
         }

@@ -20,7 +20,8 @@ struct Case {
 fn sentences_block_and_allow_what_they_mean() {
     let mut faults = Vec::new();
     for case in serde_yaml::from_str::<Vec<Case>>(include_str!("cases.yaml")).unwrap() {
-        let fingerprint = compile(&case.say).map(|compiled| compiled.fingerprint).unwrap_or_default();
+        let fingerprint =
+            crate::notice::compile_stated(&case.say).map(|compiled| compiled.fingerprint).unwrap_or_default();
         let is_blocked = |example: &&Example| gate::play(&fingerprint, &[], &example.0).is_some();
         let missed = case.block.iter().filter(|example| !is_blocked(example));
         faults.extend(missed.map(|example| format!("{:?} misses {example}", case.say)));
@@ -60,12 +61,4 @@ fn one_meaning_gives_one_list_of_checks() {
         let checks = |sentence: &str| compile(sentence).unwrap().fingerprint.checks;
         same.iter().for_each(|sentence| assert_eq!(checks(sentence), checks(same[0]), "{sentence}"));
     }
-}
-
-#[test]
-fn a_closing_exception_reaches_the_compiler() {
-    let signals = crate::notice::read("Rust 代码里不许写 unwrap。测试文件不受此限制。", None).signals;
-    let fingerprint = compile(&signals[0].passage).unwrap().fingerprint;
-    let Kind::Content(check) = &fingerprint.checks[0].kind else { panic!("not a content check") };
-    assert_eq!(check.tests, Some(crate::check::Tests::Skip));
 }

@@ -5,12 +5,11 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::check::{Example, Fingerprint, gate};
-use crate::compile::compile;
-use crate::notice;
+use crate::notice::Message;
+use crate::rulebook::Draft;
 
 #[derive(Deserialize)]
 struct Scenario {
-    id: String,
     say: String,
     files: BTreeMap<String, String>,
     violations: Vec<Example>,
@@ -26,13 +25,14 @@ fn violations_are_caught_and_fine_turns_pass() {
     let (mut violations, mut missed, mut wrongly_blocked) = (0, Vec::new(), Vec::new());
     for line in text.lines() {
         let scenario: Scenario = serde_json::from_str(line).unwrap();
-        let passages: Vec<String> =
-            notice::read(&scenario.say, None).signals.into_iter().map(|signal| signal.passage).collect();
-        let rules: Vec<Fingerprint> =
-            passages.iter().filter_map(|passage| Some(compile(passage)?.fingerprint)).collect();
+        let passages = Message::of(&scenario.say).unwrap().orders();
+        let rules: Vec<Fingerprint> = passages.iter().map(|it| Draft::from_text(it).unwrap().fingerprint).collect();
         let files: Vec<(String, String)> = scenario.files.into_iter().collect();
         let is_blocked = |turn: &&Example| rules.iter().any(|rule| gate::play(rule, &files, &turn.0).is_some());
-        let report = |turn: &Example| format!("{} {passages:?}: {turn}", scenario.id);
+        let report = |turn: &Example| {
+            let loose = crate::compile::loose_words(&scenario.say);
+            format!("{:?} as {passages:?} {loose:?}: {}", scenario.say, crate::text::one_line(&turn.to_string()))
+        };
         violations += scenario.violations.len();
         missed.extend(scenario.violations.iter().filter(|turn| !is_blocked(turn)).map(report));
         wrongly_blocked.extend(scenario.fine.iter().filter(is_blocked).map(report));

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{Dialect, Glance, action_of, text_of};
+use crate::action::LastAction;
 use crate::host::wire;
-use crate::notice::LastAction;
 
 /// What the user types into the dialog that refuses a tool call comes back inside that call's result.
 const REFUSAL: &str = "The user doesn't want to proceed with this tool use.";
@@ -49,6 +49,10 @@ impl Dialect for Claude {
             }
             _ => None,
         }
+    }
+
+    fn is_mid_turn(&self, line: &str) -> bool {
+        line.contains("\"tool_result\"") || line.contains("\"queued_command\"")
     }
 
     fn action(&self, entry: &Value) -> Option<LastAction> {

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{Dialect, Glance, text_of};
+use crate::action::LastAction;
 use crate::host::wire;
-use crate::notice::LastAction;
 
 #[derive(Default)]
 pub struct Codex {

@@ -3,8 +3,11 @@
 use serde_json::Value;
 
 use super::{Dialect, Glance, action_of};
+use crate::action::LastAction;
 use crate::host::wire;
-use crate::notice::LastAction;
+
+/// The kind of result that carries what the user typed into the dialog that refuses a call.
+const REFUSAL: &str = "\"denied-interactively-by-user\"";
 
 #[derive(Default)]
 pub struct Copilot {
@@ -18,7 +21,7 @@ impl Dialect for Copilot {
             ["\"user.message\"", "\"session.start\"", "\"session.resume\"", "\"agentStop\"", "\"subagentStop\""];
         if line.contains("\"tool.execution_start\"") {
             Glance::ToolCall
-        } else if kinds.iter().any(|kind| line.contains(kind)) {
+        } else if line.contains(REFUSAL) || kinds.iter().any(|kind| line.contains(kind)) {
             Glance::Parse
         } else {
             Glance::Skip
@@ -31,6 +34,10 @@ impl Dialect for Copilot {
 
     fn typed(&mut self, entry: &Value) -> Option<String> {
         let data = &entry["data"];
+        if entry["type"] == "permission.completed" && data["result"]["kind"] == REFUSAL.trim_matches('"') {
+            let is_the_users = data["decisionSource"].as_str().is_none_or(|source| source == "human_response");
+            return wire::string(&data["result"], "feedback").filter(|text| is_the_users && !text.is_empty());
+        }
         if entry["type"] == "hook.end" {
             self.reasons.extend(wire::string(&data["output"], "reason").filter(|reason| !reason.trim().is_empty()));
         }
@@ -40,6 +47,10 @@ impl Dialect for Copilot {
             [&entry["agentId"], &data["agentId"], &data["parentToolCallId"]].iter().any(|id| id.is_string());
         let is_the_hosts = data["source"].as_str().is_some_and(|source| source != "user");
         (!is_a_hooks && !is_an_agents && !is_the_hosts).then_some(text)
+    }
+
+    fn is_mid_turn(&self, line: &str) -> bool {
+        line.contains(REFUSAL)
     }
 
     fn action(&self, entry: &Value) -> Option<LastAction> {

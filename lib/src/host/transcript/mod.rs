@@ -11,10 +11,13 @@ use chrono::{DateTime, Utc};
 use serde_json::Value;
 
 use super::{Host, wire};
-use crate::notice::LastAction;
+use crate::action::LastAction;
+use crate::tail;
 
 /// A longer line is a tool's output or an image, and is passed over without being held in memory.
 const MAX_LINE_BYTES: u64 = 8 << 20;
+
+const MAX_TAIL_BYTES: u64 = 1 << 20;
 
 /// One message of the user's.
 #[derive(Debug, PartialEq)]
@@ -25,6 +28,8 @@ pub struct Said {
     pub folder: Option<PathBuf>,
     /// What the agent did last in the turn before.
     pub after: Option<LastAction>,
+    /// It was typed into a dialog or while the agent was at work, where no prompt hook may have run.
+    pub is_mid_turn: bool,
 }
 
 /// One host's format, with what it has to remember of the lines so far.
@@ -35,6 +40,10 @@ trait Dialect {
     /// The text of an entry, if the user typed it.
     fn typed(&mut self, entry: &Value) -> Option<String>;
     fn action(&self, entry: &Value) -> Option<LastAction>;
+    /// Whether a line that the user typed began no turn.
+    fn is_mid_turn(&self, _line: &str) -> bool {
+        false
+    }
 }
 
 enum Glance {
@@ -83,15 +92,31 @@ pub fn read(host: Host, mut transcript: impl BufRead, mut take: impl FnMut(Said)
             Glance::Parse => {
                 let Some(entry) = parse(text) else { continue };
                 folder = folder.or_else(|| dialect.folder(&entry).map(PathBuf::from));
+                let is_mid_turn = dialect.is_mid_turn(text);
                 let Some(text) = dialect.typed(&entry) else { continue };
                 let action = parse(&String::from_utf8_lossy(&last_call)).and_then(|call| dialect.action(&call));
                 let after = action.map(|action| from_folder(action, folder.as_deref()));
                 let time = entry["timestamp"].as_str().and_then(|time| time.parse().ok());
-                take(Said { text, time, folder: folder.clone(), after });
+                take(Said { text, time, folder: folder.clone(), after, is_mid_turn });
                 last_call.clear();
             }
         }
     }
+}
+
+/// What the user has typed since the turn began, as far as the last `lines` of the transcript show it.
+pub fn mid_turn(host: Host, transcript: &Path, lines: usize) -> Vec<String> {
+    let mut dialect = dialect(host);
+    let mut found = Vec::new();
+    for line in tail::lines(transcript, MAX_TAIL_BYTES).take(lines) {
+        let entry = matches!(dialect.glance(&line), Glance::Parse).then(|| parse(&line)).flatten();
+        let Some(text) = entry.and_then(|entry| dialect.typed(&entry)) else { continue };
+        if !dialect.is_mid_turn(&line) {
+            break;
+        }
+        found.insert(0, text);
+    }
+    found
 }
 
 fn dialect(host: Host) -> Box<dyn Dialect> {

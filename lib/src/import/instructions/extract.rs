@@ -17,11 +17,13 @@ pub struct Instruction {
     pub core: Option<String>,
     /// The headings above it, in [`prose`] and without the file's title.
     pub section: String,
+    /// It ended in a colon.
+    leads_in: bool,
 }
 
 impl Instruction {
     pub fn new(line: usize, text: &str) -> Self {
-        Self { line, text: text.to_owned(), core: Some(text.to_owned()), section: String::new() }
+        Self { line, text: text.to_owned(), core: Some(text.to_owned()), section: String::new(), leads_in: false }
     }
 
     fn checkable_if(mut self, is_plain: bool) -> Self {
@@ -39,7 +41,10 @@ pub fn instructions(markdown: &str) -> Vec<Instruction> {
     let blocks = blocks(markdown);
     let mut found = Vec::new();
     for (at, block) in blocks.iter().enumerate() {
+        let leads_to_list = blocks.get(at + 1).is_some_and(|next| next.lead_ins.len() > block.lead_ins.len());
         let mut own = of_block(block);
+        // It goes in front of each item, and is no rule without them.
+        own.retain(|it| !(it.leads_in && (leads_to_list || is_cut_short(&it.text))));
         let nested = blocks[at + 1..].iter().take_while(|next| next.lead_ins.len() > block.lead_ins.len());
         let makes_exception =
             |next: &Block| matches!(&next.shape, Shape::Item(text) if has("exception", &prose(&text.words)));
@@ -65,6 +70,18 @@ fn of_block(block: &Block) -> Vec<Instruction> {
         Shape::Item(text) if frame::is_crossed(&text.words) => {
             of_text(text, frame.filter(Frame::forbids).or_else(|| Some(Frame::never(cues::english()))))
         }
+        Shape::Item(text) if let Some(lead) = governing(block, frame.as_ref(), &text.words) => {
+            // Under a ban, the item alone says the opposite.
+            let may_check = frame.is_some() || !is_negative(&prose(lead));
+            let core = of_text(text, frame).into_iter().next().and_then(|it| it.core).filter(|_| may_check);
+            let whole = format!("{lead}: {}", one_line(tidy(&text.words)));
+            let leads_in = whole.ends_with([':', '：']);
+            vec![Instruction {
+                core,
+                leads_in,
+                ..Instruction::new(text.line_at(0), whole.trim_end_matches([':', '：']))
+            }]
+        }
         Shape::Item(text) => of_text(text, frame.filter(|_| !text.words.trim_start().starts_with(['✅', '✓', '✔']))),
         Shape::Row { header, cells } => {
             let words: Vec<&str> = cells.iter().map(|cell| tidy(&cell.words)).collect();
@@ -80,6 +97,34 @@ fn of_block(block: &Block) -> Vec<Instruction> {
             }
         }
     }
+}
+
+/// The heading or lead-in that an item means nothing without, where no frame makes one sentence of the two.
+fn governing<'b>(block: &'b Block, frame: Option<&Frame>, item: &str) -> Option<&'b str> {
+    let above = tidy(last_sentence(block.lead_ins.last().or(block.headings.last())?));
+    let (lead, words, item) = (above.trim_end_matches([':', '：']), prose(above), prose(item));
+    let opens_list = lead.len() < above.len();
+    let has_own_side = opens("never", &item) || opens("always", &item) || item.starts_with("no ");
+    let is_label = block.lead_ins.is_empty() && !opens("never", &words) && !has("wanted", &words);
+    match frame {
+        Some(frame) => frame.asks() && !has_own_side && !item.starts_with('_') && !opens("verb", &item),
+        None if opens_list => (is_firm(&words) && !has("pointer", &words)) || (is_negative(&words) && !has_own_side),
+        None => is_label && is_negative(&words) && !has_own_side,
+    }
+    .then_some(lead)
+}
+
+fn is_negative(prose: &str) -> bool {
+    ["never", "banned", "ask"].iter().any(|key| has(key, prose))
+}
+
+/// "Always run", before a block of code.
+fn is_cut_short(sentence: &str) -> bool {
+    let words = prose(sentence);
+    words
+        .rsplit(' ')
+        .next()
+        .is_some_and(|last| ["verb", "duty", "always", "dangling"].iter().any(|key| opens(key, last)))
 }
 
 /// A cell speaks of what its row names, and a check would miss that.
@@ -116,7 +161,7 @@ fn of_text(text: &Text, mut frame: Option<Frame>) -> Vec<Instruction> {
             // "`dist/` is generated. Never edit it."
             _ => found.push(match description.take().filter(|_| refers_back(&prose)) {
                 Some((line, before)) => Instruction::new(line, &format!("{before} {sentence}")),
-                None => Instruction::new(line, sentence),
+                None => Instruction { leads_in, ..Instruction::new(line, sentence) },
             }),
         }
     }

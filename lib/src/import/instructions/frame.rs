@@ -53,6 +53,10 @@ impl Frame {
         self.say == "say-never"
     }
 
+    pub fn asks(&self) -> bool {
+        self.say == "say-ask"
+    }
+
     /// An item as a sentence that stands alone. `None` if it is one already.
     pub fn around(&self, item: &str) -> Option<String> {
         let prose = prose(item);

@@ -8,6 +8,7 @@ mod blocks;
 mod cues;
 mod extract;
 mod frame;
+mod lookup;
 mod narrow;
 mod sources;
 #[cfg(test)]
@@ -20,18 +21,18 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::cited::{CitedFiles, MAX_SOURCE_BYTES, line_hash};
+use super::cited::CitedFiles;
 use super::plan::Import;
 use super::shown;
 use crate::environment::Environment;
 use crate::host::Host;
-use crate::notice::Confidence;
-use crate::redact::{MARK, redact};
 use crate::rulebook::{Draft, Rulebook, cite};
 use crate::store::{Document, Store};
-use crate::{files, marked_block, text};
+use crate::{marked_block, text};
 use extract::Instruction;
+pub use lookup::{Citation, File, InstructionFiles};
 use sources::Source;
+pub use sources::main_file;
 pub(super) use vet::without_strays;
 
 #[derive(Debug, Serialize)]
@@ -45,17 +46,13 @@ pub struct FileRead {
 
 struct Found {
     draft: Draft,
-    citation: String,
-    hash: String,
-    loaded_by: Vec<Host>,
-    condition: Option<String>,
+    citation: Citation,
 }
 
-/// Reads the named files and folders; with none, those of the project.
-pub fn gather(import: &mut Import, named: &[PathBuf], checks_only: bool) -> Result<Vec<FileRead>> {
-    let (env, root) = (import.here().env.clone(), import.here().project.root.clone());
-    let mut paths = if named.is_empty() { sources::of_project(&root, &env) } else { Vec::new() };
-    for path in named.iter().map(|path| crate::action::absolute(env.working_dir(), path)) {
+/// The named files and those in the named folders; with none, the project's.
+pub fn paths_of(book: &Rulebook, named: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut paths = if named.is_empty() { sources::of_project(&book.project.root, &book.env) } else { Vec::new() };
+    for path in named.iter().map(|path| crate::action::absolute(book.env.working_dir(), path)) {
         ensure!(path.exists(), "there is no file {}; `tellonce import` alone finds the project's own", path.display());
         paths.extend(if path.is_dir() { sources::files_at(&path) } else { vec![path] });
     }
@@ -63,6 +60,12 @@ pub fn gather(import: &mut Import, named: &[PathBuf], checks_only: bool) -> Resu
     paths.sort_by_key(|path| path.is_symlink());
     let mut seen = HashSet::new();
     paths.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
+    Ok(paths)
+}
+
+pub fn gather(import: &mut Import, named: &[PathBuf], checks_only: bool) -> Result<Vec<FileRead>> {
+    let (env, root) = (import.here().env.clone(), import.here().project.root.clone());
+    let paths = paths_of(import.here(), named)?;
     let (mut read, mut found, mut python_rules) = (Vec::new(), Vec::new(), 0);
     for path in &paths {
         match read_file(path, &root, &env) {
@@ -76,7 +79,7 @@ pub fn gather(import: &mut Import, named: &[PathBuf], checks_only: bool) -> Resu
         }
     }
     for it in merge_repeats(found) {
-        let arrival = import.arrival_of(0, &it.draft, |document| it.describe(document))?;
+        let arrival = import.arrival_of(0, &it.draft, |document| it.citation.describe(document, &it.draft))?;
         import.arrivals.push(arrival);
     }
     if python_rules > 0 {
@@ -94,36 +97,18 @@ pub fn gather(import: &mut Import, named: &[PathBuf], checks_only: bool) -> Resu
 
 /// `None` for a rule of the Python tool's, which keeps them among Claude Code's notes.
 fn read_file(path: &Path, root: &Path, env: &Environment) -> Result<Option<(FileRead, Vec<Found>)>> {
-    let written = files::read_text(path, MAX_SOURCE_BYTES)?.replace("\r\n", "\n").replace('\r', "\n");
-    ensure!(!written.contains('\0'), "{} is not text; give a Markdown or plain text file", path.display());
-    let redacted = redact(&written);
-    let header = Document::parse(&redacted);
-    if header.word("atomic_id").is_some() {
-        return Ok(None);
-    }
-    let source = Source::of(path, &header, root, env);
-    let lines: Vec<&str> = written.lines().collect();
-    let numbers = line_numbers(&lines, &redacted);
+    let Some(file) = File::read(path, root, env)? else { return Ok(None) };
     let mut found = Vec::new();
-    for instruction in instructions_of(&redacted, &header) {
-        let line = numbers.get(instruction.line - 1).copied().unwrap_or(1);
+    for instruction in instructions_of(&file.text, &Document::parse(&file.text)) {
         let Ok(mut draft) = Draft::from_text(&instruction.text) else { continue };
-        draft.fingerprint = vet::fingerprint(&instruction, &source.limits).unwrap_or_default();
-        (draft.shelf, draft.confidence, draft.reading) = (source.shelf, Confidence::High, None);
-        draft.reason = Some(format!("{} says so.", source.name));
-        found.push(Found {
-            draft,
-            citation: format!("{}:{line}", source.name),
-            hash: line_hash(lines.get(line - 1).unwrap_or(&"")),
-            loaded_by: source.loaded_by.clone(),
-            condition: (!source.limits.is_empty()).then(|| format!("working on {}", source.limits.join(", "))),
-        });
+        let citation = file.cite(instruction.line..=instruction.line);
+        draft.set_fingerprint(vet::fingerprint(&instruction, &citation.source.limits).unwrap_or_default());
+        citation.claim(&mut draft);
+        found.push(Found { draft, citation });
     }
     let (instructions, checks) = (found.len(), found.iter().filter(|it| it.draft.has_checks()).count());
-    Ok(Some((
-        FileRead { file: source.name, lines: lines.len(), instructions, checks, loaded_by: source.loaded_by },
-        found,
-    )))
+    let (Source { name, loaded_by, .. }, lines) = (file.source, file.hashes.len());
+    Ok(Some((FileRead { file: name, lines, instructions, checks, loaded_by }, found)))
 }
 
 fn instructions_of(text: &str, header: &Document) -> Vec<Instruction> {
@@ -154,47 +139,21 @@ fn own_prose(text: &str, header: &Document) -> String {
     text.lines().enumerate().map(line).collect()
 }
 
-/// Each redacted line's number in the file, as a secret may have spanned several.
-fn line_numbers(written: &[&str], redacted: &str) -> Vec<usize> {
-    let (mut spare, mut next) = (written.len().saturating_sub(redacted.lines().count()), 0);
-    let number = |line: &str| {
-        let mut ahead = written.iter().skip(next).take(spare + 1);
-        let opening = line.split(MARK).next().unwrap_or(line);
-        let skipped = ahead.position(|it| it.starts_with(opening)).unwrap_or(0);
-        (spare, next) = (spare - skipped, next + skipped + 1);
-        next
-    };
-    redacted.lines().map(number).collect()
-}
-
 /// A line that stands in several files is one rule, which each of their hosts loads.
 fn merge_repeats(all: Vec<Found>) -> Vec<Found> {
     let (mut merged, mut positions) = (Vec::<Found>::new(), HashMap::new());
     for found in all {
-        let key = (found.draft.statement.to_lowercase(), found.draft.shelf, found.condition.clone());
+        let key = (found.draft.statement.to_lowercase(), found.draft.shelf, found.citation.source.limits.clone());
         let at = *positions.entry(key).or_insert(merged.len());
         match merged.get_mut(at) {
             Some(first) => {
-                let loads = |host: &Host| first.loaded_by.contains(host) || found.loaded_by.contains(host);
-                first.loaded_by = Host::ALL.into_iter().filter(loads).collect();
+                let (own, more) = (&mut first.citation.source.loaded_by, &found.citation.source.loaded_by);
+                *own = Host::ALL.into_iter().filter(|host| own.contains(host) || more.contains(host)).collect();
             }
             None => merged.push(found),
         }
     }
     merged
-}
-
-impl Found {
-    fn describe(&self, document: &mut Document) {
-        self.condition.iter().for_each(|condition| document.set("condition", condition));
-        // Behind what the user has said in person, when there is not room for all.
-        document.set("priority_tier", &if self.draft.has_checks() { 2 } else { 3 });
-        document.set("imported_from", &self.citation);
-        document.set("line_hash", &self.hash);
-        if !self.loaded_by.is_empty() {
-            document.set("loaded_by", &self.loaded_by);
-        }
-    }
 }
 
 fn lines_gone(book: &Rulebook, read: &[FileRead]) -> Result<Vec<String>> {

@@ -33,6 +33,7 @@ const OF_USER: [(Host, &str); 4] =
 const NESTED: [&str; 2] = ["CLAUDE.md", "AGENTS.md"];
 const CLAUDES_OWN: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
 
+#[derive(Clone)]
 pub struct Source {
     /// As it is cited.
     pub name: String,
@@ -124,6 +125,16 @@ pub fn files_at(place: &Path) -> Vec<PathBuf> {
 
 /// The project's own instruction files, then Claude Code's notes on it.
 pub fn of_project(root: &Path, env: &Environment) -> Vec<PathBuf> {
+    let notes = note_folders(root, env);
+    in_repository(root).into_iter().chain(notes.iter().flat_map(|folder| files_at(folder))).collect()
+}
+
+/// The name of the project's first instruction file, from a look at its root alone.
+pub fn main_file(root: &Path) -> Option<&'static str> {
+    IN_PROJECT.iter().map(|(place, _)| *place).find(|place| root.join(place).exists())
+}
+
+pub fn in_repository(root: &Path) -> Vec<PathBuf> {
     let mut found: Vec<PathBuf> = IN_PROJECT.iter().flat_map(|(place, _)| files_at(&root.join(place))).collect();
     // Outside a repository, what lies below may be a whole home folder of other projects.
     if root.join(".git").exists() {
@@ -132,7 +143,6 @@ pub fn of_project(root: &Path, env: &Environment) -> Vec<PathBuf> {
         let nested = walk.flatten().filter(|entry| entry.depth() > 1 && NESTED.contains(&&*name_of(entry.path())));
         found.extend(nested.map(ignore::DirEntry::into_path));
     }
-    found.extend(note_folders(root, env).iter().flat_map(|folder| files_at(folder)));
     found
 }
 

@@ -4,7 +4,8 @@ use anyhow::Result;
 
 use super::{Arrival, Fate, Place, wording};
 use crate::import::pool::Pool;
-use crate::resolve::Relation;
+use crate::notice::topic_words;
+use crate::resolve::{self, Relation};
 use crate::rule::{Rule, ShelfKind, Status};
 use crate::rulebook::Rulebook;
 use crate::store::Store;
@@ -56,6 +57,10 @@ fn match_in<'p>(pool: &'p Pool<Tag>, arrival: &Arrival) -> Option<(Fate, &'p Rul
     if let Some((old, tag)) = pool.rules().find(|(old, tag)| old.uid == new.uid && arrival.is_seen_from(tag.0)) {
         return Some((Fate::Known, old, tag));
     }
+    if let Some((old, tag)) = pool.rules().find(|(old, tag)| is_models_reading(old, new) && arrival.is_seen_from(tag.0))
+    {
+        return Some((Fate::Known, old, tag));
+    }
     if new.status != Status::Active {
         return None;
     }
@@ -79,4 +84,11 @@ fn match_in<'p>(pool: &'p Pool<Tag>, arrival: &Arrival) -> Option<(Fate, &'p Rul
     let found =
         known.map(|it| (Fate::Known, it)).or_else(|| Some((Fate::Conflict, relatives.iter().find(contradicts)?)));
     found.map(|(fate, (_, old, tag))| (fate, *old, *tag))
+}
+
+/// Whether a model has already made `old` of the words that `new` comes from.
+fn is_models_reading(old: &Rule, new: &Rule) -> bool {
+    let (Some(own), Some(other)) = (&old.origin, &new.origin) else { return false };
+    let shares_words = || !resolve::best_matches(&topic_words(&new.description), vec![old.clone()]).is_empty();
+    own.is_by_model && own.file() == other.file() && own.line_hash == other.line_hash && shares_words()
 }

@@ -55,7 +55,7 @@ pub(super) fn named_demand(passage: &Passage, word: &Word, feature: Section, ven
     let is_optional = passage.clause(word).any(|other| vocabulary::is_listed("modals of leave", &other.folded()));
     let is_rule = (passage.is_standing(word) || passage.clause_has(word, Is)) && !is_optional;
     let stance = match word.stance {
-        Stance::Banned | Stance::Blamed if word.frame == Some(Without) => Stance::Wanted,
+        Stance::Banned if word.frame == Some(Without) => Stance::Wanted,
         _ if word.frame == Some(Without) => Stance::Banned,
         Stance::Mentioned if is_rule && !passage.clause_has(word, Denial) && !passage.clause_has(word, Because) => {
             Stance::Wanted

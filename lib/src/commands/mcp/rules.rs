@@ -1,0 +1,223 @@
+//! The tools by which the agent saves, changes, waives and forgets a rule, each on proof.
+
+use anyhow::{Result, anyhow, ensure};
+
+use super::{Caller, Request};
+use crate::check::Fingerprint;
+use crate::commands::{Report, import};
+use crate::import::instructions::{Citation, InstructionFiles};
+use crate::import::quoted;
+use crate::proof::trial::Trial;
+use crate::proof::{ChangeRule, ForgetRule, SaveRule, WaiveRule, Within};
+use crate::resolve::Resolution;
+use crate::rule::ShelfKind;
+use crate::rulebook::{Draft, Rulebook, cite};
+use crate::store::pending::Question;
+use crate::text::{clip, one_line};
+use crate::yaml;
+
+const IF_TOO_WIDE: &str = "If the rule allows any of that, narrow the check with `change_rule`.";
+
+impl Request for SaveRule {
+    const NAME: &str = "save_rule";
+    const KEEPS: bool = true;
+    const IS_ALWAYS_LOADED: bool = true;
+
+    fn description() -> String {
+        include_str!("../../../data/agent/save_rule.txt").trim_end().into()
+    }
+
+    fn run(self, caller: &Caller) -> Result<Report> {
+        let book = Rulebook::open_to_change(&caller.env)?;
+        let (said, files) = (caller.said(&book.store), InstructionFiles::of(&book));
+        let trial = Trial::of(&book, &files);
+        let (mut lines, mut cited, mut refusals) = (Vec::new(), Vec::new(), Vec::new());
+        let proposals = self.each()?;
+        for proposal in &proposals {
+            let quote = proposal.quote.as_deref().unwrap_or_default();
+            let done = proposal.draft(&book, &caller.state(&book.store).this_turn).and_then(|draft| {
+                if said.has(quote, Within::Session) {
+                    lines.push(save_stated(&book, caller, &draft)?);
+                    lines.extend(tried(&trial, &draft.fingerprint, quote));
+                } else if let Some(citation) = files.find(quote) {
+                    cited.push((draft, citation));
+                } else {
+                    return Err(hold_back(&book, &draft, quote));
+                }
+                Ok(())
+            });
+            refusals.extend(done.err().map(|error| (proposal.text.clone().unwrap_or_default(), error)));
+        }
+        if !cited.is_empty() {
+            lines.extend(save_cited(&book, caller, &trial, cited)?);
+        }
+        if proposals.len() == 1
+            && let Some((_, error)) = refusals.pop()
+        {
+            return Err(error);
+        }
+        let refusal = |(text, error): &(String, anyhow::Error)| {
+            crate::redact::redact(&format!("Not saved: \"{}\", as {error:#}.", clip(&one_line(text), 80)))
+        };
+        let refusals: Vec<String> = refusals.iter().map(refusal).collect();
+        let failure = (!refusals.is_empty()).then(|| "Send only these again, mended.".to_owned());
+        let text: Vec<String> = lines.into_iter().chain(refusals).chain(failure.clone()).collect();
+        Ok(Report { failure, ..Report::plain(&text.join("\n")) })
+    }
+}
+
+fn save_stated(book: &Rulebook, caller: &Caller, draft: &Draft) -> Result<String> {
+    let state = caller.state(&book.store);
+    let mut saving = book.save(draft)?;
+    let (id, is_new) = (saving.rule.atomic_id.clone(), saving.is_new());
+    caller.update(&book.store, |session| {
+        session.note_stated(&id, is_new, book.now);
+        session.this_turn.created_by_hook.retain(|own| *own != id);
+    })?;
+    if let Some(first) = draft.first_reading.as_ref().filter(|first| first.atomic_id == id) {
+        let is_as_shown = book.effect(first) == book.effect(&saving.rule) && first.shelf == saving.rule.shelf;
+        saving.resolution = Resolution::Update;
+        let line = book.confirmation(&saving);
+        return Ok(if is_as_shown { line } else { caller.tell(book, line, false) });
+    }
+    // Once in a turn, or the hook and the agent together would count as a repeat.
+    if state.this_turn.stated.contains(&id) && saving.resolution == Resolution::Noop {
+        return Ok(book.confirmation(&saving));
+    }
+    let stamp = book.stamp(caller.host, &caller.session, state.turn);
+    book.project.observations().append(&book.observation(stamp.clone(), draft, &saving))?;
+    let is_second = book.learn_from(stamp, draft, &saving, state.this_turn.follows.as_ref())?;
+    let line =
+        caller.tell(book, book.confirmation_of_stated(&saving, is_second), saving.resolution == Resolution::Supersede);
+    let keeps_its_own = saving.resolution == Resolution::Noop
+        && draft.has_checks()
+        && saving.rule.fingerprint.checks != draft.fingerprint.illustrated().checks;
+    Ok(line + if keeps_its_own { " It keeps its own check, which `change_rule` replaces." } else { "" })
+}
+
+fn save_cited(book: &Rulebook, caller: &Caller, trial: &Trial, cited: Vec<(Draft, Citation)>) -> Result<Vec<String>> {
+    let fates = quoted::save(book, cited, true)?;
+    let saved: Vec<_> = fates.iter().filter_map(quoted::Fate::saved).collect();
+    caller.update(&book.store, |session| {
+        saved.iter().for_each(|(rule, _)| session.this_turn.note_change(&rule.atomic_id, true, book.now));
+        session.this_turn.offers_checks |= saved.iter().any(|(rule, _)| rule.awaits_acceptance());
+    })?;
+    let mut lines = Vec::new();
+    if !saved.is_empty() {
+        let accept = "say \"accept them\" or run `tellonce import accept`";
+        let screen = import::screen(saved.iter().map(|(rule, _)| *rule), accept);
+        lines.push(caller.tell(book, format!("tellonce: {screen} Undo: `tellonce undo`"), true));
+        lines.push("If they agree in other words, call `manage_rules` with `accept`.".to_owned());
+    }
+    for (rule, quote) in saved {
+        lines.extend(tried(trial, &rule.fingerprint, quote).map(|found| format!("{}: {found}", rule.atomic_id)));
+    }
+    lines.extend(fates.iter().filter_map(quoted::Fate::remark));
+    Ok(lines)
+}
+
+fn tried(trial: &Trial, fingerprint: &Fingerprint, quote: &str) -> Option<String> {
+    let found = trial.report(fingerprint, quote);
+    (!found.is_empty()).then(|| format!("{} {IF_TOO_WIDE}", found.join(" ")))
+}
+
+/// Queues a rule that the user may not have said, and returns the error for the agent.
+fn hold_back(book: &Rulebook, draft: &Draft, quote: &str) -> anyhow::Error {
+    let fingerprint = draft.has_checks().then(|| yaml::write(&draft.fingerprint));
+    let question = Question::Unproven { fingerprint, everywhere: draft.shelf == ShelfKind::Global };
+    let fault =
+        if quote.is_empty() { "is missing" } else { "is in no message of the user's and in no instruction file" };
+    match book.ask_later(question, &draft.statement) {
+        Ok(id) => anyhow!(
+            "`quote` {fault}, so the rule is not in force. If the user said it, call again with two or more of their \
+            words in a row, unchanged and untranslated. Otherwise it waits for them as {id} in `tellonce pending`"
+        ),
+        Err(error) => error,
+    }
+}
+
+impl Request for ChangeRule {
+    const NAME: &str = "change_rule";
+    const KEEPS: bool = true;
+    const IS_ALWAYS_LOADED: bool = true;
+
+    fn description() -> String {
+        include_str!("../../../data/agent/change_rule.txt").trim_end().into()
+    }
+
+    fn run(self, caller: &Caller) -> Result<Report> {
+        let book = Rulebook::open_to_change(&caller.env)?;
+        let state = caller.state(&book.store);
+        let (rule, mut amendment) = self.amendment(&book, &state.this_turn)?;
+        let is_new = state.this_turn.created.contains(&rule.atomic_id);
+        if let Err(error) = caller.said(&book.store).ensure_in_turn(self.quote.as_deref(), state.turn) {
+            ensure!(is_new || caller.is_approved, error);
+            amendment.quote.clear();
+        }
+        let saving = book.amend(&rule, &amendment, is_new)?;
+        caller.update(&book.store, |session| {
+            session.this_turn.created_by_hook.retain(|own| *own != rule.atomic_id);
+            [&rule, &saving.rule].iter().for_each(|it| session.this_turn.note_change(&it.atomic_id, false, book.now));
+            session.this_turn.offers_checks |= saving.rule.awaits_acceptance();
+        })?;
+        let mut lines = vec![caller.tell(&book, book.confirmation(&saving), amendment.may_weaken(&rule))];
+        match &amendment.fingerprint {
+            Some(new) => {
+                lines.extend(tried(&Trial::of(&book, &InstructionFiles::of(&book)), new, &saving.rule.description))
+            }
+            None if rule.has_checks() => {
+                lines.push("Its check is as it was; give `fingerprint` to change that.".to_owned())
+            }
+            None => {}
+        }
+        Ok(Report::plain(&lines.join("\n")))
+    }
+}
+
+impl Request for WaiveRule {
+    const NAME: &str = "waive_rule";
+    const KEEPS: bool = true;
+    const IS_ALWAYS_LOADED: bool = true;
+
+    fn description() -> String {
+        include_str!("../../../data/agent/waive_rule.txt").trim_end().into()
+    }
+
+    fn run(self, caller: &Caller) -> Result<Report> {
+        let book = Rulebook::open_to_change(&caller.env)?;
+        let (state, (rule, waiver)) = (caller.state(&book.store), self.waiver(&book)?);
+        if !caller.is_approved {
+            caller.said(&book.store).ensure_in_turn(self.quote.as_deref(), state.turn)?;
+            self.ensure_called_for(&rule, &state.this_turn)?;
+        }
+        let line = book.waiver_line(&rule, &waiver);
+        caller.update(&book.store, |session| session.waivers.push(waiver))?;
+        book.note_waiver(&caller.session, &rule.atomic_id)?;
+        Ok(Report::plain(&caller.tell(&book, line, true)))
+    }
+}
+
+impl Request for ForgetRule {
+    const NAME: &str = "forget_rule";
+    const KEEPS: bool = true;
+
+    fn description() -> String {
+        "Archive rules. The user is asked first, unless they were made in this turn.".into()
+    }
+
+    fn run(self, caller: &Caller) -> Result<Report> {
+        let book = Rulebook::open_to_change(&caller.env)?;
+        let rules = self.ids().map(|id| book.active_rule(id)).collect::<Result<Vec<_>>>()?;
+        ensure!(!rules.is_empty(), "`id` is empty; `list_rules` shows the ids");
+        let created = caller.state(&book.store).this_turn.created;
+        let (new, old): (Vec<_>, Vec<_>) = rules.iter().cloned().partition(|rule| created.contains(&rule.atomic_id));
+        new.iter().try_for_each(|rule| book.withdraw(rule))?;
+        book.archive(&old)?;
+        caller.update(&book.store, |it| {
+            rules.iter().for_each(|rule| it.this_turn.note_change(&rule.atomic_id, false, book.now))
+        })?;
+        let cited: Vec<String> = rules.iter().map(cite).collect();
+        let line = format!("tellonce: forgot {}. Undo: `tellonce undo`", cited.join(", "));
+        Ok(Report::plain(&caller.tell(&book, line, true)))
+    }
+}

@@ -1,0 +1,65 @@
+//! Asks the agent to look at a message that has a cue, and follows up an outright request that it left.
+
+use anyhow::Result;
+
+use super::Call;
+use crate::check::history::Deed;
+use crate::enforce::proviso;
+use crate::notice::{Cue, Message, Setting};
+use crate::rule::Rule;
+use crate::shell::tools;
+use crate::store::pending::Question;
+use crate::store::rule_file::MAX_DESCRIPTION;
+use crate::store::trail::Mark;
+use crate::text::{clip, one_line};
+
+/// `named` are the rules whose ban the message names. Returns whether it had a cue.
+pub fn on_cue(call: &mut Call, message: &Message, named: &[Rule]) -> bool {
+    let turn = &call.session.this_turn;
+    let block = turn.answered.last().or(turn.blocked.last());
+    let setting = Setting {
+        after_tool_call: turn.follows.is_some(),
+        after_block: block.is_some(),
+        names_a_ban: !named.is_empty(),
+    };
+    let reserved = named.iter().find(|rule| proviso::awaits_request(rule));
+    let Some(cue) = message.cue(setting).or(reserved.map(|_| Cue::Other)) else { return false };
+    let rule = block.map(|it| &it.rule).or(reserved.or(named.first()).map(|it| &it.atomic_id));
+    let advice = match (&cue, rule.filter(|id| id.len() <= 24)) {
+        (Cue::Remember(_), _) => "Keep this: save_rule if it is how to work, save_note if it is a fact.".to_owned(),
+        (Cue::MakeChecks, _) => {
+            "Read the file. Send each line a program can check to save_rule, all in `rules`.".to_owned()
+        }
+        (Cue::Tidy, _) => "If they mean tellonce's rules, call its show with what: review.".to_owned(),
+        (_, Some(id)) => format!("If this lifts or alters {id}: waive_rule, change_rule. A new rule: save_rule."),
+        (_, None) => "If this says how you should work beyond this task, call save_rule. Else ignore this.".to_owned(),
+    };
+    call.outcome.context.extend((!call.book.settings.inject_disabled).then_some(advice));
+    call.update_session(|session| match cue {
+        Cue::Remember(words) => session.this_turn.to_remember = Some(clip(&one_line(&words), MAX_DESCRIPTION)),
+        Cue::AfterBlock | Cue::Other => session.this_turn.is_nudged = true,
+        Cue::MakeChecks | Cue::Tidy => {}
+    });
+    true
+}
+
+/// The user's outright request, if the agent has kept it neither by a tool nor from the shell.
+pub fn left_request(call: &Call) -> Option<String> {
+    let is_ours = |mark: Mark| matches!(mark, Mark::Did(Deed::Ran(run)) if run.words.first().is_some_and(|it| tools::program(it) == "tellonce"));
+    call.session.this_turn.to_remember.clone().filter(|_| !call.trail().this_turn_backwards().any(is_ours))
+}
+
+pub fn queue_left_request(call: &mut Call) -> Result<()> {
+    let Some(words) = left_request(call) else { return Ok(()) };
+    let id = call.book.ask_later(Question::of_request(&call.event.session, call.session.turn), &words)?;
+    // In `enforce` the agent has another chance first.
+    let is_final = !call.book.settings.mode.blocks()
+        || matches!(call.event.kind, crate::host::EventKind::Stop { sent_back: true, .. });
+    if is_final && !call.book.settings.quiet {
+        let words = clip(&words, 80);
+        call.outcome
+            .notices
+            .push(format!("tellonce: \"{words}\" is not saved yet. To keep it: `tellonce pending accept {id}`"));
+    }
+    Ok(())
+}

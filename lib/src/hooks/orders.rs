@@ -1,0 +1,122 @@
+//! Saves the orders that the hook is certain of, and forgets a rule that a message names exactly.
+
+use anyhow::Result;
+
+use super::{Call, remind};
+use crate::action::LastAction;
+use crate::recall;
+use crate::resolve::Resolution;
+use crate::rulebook::{Draft, Saving, cite};
+use crate::store::records::{Detection, Handling, Observation, Saved};
+use crate::text::clip;
+
+/// `None` if it is left to the agent: it would undo a part of a rule, or as a reminder may be meant to lift one.
+pub fn save(call: &mut Call, order: &str, last_action: Option<&LastAction>) -> Result<Option<Observation>> {
+    let draft = Draft::from_text(order)?;
+    let may_lift = !draft.has_checks() && !call.session.this_turn.named.is_empty();
+    if may_lift || call.book.half_opposed(&draft)?.is_some() {
+        return Ok(None);
+    }
+    let saving = call.book.save(&draft)?;
+    let is_anti_pattern = call.tolerate(call.book.learn_from(call.stamp(), &draft, &saving, last_action)) == Some(true);
+    let line = call.book.confirmation_of_stated(&saving, is_anti_pattern);
+    let is_shown = saving.resolution == Resolution::Supersede || !call.book.settings.quiet;
+    call.outcome.notices.extend(is_shown.then(|| line.clone()));
+    call.outcome.context.push(briefing(&saving));
+
+    let (now, id) = (call.book.now, &saving.rule.atomic_id);
+    call.update_session(|session| {
+        session.seen.insert(remind::mark(&saving.rule));
+        session.note_stated(id, saving.is_new(), now);
+        session.this_turn.created_by_hook.extend(saving.is_new().then(|| id.clone()));
+    });
+    let mut observation = call.book.observation(call.stamp(), &draft, &saving);
+    observation.detection.agent_did = last_action.map(LastAction::describe);
+    if let Some(action) = &mut observation.action {
+        (action.confirmation_text, action.confirmation_shown, action.by_hook) = (Some(line), is_shown, true);
+    }
+    Ok(Some(observation))
+}
+
+fn briefing(saving: &Saving) -> String {
+    let rule = &saving.rule;
+    let mut lines = vec![format!("Saved from this message:\n{}", recall::line(rule))];
+    lines.extend(saving.replaced.iter().map(|old| format!("{} no longer holds.", cite(old))));
+    let stops = if rule.has_checks() {
+        format!("Its check stops {}.", clip(&rule.fingerprint.describe(), 400))
+    } else {
+        "It has no check.".to_owned()
+    };
+    let remedy = match saving.is_new() {
+        true => {
+            "If the user meant more, less or no lasting rule, mend it with `change_rule` or withdraw it with `forget_rule`. "
+        }
+        false => "",
+    };
+    lines.push(format!("{stops} {remedy}Use `save_rule` only for another rule in the message."));
+    if let Some((id, Some(other))) = &saving.question {
+        lines.push(format!(
+            "The user has been asked whether it adds to {}, replaces it or stands beside it. If they say, pass that \
+            on with `answer_pending` (id {id}; merge, supersede or keep).",
+            cite(other)
+        ));
+    }
+    lines.join("\n")
+}
+
+/// `None` unless `named` is the id of a rule, all that one bans, or a habit that was only inferred.
+pub fn forget(call: &mut Call, named: &str) -> Result<Option<Observation>> {
+    let rule = call.book.named_exactly(named)?;
+    // Even beside a rule, or a habit that says the same would take its place.
+    let inferred = call.book.withdraw_inferred(named)?.join("\", \"");
+    let (withdrawn, line) = match &rule {
+        Some(rule) => {
+            call.book.archive(std::slice::from_ref(rule))?;
+            let now = call.book.now;
+            call.update_session(|session| session.this_turn.note_change(&rule.atomic_id, false, now));
+            (cite(rule), format!("tellonce: forgot {}. Undo: `tellonce undo`", cite(rule)))
+        }
+        None if inferred.is_empty() => return Ok(None),
+        None => (format!("\"{inferred}\""), format!("tellonce: forgot \"{inferred}\", which was only inferred.")),
+    };
+    call.outcome.context.push(format!("The user has withdrawn {withdrawn}. It no longer holds."));
+    call.outcome.notices.push(line.clone());
+    let action = Handling {
+        saved_to_memory: Saved::Yes,
+        conflict_resolution: rule.as_ref().map(|_| Resolution::Supersede),
+        proposed_atomic_id: rule.map(|rule| rule.atomic_id),
+        confirmation_text: Some(line),
+        confirmation_shown: true,
+        by_hook: true,
+    };
+    Ok(Some(observation(call, "retraction", named, action)))
+}
+
+/// For what could not be written to the store.
+pub fn hand_to_agent(call: &mut Call, words: &str, is_retraction: bool) -> Observation {
+    let (kind, tool) = if is_retraction { ("retraction", "forget_rule") } else { ("preference", "save_rule") };
+    let line = format!("tellonce: \"{}\" is not recorded yet, and waits as pending.", clip(words, 200));
+    call.outcome
+        .context
+        .push(format!("This could not be recorded: \"{words}\". Follow it, and record it with `{tool}`."));
+    call.outcome.notices.push(line.clone());
+    let action = Handling {
+        saved_to_memory: Saved::Pending,
+        confirmation_text: Some(line),
+        confirmation_shown: true,
+        by_hook: true,
+        ..Handling::default()
+    };
+    observation(call, kind, words, action)
+}
+
+fn observation(call: &Call, kind: &str, words: &str, action: Handling) -> Observation {
+    let detection = Detection {
+        detected: true,
+        signal_type: Some(kind.to_owned()),
+        confidence: Some("high".to_owned()),
+        content: Some(clip(words, 200)),
+        ..Detection::default()
+    };
+    Observation { detection, action: Some(action), ..Observation::empty(call.stamp()) }
+}

@@ -1,0 +1,183 @@
+//! Whether a call to one of our tools may run unasked.
+
+use anyhow::Result;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{ChangeRule, ForgetRule, Said, SaveRule, WaiveRule, Within};
+use crate::check::gate;
+use crate::enforce::guard::{self, Attempt};
+use crate::rule::{Enforcement, Rule, ShelfKind};
+use crate::rulebook::{Amendment, Draft, Rulebook, cite};
+use crate::store::pending::Question;
+use crate::store::session::Session;
+use crate::text::{clip, one_line};
+
+#[derive(Debug, PartialEq)]
+pub enum Standing {
+    /// It reads, adds, or waives on proof. So does a call that the server will refuse, since the agent needs the error.
+    Granted,
+    /// Completes "It would …".
+    Doubtful(String),
+    /// The host's own permissions decide.
+    Unjudged,
+}
+
+pub struct Court<'a> {
+    pub book: &'a Rulebook,
+    pub session: &'a Session,
+    pub said: Said,
+}
+
+fn parse<T: DeserializeOwned>(input: &Value) -> Result<T> {
+    Ok(serde_json::from_value(input.clone())?)
+}
+
+impl Court<'_> {
+    pub fn of_tool(&self, name: &str, input: &Value) -> Standing {
+        let text = |key: &str| input[key].as_str().unwrap_or_default();
+        let granted_unless =
+            |doubt: Result<Option<String>>| doubt.ok().flatten().map_or(Standing::Granted, Standing::Doubtful);
+        let unjudged_unless = |doubt: Option<String>| doubt.map_or(Standing::Unjudged, Standing::Doubtful);
+        let turn = &self.session.this_turn;
+        match name {
+            "list_rules" | "show" | "read_notes" => Standing::Granted,
+            "save_note" if input["supersedes"].is_null() => Standing::Granted,
+            "save_rule" => granted_unless(parse(input).and_then(|call| self.saving(call))),
+            "change_rule" => granted_unless(parse(input).and_then(|call| self.changing(&call))),
+            "waive_rule" => granted_unless(parse(input).and_then(|call| self.waiving(&call))),
+            "forget_rule" => parse(input).map_or(Standing::Granted, |call| self.forgetting(&call)),
+            "set_fingerprint" | "set_enforcement" if self.is_new(text("id")) => Standing::Granted,
+            "set_fingerprint" => unjudged_unless(self.replacing_check(text("id"))),
+            "set_enforcement" => {
+                unjudged_unless(text("enforcement").parse().ok().and_then(|to| self.lowering(text("id"), to)))
+            }
+            "answer_pending" => unjudged_unless(self.answering(text("id"), text("answer"))),
+            "manage_rules" => match text("command") {
+                "undo" => Standing::Doubtful("undo the last change to rules".to_owned()),
+                "accept" if turn.answers_offer => Standing::Granted,
+                "accept" => Standing::Doubtful("let the imported checks block".to_owned()),
+                _ => Standing::Unjudged,
+            },
+            "set_mode" => {
+                let attempt = guard::in_command(&["pt-mode".to_owned(), text("mode").to_owned()]);
+                unjudged_unless(attempt.and_then(|attempt| self.of_attempt(attempt)))
+            }
+            _ => Standing::Unjudged,
+        }
+    }
+
+    /// What is doubtful about a command or a file change of the agent's.
+    pub fn of_attempt(&self, attempt: Attempt) -> Option<String> {
+        let mode = self.book.settings.mode;
+        match attempt {
+            // In `observe` too: starting to send the user's words is not the agent's to decide.
+            Attempt::SwitchMode { switch, line } => {
+                let change = guard::mode_change(switch, mode, crate::settings::written_position(&self.book.env))?;
+                Some(format!("{change} (`{line}`)"))
+            }
+            _ if !mode.blocks() => None,
+            Attempt::Weaken(what) => Some(what),
+            Attempt::SetFingerprint { id } => self.replacing_check(&id),
+            Attempt::SetEnforcement { id, to } => self.lowering(&id, to),
+            Attempt::Save { text, has_fingerprint } => {
+                let draft = Draft::from_text(&text).ok()?;
+                // The fingerprint is in a file, and may have any exception.
+                let related = || self.book.relatives(&draft).ok()?.into_iter().map(|it| it.1).find(Rule::has_checks);
+                let old = self.book.weakened_by(&draft).ok()?.or_else(|| related().filter(|_| has_fingerprint))?;
+                Some(format!("replace or change the rule {}", cite(&old)))
+            }
+        }
+    }
+
+    fn is_new(&self, id: &str) -> bool {
+        self.session.this_turn.created.iter().any(|own| own == id)
+    }
+
+    fn saving(&self, call: SaveRule) -> Result<Option<String>> {
+        let mut doubts = Vec::new();
+        for proposal in call.each()? {
+            let Ok(draft) = proposal.draft(self.book, &self.session.this_turn) else { continue };
+            let is_refused = || self.book.half_opposed(&draft).is_ok_and(|it| it.is_some());
+            // A rule that the user did not type replaces nothing.
+            let is_typed = || self.said.has(proposal.quote.as_deref().unwrap_or_default(), Within::Session);
+            match self.book.weakened_by(&draft) {
+                Ok(None) => {}
+                Ok(Some(old)) if self.is_new(&old.atomic_id) || is_refused() || !is_typed() => {}
+                Ok(Some(old)) => doubts.push(format!("put \"{}\" in the place of {}", draft.statement, cite(&old))),
+                Err(_) => doubts.push(format!("save \"{}\", which may replace a rule", draft.statement)),
+            }
+        }
+        Ok((!doubts.is_empty()).then(|| doubts.join(", and ")))
+    }
+
+    fn changing(&self, call: &ChangeRule) -> Result<Option<String>> {
+        let turn = &self.session.this_turn;
+        let (rule, amendment) = call.amendment(self.book, turn)?;
+        let is_quoted = || self.said.ensure_in_turn(call.quote.as_deref(), self.session.turn).is_ok();
+        let is_harmless =
+            || !amendment.may_weaken(&rule) || rule.awaits_acceptance() || self.only_mends(&rule, &amendment);
+        if self.is_new(&rule.atomic_id) || (is_harmless() && is_quoted()) {
+            return Ok(None);
+        }
+        let words = amendment.text.as_ref().map(|text| format!(" to \"{text}\"")).unwrap_or_default();
+        let effect = match &amendment.fingerprint {
+            None => String::new(),
+            Some(new) if new.checks.is_empty() => ", so that it blocks nothing".to_owned(),
+            Some(new) => format!(", so that it blocks {}", clip(&one_line(&new.illustrated().describe_briefly()), 300)),
+        };
+        let place = if amendment.is_local(&rule) { " in this project" } else { everywhere(&rule) };
+        Ok(Some(format!("change {}{place}{words}{effect}", cite(&rule))))
+    }
+
+    /// The user has said that its block was wrong, and the new check still stops all the old one's other examples.
+    fn only_mends(&self, rule: &Rule, amendment: &Amendment) -> bool {
+        let turn = &self.session.this_turn;
+        let Some(block) = turn.answered.iter().find(|it| it.rule == rule.atomic_id && turn.disputes_block) else {
+            return false;
+        };
+        let (Some(new), Ok(old)) = (&amendment.fingerprint, self.book.shelf(rule.shelf).load(rule)) else {
+            return false;
+        };
+        let mut others = old.rule.fingerprint.examples.block.iter().filter(|it| Some(*it) != block.example.as_ref());
+        !new.checks.is_empty() && others.all(|example| gate::play(new, &[], &example.0).is_some())
+    }
+
+    fn waiving(&self, call: &WaiveRule) -> Result<Option<String>> {
+        let (rule, waiver) = call.waiver(self.book)?;
+        let proof = self.said.ensure_in_turn(call.quote.as_deref(), self.session.turn);
+        let proof = proof.and_then(|()| call.ensure_called_for(&rule, &self.session.this_turn));
+        Ok(proof.err().map(|_| format!("waive {} {}", cite(&rule), waiver.extent())))
+    }
+
+    fn forgetting(&self, call: &ForgetRule) -> Standing {
+        if call.ids().all(|id| self.is_new(id)) {
+            return Standing::Granted;
+        }
+        let name = |id: &str| match self.book.rule(id) {
+            Ok(rule) => format!("{}{}", cite(&rule), everywhere(&rule)),
+            Err(_) => format!("the rule {id}"),
+        };
+        Standing::Doubtful(format!("forget {}", call.ids().map(name).collect::<Vec<_>>().join("; ")))
+    }
+
+    fn replacing_check(&self, id: &str) -> Option<String> {
+        self.book.active_rule(id).ok()?.has_checks().then(|| format!("replace the check of {id}"))
+    }
+
+    fn lowering(&self, id: &str, to: Enforcement) -> Option<String> {
+        (to < self.book.active_rule(id).ok()?.enforcement).then(|| format!("set {id} to {to}"))
+    }
+
+    fn answering(&self, id: &str, answer: &str) -> Option<String> {
+        if ["dismiss", "supersede"].contains(&answer) {
+            return Some(format!("drop or change rules (answering {id} with {answer})"));
+        }
+        let entry = self.book.pending().into_iter().find(|entry| entry.queue_entry_id == id)?;
+        matches!(entry.question, Question::Unproven { .. }).then(|| format!("save \"{}\" as your rule", entry.content))
+    }
+}
+
+fn everywhere(rule: &Rule) -> &'static str {
+    if rule.shelf == ShelfKind::Global { " in all projects" } else { "" }
+}
