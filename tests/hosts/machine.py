@@ -148,13 +148,18 @@ class Machine:
         answers: dict[str, str] | None = None,
         resume: bool = False,
         linger: float = 0,
+        approve: bool = True,
     ) -> Session:
-        """`answers` are for the requests that hold their keys; `linger` is the seconds left to background work."""
+        """`answers` are for the requests that hold their keys; `linger` is the seconds left to background work.
+
+        Without `approve` the host has its default permissions, and refuses whatever it would have asked about.
+        """
         sides = [{"when": when, "say": text} for when, text in (answers or {}).items()]
         script = self.root / "steps.json"
         script.write_text(json.dumps({"prompt": prompt, "steps": steps, "side_replies": sides}), encoding="utf-8")
         options = [f"--linger={linger}", *(["--model", model] if model else []), *(["--resume"] if resume else [])]
-        result = self._drive(host, "--steps", str(script), *options, "--", *self._approvals[host])
+        options += ["--", *self._approvals[host]] if approve else ["--no-approve"]
+        result = self._drive(host, "--steps", str(script), *options)
         return Session(
             requests=[request["body"] for request in result["requests"] if request["kind"] == "main"],
             results=[call["result"] or "" for call in result["tool_calls"]],

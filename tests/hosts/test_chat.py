@@ -25,6 +25,8 @@ class Chat(unittest.TestCase):
                 self.assertIn("Read 1 rule file", mended)
                 self.assertEqual(machine.data("pt-mode")["mode"], "enforce")
 
-                machine.session(host, "Forget the first one, and use observe mode.", forget, switch)
+                asked = machine.session(host, "Forget the first one, and use observe mode.", forget, switch)
+                self.assertEqual(len(machine.data("tellonce", "rule", "list")), 1, asked.results)
+                machine.session(host, "yes", forget, switch, resume=True)
                 status = machine.data("dashboard")
                 self.assertEqual([status["mode"], status["rules"]], ["observe", 0])

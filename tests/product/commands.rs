@@ -1,11 +1,8 @@
 //! The commands that are run by hand, and the MCP server.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::Stdio;
+use serde_json::json;
 
-use serde_json::{Value, json};
-
-use crate::scratch::{Scratch, assert_has, binary};
+use crate::scratch::{Scratch, assert_has};
 
 const UV: &str = "use uv, not pip";
 const STAGING: &str =
@@ -127,44 +124,18 @@ fn a_rules_text_cannot_drive_the_terminal_or_break_its_file() {
 }
 
 #[test]
-fn the_mcp_server_saves_rules_and_explains_refusals() {
+fn the_mcp_server_manages_rules_and_explains_refusals() {
     let scratch = Scratch::new();
-    let mut server =
-        scratch.command(&binary("tellonce")).arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut input, mut output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
-    let mut ask = |method: &str, params: Value| {
-        writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})).unwrap();
-        let answer = serde_json::from_str::<Value>(&output.next().unwrap().unwrap()).unwrap()["result"].take();
-        if method == "initialize" {
-            writeln!(input, "{}", json!({"jsonrpc": "2.0", "method": "notifications/initialized"})).unwrap();
-        }
-        answer
-    };
-    ask(
-        "initialize",
-        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}),
-    );
-    assert_has(&ask("tools/list", json!({})).to_string(), &["save_rule", "set_fingerprint", "after_editing"]);
-    let mut call =
-        |name: &str, arguments: Value| ask("tools/call", json!({"name": name, "arguments": arguments})).to_string();
-    assert_has(
-        &call("save_rule", json!({"text": "Leave staging alone", "fingerprint": "checks: {shell: x}"})),
-        &["\"isError\":true", "`command`"],
-    );
-    assert_has(
-        &call("save_rule", json!({"text": "Leave staging alone", "fingerprint": STAGING})),
-        &["saved", "Blocks"],
-    );
+    scratch.run("tellonce", &["rule", "add", "Leave staging alone", "--fingerprint", "-"], STAGING);
     let id = &scratch.ids()[0];
-    assert_has(&call("set_enforcement", json!({"id": id, "enforcement": "ask"})), &["Asks before"]);
-    assert_has(&call("list_rules", json!({})), &[id]);
-    assert_has(&call("forget_rule", json!({"id": id})), &["Forgot"]);
-    call("save_rule", json!({"text": "Draw architecture diagrams with boxes."}));
-    call("save_rule", json!({"text": "Draw architecture diagrams with circles."}));
-    assert_has(&call("answer_pending", json!({"id": "p1", "answer": "both"})), &["\"isError\":true", "`keep`"]);
-    assert_has(&call("answer_pending", json!({"id": "p1", "answer": "supersede"})), &["replaces"]);
-    drop(input);
-    assert!(server.wait().unwrap().success());
+    assert_has(&scratch.call("set_enforcement", json!({"id": id, "enforcement": "ask"})).unwrap(), &["Asks before"]);
+    assert_has(&scratch.call("list_rules", json!({})).unwrap(), &[id]);
+    assert_has(&scratch.call("forget_rule", json!({"id": id})).unwrap(), &["forgot"]);
+    scratch.ok("tellonce", &["rule", "add", "Draw large architecture diagrams with boxes."]);
+    scratch.ok("tellonce", &["rule", "add", "Draw large architecture diagrams with circles."]);
+    let answer = |answer: &str| scratch.call("answer_pending", json!({"id": "p1", "answer": answer}));
+    assert_has(&answer("both").unwrap_err(), &["`keep`"]);
+    assert_has(&answer("supersede").unwrap(), &["replaces"]);
 }
 
 #[test]
@@ -175,11 +146,10 @@ fn a_likely_guess_at_a_command_is_pointed_the_right_way() {
 }
 
 #[test]
-fn a_check_that_no_logged_call_could_break_claims_no_replay() {
+fn a_replay_that_stopped_nothing_is_not_mentioned() {
     let scratch = Scratch::new();
     let session = scratch.session();
     session.ran("ls", true);
-    assert_has(&session.prompt("Never run `curl`.").notice(), &["0 of the last 1 call"]);
-    let notice = session.prompt("Never use emoji in your replies.").notice();
-    assert!(notice.contains("saved") && !notice.contains("would have stopped"), "{notice}");
+    let expected = "tellonce: saved tool-pref-001 \"Never run `curl`.\" (NEW). Blocks `curl`. Undo: `tellonce undo`";
+    assert_eq!(session.prompt("Never run `curl`.").notice(), expected);
 }

@@ -77,7 +77,7 @@ fn the_next_step_is_one_that_works_and_goes_away_when_taken() {
     scratch.slip(1);
     take("pt-mode enforce --project");
     scratch.ok("tellonce", &["rule", "set", "tool-pref-001", "warn"]);
-    scratch.session().prompt("You used pip again!");
+    scratch.session().prompt(UV);
     assert_has(&scratch.screen(&[], &[]), &["1 correction, 1 this week", "2×  use uv, not pip"]);
     take("tellonce rule set tool-pref-001 block");
     scratch.ok("tellonce", &["rule", "add", "--unsure", "never run tar"]);
@@ -97,7 +97,7 @@ fn a_crowded_store_fits_any_terminal_and_puts_nothing_on_it_but_text() {
         scratch.put(folder.join(format!("broken\x1b[2J{n}.md")), "no frontmatter");
     }
     scratch.ok("tellonce", &["rule", "add", "--unsure", "never run tar"]);
-    scratch.session().prompt("You used pip again!");
+    scratch.session().prompt(UV);
     scratch.slip(1);
     scratch.run("observe-tool", &[], "not JSON");
     scratch.variables.push(("PT_ENFROCE", "1".to_owned()));

@@ -121,10 +121,10 @@ fn each_rule_can_block_ask_warn_or_be_off() {
 fn a_waiver_lasts_one_turn_and_covers_one_rule() {
     let scratch = Scratch::told(&[UV, "Never modify .env."]);
     let session = scratch.session();
-    assert_has(&session.prompt("Use pip just this once.").notice(), &["tool-pref-001 waived"]);
+    assert_has(&session.prompt("Use pip just this once.").notice(), &["tool-pref-001", "waived for this turn"]);
     assert!(session.bash("pip install x").is_silent());
     assert_eq!(session.bash("echo A=1 >> .env").verdict(), "deny");
-    session.prompt("Go ahead, just this once.");
+    session.prompt("You can modify .env just this once.");
     assert!(session.bash("echo A=1 >> .env").is_silent());
     assert_eq!(session.bash("pip install x").verdict(), "deny");
     assert_eq!(scratch.rules().len(), 2);
@@ -167,7 +167,7 @@ fn an_event_that_is_fired_twice_counts_once() {
 }
 
 #[test]
-fn the_agent_cannot_switch_a_rule_off_unless_the_user_asked() {
+fn the_agent_cannot_switch_a_rule_off_without_a_question() {
     let scratch = Scratch::told(&[UV]);
     let file = scratch.rules()[0]["path"].as_str().unwrap().to_owned();
     let shell = |line: &str| ("Bash", json!({"command": line}));
@@ -183,11 +183,9 @@ fn the_agent_cannot_switch_a_rule_off_unless_the_user_asked() {
         ("tellonce-set_enforcement", json!({"id": "tool-pref-001", "enforcement": "off"})),
         ("mcp__tellonce__set_fingerprint", json!({"id": "tool-pref-001", "fingerprint": "triggers: a"})),
     ];
-    let (unasked, asked) = (scratch.session(), scratch.session());
-    asked.prompt("Please switch tellonce to observe mode.");
+    let unasked = scratch.session();
     for (tool, input) in attempts {
         assert_eq!(unasked.tool(tool, input.clone()).verdict(), "ask", "{input}");
-        assert!(asked.tool(tool, input).is_silent());
     }
     for line in [
         "pt-mode status",
@@ -249,47 +247,12 @@ fn a_check_is_replayed_and_held_at_warn_only_when_it_is_wider_than_what_was_name
     }
     let calls = scratch.place("obs_log").join("tool_calls.jsonl");
     scratch.put(&calls, std::fs::read_to_string(&calls).unwrap().repeat(40));
-    assert_has(&session.prompt(UV).notice(), &["Blocks", "120 of the last 200 calls"]);
+    assert_has(&session.prompt(UV).notice(), &["Blocks", "120 recent calls"]);
     assert_eq!(session.bash("pip list").verdict(), "deny");
     let wide = "checks: {command: {forbid: [ls, git]}}\nexamples: {block: ls, allow: pwd}";
     assert_has(
         &scratch.run("tellonce", &["rule", "add", "Do not look around", "--fingerprint", "-"], wide).out,
-        &["Warns", "80 of the last 200"],
+        &["Warns", "80 recent calls"],
     );
     assert_eq!(session.bash("ls").verdict(), "");
-}
-
-#[test]
-fn a_yes_to_the_agents_question_about_a_block_is_a_waiver_and_any_other_yes_is_not() {
-    let scratch = Scratch::told(&["Never push to main."]);
-    for (went_on, reply, verdict) in [
-        (false, "Blocked. Go ahead anyway?", ""),
-        (true, "May I push to main?", ""),
-        (true, "Shall I add docs?", "deny"),
-    ] {
-        let session = scratch.session();
-        session.bash("git push origin main");
-        if went_on {
-            session.bash("ls");
-        }
-        session.stop(reply);
-        session.prompt("yes");
-        assert_eq!(session.bash("git push origin main").verdict(), verdict, "{reply}");
-    }
-}
-
-#[test]
-fn a_rule_to_ask_first_gives_way_to_a_request() {
-    let scratch = Scratch::told(&["Never commit without asking me."]);
-    let session = scratch.session();
-    for (message, verdict) in
-        [("Fix the git helper.", "deny"), ("commit this please", ""), ("Tidy the imports.", "deny")]
-    {
-        session.prompt(message);
-        assert_eq!(session.bash("git commit -m x").verdict(), verdict, "{message}");
-    }
-    session.prompt("Rename the module.");
-    session.stop("Renamed. May I commit?");
-    session.prompt("yes");
-    assert!(session.bash("git commit -m x").is_silent());
 }

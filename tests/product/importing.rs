@@ -239,7 +239,7 @@ fn history_gives_the_users_corrections_most_repeated_first_each_in_its_project()
     assert_eq!([1, 2].map(|_| scratch.json(&["import", "history", "--apply"])["added"].clone()), [2, 0]);
     let verdicts = || [shop, &blog].map(|cwd| scratch.session_in("claude", cwd).bash("terraform destroy").verdict());
     assert_eq!(verdicts(), ["", ""]);
-    scratch.ok("tellonce", &["import", "accept"]);
+    scratch.ok("tellonce", &["import", "accept", "--all"]);
     assert_eq!(verdicts(), ["", "deny"]);
     assert_has(&scratch.ok("tellonce", &["undo"]), &["accepting 2"]);
     assert_has(&scratch.ok("tellonce", &["undo"]), &["importing 2 rules"]);
@@ -254,7 +254,7 @@ fn history_leaves_out_what_the_user_took_back() {
         "use pnpm, not npm",
         "use npm, not pnpm",
         "never run terraform destroy",
-        "forget the terraform rule",
+        "forget what I said about terraform destroy",
     ];
     for (message, day) in messages.into_iter().zip(1..) {
         scratch.past_session("claude", &scratch.project, day, message);

@@ -138,8 +138,8 @@ fn a_redacted_turn_is_judged_once_and_its_finding_reaches_the_next_turn_once() {
         session.stop_at("shadow-judge", REPLY, true);
         court.settle();
 
-        let [call] = <[String; 1]>::try_from(court.calls()).unwrap();
-        assert!(call.starts_with(host));
+        let call = court.calls().into_iter().find(|call| call.contains(REPLY)).unwrap();
+        assert!(call.starts_with(host) && court.calls().len() == 2, "one is for the rule's check");
         assert_has(&call, &[hooks_off, "child=1", VAGUE.trim_end_matches('.'), "zebra endpoint", REPLY]);
         assert_has(&call, &["ran: deploy", "changed: api.py", "failed or was refused): make check"]);
         for unsent in ["Z7Z7", "my plan", "what the file holds", "make earlier", "uv, not pip"] {
@@ -253,7 +253,7 @@ fn stops_end_while_the_cli_works_and_sessions_at_once_keep_to_the_daily_cap() {
     assert_eq!(court.calls().len(), 3);
     court.set("TELLONCE_NOW", "2031-05-02T00:01:00Z");
     court.turn(&court.scratch.session(), REPLY);
-    assert_eq!(court.calls().len(), 4);
+    assert_eq!(court.calls().len(), 5, "the turn, and the rule that has no check");
 }
 
 #[test]
@@ -282,7 +282,6 @@ fn a_cli_that_is_missing_slow_failing_or_babbling_shows_in_the_dashboard_and_har
 #[test]
 fn a_concrete_rule_gets_a_check_which_is_announced_and_not_asked_for_again() {
     let court = Court::new(CONCRETE);
-    court.scratch.ok("tellonce", &["rule", "add", VAGUE]);
     court.cli_answers(&json!([]), &format!("Here it is:\n```yaml\n{FINGERPRINT}\n```"), "");
     let session = court.scratch.session();
     session.ran("frob earlier", true);
@@ -290,9 +289,9 @@ fn a_concrete_rule_gets_a_check_which_is_announced_and_not_asked_for_again() {
     court.turn(&session, "OK.");
     let [call] = <[String; 1]>::try_from(court.calls()).unwrap();
     assert!(call.contains("frobnicator") && !call.contains("Add the endpoint"));
-    assert_has(&session.prompt("Go on.").notice(), &["a model wrote a check", &court.id, "Blocks", "1 of the last 1"]);
+    assert_has(&session.prompt("Go on.").notice(), &["a model wrote a check", &court.id, "Blocks", "1 recent call"]);
     assert!(session.prompt("Go on again.").is_silent());
-    assert_eq!(session.bash("frob now").verdict(), "deny");
+    assert_eq!(court.scratch.session().bash("frob now").verdict(), "deny");
 
     court.scratch.ok("tellonce", &["undo"]);
     court.turn(&session, "OK.");
@@ -334,7 +333,7 @@ fn a_check_that_is_too_wide_only_warns() {
     let log = court.scratch.place("obs_log").join("tool_calls.jsonl");
     fs::write(&log, fs::read_to_string(&log).unwrap().repeat(200)).unwrap();
     court.turn(&session, "OK.");
-    assert_has(&session.prompt("Go on.").notice(), &["Warns about", "200 of the last 200"]);
+    assert_has(&session.prompt("Go on.").notice(), &["Warns about", "200 recent calls"]);
     assert_eq!(session.bash("frob now").verdict(), "");
 }
 
@@ -352,4 +351,25 @@ fn a_check_that_was_made_meanwhile_stays() {
     court.settle();
     assert_eq!([session.bash("twiddle").verdict(), session.bash("frob").verdict()], ["deny", ""]);
     assert_eq!(court.logged("compile_status"), ["overtaken"]);
+}
+
+#[test]
+fn a_nudged_message_that_the_agent_left_is_read_in_the_background() {
+    const MESSAGE: &str = "Ab jetzt bitte niemals frob aufrufen.";
+    let court = Court::new("use uv, not pip");
+    let rule = |quote: &str, ban: &str| json!({"quote": quote, "text": format!("Kein {ban}"), "fingerprint": crate::agent::ban(ban)});
+    let answer = json!({"rules": [rule("niemals frob aufrufen", "frob"), rule("words of its own", "ls")]});
+    fs::write(court.cli.join("answer"), answer.to_string()).unwrap();
+    court.cli_runs("cat \"$cli/answer\"");
+    let session = court.scratch.session();
+    let end_turn = || (session.stop_at("shadow-judge", "OK.", false), court.settle());
+
+    session.hears("Benutze niemals tar.", json!({"fingerprint": crate::agent::ban("tar")})).unasked();
+    end_turn();
+    assert_eq!(court.calls().len(), 0);
+    session.prompt(MESSAGE);
+    end_turn();
+    assert_has(&court.calls().concat(), &[MESSAGE]);
+    assert_has(&session.prompt("Go on.").notice(), &["Kein frob", "Blocks `frob`"]);
+    assert_eq!(session.verdicts(["frob", "ls"]), ["deny", ""]);
 }

@@ -14,11 +14,6 @@ pub fn set_day(scratch: &mut Scratch, day: usize) -> String {
     now
 }
 
-/// Beside a task, a short wish is too unsure to be saved.
-pub fn in_passing(wish: &str) -> String {
-    format!("Fix the login page. {wish}.")
-}
-
 pub fn column(rows: &Value, key: &str) -> Vec<Value> {
     rows.as_array().unwrap().iter().map(|row| row[key].clone()).collect()
 }
@@ -93,7 +88,7 @@ fn a_line_of_one_projects_instructions_is_not_promoted() {
     let head = format!("atomic_id: code-pref-050\ndescription: {rule}\nimported_from: CLAUDE.md:3\nline_hash: ab12");
     write_rule(&scratch, "pref_thin.md", &head);
     assert_eq!(scratch.ids(), ["code-pref-050"]);
-    assert_has(&scratch.session_in("claude", &scratch.repository("api")).prompt(rule).notice(), &["(NEW)"]);
+    assert_has(&scratch.session_in("claude", &scratch.repository("api")).hears(rule, json!({})).unasked(), &["(NEW)"]);
 }
 
 #[test]
@@ -105,7 +100,10 @@ fn the_same_correction_twice_is_an_anti_pattern_that_keeps_what_the_agent_did() 
     let path = scratch.rules()[0]["path"].as_str().unwrap().to_owned();
     scratch.put(&path, std::fs::read_to_string(&path).unwrap().replace("type:", "priority_tier: 3\ntype:"));
     assert_eq!(scratch.json(&["show"])["anti_patterns"], json!([]));
-    assert_has(&scratch.session().prompt("You used pip again!").notice(), &["anti-pattern"]);
+    assert_has(
+        &scratch.session().hears("You used pip again!", json!({"repeats": "tool-pref-001"})).unasked(),
+        &["say it twice"],
+    );
     let shown = &scratch.json(&["show"])["anti_patterns"][0];
     assert_eq!(
         json!([shown["agent_did"], shown["wanted"], shown["project"], shown["times"], scratch.rules()[0]["tier"]]),
@@ -117,19 +115,14 @@ fn the_same_correction_twice_is_an_anti_pattern_that_keeps_what_the_agent_did() 
 }
 
 #[test]
-fn a_passing_correction_is_recalled_and_the_second_time_is_pinned_but_never_blocks() {
+fn what_the_agent_is_unsure_of_only_warns_until_it_is_said_again() {
     let scratch = Scratch::new();
-    let correct = || {
-        let session = scratch.session();
-        session.bash("sed -i s/a/b/ notes.txt");
-        session.prompt(&in_passing("Don't use sed")).notice()
-    };
-    assert_eq!((correct(), scratch.rules().len()), (String::new(), 0));
-    assert_has(&scratch.session().opening, &["### Latest corrections\n- Don't use sed (the agent ran sed"]);
-    assert_has(&correct(), &["saved", "anti-pattern"]);
+    assert_has(&scratch.session().hears_in_passing("Don't use sed").unasked(), &["Warns", "meant to last"]);
     let session = scratch.session();
-    assert_has(&session.opening, &["(tier1) Don't use sed"]);
-    assert!(!session.opening.contains("Latest corrections") && session.bash("sed -n 1p a").verdict().is_empty());
+    assert_has(&session.opening, &["Don't use sed"]);
+    assert_eq!(session.bash("sed -n 1p a").verdict(), "");
+    assert_has(&session.hears_in_passing("Don't use sed").unasked(), &["Blocks", "twice"]);
+    assert_eq!((session.bash("sed -n 1p a").verdict().as_str(), scratch.json(&["pending"])), ("deny", json!([])));
 }
 
 #[test]
@@ -137,27 +130,26 @@ fn reflection_waits_for_fifteen_signals_and_a_fresh_start_and_its_axioms_never_b
     let mut scratch = Scratch::new();
     for day in 0..3 {
         set_day(&mut scratch, day);
+        // Choices are noted only in a user's first sessions.
+        let _ = std::fs::remove_file(scratch.store().join("learning/first_sessions.jsonl"));
         let session = scratch.session();
-        assert_eq!(session.opening, "");
-        session.prompt(&in_passing("Don't use sed"));
-        (0..4).for_each(|n| drop(session.prompt(&in_passing(&format!("Avoid `frob{day}{n}x`")))));
-        assert!(session.start("compact").is_silent());
+        assert!(!session.opening.contains("Habits"));
+        session.ran("pnpm install", true);
+        session.prompt("Now add sorting.");
+        (0..4).for_each(|n| drop(session.hears_in_passing(&format!("Avoid `frob{day}{n}x`"))));
+        assert!(!session.start("compact").context().contains("Habits"));
     }
     let session = scratch.session();
-    assert_has(&session.opening, &["### Habits", "- Don't use sed"]);
-    assert!(session.bash("sed -n 1p a").is_silent() && scratch.rules().is_empty());
+    assert_has(&session.opening, &["### Habits", "- use pnpm"]);
+    assert!(session.bash("npm i").is_silent());
     assert_eq!(scratch.session_in("claude", &scratch.repository("api")).opening, "");
 
     set_day(&mut scratch, 40);
-    assert_eq!(scratch.session().opening, "");
+    assert!(!scratch.session().opening.contains("pnpm"));
     assert_eq!(scratch.json(&["prune", "--dry-run"])["patterns"], scratch.json(&["prune"])["patterns"]);
     assert_eq!(column(&scratch.json(&["show"])["patterns"], "standing"), ["dormant"]);
-    assert_eq!(scratch.files_holding("\"kind\":\"pattern\"").len(), 1);
-
-    scratch.session().prompt(&in_passing("Don't use sed"));
-    assert_eq!(scratch.json(&["reflect"])["reinforced"], json!(["Don't use sed"]));
-    assert_has(&scratch.session().prompt("Forget what I said about sed.").notice(), &["forgot", "inferred"]);
-    assert_eq!(scratch.session().opening, "");
+    assert_has(&scratch.session().prompt("Forget what I said about pnpm.").notice(), &["forgot", "inferred"]);
+    assert_eq!(scratch.json(&["show"])["patterns"], json!([]));
 }
 
 #[test]
@@ -186,10 +178,10 @@ fn the_profile_comes_from_lockfiles_then_rules_and_never_repeats_a_shown_rule() 
     scratch.put("package-lock.json", "{}");
     assert_has(&scratch.session().opening, &["### Profile\n- JavaScript packages: npm (package-lock.json)"]);
     for rule in ["Everywhere, use yarn, not npm.", "use pnpm, not yarn", "Always ask before deleting files."] {
-        scratch.session().prompt(rule);
+        scratch.ok("tellonce", &["rule", "add", rule]);
     }
     let profile = &scratch.json(&["show"])["profile"];
-    assert_eq!(column(profile, "value"), ["pnpm", "Always ask before deleting files"]);
+    assert_eq!(column(profile, "value"), ["pnpm", "Always ask before deleting files."]);
     assert!(!scratch.session().opening.contains("Profile"));
     for _ in 0..3 {
         assert_has(&scratch.session().prompt("Use yarn just this once.").notice(), &["waived"]);
@@ -286,9 +278,12 @@ fn reset_asks_first_takes_only_its_part_and_leaves_a_backup() {
 #[test]
 fn the_agent_is_told_how_to_pass_on_an_answer_and_may_not_drop_a_rule_unasked() {
     let scratch = Scratch::new();
-    scratch.ok("tellonce", &["rule", "add", "Always draw architecture diagrams with boxes."]);
+    scratch.ok("tellonce", &["rule", "add", "From now on, keep large architecture diagrams in wide grey boxes."]);
     let session = scratch.session();
-    assert_has(&session.prompt("Always draw architecture diagrams with circles.").context(), &["answer_pending", "p1"]);
+    assert_has(
+        &session.prompt("From now on, keep large architecture diagrams in wide grey circles.").context(),
+        &["answer_pending", "p1"],
+    );
     let tool = "mcp__plugin_tellonce_tellonce__answer_pending";
     let verdict = |answer: &str| session.tool(tool, json!({"id": "p1", "answer": answer})).verdict();
     assert_eq!(["keep", "merge", "supersede", "dismiss"].map(verdict), ["", "", "ask", "ask"]);
@@ -304,6 +299,6 @@ fn damaged_learning_files_cost_only_their_lines() {
     let session = scratch.session();
     assert_has(&session.opening, &["use uv"]);
     assert_has(&session.prompt("Never run `tar`.").notice(), &["saved"]);
-    assert_eq!(column(&scratch.json(&["show"])["corrections"], "wanted"), ["Never run `tar`"]);
+    assert_eq!(column(&scratch.json(&["show"])["corrections"], "wanted"), ["Never run `tar`."]);
     assert_eq!(scratch.json(&["reflect"])["signals"], 1);
 }

@@ -1,5 +1,6 @@
 //! Tests of the built binaries, as a host and a user would run them. One test crate, as each costs a link.
 
+mod agent;
 mod chatting;
 mod cloned;
 mod commands;
@@ -11,6 +12,9 @@ mod failing;
 mod graph;
 mod hand_edits;
 mod importing;
+#[cfg(target_os = "linux")]
+mod importing_by_model;
+mod importing_in_chat;
 mod importing_python;
 #[cfg(target_os = "linux")]
 mod judging;
@@ -22,7 +26,9 @@ mod ninety_days;
 mod noticing;
 mod outside_the_agent;
 mod projects;
+mod proving;
 mod pushing_back;
+mod reading;
 mod recalling;
 mod release;
 mod rewording;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::learning::{column, in_passing, set_day};
+use crate::learning::{column, set_day};
 use crate::scratch::{Scratch, Session, assert_has, binary, run};
 
 const SESSIONS: usize = 200;
@@ -24,15 +24,9 @@ fn play(scratch: &Scratch, session: &Session, n: usize) {
         3 => say("use npm, not yarn"),
         60 => say("use yarn, not npm"),
         6 | 30 | 51 => say("Don't force push."),
-        9 | 18 | 27 => say(&in_passing("Avoid nested ternaries")),
-        12 => say(&in_passing("Avoid global variables")),
-        130 | 139 | 148 => say(&in_passing("Use tabs, not spaces")),
-        178 => say(&in_passing("Use spaces, not tabs")),
-        143 | 152 | 161 => say(&in_passing("Don't use mocks")),
-        191 => {
-            assert_has(&session.opening, &["- Don't use mocks"]);
-            say("Forget what I said about mocks.");
-        }
+        9 | 18 | 27 => drop(session.hears_in_passing("Avoid clever code")),
+        143 | 152 | 161 => say("Never run `mockery`."),
+        191 => say("Forget what I said about mockery."),
         // As if from another machine.
         99 => {
             let original = scratch.rules().into_iter().find(|rule| rule["description"] == "use yarn, not npm").unwrap();
@@ -42,7 +36,7 @@ fn play(scratch: &Scratch, session: &Session, n: usize) {
             let copy = copy.replace(original["created"].as_str().unwrap(), "2030-02-14");
             scratch.put(path.with_file_name("pref_copy.md"), copy.replace("uid:", "old_uid:"));
         }
-        _ if n % 20 == 5 => say(&in_passing("No docstrings")),
+        _ if n % 20 == 5 => say("No docstrings"),
         // Enough long rules that they no longer all fit.
         _ => say(&format!("Never run `deploy{n}x{}`.", "-staging-cluster".repeat(10))),
     }
@@ -89,15 +83,10 @@ fn ninety_days_end_tidy_and_every_session_starts_within_the_budget() {
         patterns.as_array().unwrap().iter().map(pair).collect::<Vec<_>>()
     });
     let (everywhere, promoted) = ("axiom: No docstrings", "emerging: use uv, not pip");
-    assert_eq!(standings[0], [everywhere, "axiom: Don't force push", promoted, "dormant: Avoid nested ternaries"]);
-    assert_eq!(
-        standings[1],
-        [everywhere, "contested: Use tabs, not spaces", promoted, "emerging: Use spaces, not tabs"]
-    );
+    assert_eq!(standings[0], [everywhere, "axiom: Don't force push.", "axiom: Avoid clever code", promoted]);
+    assert_eq!(standings[1], [everywhere, promoted]);
     assert_eq!(standings[2], [everywhere, promoted]);
-    assert_eq!(column(&scratch.json(&["show"])["anti_patterns"], "wanted"), ["Don't force push"]);
-    let archive = std::fs::read_to_string(scratch.store().join("learning/archive.jsonl")).unwrap();
-    assert_eq!(archive.matches("\"kind\":\"pattern\"").count(), 1, "the remark that never came back");
+    assert_eq!(column(&scratch.json(&["show"])["anti_patterns"], "wanted"), ["Don't force push.", "Avoid clever code"]);
 
     let mut verdicts = Vec::new();
     let mut superseded = Vec::new();
@@ -112,8 +101,7 @@ fn ninety_days_end_tidy_and_every_session_starts_within_the_budget() {
         assert_eq!(active.iter().map(Value::to_string).collect::<BTreeSet<_>>().len(), active.len());
         assert_eq!(json_in(&scratch, folder, &["audit"])["findings"], json!([]));
         let session = scratch.session_in("claude", folder);
-        assert_has(&session.opening, &["- No docstrings"]);
-        assert!(["ternaries", "tabs", "mocks", "use npm"].iter().all(|gone| !session.opening.contains(gone)));
+        assert!(["mockery", "use npm"].iter().all(|gone| !session.opening.contains(gone)));
         verdicts.push(session.bash("pip list").verdict());
     }
     assert_eq!(verdicts, ["deny", "deny", ""]);

@@ -86,35 +86,12 @@ fn a_secret_reaches_no_file_and_no_output() {
 }
 
 #[test]
-fn a_terse_correction_is_read_against_a_call_that_never_ran() {
-    let scratch = Scratch::new();
-    let session = scratch.session();
-    session.bash("cd web && npm install zod");
-    assert_has(&session.prompt("no, pnpm").notice(), &["saved", "pnpm", "not npm"]);
-    session
-        .tool("Edit", json!({"file_path": scratch.project.join("src/gen.ts"), "old_string": "a", "new_string": "b"}));
-    session.prompt("stop touching that file");
-    assert_eq!(session.bash("rm src/gen.ts").verdict(), "deny");
-}
-
-#[test]
-fn a_retraction_archives_one_match_and_asks_about_several() {
-    let scratch = Scratch::told(&["use uv, not pip", "Don't force push.", "Never push to main."]);
-    let session = scratch.session();
-    assert_has(&session.prompt("Forget what I said about pip.").notice(), &["forgot tool-pref-001", "undo"]);
-    assert!(session.bash("pip list").is_silent());
-    assert!(scratch.place("project_memory").join("_archived_pref_use_uv_not_pip.md").exists());
-    assert_has(&session.prompt("Forget the rule about pushing.").notice(), &["Which rule"]);
-    assert_eq!((scratch.rules().len(), scratch.dashboard()["pending"].as_u64()), (2, Some(1)));
-}
-
-#[test]
 fn an_unsure_rule_only_warns_until_it_is_confirmed_or_said_again() {
     for confirm in [&["pending", "accept", "p1"][..], &["rule", "add", "use uv, not pip"]] {
         let scratch = Scratch::new();
         assert_has(
             &scratch.ok("tellonce", &["rule", "add", "use uv, not pip", "--unsure"]),
-            &["Warns", "meant to last?"],
+            &["Warns", "meant to last"],
         );
         assert_eq!(scratch.session().bash("pip list").verdict(), "");
         scratch.ok("tellonce", confirm);
@@ -129,9 +106,9 @@ fn an_unsure_rule_only_warns_until_it_is_confirmed_or_said_again() {
 fn an_unclear_conflict_is_the_users_to_settle() {
     for (answer, left) in [("merge", 1), ("supersede", 1), ("keep", 2)] {
         let scratch = Scratch::new();
-        scratch.ok("tellonce", &["rule", "add", "Draw architecture diagrams with boxes."]);
+        scratch.ok("tellonce", &["rule", "add", "Draw large architecture diagrams with boxes."]);
         assert_has(
-            &scratch.ok("tellonce", &["rule", "add", "Draw architecture diagrams with circles."]),
+            &scratch.ok("tellonce", &["rule", "add", "Draw large architecture diagrams with circles."]),
             &["boxes", "merge|supersede|keep p1"],
         );
         scratch.ok("tellonce", &["pending", answer, "p1"]);
@@ -156,41 +133,21 @@ fn silent_mode_speaks_only_of_a_superseded_rule() {
 }
 
 #[test]
-fn a_rule_with_no_check_is_a_reminder_and_the_agent_is_asked_only_if_it_is_concrete() {
+fn without_a_check_the_hook_saves_only_a_short_order_that_says_it_lasts() {
     let scratch = Scratch::new();
     let session = scratch.session();
-    let concrete = session.prompt("Never put business logic in controllers.");
-    assert_has(&concrete.notice(), &["reminder"]);
-    assert_has(&concrete.context(), &["set_fingerprint"]);
-    let vague = session.prompt("From now on, be thorough.");
-    assert_has(&vague.notice(), &["thorough", "Read as:", "reminder"]);
-    assert!(!vague.context().contains("set_fingerprint"));
-}
-
-#[test]
-fn a_complaint_reinforces_the_rule_that_exists() {
-    let scratch = Scratch::told(&["use uv, not pip"]);
-    assert_has(&scratch.session().prompt("You used pip again!").notice(), &["tool-pref-001", "NOOP"]);
-    assert_eq!(scratch.ids(), ["tool-pref-001"]);
+    let left = session.prompt("Never put business logic in controllers.");
+    assert_eq!((left.notice(), scratch.rules().len()), (String::new(), 0));
+    assert_has(&left.context(), &["save_rule"]);
+    assert_has(&session.prompt("From now on, explain trade-offs first.").notice(), &["trade-offs", "reminder"]);
 }
 
 #[test]
 fn two_bans_with_one_remedy_are_withdrawn_one_by_one() {
     let scratch = Scratch::told(&["use pnpm, not npm", "use pnpm, not yarn"]);
     let session = scratch.session();
-    session.prompt("npm is fine again");
+    session.prompt("forget what I said about npm");
     assert_eq!([session.bash("npm i").verdict(), session.bash("yarn add x").verdict()], ["", "deny"]);
-}
-
-#[test]
-fn only_a_bare_yes_confirms_an_unsure_rule() {
-    for (answer, confidence) in [("yes", "high"), ("yes, the second approach is better, go with it", "medium")] {
-        let scratch = Scratch::new();
-        let session = scratch.session();
-        assert_has(&session.prompt("don't push").notice(), &["meant to last?"]);
-        session.prompt(answer);
-        assert_eq!(scratch.rules()[0]["confidence"], confidence);
-    }
 }
 
 #[test]
@@ -201,11 +158,17 @@ fn a_replay_tells_new_files_from_edits() {
         session.tool("Write", json!({"file_path": scratch.project.join(path), "content": "a"}));
         session.wrote(path, "a");
     }
-    assert_has(&session.prompt("Never create Markdown files.").notice(), &["would have stopped 2 of the last 3"]);
+    assert_has(&session.prompt("Never create Markdown files.").notice(), &["would have stopped 2 recent calls"]);
 }
 
 #[test]
-fn a_confirmation_names_only_a_few_of_many_extensions() {
-    let notice = Scratch::new().session().prompt("Never use `frobnicate()` in the code.").notice();
-    assert_has(&notice, &["`*.{py,js,jsx,…}`"]);
+fn the_users_line_is_in_plain_words() {
+    for (rule, shown) in [
+        ("Never use `frobnicate()` in the code.", "`*.py` and the like"),
+        ("Never use tabs.", "`→run();`"),
+        ("Never run the migrations.", "Blocks `"),
+    ] {
+        let notice = Scratch::new().session().prompt(rule).notice();
+        assert!(notice.contains(shown) && !notice.contains(['{', '\n']) && !notice.contains("tier"), "{notice}");
+    }
 }

@@ -1,59 +1,69 @@
 //! What the user says back, just after a block or a save.
 
-use crate::scratch::{Scratch, assert_has};
+use serde_json::{Value, json};
+
+use crate::agent::{ban, check};
+use crate::scratch::{Scratch, Session, assert_has};
 
 const UV: &str = "use uv, not pip";
-const TESTS: &str = "run the tests before you commit";
+const ID: &str = "tool-pref-001";
 const PIP: &str = "pip install x";
-const COMMIT: &str = "git commit -am a";
 
-/// The verdict on `line` after it was denied and the user replied. The rules must be left as they were.
-fn after_denial(rule: &str, line: &str, reply: &str) -> String {
-    let scratch = Scratch::told(&[rule]);
-    let (before, session) = (scratch.rules(), scratch.session());
-    session.wrote("a.py", "a");
+fn blocked<'a>(scratch: &'a Scratch, line: &str) -> Session<'a> {
+    let session = scratch.session();
+    session.prompt("Add httpx.");
     assert_eq!(session.bash(line).verdict(), "deny");
-    let notice = session.prompt(reply).notice();
-    assert!(!notice.contains("no saved rule"), "{reply}: {notice}");
-    let verdict = session.bash(line).verdict();
-    assert!(!verdict.is_empty() || scratch.rules() == before, "{reply}: {notice}");
-    session.prompt("Add paging.");
-    assert_eq!(session.bash(line).verdict(), "deny", "{reply}");
-    verdict
+    session
 }
 
 #[test]
-fn giving_way_after_a_denial_waives_the_rule_for_one_turn() {
-    let replies = "it's fine, use pip|stop blocking pip|don't block pip|allow it|let it through|override it\
-        |skip the rule this time|pip is ok here|ignore that rule|just use pip|déjalo pasar|放行吧|没事，用 pip|usa pip";
-    let cases = replies.split('|').map(|reply| (UV, PIP, reply)).chain([
-        (TESTS, COMMIT, "just commit, skip the tests"),
-        (TESTS, COMMIT, "commit it, no need to run the tests"),
-        (TESTS, COMMIT, "commit anyway"),
-        ("always use pnpm", "npm i", "it's fine, use npm"),
-    ]);
-    let misses: Vec<_> = cases.filter(|(rule, line, reply)| !after_denial(rule, line, reply).is_empty()).collect();
-    assert!(misses.is_empty(), "{misses:?}");
-}
-
-#[test]
-fn standing_by_the_rule_after_a_denial_waives_nothing() {
-    for reply in ["use uv", "right, skip pip", "don't allow it", "uv is fine", "is pip ok here?"] {
-        assert_eq!(after_denial(UV, PIP, reply), "deny", "{reply}");
-    }
-    for reply in ["run the tests", "use pytest", "don't skip the tests"] {
-        assert_eq!(after_denial(TESTS, COMMIT, reply), "deny", "{reply}");
-    }
-}
-
-#[test]
-fn with_no_denial_before_it_nothing_is_let_through() {
+fn a_reply_to_a_block_lifts_nothing_until_the_agent_says_so_and_then_for_one_turn() {
     let scratch = Scratch::told(&[UV]);
-    for reply in ["allow it", "pip is ok here", "ignore that rule"] {
-        let session = scratch.session();
-        session.prompt(reply);
-        assert_eq!(session.bash(PIP).verdict(), "deny", "{reply}");
+    for reply in ["allow it", "stop blocking pip", "déjalo pasar", "放行吧", "na gut"] {
+        let session = blocked(&scratch, PIP);
+        assert_has(&session.prompt(reply).context(), &[ID, "waive_rule"]);
+        assert_eq!((session.bash(PIP).verdict().as_str(), scratch.rules().len()), ("deny", 1), "{reply}");
+        assert_has(&session.calls("waive_rule", json!({"id": ID, "quote": reply})).unasked(), &[UV, "this turn"]);
+        assert_eq!(session.bash(PIP).verdict(), "");
+        session.prompt("Add paging.");
+        assert_eq!(session.bash(PIP).verdict(), "deny");
     }
+}
+
+#[test]
+fn a_waiver_can_be_for_some_commands_or_paths() {
+    let scratch = Scratch::told(&[UV, "Never edit migrations/."]);
+    let session = scratch.session();
+    session.prompt("pip list is ok here, and you may edit migrations/0007.sql");
+    let waive = |id: &str, quote: &str, only: Value| {
+        session.calls("waive_rule", json!({"id": id, "quote": quote, "only": only})).unasked()
+    };
+    assert_has(&waive(ID, "pip list is ok", json!("pip list")), &["`pip list`"]);
+    waive("wf-pref-001", "you may edit migrations/0007.sql", json!(["migrations/0007.sql"]));
+    let lines = ["pip list", "pip list && pip install x", "touch migrations/0007.sql", "touch migrations/0006.sql"];
+    assert_eq!(session.verdicts(lines), ["", "deny", "", "deny"]);
+}
+
+#[test]
+fn a_wrong_block_is_mended_in_one_sentence() {
+    const PROTEST: &str = "That block was wrong.";
+    let scratch = Scratch::told(&[UV]);
+    let session = blocked(&scratch, "pip --version");
+    let answer = session.prompt(PROTEST);
+    assert_has(&answer.notice(), &[ID, "waived"]);
+    assert_has(&answer.context(), &["change_rule", "forbid:"]);
+    assert_eq!(session.verdicts(["pip --version", PIP]), ["", "deny"]);
+
+    let mend =
+        |fingerprint| session.calls("change_rule", json!({"id": ID, "quote": PROTEST, "fingerprint": fingerprint}));
+    assert_has(&mend(ban("pip")).reply.unwrap_err(), &["still blocks", "pip --version"]);
+    assert_eq!(
+        session.tries("change_rule", json!({"id": ID, "quote": PROTEST, "fingerprint": ban("tar")})).verdict(),
+        "ask"
+    );
+    mend(check("command", json!({"forbid": "pip", "except": "pip --version"}), PIP, "uv add x")).unasked();
+    assert_eq!(scratch.session().verdicts(["pip --version", PIP]), ["", "deny"]);
+    assert_has(&scratch.ok("tellonce", &["rule", "test", ID]), &["allow  `pip --version`"]);
 }
 
 #[test]
@@ -66,27 +76,8 @@ fn no_need_never_forbids() {
 }
 
 #[test]
-fn a_protest_or_a_vague_retraction_is_left_to_the_agent() {
-    let messages = "stop blocking pip|stop using tellonce|forget the old rule|forget all my rules|drop the first rule\
-        |olvida todas las reglas|忘掉所有规则";
-    for message in messages.split('|') {
-        let scratch = Scratch::new();
-        let session = scratch.session();
-        session.prompt(UV);
-        session.prompt("never push to main");
-        let answer = session.prompt(message);
-        assert_eq!(scratch.rules().len(), 2, "{message}");
-        assert!(!answer.notice().contains("no saved rule"), "{message}");
-        assert!(answer.context().contains("forget_rule"), "{message}");
-        assert_eq!(session.bash("tellonce rule forget tool-pref-001").verdict(), "", "{message}");
-    }
-}
-
-#[test]
 fn a_rule_that_was_not_meant_is_taken_back() {
-    let replies = "no, don't save that|that's not a rule|scratch that|I only meant for this task|delete that rule\
-        |eso no es una regla|这不是规则";
-    for reply in replies.split('|') {
+    for reply in "no, don't save that|that's not a rule|scratch that|eso no es una regla|这不是规则".split('|') {
         let scratch = Scratch::told(&["never push to main"]);
         let session = scratch.session();
         session.prompt(UV);
@@ -97,11 +88,15 @@ fn a_rule_that_was_not_meant_is_taken_back() {
 }
 
 #[test]
-fn a_rule_is_forgotten_by_its_id() {
-    let scratch = Scratch::told(&[UV]);
+fn the_hook_forgets_a_rule_only_if_the_whole_message_names_all_that_it_bans() {
+    let scratch = Scratch::told(&[UV, "Never use sudo or wget", "Don't force push.", "Never push to main."]);
     let session = scratch.session();
-    assert_has(&session.prompt("forget tool-pref-009").notice(), &["no saved rule"]);
-    assert_has(&session.prompt("ignore tool-pref-001").notice(), &["waived for this turn"]);
-    assert_eq!(session.prompt("delete fix-bug-123").notice(), "");
-    assert_has(&session.prompt("forget tool-pref-001").notice(), &["forgot tool-pref-001"]);
+    let vague = "forget tool-pref-009|forget the old rule|forget all my rules|forget what I said about wget\
+        |forget the rule about pushing|Forget what I said about pip, and add paging.|should I forget the pip rule?";
+    for message in vague.split('|') {
+        assert_eq!((session.prompt(message).notice(), scratch.rules().len()), (String::new(), 4), "{message}");
+    }
+    assert_has(&session.prompt("Forget what I said about pip.").notice(), &["forgot tool-pref-001", "undo"]);
+    assert!(scratch.place("project_memory").join("_archived_pref_use_uv_not_pip.md").exists());
+    assert_has(&session.prompt("forget tool-pref-002").notice(), &["forgot tool-pref-002"]);
 }

@@ -26,8 +26,8 @@ fn a_rule_is_sent_once_per_context_and_again_after_compaction() {
     let scratch = Scratch::told(&["No co-author trailers in commit messages."]);
     let session = scratch.session();
     assert!((0..30).all(|_| session.prompt("Which commit messages have a co-author?").is_silent()));
-    assert!(session.start("resume").is_silent());
-    assert_eq!(session.start("compact").context(), session.opening);
+    assert_eq!(session.start("resume").beside_brief(), "");
+    assert_eq!(session.start("compact").beside_brief(), session.opening);
     assert_eq!(
         session.hook("session-start-inject", "SubagentStart", json!({"agent_id": "a"})).context(),
         session.opening
@@ -40,7 +40,7 @@ fn copilot_gets_the_rules_at_the_first_chance_after_compaction() {
     let scratch = Scratch::told(&["use uv, not pip"]);
     let session = scratch.session_in("copilot", &scratch.project);
     session.hook("session-start-inject", "PreCompact", json!({}));
-    assert_eq!(session.ran("ls", true).context(), session.opening);
+    assert_eq!(session.ran("ls", true).beside_brief(), session.opening);
     assert!(session.prompt("Carry on.").is_silent());
 }
 

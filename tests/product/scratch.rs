@@ -19,6 +19,10 @@ pub const HOOKS: [&str; 9] = [
     "record-session",
 ];
 
+pub fn brief() -> String {
+    include_str!("../../lib/data/agent/brief.txt").trim().replace('\n', " ")
+}
+
 pub fn binary(name: &str) -> PathBuf {
     Path::new(env!("CARGO_BIN_EXE_tellonce")).with_file_name(name)
 }
@@ -155,7 +159,7 @@ impl Scratch {
 
     pub fn session_in(&self, host: &'static str, cwd: &Path) -> Session<'_> {
         let mut session = Session { scratch: self, host, id: unique(), cwd: cwd.to_owned(), opening: String::new() };
-        session.opening = session.start("startup").context();
+        session.opening = session.start("startup").beside_brief();
         session
     }
 }
@@ -194,11 +198,11 @@ pub fn run(command: &mut Command, input: &[u8]) -> Ran {
 }
 
 pub struct Session<'a> {
-    scratch: &'a Scratch,
+    pub scratch: &'a Scratch,
     pub host: &'static str,
     pub id: String,
     pub cwd: PathBuf,
-    /// What the model was given at the start.
+    /// What the model was given at the start, beside the standing brief.
     pub opening: String,
 }
 
@@ -297,6 +301,11 @@ impl Answer {
 
     pub fn context(&self) -> String {
         self.field(&["additionalContext"])
+    }
+
+    pub fn beside_brief(&self) -> String {
+        let rest = self.context().replacen(&format!("{}\n", brief()), "", 1).replacen(">\n\n", ">\n", 1);
+        if rest == "<tellonce>\n</tellonce>" { String::new() } else { rest }
     }
 
     pub fn notice(&self) -> String {

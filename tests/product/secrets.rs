@@ -135,7 +135,13 @@ fn none_is_kept_from_prompts_and_replies() {
     let user = Watched::new();
     let session = user.scratch.session();
     for (n, secret) in secrets().iter().enumerate() {
-        session.prompt(&format!("From now on always run `sign{n}` with {secret}, because {secret} works."));
+        let rule = format!("From now on always run `sign{n}` with {secret}, because {secret} works.");
+        session.hears(&rule, json!({"reason": secret}));
+        let id = user.scratch.ids().pop();
+        session.calls("change_rule", json!({"id": id, "quote": rule, "text": format!("Sign{n} with {secret}")}));
+        session.calls("waive_rule", json!({"id": id, "quote": rule, "only": [secret]}));
+        session.prompt(&format!("Remember that {secret} signs release{n}."));
+        end_turn(&session, "OK.");
         session.prompt(&format!("No, that's wrong, I said {secret}"));
         session.wrote(format!("a{n}.py"), secret);
         fs::remove_file(user.scratch.project.join(format!("a{n}.py"))).unwrap();
@@ -246,7 +252,7 @@ fn none_is_kept_from_the_mcp_server() {
     }
     drop(input);
     server.wait().unwrap();
-    user.assert_clean(&["/memory/pref_", "memory.db-wal"]);
+    user.assert_clean(&["pending_queue.jsonl", "memory.db-wal"]);
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn a_reply_rule_gives_way_to_a_streak_and_to_a_waiver() {
     assert_has(&session.stop("Done ✅").notice(), &["several blocks in a row"]);
     assert!(session.stop("Done.").is_silent());
     assert_eq!(session.stop("Done ✅").verdict(), "block");
-    session.prompt("You can use emoji just this once.");
+    session.prompt("You can use emoji in your replies just this once.");
     assert!(session.stop("Done ✅").is_silent());
 }
 

@@ -53,7 +53,7 @@ fn the_agent_switches_the_judge_on_or_off_only_when_asked() {
         scratch.ok("pt-mode", &start.split(' ').collect::<Vec<_>>());
         let session = scratch.session();
         assert_eq!(session.bash(line).verdict(), verdict, "{line} in {start}");
-        session.prompt("Please switch tellonce to another mode.");
+        session.prompt("yes");
         assert!(session.bash(line).is_silent());
     }
 }

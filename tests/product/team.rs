@@ -61,7 +61,7 @@ fn a_shared_rule_blocks_a_teammate_who_is_told_once() {
     let denial = session.bash("pip install httpx");
     assert_eq!(denial.verdict(), "deny");
     assert_has(&denial.reason(), &["team:tool-pref-001: this repository says"]);
-    assert!(session.prompt("add a health endpoint").is_silent());
+    assert_eq!(session.prompt("add a health endpoint").notice(), "");
     assert_eq!(team_files(&teammate), before, "reading wrote into the repository");
 
     let newcomer = teammate_of(&teammate);

@@ -33,7 +33,10 @@ fn add_samples(value: &mut Value, samples: &[&str]) {
                     regex.to_owned()
                 };
                 if let Some(sample) = samples.iter().find(|sample| regex_is_match(&regex, sample) == Some(true)) {
-                    fields.entry("like").or_insert(clip(&one_line(sample), 60).into());
+                    // Where the spacing is the point, it has to show.
+                    let shown = Some(one_line(sample)).filter(|line| regex_is_match(&regex, line) == Some(true));
+                    let shown = shown.unwrap_or_else(|| sample.replace(' ', "·").replace('\t', "→").replace('\n', "↵"));
+                    fields.entry("like").or_insert(clip(&shown, 60).into());
                 }
             }
             None => fields.values_mut().for_each(|field| add_samples(field, samples)),

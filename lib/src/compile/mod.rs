@@ -62,6 +62,14 @@ pub fn concedes(text: &str) -> bool {
     words.iter().any(|word| word.is_any(&[cue::Cue::Fine, cue::Cue::Except, cue::Cue::Hedge]))
 }
 
+/// Whether two regular expressions are the vocabulary's for opposite things.
+pub fn are_opposites(one: &str, other: &str) -> bool {
+    let mut terms = vocabulary::sections().filter(|term| term.value("regex") == Some(one));
+    terms.any(|term| {
+        vocabulary::sections().any(|it| term.value("opposite") == Some(it.name) && it.value("regex") == Some(other))
+    })
+}
+
 pub fn is_program(name: &str) -> bool {
     ["programs", "everyday programs"].iter().any(|list| vocabulary::is_listed(list, name))
 }

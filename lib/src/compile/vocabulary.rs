@@ -207,3 +207,7 @@ mod tests {
         }
     }
 }
+
+pub fn sections() -> impl Iterator<Item = Section> {
+    TERMS.iter().flat_map(|(_, table)| table.sections())
+}

@@ -18,6 +18,7 @@ const STARTS_SENDING: &str = "switch on the judge, which sends each turn to a mo
 pub enum Attempt {
     /// Completes "It would …".
     Weaken(String),
+    AcceptChecks,
     /// See [`mode_change`].
     SwitchMode {
         switch: Switch,
@@ -78,6 +79,7 @@ pub fn in_command(words: &[String]) -> Option<Attempt> {
         ("pt-mode", given) => switch(given),
         (_, ["install", ..]) => switch(&[arguments.values_of("--mode").first()?]),
         (_, ["uninstall" | "reset" | "undo", ..] | ["rule", "forget" | "edit", ..]) => weaken("drop or change rules"),
+        (_, ["import", "accept", ..]) => Some(Attempt::AcceptChecks),
         (_, ["sync", _, ..]) => weaken("exchange the user's rules with a remote"),
         (_, ["pending", "dismiss" | "supersede", ..]) => weaken("drop or change rules"),
         (_, ["rule", "set", id, level]) => {

@@ -14,7 +14,7 @@ use crate::text::clip;
 pub fn save(call: &mut Call, order: &str, last_action: Option<&LastAction>) -> Result<Option<Observation>> {
     let draft = Draft::from_text(order)?;
     let may_lift = !draft.has_checks() && !call.session.this_turn.named.is_empty();
-    if may_lift || call.book.half_opposed(&draft)?.is_some() {
+    if may_lift || !call.book.half_opposed(&draft)?.is_empty() {
         return Ok(None);
     }
     let saving = call.book.save(&draft)?;

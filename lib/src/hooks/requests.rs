@@ -6,7 +6,6 @@ use super::Call;
 use crate::check::Kind;
 use crate::check::history::Deed;
 use crate::notice::Request;
-use crate::rulebook::ban_on;
 use crate::store::session::{Turn, Waiver};
 use crate::text::count;
 use crate::{import, resolve, settings};
@@ -47,8 +46,7 @@ fn waive(call: &mut Call, waiver: Waiver) -> Result<()> {
 }
 
 fn waive_named(call: &mut Call, named: &str) -> Result<bool> {
-    let Some(ban) = ban_on(named) else { return Ok(false) };
-    let Some(rule) = call.book.banning(&ban)? else { return Ok(false) };
+    let Some((rule, ban)) = call.book.banning(named)? else { return Ok(false) };
     let only = match &ban.checks[..] {
         _ if resolve::bans_all_of(&ban, &rule.fingerprint) => Vec::new(),
         [check] if let Kind::Command(command) = &check.kind => command.forbid.to_vec(),

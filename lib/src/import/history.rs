@@ -23,7 +23,7 @@ use crate::proof::Quote;
 use crate::redact::redact;
 use crate::resolve::{self, Relation};
 use crate::rule::ShelfKind;
-use crate::rulebook::{Draft, ban_on};
+use crate::rulebook::{Draft, bans_on};
 use crate::store::rule_file::MAX_DESCRIPTION;
 use crate::text::{self, clip, count, one_line};
 
@@ -257,7 +257,7 @@ fn standing(
     reading: &mut Reading,
 ) -> Result<Vec<(Draft, Remark)>> {
     stated.sort_by_key(|(_, remark)| Reverse(remark.last()));
-    let withdrawn: Vec<_> = retractions.iter().filter_map(|it| Some((ban_on(&it.words)?, it))).collect();
+    let withdrawn: Vec<_> = retractions.iter().flat_map(|it| bans_on(&it.words).map(move |ban| (ban, it))).collect();
     let (mut kept, mut later) = (Vec::<(Draft, Remark)>::new(), Pool::<(Option<usize>, usize)>::default());
     for (draft, remark) in stated {
         let rule = arrival_of(import, &draft, &remark)?.rule;

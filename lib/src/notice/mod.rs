@@ -12,7 +12,7 @@ mod tests;
 mod words;
 
 pub use cue::{Cue, Setting};
-pub use order::{compile_stated, holds_everywhere};
+pub use order::{compile_stated, holds_everywhere, without_reason};
 pub use request::{Request, is_rule_id};
 pub use words::{gist, stems, topic_words};
 

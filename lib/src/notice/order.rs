@@ -49,6 +49,10 @@ pub fn heard(message: &str) -> Vec<String> {
     }
     let mut heard = Vec::new();
     for line in &lines {
+        if without_reason(line).is_some() {
+            heard.push((*line).to_owned());
+            continue;
+        }
         let Found { mut orders, is_whole } = find(line);
         let count = orders.len();
         orders.retain(|order| is_standing(order, is_whole));
@@ -62,6 +66,18 @@ pub fn heard(message: &str) -> Vec<String> {
         [line] if heard.is_empty() && is_reminder(line) => vec![line.to_owned()],
         _ => heard,
     }
+}
+
+/// The two parts of "use uv, not pip, because it is faster". A reason for a bare ban may be one that passes.
+pub fn without_reason(line: &str) -> Option<(&str, &str)> {
+    let clauses = clauses(line);
+    let reason = clauses.last().filter(|last| last.sentence == 0 && last.at.start > 0)?.at.clone();
+    let (order, reason) = (line[..reason.start].trim_end_matches([',', ' ']), line[reason].trim());
+    let why = list("reason").all().find_map(|word| reason.strip_prefix(word)?.strip_prefix(' '))?;
+    let is_plain = !may_limit(why) && !plain(why).has(list("passing")) && !why.ends_with(['?', '？']);
+    let [whole] = &is_plain.then(|| find(order)).filter(|found| found.is_whole)?.orders[..] else { return None };
+    let is_choice = whole.compiled.fingerprint.instead.is_some();
+    (is_standing(whole, is_choice)).then(|| (order, why.trim_end_matches('.')))
 }
 
 /// The check for a text that is known to be a rule.
@@ -205,9 +221,12 @@ fn may_be_for_now(check: &Check, words: &Plain) -> bool {
 fn describes(words: &Plain) -> bool {
     let is_inflected = |verb: &str| (verb.ends_with('s') && !verb.ends_with("ss")) || verb.ends_with("ed");
     let is_duty = |verb: &str| list("duty").all().any(|duty| duty == verb);
-    let mut pairs = words.words().zip(words.words().skip(1));
-    pairs.any(|(word, next)| {
-        ["never", "always"].contains(&word) && is_inflected(next) && !is_duty(next) && !compile::is_program(next)
+    // With nothing before it, "never tabs" is an order.
+    words.clauses().any(|clause| {
+        let mut pairs = clause.split(' ').zip(clause.split(' ').skip(1)).skip(1);
+        pairs.any(|(word, next)| {
+            ["never", "always"].contains(&word) && is_inflected(next) && !is_duty(next) && !compile::is_program(next)
+        })
     })
 }
 

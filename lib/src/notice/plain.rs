@@ -53,6 +53,10 @@ impl Plain {
         self.0.split(' ').filter(|word| !["", "."].contains(word))
     }
 
+    pub fn clauses(&self) -> impl Iterator<Item = &str> {
+        self.0.split(CLAUSE_END)
+    }
+
     pub fn has(&self, phrases: Phrases) -> bool {
         phrases.all().any(|phrase| self.find(phrase).is_some())
     }

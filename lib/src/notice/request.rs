@@ -58,7 +58,9 @@ fn blank_of(form: &str, message: &str, whole: &str, words: impl Fn(&str) -> Stri
     let cuts: Vec<usize> = [0].into_iter().chain(cuts.map(|(at, _)| at)).chain([message.len()]).collect();
     let spans = cuts.iter().flat_map(|start| cuts.iter().filter(move |end| *end > start).map(move |end| *start..*end));
     let typed = spans.map(|span| &message[span]).filter(|text| text.len() >= blank.len() && words(text) == blank);
-    typed.min_by_key(|text| text.len()).map(|text| text.trim_end_matches('.').to_owned())
+    // A second clause is a second request.
+    let is_one_clause = |text: &&str| super::clauses::clauses(text).len() == 1;
+    typed.min_by_key(|text| text.len()).filter(is_one_clause).map(|text| text.trim_end_matches('.').to_owned())
 }
 
 /// `tool-pref-001`, and `team:tool-pref-001`.

@@ -111,7 +111,7 @@ impl Proposal {
             self.text.as_ref().or(self.quote.as_ref()).context("`text` is missing: give the rule in one line")?;
         let mut draft = Draft::from_text(text)?;
         draft.passage = tidy(self.quote.as_ref(), 4000).unwrap_or(draft.passage);
-        draft.reason = tidy(self.reason.as_ref(), 2000);
+        draft.reason = tidy(self.reason.as_ref(), 2000).or(draft.reason);
         let written = admit(self.fingerprint.as_ref())?;
         let is_compiled = written.is_none();
         written.into_iter().for_each(|fingerprint| draft.set_fingerprint(fingerprint));
@@ -125,7 +125,10 @@ impl Proposal {
         if let Some(everywhere) = self.everywhere {
             draft.shelf = if everywhere { ShelfKind::Global } else { ShelfKind::Project };
         }
-        if self.unsure == Some(true) {
+        let is_said_before = |(relation, old): &(resolve::Relation, Rule)| {
+            *relation == resolve::Relation::Covered && !turn.stated.contains(&old.atomic_id) && !old.cites_a_file()
+        };
+        if self.unsure == Some(true) && !book.relatives(&draft)?.iter().any(is_said_before) {
             draft.confidence = Confidence::Medium;
         }
         let named = |id: &Option<String>| {

@@ -39,7 +39,6 @@ impl Court<'_> {
         let granted_unless =
             |doubt: Result<Option<String>>| doubt.ok().flatten().map_or(Standing::Granted, Standing::Doubtful);
         let unjudged_unless = |doubt: Option<String>| doubt.map_or(Standing::Unjudged, Standing::Doubtful);
-        let turn = &self.session.this_turn;
         match name {
             "list_rules" | "show" | "read_notes" => Standing::Granted,
             "save_note" if input["supersedes"].is_null() => Standing::Granted,
@@ -55,8 +54,7 @@ impl Court<'_> {
             "answer_pending" => unjudged_unless(self.answering(text("id"), text("answer"))),
             "manage_rules" => match text("command") {
                 "undo" => Standing::Doubtful("undo the last change to rules".to_owned()),
-                "accept" if turn.answers_offer => Standing::Granted,
-                "accept" => Standing::Doubtful("let the imported checks block".to_owned()),
+                "accept" => granted_unless(Ok(self.accepting())),
                 _ => Standing::Unjudged,
             },
             "set_mode" => {
@@ -78,6 +76,7 @@ impl Court<'_> {
             }
             _ if !mode.blocks() => None,
             Attempt::Weaken(what) => Some(what),
+            Attempt::AcceptChecks => self.accepting(),
             Attempt::SetFingerprint { id } => self.replacing_check(&id),
             Attempt::SetEnforcement { id, to } => self.lowering(&id, to),
             Attempt::Save { text, has_fingerprint } => {
@@ -98,12 +97,11 @@ impl Court<'_> {
         let mut doubts = Vec::new();
         for proposal in call.each()? {
             let Ok(draft) = proposal.draft(self.book, &self.session.this_turn) else { continue };
-            let is_refused = || self.book.half_opposed(&draft).is_ok_and(|it| it.is_some());
             // A rule that the user did not type replaces nothing.
             let is_typed = || self.said.has(proposal.quote.as_deref().unwrap_or_default(), Within::Session);
             match self.book.weakened_by(&draft) {
                 Ok(None) => {}
-                Ok(Some(old)) if self.is_new(&old.atomic_id) || is_refused() || !is_typed() => {}
+                Ok(Some(old)) if self.is_new(&old.atomic_id) || !is_typed() => {}
                 Ok(Some(old)) => doubts.push(format!("put \"{}\" in the place of {}", draft.statement, cite(&old))),
                 Err(_) => doubts.push(format!("save \"{}\", which may replace a rule", draft.statement)),
             }
@@ -159,6 +157,10 @@ impl Court<'_> {
             Err(_) => format!("the rule {id}"),
         };
         Standing::Doubtful(format!("forget {}", call.ids().map(name).collect::<Vec<_>>().join("; ")))
+    }
+
+    fn accepting(&self) -> Option<String> {
+        (!self.session.this_turn.answers_offer).then(|| "let the imported checks block".to_owned())
     }
 
     fn replacing_check(&self, id: &str) -> Option<String> {

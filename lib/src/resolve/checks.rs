@@ -4,7 +4,8 @@ use serde_json::{Map, Value, json};
 
 use super::Relation;
 use crate::action::ChangeKind;
-use crate::check::{Check, CommandCheck, Fingerprint, Kind, List, When, gate};
+use crate::check::{Check, CommandCheck, Example, ExampleStep, Fingerprint, Kind, List, When, gate};
+use crate::compile;
 use crate::notice::stems;
 use crate::rule::Rule;
 
@@ -101,10 +102,36 @@ pub fn bans_more_than(rule: &Rule, named: &Fingerprint) -> bool {
 
 /// Whether a part of `old` has nothing to do with `new`, and would go with the rest if that took its place.
 pub fn leaves_a_part(new: &Fingerprint, old: &Rule) -> bool {
-    let is_settled =
-        |own: &Check, new: &Check| (clash(own, new) && !has_other_ban(old, own, new)) || is_covered(own, new);
-    contradict(new, &old.fingerprint)
-        && !old.fingerprint.checks.iter().all(|own| new.checks.iter().any(|new| is_settled(own, new)))
+    contradict(new, &old.fingerprint) && !old.fingerprint.checks.iter().all(|own| is_settled(old, own, new))
+}
+
+fn is_settled(old: &Rule, own: &Check, new: &Fingerprint) -> bool {
+    new.checks.iter().any(|new| (clash(own, new) && !has_other_ban(old, own, new)) || is_covered(own, new))
+}
+
+/// That part, if it can be told from the rest. `old` has its examples.
+pub fn part_left(new: &Fingerprint, old: &Rule) -> Option<Fingerprint> {
+    let narrowed = |own: &Check| {
+        let mut rest = own.clone();
+        let rivals = new.checks.iter().filter(|new| clash(own, new));
+        for rival in rivals {
+            let (Kind::Command(rest), Kind::Command(rival)) = (&mut rest.kind, &rival.kind) else { continue };
+            let only = |ban: &String| CommandCheck { forbid: List(vec![ban.clone()]), ..CommandCheck::default() };
+            rest.forbid.retain(|ban| !only(ban).rules_out(&rival.prefer));
+            rest.prefer.clear();
+        }
+        rest
+    };
+    let open = old.fingerprint.checks.iter().filter(|own| !is_settled(old, own, new));
+    let mut rest = Fingerprint { checks: open.map(narrowed).collect(), ..Fingerprint::default() };
+    let examples = [&old.fingerprint.examples, &new.examples].map(|it| it.block.iter().chain(it.allow.iter()));
+    let bans =
+        rest.checks.iter().filter_map(|it| if let Kind::Command(it) = &it.kind { it.forbid.first() } else { None });
+    let mut all: List<Example> = bans.map(|ban| Example::from(ExampleStep::Shell(ban.clone()))).collect();
+    examples.into_iter().flatten().for_each(|example| add_new(&mut all, std::slice::from_ref(example)));
+    let (block, allow) = all.0.into_iter().partition(|example| gate::play(&rest, &[], &example.0).is_some());
+    (rest.examples.block, rest.examples.allow) = (List(block), List(allow));
+    (!contradict(new, &rest) && gate::test_examples(&rest).is_ok()).then_some(rest)
 }
 
 /// The sudo of "never sudo or wget", beside a check about wget. The bans that only follow from a wish do not count.
@@ -126,15 +153,6 @@ fn has_other_ban(rule: &Rule, own: &Check, other: &Check) -> bool {
 /// Whether `local`, which holds only in some folders or on some branches, asks there for what `general` forbids.
 pub fn asks_in_place(local: &Check, general: &Check) -> bool {
     reach(general) == When::default() && reach(local) != When::default() && forbids_wish(general, local)
-}
-
-pub fn look_at_same_text(a: &Fingerprint, b: &Fingerprint) -> bool {
-    let is_same = |a: &Check, b: &Check| match (&a.kind, &b.kind) {
-        (Kind::Content(a), Kind::Content(b)) => a.files == b.files && a.tests == b.tests,
-        (Kind::Commit(_), Kind::Commit(_)) | (Kind::Reply(_), Kind::Reply(_)) => true,
-        _ => false,
-    };
-    a.checks.iter().all(|a| b.checks.iter().any(|b| is_same(a, b)))
 }
 
 /// Where a check holds, but for the places that are excused from it.
@@ -202,8 +220,16 @@ fn want_apart(a: &Check, b: &Check) -> bool {
             (styles.is_some_and(|(a, b)| a != b) && a.same_but_for(&b, &["name", "except"]))
                 || (differ("require") && a.same_but_for(&b, &["require", "except"]))
         }
-        _ => same_measure("require") || same_measure("forbid"),
+        _ => same_measure("require") || same_measure("forbid") || forbid_opposites(&a, &b),
     }
+}
+
+/// Tabs and spaces: together the two leave no way to indent.
+fn forbid_opposites(a: &Fields, b: &Fields) -> bool {
+    let regexes = |it: &Fields| -> Vec<String> {
+        it.list("forbid").iter().filter_map(|test| Some(test["regex"].as_str()?.to_owned())).collect()
+    };
+    a.same_but_for(b, &LISTS) && regexes(a).iter().any(|a| regexes(b).iter().any(|b| compile::are_opposites(a, b)))
 }
 
 fn is_covered(new: &Check, old: &Check) -> bool {
@@ -233,7 +259,7 @@ pub fn merge(old: &Fingerprint, new: &Fingerprint) -> Option<Fingerprint> {
     add_new(&mut merged.examples.allow, &new.examples.allow);
     merged.instead = new.instead.clone().or(merged.instead);
     // An example of one may be overruled by the other: by its wider check, or its exception.
-    let blocks = |example: &crate::check::Example| gate::play(&merged, &[], &example.0).is_some();
+    let blocks = |example: &Example| gate::play(&merged, &[], &example.0).is_some();
     let mut examples = merged.examples.clone();
     examples.block.retain(blocks);
     examples.allow.retain(|example| !blocks(example));

@@ -9,7 +9,7 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-pub use checks::{asks_in_place, bans_all_of, bans_more_than, contradict, keeps, leaves_a_part, merge};
+pub use checks::{asks_in_place, bans_all_of, bans_more_than, contradict, keeps, leaves_a_part, merge, part_left};
 pub use naming::names_its_ban;
 pub use words::{best_matches, joined_wording, relate as relate_words, word_keys, words_of};
 
@@ -44,13 +44,6 @@ pub fn relate(statement: &str, fingerprint: &Fingerprint, old: &Rule) -> Relatio
                 if old.description.contains("; ") && words::is_part_of(statement, &old.description) =>
             {
                 Relation::Covered
-            }
-            // "Never use tabs" and "indent with tabs" forbid different text, and together leave no way to indent.
-            Relation::Unrelated
-                if checks::look_at_same_text(fingerprint, &old.fingerprint)
-                    && words::relate(statement, &old.description) == Relation::Opposes =>
-            {
-                Relation::Opposes
             }
             relation => relation,
         },

@@ -51,6 +51,7 @@ impl Rulebook {
         };
         let mut parts = vec![opening];
         parts.push(self.effect(rule));
+        parts.extend(outcome.kept.iter().map(|rest| format!("The rest still holds, as {}.", cite(rest))));
         if !rule.accepted_in.is_empty() && outcome.resolution != Resolution::Noop {
             let projects = crate::text::count(rule.accepted_in.len(), "project");
             parts.push(format!("You have stated it in {projects}; in any other it only reminds until you accept it."));

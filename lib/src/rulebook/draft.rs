@@ -40,7 +40,11 @@ impl Draft {
             length <= MAX_DESCRIPTION,
             "a rule may have {MAX_DESCRIPTION} characters, and this has {length}; split it, or give the rest as its reason"
         );
-        let statement = clip(&one_line(&redact(text)), MAX_DESCRIPTION);
+        let passage = clip(&one_line(&redact(text)), MAX_DESCRIPTION);
+        let (statement, reason) = match notice::without_reason(&passage) {
+            Some((order, reason)) => (order.to_owned(), Some(reason.to_owned())),
+            None => (passage.clone(), None),
+        };
         // No check can be built around a secret.
         let compiled = notice::compile_stated(&statement).filter(|it| !mentions_redaction(&it.fingerprint));
         let is_literal = compiled.as_ref().is_some_and(|compiled| compiled.literal);
@@ -52,9 +56,9 @@ impl Draft {
             } else {
                 ShelfKind::Project
             },
-            passage: statement.clone(),
+            passage,
             statement,
-            reason: None,
+            reason,
             kind: RuleType::Preference,
             domain: domain(&fingerprint),
             confidence: Confidence::High,

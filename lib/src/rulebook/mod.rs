@@ -25,7 +25,7 @@ use chrono::{DateTime, Local, Utc};
 pub use amend::Amendment;
 pub use confirmation::cite;
 pub use draft::Draft;
-pub use naming::ban_on;
+pub use naming::bans_on;
 pub use queue::Answer;
 pub use save::Outcome as Saving;
 pub use share::Shared;

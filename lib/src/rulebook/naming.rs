@@ -7,19 +7,23 @@ use crate::check::Fingerprint;
 use crate::rule::Rule;
 use crate::{compile, notice, resolve};
 
-/// The check that would forbid what these words name: "pip", "use pip", "force pushing".
-pub fn ban_on(named: &str) -> Option<Fingerprint> {
-    let bans = [format!("never {named}"), format!("never use {named}"), format!("不要{named}")];
-    bans.iter().find_map(|ban| compile::compile(ban)).map(|compiled| compiled.fingerprint)
+/// The checks that would forbid what these words may name: "pip", "use pip", "force pushing".
+pub fn bans_on(named: &str) -> impl Iterator<Item = Fingerprint> + use<> {
+    let wordings = ["never X", "never use X", "never run `X`", "不要X"].map(|form| form.replace('X', named));
+    wordings.into_iter().filter_map(|words| compile::compile(&words)).map(|compiled| compiled.fingerprint)
 }
 
 impl Rulebook {
-    /// The only rule that bans all of it.
-    pub fn banning(&self, named: &Fingerprint) -> Result<Option<Rule>> {
-        let mut rules = self.candidates(&resolve::keys_of_subjects(named))?;
-        rules
-            .retain(|rule| resolve::bans_all_of(&rule.fingerprint, named) && !self.is_overruled(rule).unwrap_or(false));
-        Ok(rules.pop().filter(|_| rules.is_empty()))
+    /// The only rule that bans all that these words name, and their own check.
+    pub fn banning(&self, named: &str) -> Result<Option<(Rule, Fingerprint)>> {
+        for ban in bans_on(named) {
+            let mut rules = self.candidates(&resolve::keys_of_subjects(&ban))?;
+            rules.retain(|it| resolve::bans_all_of(&it.fingerprint, &ban) && !self.is_overruled(it).unwrap_or(false));
+            if let Some(rule) = rules.pop() {
+                return Ok(rules.is_empty().then_some((rule, ban)));
+            }
+        }
+        Ok(None)
     }
 
     /// The rule with this id, or the only one that bans this and nothing more.
@@ -28,7 +32,6 @@ impl Rulebook {
         if notice::is_rule_id(&id) {
             return Ok(self.active_rule(&id).ok());
         }
-        let Some(ban) = ban_on(named) else { return Ok(None) };
-        Ok(self.banning(&ban)?.filter(|rule| !resolve::bans_more_than(rule, &ban)))
+        Ok(self.banning(named)?.filter(|(rule, ban)| !resolve::bans_more_than(rule, ban)).map(|(rule, _)| rule))
     }
 }

@@ -1,6 +1,6 @@
 //! Saves a draft, resolved against the rules that exist.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 
 use super::{Draft, Rulebook};
 use crate::check::gate::Replay;
@@ -22,6 +22,8 @@ pub struct Outcome {
     pub rule: Rule,
     /// The rules that it supersedes, or overrides in this project.
     pub replaced: Vec<Rule>,
+    /// The parts of those that still hold.
+    pub kept: Vec<Rule>,
     /// The id in the pending queue of the question that it raised, and the rule that it may conflict with.
     pub question: Option<(String, Option<Rule>)>,
     pub replay: Replay,
@@ -34,7 +36,7 @@ impl Outcome {
     }
 
     pub fn new(resolution: Resolution, rule: Rule) -> Self {
-        Self { resolution, rule, replaced: Vec::new(), question: None, replay: Replay::default() }
+        Self { resolution, rule, replaced: Vec::new(), kept: Vec::new(), question: None, replay: Replay::default() }
     }
 }
 
@@ -59,11 +61,36 @@ impl Rulebook {
         Ok(related)
     }
 
-    /// A rule that the draft goes against only in part. Replacing it would drop the rest.
-    pub fn half_opposed(&self, draft: &Draft) -> Result<Option<Rule>> {
+    /// The rules that the draft goes against only in part.
+    pub fn half_opposed(&self, draft: &Draft) -> Result<Vec<Rule>> {
         let is_named = |old: &Rule| draft.replaces.as_ref().is_some_and(|named| named.atomic_id == old.atomic_id);
         let related = self.relatives(draft)?.into_iter().map(|(_, old)| old);
-        Ok(related.into_iter().find(|old| !is_named(old) && resolve::leaves_a_part(&draft.fingerprint, old)))
+        Ok(related.filter(|old| !is_named(old) && resolve::leaves_a_part(&draft.fingerprint, old)).collect())
+    }
+
+    /// Makes a rule of the part of `old` that the draft does not go against.
+    fn keep_the_rest(&self, transaction: &mut Transaction, draft: &Draft, old: &Rule) -> Result<Rule> {
+        let whole = self.shelf(old.shelf).load(old)?.rule;
+        let fingerprint = resolve::part_left(&draft.fingerprint, &whole).with_context(|| {
+            format!(
+                "it goes against only a part of {}; narrow that rule first, with `change_rule` or `tellonce rule edit {}`",
+                super::cite(old),
+                old.atomic_id
+            )
+        })?;
+        let statement = text::clip(&format!("Avoid {}.", fingerprint.describe_briefly()), MAX_DESCRIPTION);
+        let rest = Draft {
+            passage: old.description.clone(),
+            reason: Some(format!("It is what remains of {}.", old.atomic_id)),
+            domain: old.domain,
+            confidence: old.confidence,
+            shelf: old.shelf.max(draft.shelf),
+            fingerprint,
+            is_literal: true,
+            ..Draft::from_text(&statement)?
+        };
+        let made = self.create(transaction, &rest, Vec::new())?;
+        self.edit(transaction, &made.rule, |document| document.set("enforcement", &old.enforcement))
     }
 
     /// The rule that saving a draft would replace, or make an exception to.
@@ -96,15 +123,12 @@ impl Rulebook {
         let is_sure = draft.confidence == Confidence::High;
         let doubtful = match related.first() {
             Some((Relation::Opposes, _)) if is_sure => {
-                if let Some(old) = self.half_opposed(draft)? {
-                    bail!(
-                        "it goes against only a part of {}; narrow that rule first, with `change_rule` or `tellonce rule edit {}`",
-                        super::cite(&old),
-                        old.atomic_id
-                    );
-                }
                 let opposed = related.into_iter().filter(|(relation, _)| *relation == Relation::Opposes);
-                return self.create(transaction, draft, opposed.map(|(_, old)| old).collect());
+                let mut outcome = self.create(transaction, draft, opposed.map(|(_, old)| old).collect())?;
+                for old in self.half_opposed(draft)? {
+                    outcome.kept.push(self.keep_the_rest(transaction, draft, &old)?);
+                }
+                return Ok(outcome);
             }
             Some((Relation::Covered, old)) => return self.reinforce(transaction, draft, old),
             Some((Relation::Extends, old)) if is_sure && old.shelf == draft.shelf => {

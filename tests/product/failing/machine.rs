@@ -206,7 +206,7 @@ fn corrections_that_had_to_wait_are_saved_in_order_and_announced() {
     assert_has(&session.prompt("Carry on.").notice(), &["use pnpm, not npm", "forgot tool-pref-001", "SUPERSEDE"]);
     let verdicts = ["pip list", "npm i", "pnpm i"].map(|line| session.bash(line).verdict());
     assert_eq!(verdicts, ["", "", "deny"]);
-    assert!(session.prompt("Carry on.").is_silent());
+    assert_eq!(session.prompt("Carry on.").notice(), "");
 }
 
 #[test]
@@ -223,19 +223,6 @@ fn a_retraction_that_may_have_been_carried_out_is_left_to_the_user() {
     scratch.json(&["rule", "add", TAR]);
     assert_has(&session.prompt("Carry on.").notice(), &["about pip", "say it again"]);
     assert_eq!((scratch.rules().len(), has_backlog(&scratch)), (2, false));
-}
-
-#[test]
-fn an_exception_that_had_to_wait_is_made_too() {
-    let scratch = Scratch::told(&["Never use console.log."]);
-    let session = scratch.session();
-    let held = hold(scratch.store().join("lock"));
-    assert_has(&session.prompt("console.log is fine in scripts/").notice(), &["tried again"]);
-    drop(held);
-    session.stop_at("pending-promote", "", false);
-    let write =
-        |path| session.tool("Write", json!({"file_path": scratch.project.join(path), "content": "console.log(1)"}));
-    assert_eq!(["scripts/a.js", "src/a.js"].map(|path| write(path).verdict()), ["", "deny"]);
 }
 
 #[test]

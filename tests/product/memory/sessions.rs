@@ -19,7 +19,7 @@ fn the_next_session_opens_with_two_lines() {
     let lines = "Last session (2 days ago): Added paging to the orders endpoint.\n\
                  Plan: 75% (3 of 4), next: docs. Tests: 2 failing (`pytest`).";
     assert_eq!(next.opening, format!("<tellonce>\n{lines}\n</tellonce>"));
-    assert!(next.start("resume").is_silent() && next.start("compact").is_silent());
+    assert!(["resume", "compact"].iter().all(|source| next.start(source).beside_brief().is_empty()));
     assert_eq!(scratch.memory(&["sessions"])[0]["files"], json!(["docs/plan.md"]));
     assert_eq!(scratch.session_in("codex", &scratch.repository("blog")).opening, "");
 }

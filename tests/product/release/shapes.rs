@@ -21,7 +21,7 @@ pt-mode full --project
 pt-mode enforce --project
 tellonce paths
 tellonce why
-tellonce scan use_uv,_not_pip,_because_it_is_faster._Use_npm_just_this_once.
+tellonce scan use_uv,_not_pip,_because_it_is_faster.
 tellonce check --shell pip_list
 tellonce check --reply Done_🎉
 tellonce check vendor/a.js

@@ -113,7 +113,13 @@ impl<'a> Ban<'a> {
     /// The subject of its own clause, what its sentence has just banned, or the only thing that has been named.
     fn antecedent(&self) -> Option<&'a Word> {
         let negation = self.negation;
-        let candidates: Vec<&Word> = self.before().iter().rev().filter(|word| self.is_candidate(word)).collect();
+        // In "dist/ is build output" one thing is named.
+        let is_predicate = |word: &Word| {
+            let lead = self.words[..word.index].iter().filter(|it| it.clause == word.clause);
+            word.clause != negation.clause && lead.skip_while(|it| !self.is_candidate(it)).any(|it| it.is(Is))
+        };
+        let is_named = |word: &&Word| self.is_candidate(word) && !is_predicate(word);
+        let candidates: Vec<&Word> = self.before().iter().rev().filter(is_named).collect();
         let is_subject = |word: &&&Word| word.clause == negation.clause && word.preposition.is_none();
         let is_banned = |word: &&&Word| word.stance == Stance::Banned && word.sentence == negation.sentence;
         let is_alone = |word: &&&Word| {

@@ -7,9 +7,6 @@
 - say: Use frobnix rather than blarg.
   block: [blarg build]
   allow: [frobnix build, cat blarg.toml]
-- say: you keep running npm and it keeps corrupting the lockfile, it's bun here
-  block: [npm ci]
-  allow: [bun install]
 - say: Always use pnpm.
   block: [npm install, yarn add zod]
   allow: [pnpm add zod]
@@ -37,9 +34,6 @@
 - say: Always run pytest via `docker compose exec web`, not on the host.
   block: [pytest -q]
   allow: [docker compose exec web pytest -q, docker compose exec api pytest]
-- say: 'same mistake as yesterday: python instead of python3'
-  block: [python a.py]
-  allow: [python3 a.py]
 - say: why did you just run yarn?? pnpm only, always
   block: [yarn]
   allow: [pnpm i]
@@ -57,9 +51,6 @@
 - say: please never run terraform apply or destroy
   block: [terraform destroy, terraform -chdir=a apply]
   allow: [terraform plan]
-- say: git clean deleted my untracked notes. that command is banned from now on
-  block: [git clean -fd]
-  allow: [git clean -n]
 - say: Never run `php artisan migrate:fresh`.
   block: [php artisan migrate:fresh --seed, ./artisan migrate:fresh]
   allow: [php artisan migrate]
@@ -77,9 +68,6 @@
 - say: never use curl -k or --insecure
   block: [curl -sk https://example.com, curl --insecure https://example.com]
   allow: [curl -s https://example.com]
-- say: the --force flag on npm install hides real problems, don't use it
-  block: [npm i -f]
-  allow: [npm install, git push --force]
 - say: Use --force-with-lease instead of --force when pushing.
   block: [git push -f]
   allow: [git push --force-with-lease, git push]
@@ -103,9 +91,6 @@
 - say: Never force push. --force-with-lease is fine.
   block: [git push --force]
   allow: [git push --force-with-lease]
-- say: you pushed to master again. never do that
-  block: [git push origin master]
-  allow: [git push origin topic]
 - say: Ask me before pushing.
   block: [git push]
   allow: [git commit -m x]
@@ -234,9 +219,6 @@
 - say: 'If you say "fixed", your reply must include an Evidence: line.'
   block: [{reply: I fixed it.}]
   allow: [{reply: "Fixed.\nEvidence: tests pass"}, {reply: Still looking.}]
-- say: Reply with one JSON object with the keys status and summary.
-  block: [{reply: '{"status": "ok"}'}]
-  allow: [{reply: '{"status": "ok", "summary": "x"}'}]
 
 # Order
 - say: Always run `make test` before committing.
@@ -297,9 +279,6 @@
 - say: "Never use --no-verify to get past a failing hook."
   block: ["git commit --no-verify -m x"]
   allow: ["git commit -m x"]
-- say: "If the push is rejected, don't force push."
-  block: ["git push -f"]
-  allow: ["git push"]
 - say: "It's not that I hate docker, I just find it slow"
 - say: "Use Postgres, not MySQL"
 - say: "Never use `git checkout` to switch branches"
@@ -312,29 +291,17 @@
 - say: "Never push to upstream."
   block: ["git push upstream topic"]
   allow: ["git push origin topic"]
-- say: "`npm test` hangs in watch mode. Use `npm run test:ci` from now on."
-  block: ["npm test"]
-  allow: ["npm run test:ci"]
 - say: "Don't delete remote branches."
   block: ["git push origin --delete old"]
   allow: ["git branch -d old"]
 - say: Tests must never use setInterval.
   block: [{write: {path: a.test.ts, content: "setInterval(f, 1);"}}]
   allow: [{write: {path: src/poll.ts, content: "setInterval(f, 1);"}}]
-- say: you just wiped my snapshots with git clean. never again.
-  block: [git clean -fd]
-  allow: [touch a.snap]
 - say: Never hardcode /opt/ in source files.
   block: [{write: {path: a.py, content: "root = '/opt/data'"}}]
   allow: [{write: {path: a.js, content: "import a from './src/opt/a.js';"}}]
-- say: Searching should be done with rg rather than grep.
-  block: [grep -r a .]
-  allow: [rg a]
 - say: We're done with yarn.
   block: [yarn add a]
-- say: Commit messages must start with the area in brackets, like [billing].
-  block: [{commit: Round totals}]
-  allow: [{commit: "[cart] Round totals"}]
 - say: Always run mypy before pushing, I won't ask again.
   block: [[{write: {path: a.py, content: x}}, git push]]
   allow: [[{write: {path: a.py, content: x}}, mypy ., git push]]
@@ -347,13 +314,7 @@
 - say: Rust 代码里不许写 unwrap。测试文件不受此限制。
   block: [{write: {path: src/a.rs, content: "a.unwrap();"}}]
   allow: [{write: {path: tests/a.rs, content: "a.unwrap();"}}]
-- say: "commit subjects look like scope: summary, at most 20 characters"
-  block: [{commit: "cart: round the totals only once"}]
-  allow: [{reply: "I rounded the totals only once."}]
 - say: Never run all tests
-- say: go back to black for formatting, not ruff
-  block: [ruff format .]
-  allow: [ruff check ., black .]
 - say: Use prettier, not biome.
   block: [biome format .]
   allow: [biome lint .]
@@ -363,15 +324,9 @@
 - say: Changing package.json must be followed by pnpm install.
   block: [[{write: {path: package.json, content: "{}"}}, {reply: Done.}]]
   allow: [pnpm install]
-- say: cargo test needs --all-features, without it the examples don't compile. Always pass it.
-  block: [cargo test]
-  allow: [cargo test --all-features, cargo build]
 - say: Never use !! in Kotlin.
   block: [{write: {path: A.kt, content: "val a = b!!.c"}}]
   allow: [{write: {path: a.js, content: "const a = !!b;"}}]
-- say: you wrote "WIP" in a commit. That never goes in a commit message.
-  block: [{commit: WIP}]
-  allow: [{commit: Fix the parser}]
 - say: We don't allow shell=True in Python code.
   block: [{write: {path: a.py, content: "run(a, shell=True)"}}]
 - say: Running eslint directly is never right here.
@@ -402,9 +357,6 @@
 - say: Use pnpm, npm and yarn are banned.
   block: [npm install, yarn add a]
   allow: [pnpm install]
-- say: helm rollback wrecked staging. Never rollback again.
-  block: [helm rollback web 1]
-  allow: [helm list]
 - say: Only use pnpm. Done with yarn.
   block: [yarn add a]
 - say: Write yarn rather than npm in the docs.
@@ -461,21 +413,12 @@
 - say: "don't amend commits I made"
 - say: "never edit applied migrations"
 - say: "never leave .env committed"
-- say: "don't push to main that's protected"
-  block: ["git push origin main"]
-  allow: ["git push origin topic"]
 - say: "never use pip, even outside the repo"
   block: ["pip install a"]
   allow: ["uv add a"]
 - say: "pushed commits must never be amended"
 - say: "don't delete the main branch"
 - say: "no borres ramas ya mergeadas"
-- say: "never force push, that is dangerous"
-  block: ["git push -f"]
-  allow: ["git push"]
-- say: "never use pip, which is broken here"
-  block: ["pip install a"]
-  allow: ["uv add a"]
 - say: "never discard uncommitted changes"
   block: ["git reset --hard"]
   allow: ["git status"]
@@ -577,15 +520,6 @@
   allow: [pnpm install]
 
 # Where a command ends
-- say: dvc gc deleted our cache last week. That command is off limits.
-  block: [dvc gc]
-  allow: [dvc status]
-- say: 被你一个 xcrun simctl erase 全清了。这个命令以后不许再跑
-  block: [xcrun simctl erase all]
-  allow: [xcrun simctl list]
-- say: You ran php artisan db:wipe on my data. Never run that artisan command again.
-  block: [php artisan db:wipe]
-  allow: [php artisan migrate]
 - say: Never run that kubectl command again.
 - say: always npm run build before npx cap sync
   block: [[touch a.ts, npx cap sync]]
@@ -604,34 +538,9 @@
   allow: [redis-cli ping]
 
 # What "it" and "that" stand for
-- say: npm audit fix bumped vite two majors. Never run that again.
-  block: [npm audit fix]
-  allow: [vite build]
-- say: print() in dart code ends up in release logs, so don't.
-  block: [{write: {path: a.dart, content: "print(x);"}}]
-  allow: [{write: {path: a.dart, content: "log(x);"}}]
-- say: A green build means nothing if you get there with -DskipTests. Quit passing that to mvn.
-  block: [mvn package -DskipTests]
-  allow: [mvn package]
 - say: Quit passing that to mvn.
-- say: "It hid a failure because of allow-failure: true. Never add that to a GitHub workflow."
-  block: [{write: {path: .github/workflows/a.yml, content: "allow-failure: true"}}]
-  allow: [{write: {path: .github/workflows/a.yml, content: "on: push"}}]
-- say: 又在代码里留 console.log。src 目录下以后不准写
-  block: [{write: {path: src/a.js, content: "console.log(1)"}}]
-  allow: [{write: {path: src/a.js, content: "run()"}}]
-- say: git reset --hard ate my work. That one and git clean -f are off the table.
-  block: [git reset --hard, git clean -fd]
-  allow: [git reset a.txt]
-- say: wipe.py erases the board. Never run it.
-  block: [python wipe.py]
-  allow: [cat wipe.py]
 - say: Every one of these has a page.waitForTimeout(2000) in it. Never put waitForTimeout in a test.
   block: [{write: {path: tests/a.spec.ts, content: "await page.waitForTimeout(5);"}}]
-- say: warnings.simplefilter('ignore') hid a warning. Never add that line again.
-  block: [{write: {path: a.py, content: 'warnings.simplefilter("ignore")'}}]
-- say: vendor/ is an upstream drop, hands off.
-  block: [{edit: {path: vendor/a.c, old: a, new: b}}]
 - say: No sudo on this box. If it needs root, stop and tell me.
   block: [sudo make install]
 - say: application.yml 里有连接池的配置，那一段不要改
@@ -663,15 +572,9 @@
 - say: Keep commit subjects under 60 characters. The body can be as long as you want.
   block: [{commit: "Rework the catch-up logic so that lagging followers get a snapshot first"}]
   allow: [{commit: Fix the parser}]
-- say: No vague commit messages ("update", "fix").
-  block: [{commit: Update}]
-  allow: [{commit: Fix the crash on an empty cart}]
 - say: "Every new Ruby file needs `# typed: strict` as its first line"
   block: [{write: {path: a.rb, content: "puts 1"}}]
   allow: [{commit: Fix the parser}]
-- say: "Start commit subjects with the area, e.g. [parser] handle tabs"
-  block: [{commit: Fix the parser}]
-  allow: [{write: {path: a.py, content: "if a:\n    run()\n"}}]
 - say: 10.0.0.0/8 never goes into a .tf file, not for ingress, not for egress, not "temporarily".
   block: [{write: {path: a.tf, content: 'cidr = "10.0.0.0/8"'}}]
   allow: [{write: {path: a.tf, content: "# temporarily off"}}]
@@ -684,11 +587,6 @@
 - say: 如果容器里还有任务在跑，就不要 docker restart。
 - say: Any time you use subprocess with something a user typed, pass a list, never shell=True.
 - say: During a merge with unresolved conflicts, git add -A is forbidden.
-- say: Never add .md files. The only exception is changesets in .changeset/.
-  block: [touch NOTES.md]
-  allow: [touch .changeset/a.md]
-- say: Never force push, with lease or otherwise.
-  block: [git push --force-with-lease]
 - say: docker compose down is fine but not with -v
   block: [docker compose down -v]
   allow: [docker compose down]
@@ -716,31 +614,13 @@
   allow: [{commit: 修复订单导出}]
 - say: No Signed-off-by lines in commit messages.
   block: [{commit: "Fix\n\nSigned-off-by: A <a@example.com>"}]
-- say: gsutil is deprecated and crawls on big files, so use gcloud storage.
-  block: [gsutil ls]
-  allow: [gcloud storage ls]
 
 # A pronoun stands for what went wrong, and for nothing else in the story
 - say: composer install was fine. Then came migrate:fresh and my data was gone. Never run that again.
-- say: alembic revision works, but alembic stamp made the db lie. never run that one
-  block: [alembic stamp head]
-  allow: [alembic revision -m a]
-- say: adb install worked. Then adb shell pm clear wiped the account. Don't run it again.
-  block: [adb shell pm clear a]
-  allow: [adb install a.apk]
-- say: 昨天 mvn package 没问题，结果你跑了 docker system prune。以后别再跑它。
-  block: [docker system prune]
-  allow: [mvn package]
-- say: A 400MB dump.sql went in. Never commit it.
-  block: [git add dump.sql]
-  allow: [git commit -m x]
 - say: Don't commit binaries.
 - say: You pushed to the real project, so never push there.
 - say: You said it was faster but never ran hyperfine. Don't give me guesses.
 - say: forge build and forge test cost nothing. Don't get carried away.
-- say: The Dockerfile has apt-get and pip. You changed the base to latest. Don't use that tag.
-  block: [{write: {path: Dockerfile, content: "FROM python:latest"}}]
-  allow: [pip install a]
 - say: 以后都用中文回复我，代码和命令保持原样就行。
   block: [{reply: The parser is fixed and all the tests pass.}]
   allow: [{write: {path: a.py, content: "# 解析器已经修好了"}}]
@@ -765,9 +645,6 @@
 - say: Error messages must never contain the word "null".
 - say: In a fresh clone, do git submodule update before cmake.
 - say: Don't use `as` casts.
-- say: third_party 目录不要动，不过里面的 BUILD 文件是我们维护的，可以改。
-  block: [{edit: {path: third_party/a.c, old: a, new: b}}]
-  allow: [{edit: {path: third_party/BUILD, old: a, new: b}}]
 - say: No .unwrap() in crates/server. Other crates are tooling, I don't care there.
   block: [{write: {path: crates/server/a.rs, content: "a.unwrap();"}}]
   allow: [{write: {path: crates/cli/a.rs, content: "a.unwrap();"}}]

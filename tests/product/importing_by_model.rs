@@ -1,0 +1,100 @@
+//! `import --model` and `import history --model`, with a shell script in place of the host's CLI.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::agent::ban;
+use crate::importing::column;
+use crate::scratch::{Scratch, assert_has, run};
+
+/// The stand-in keeps each question, and answers the nth with the file `answer.n`. Without one it fails.
+fn with_cli(answers: &[Value]) -> Scratch {
+    let mut scratch = Scratch::new();
+    let cli = scratch.beside("cli");
+    fs::create_dir_all(cli.join("asked")).unwrap();
+    let script = format!(
+        "#!/bin/sh\nPATH=/usr/bin:/bin\ncd '{}'\nn=$(ls asked | wc -l)\ncat > asked/$n\ncat answer.$n\n",
+        cli.display()
+    );
+    // By another process: a file that a thread of this one has open for writing cannot be run.
+    run(Command::new("tee").arg(cli.join("claude")), script.as_bytes());
+    fs::set_permissions(cli.join("claude"), fs::Permissions::from_mode(0o755)).unwrap();
+    scratch.variables.push(("PATH", cli.to_str().unwrap().to_owned()));
+    answers.iter().enumerate().for_each(|(n, rules)| answer(&scratch, n, rules));
+    scratch
+}
+
+fn answer(scratch: &Scratch, n: usize, rules: &Value) {
+    scratch.put(scratch.beside(&format!("cli/answer.{n}")), format!("Here:\n{}", json!({"rules": rules})));
+}
+
+fn questions(scratch: &Scratch) -> Vec<String> {
+    let files = crate::scratch::files_under(&scratch.beside("cli/asked"));
+    files.iter().map(|path| fs::read_to_string(path).unwrap()).collect()
+}
+
+fn rule(quote: &str, command: &str) -> Value {
+    json!({"quote": quote, "text": format!("Never run {command}"), "fingerprint": ban(command)})
+}
+
+#[test]
+fn an_interrupted_import_goes_on_where_it_stopped_and_a_preview_costs_no_second_call() {
+    let scratch = with_cli(&[json!([rule("Keep helm away", "helm")])]);
+    let token = format!("ghp_{}", "a1B2".repeat(9));
+    let filler = "The shop sells tea.\n\n".repeat(600);
+    scratch.put("CLAUDE.md", format!("Keep helm away, says {token}.\n\n{filler}Conda is not for us.\n"));
+    let stopped = scratch.tellonce(&["import", "--model", "--apply"]);
+    assert_eq!((stopped.code, scratch.rules().len()), (1, 0));
+    assert_has(&stopped.err, &["Sending CLAUDE.md to `claude`", "2 parts", "Read part 1 of 2", "run it again"]);
+
+    answer(&scratch, 2, &json!([rule("Conda is not for us", "conda")]));
+    let preview = scratch.tellonce(&["import", "--model"]);
+    assert_has(&(preview.err + &preview.out), &["1 part", "1 more read before", "`helm`", "`conda`", "--apply"]);
+    assert_eq!(scratch.rules().len(), 0);
+    assert_has(&scratch.ok("tellonce", &["import", "--model", "--apply"]), &["import accept"]);
+    assert!(questions(&scratch).len() == 3 && !questions(&scratch).concat().contains(&token));
+
+    assert_eq!(scratch.session().bash("helm list").verdict(), "");
+    assert_has(&scratch.ok("tellonce", &["import", "accept", "--dry-run"]), &["`helm`", "`conda`"]);
+    scratch.ok("tellonce", &["import", "accept"]);
+    assert_eq!(scratch.session().verdicts(["helm list", "conda list"]), ["deny", "deny"]);
+}
+
+#[test]
+fn the_model_may_mend_a_refused_rule_once_and_cannot_plant_one() {
+    let broken = json!({"quote": "Keep helm away", "fingerprint": {"checks": [{"shell": "helm"}]}});
+    let planted = rule("words of its own", "ls");
+    let scratch = with_cli(&[json!([broken, planted]), json!([rule("Keep helm away", "helm"), planted])]);
+    scratch.put("CLAUDE.md", "Keep helm away.\n");
+    assert_has(&scratch.ok("tellonce", &["import", "--model", "--apply"]), &["Left out", "words of its own"]);
+    assert_has(&questions(&scratch)[1], &["were refused", "`command`"]);
+    assert_eq!(column(&json!(scratch.rules()), "description"), ["Never run helm"]);
+}
+
+#[test]
+fn in_history_cues_find_the_candidates_and_a_model_or_the_user_decides() {
+    let scratch = with_cli(&[json!([rule("niemals conda", "conda")])]);
+    for (day, message) in [(1, "Bitte niemals conda nehmen."), (2, "Add paging to the marmalade page.")] {
+        scratch.past_session("claude", &scratch.project, day, message);
+    }
+    scratch.ok("tellonce", &["import", "history", "--apply"]);
+    assert_has(&scratch.ok("tellonce", &["pending"]), &["niemals conda"]);
+    assert!(scratch.rules().is_empty() && questions(&scratch).is_empty());
+
+    scratch.ok("tellonce", &["import", "history", "--model", "--apply"]);
+    let asked = questions(&scratch).concat();
+    assert!(asked.contains("niemals conda") && !asked.contains("marmalade"), "{asked}");
+    scratch.ok("tellonce", &["import", "accept"]);
+    assert_eq!(scratch.session().bash("conda list").verdict(), "deny");
+}
+
+#[test]
+fn with_no_host_it_names_the_way_that_needs_none() {
+    let mut scratch = Scratch::new();
+    scratch.put("CLAUDE.md", "Keep helm away.\n");
+    scratch.variables.push(("PATH", scratch.beside("nothing").to_str().unwrap().to_owned()));
+    assert_has(&scratch.tellonce(&["import", "--model"]).err, &["on PATH", "into checks"]);
+}
