@@ -86,7 +86,8 @@ fn ninety_days_end_tidy_and_every_session_starts_within_the_budget() {
     assert_eq!(standings[0], [everywhere, "axiom: Don't force push.", "axiom: Avoid clever code", promoted]);
     assert_eq!(standings[1], [everywhere, promoted]);
     assert_eq!(standings[2], [everywhere, promoted]);
-    assert_eq!(column(&scratch.json(&["show"])["anti_patterns"], "wanted"), ["Don't force push.", "Avoid clever code"]);
+    let repeated = ["No docstrings", "No docstrings", "No docstrings", "Don't force push.", "Avoid clever code"];
+    assert_eq!(column(&scratch.json(&["show"])["anti_patterns"], "wanted"), repeated);
 
     let mut verdicts = Vec::new();
     let mut superseded = Vec::new();

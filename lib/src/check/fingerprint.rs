@@ -69,9 +69,10 @@ impl Fingerprint {
 
     /// As [`Self::describe`], for a line that the user reads in passing.
     pub fn describe_briefly(&self) -> String {
-        let described = self.describe();
+        let described = self.without_bare_patterns().describe().replace("` or text like `", "` or `");
         let part = |(at, text): (usize, &str)| if at % 2 == 0 { text.to_owned() } else { without_braces(text) };
         let plain: String = described.split('`').enumerate().map(part).collect();
+        let plain = plain.replace("text like its pattern", "what its pattern matches");
         let mut checks: Vec<&str> = plain.split("; ").collect();
         checks.dedup();
         checks.join("; ")

@@ -20,6 +20,20 @@ impl Fingerprint {
         add_samples(&mut written["checks"], &samples);
         serde_json::from_value(written).unwrap_or_else(|_| self.clone())
     }
+
+    /// For showing: without the regular expressions that have no sample, where a test beside them can be shown.
+    pub(super) fn without_bare_patterns(&self) -> Self {
+        let mut written = json!(self);
+        let checks = written["checks"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut);
+        let fields = checks.flat_map(|check| check.values_mut()).filter_map(Value::as_object_mut);
+        for tests in fields.flat_map(|fields| fields.values_mut()).filter_map(Value::as_array_mut) {
+            let is_plain = |test: &Value| test.get("regex").is_none() || test.get("like").is_some();
+            if tests.iter().any(is_plain) {
+                tests.retain(is_plain);
+            }
+        }
+        serde_json::from_value(written).unwrap_or_else(|_| self.clone())
+    }
 }
 
 fn add_samples(value: &mut Value, samples: &[&str]) {
@@ -33,6 +47,8 @@ fn add_samples(value: &mut Value, samples: &[&str]) {
                     regex.to_owned()
                 };
                 if let Some(sample) = samples.iter().find(|sample| regex_is_match(&regex, sample) == Some(true)) {
+                    // The compiler opens an example with these, to make it a comment in any language.
+                    let sample = sample.trim_start_matches("# -- ").trim_start_matches("// # -- ");
                     // Where the spacing is the point, it has to show.
                     let shown = Some(one_line(sample)).filter(|line| regex_is_match(&regex, line) == Some(true));
                     let shown = shown.unwrap_or_else(|| sample.replace(' ', "·").replace('\t', "→").replace('\n', "↵"));

@@ -119,3 +119,22 @@ fn the_published_schema_is_current() {
     }
     assert!(std::fs::read_to_string(path).unwrap() == schema, "run the tests with UPDATE_SCHEMA=1");
 }
+
+#[test]
+fn an_example_keeps_its_branch_and_need_not_end_its_turn() {
+    let on_main = "checks: {command: {forbid: git commit}, when: {branch: main}}
+examples: {block: [[git switch main, git commit -m a]], allow: [[git switch main, git switch -c a, git commit -m a]]}";
+    let untested = "checks: {order: {require: pytest}}
+examples: {block: {write: {path: a.py, content: a}}, allow: [[{write: {path: a.py, content: a}}, pytest]]}";
+    for source in [on_main, untested] {
+        gate::admit(source).unwrap();
+    }
+    assert!(gate::admit("checks: {order: {require: pytest}}\nexamples: {block: ls, allow: pytest}").is_err());
+}
+
+#[test]
+fn a_brief_description_shows_samples_and_not_patterns() {
+    let source = r"checks: {reply: {forbid: [{regex: 'a+b'}, {regex: 'c+d'}, {regex: '\be{2}'}]}}
+examples: {block: [{reply: aab}, {reply: cd}], allow: {reply: x}}";
+    assert_eq!(gate::admit(source).unwrap().illustrated().describe_briefly(), "replies with text like `aab` or `cd`");
+}

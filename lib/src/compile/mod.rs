@@ -50,6 +50,21 @@ pub fn compile(passage: &str) -> Option<Compiled> {
     (!drafts.is_empty()).then_some(Compiled { fingerprint, literal })
 }
 
+/// Whether a passage has a command, an action or a quoted name that its checks would be the same without.
+pub fn has_idle_name(passage: &str) -> bool {
+    let checks = |words: Vec<read::Word>| -> Vec<_> {
+        lower::drafts(&Passage { words }).into_iter().map(|draft| draft.check).collect()
+    };
+    let words = if passage.len() > MAX_PASSAGE_BYTES { return true } else { Passage::read(passage).words };
+    let whole = checks(words.clone());
+    let is_idle = |word: &read::Word| {
+        let mut rest = words.clone();
+        rest[word.index].blank();
+        checks(rest) == whole
+    };
+    words.iter().filter(|word| word.runnable || word.marked || word.meant(vocabulary::Kind::Action).is_some()).any(is_idle)
+}
+
 /// The words that keep a passage from compiling.
 pub fn loose_words(passage: &str) -> Vec<String> {
     let words = if passage.len() > MAX_PASSAGE_BYTES { Vec::new() } else { Passage::read(passage).words };

@@ -20,7 +20,7 @@ const RULES_PER_TURN: usize = 2;
 pub fn run(book: &Rulebook, job: &Job) -> Result<()> {
     let ledger = Ledger::read(&book.store);
     let mut rules = book.active()?;
-    rules.retain(|rule| is_concrete(rule) && ledger.is_unsent(book, rule));
+    rules.retain(|rule| is_worth_asking(rule) && ledger.is_unsent(book, rule));
     rules.reverse();
     rules.sort_by_key(|rule| Reverse(rule.updated.clone()));
     for rule in rules.iter().filter(|rule| book.awaits_fingerprint(rule)).take(RULES_PER_TURN) {
@@ -40,8 +40,8 @@ pub fn run(book: &Rulebook, job: &Job) -> Result<()> {
     Ok(())
 }
 
-/// No narrow check is invented for a vague rule or a mere fact, or built around a secret. Only the user's own files change.
-fn is_concrete(rule: &Rule) -> bool {
+/// No check is invented for a mere fact or a rule that is marked as vague, or built around a secret. Only the user's own files change.
+fn is_worth_asking(rule: &Rule) -> bool {
     let is_fact = matches!(rule.kind, RuleType::User | RuleType::Project | RuleType::Reference);
     let is_own = [ShelfKind::Global, ShelfKind::Project].contains(&rule.shelf);
     let is_wanted = is_own && !rule.has_checks() && rule.enforcement != Enforcement::Off;

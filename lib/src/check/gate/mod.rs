@@ -86,7 +86,17 @@ pub fn try_examples(fingerprint: &Fingerprint) -> impl Iterator<Item = Trial<'_>
         .chain(examples.allow.iter().map(|example| (example, false)));
     // One with a made-up key passed when it was saved, and has lost the key since.
     let all = all.filter(|(example, must_block)| !(*must_block && example.to_string().contains(crate::redact::MARK)));
-    all.map(|(example, must_block)| Trial { example, must_block, blocked: play(fingerprint, &[], &example.0) })
+    all.map(|(example, must_block)| {
+        let at_its_end = || must_block.then(|| at_end_of_turn(fingerprint, example))?;
+        Trial { example, must_block, blocked: play(fingerprint, &[], &example.0).or_else(at_its_end) }
+    })
+}
+
+/// An example of a step that is left undone need not spell out that the turn then ends.
+fn at_end_of_turn(fingerprint: &Fingerprint, example: &Example) -> Option<String> {
+    let checks = fingerprint.checks.iter().filter(|check| matches!(check.kind, Kind::Order(_))).cloned().collect();
+    let steps = [&example.0[..], &[ExampleStep::Reply(String::new())]].concat();
+    play(&Fingerprint { checks, ..Fingerprint::default() }, &[], &steps)
 }
 
 /// Plays steps in an imagined project that holds `files` (path, content), and returns the first violation.
@@ -107,6 +117,13 @@ pub fn play(fingerprint: &Fingerprint, files: &[(String, String)], steps: &[Exam
             return Some(violation);
         }
         past.deeds.extend(steps.iter().filter_map(Deed::of));
+        if let ExampleStep::Shell(line) = example
+            && line.contains("git ")
+        {
+            // A step after the line is on the branch that the line leaves.
+            let next = ToolCall::bash(&format!("{line}\ntrue")).plan(&scene).steps.pop();
+            world.branch = next.and_then(|mut step| step.branches.pop());
+        }
         steps.iter().for_each(|step| carry_out(step, &mut world));
     }
     None

@@ -73,7 +73,9 @@ impl<'a> Sentence<'a> {
     }
 
     fn causes(&self) -> Vec<&'a Word> {
-        [After, If].map(|frame| self.framed(Some(frame), |word| is_event(word) || word.names_files())).concat()
+        let named = [After, If].map(|frame| self.framed(Some(frame), |word| is_event(word) || word.names_files()));
+        // "Before committing Python changes."
+        [named.concat(), self.framed(Some(Before), |word| word.means(Sense::Term(Kind::Files)))].concat()
     }
 
     /// The files and the commands among the causes.

@@ -144,6 +144,12 @@ impl Word {
             || self.is_any(&[Cue::Hedge, Cue::Denial])
     }
 
+    /// Makes it a word that says nothing.
+    pub fn blank(&mut self) {
+        (self.sense, self.runnable, self.terms, self.cues) = (None, false, Vec::new(), Cues::default());
+        self.cues.add(Cue::Filler);
+    }
+
     pub fn is_past(&self) -> bool {
         let is_regular = self.text.ends_with("ed") && !self.text.ends_with("eed");
         self.shape == Shape::Plain && !self.marked && (is_regular || is_listed("past verbs", &self.text))

@@ -677,3 +677,8 @@
   allow: [pulumi stack]
 - say: php artisan db:wipe wipes the fixtures. Hands off that one.
   block: [php artisan db:wipe]
+
+# Files that are named beside a commit say when the step is due
+- say: Always run ruff before committing Python changes.
+  block: [[{write: {path: a.py, content: a}}, git commit -am a]]
+  allow: [[{write: {path: a.js, content: a}}, git commit -am a]]

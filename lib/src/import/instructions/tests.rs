@@ -80,6 +80,7 @@ fn a_line_that_only_touches_on_something_checkable_stays_a_reminder() {
         "- Prefer integration tests over unit tests",
         "- Run the tests using `uv run pytest -x tests/ci`",
         "- Do not describe reverted changes as part of the final change.",
+        "- Use `make ci` to run eslint and test build.",
         "- After changing dependencies, run `pnpm install`.",
         "- Always run `bin/check` (runs `cargo test --locked`)",
         "- Run `bin/check` to confirm nothing fails",

@@ -45,6 +45,7 @@ pub fn fingerprint(instruction: &Instruction, limits: &[String]) -> Option<Finge
         || is_conditional(order, &words, &fingerprint)
         || fingerprint.checks.iter().any(is_doubtful)
         || says_more(&words, &fingerprint)
+        || compile::has_idle_name(order)
     {
         return None;
     }
