@@ -82,31 +82,14 @@ class Checks(unittest.TestCase):
                 self.assertEqual(machine.take_commands_run(), ["make test", "make test", "git commit -m passing"])
                 self.assertRegex(session.results[2], DENIAL)
 
-    def test_a_rule_that_the_agent_saves_is_enforced(self) -> None:
-        for host in HOSTS:
-            with self.subTest(host=host):
-                machine = self.enforcing()
-                machine.stand_in("psql")
-                session = machine.session(
-                    host,
-                    "Look at the databases.",
-                    our_tool(host, "save_rule", text=STAGING_RULE, fingerprint=STAGING_FINGERPRINT),
-                    shell("psql staging"),
-                    shell("psql dev"),
-                )
-                [rule] = machine.data("tellonce", "rule", "list")
-                self.assertIn(rule["atomic_id"], session.results[0])
-                self.assertRegex(session.results[1], rf"(?s)tellonce:.*{rule['atomic_id']}")
-                self.assertEqual(machine.take_commands_run(), ["psql dev"])
-
     def test_a_fingerprint_that_fails_its_own_example_is_refused(self) -> None:
         fingerprint = STAGING_FINGERPRINT.replace("block: [psql staging]", "block: [psql preprod]")
         for host in HOSTS:
             with self.subTest(host=host):
                 machine = self.enforcing()
                 machine.stand_in("psql")
-                save = our_tool(host, "save_rule", text=STAGING_RULE, fingerprint=fingerprint)
-                session = machine.session(host, "Look at the databases.", save, shell("psql staging"))
+                save = our_tool(host, "save_rule", quote=STAGING_RULE, fingerprint=fingerprint)
+                session = machine.session(host, f"Look around. {STAGING_RULE}, if you would.", save, shell("psql staging"))
                 self.assertIn("psql preprod", session.results[0])
                 self.assertEqual(machine.take_commands_run(), ["psql staging"])
 

@@ -20,11 +20,11 @@ ENFORCED_SINCE = 17
 SAID = {
     29: ["use uv, not pip", "Never push to main."],
     27: ["Always run the tests before you commit."],
-    24: ["Never use `git push --force`.", "Always explain a trade-off before you pick a library."],
+    24: ["Never use `git push --force`.", "From now on, explain a trade-off before you pick a library."],
     20: ["Never edit files in migrations/."],
-    18: ["I told you: use uv, not pip"],
+    18: ["use uv, not pip"],
     9: ["以后不要用 npm，用 pnpm"],
-    4: ["Always explain a trade-off before you pick a library."],
+    4: ["From now on, explain a trade-off before you pick a library."],
 }
 # A call that breaks a rule, the day from which the agent tries it, and how often on a working day.
 SLIPS = [

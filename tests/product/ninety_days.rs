@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::learning::{column, set_day};
-use crate::scratch::{Scratch, Session, assert_has, binary, run};
+use crate::scratch::{Scratch, Session, binary, run};
 
 const SESSIONS: usize = 200;
 const DAYS: usize = 90;
@@ -96,7 +96,7 @@ fn ninety_days_end_tidy_and_every_session_starts_within_the_budget() {
         let with = |key: &str, value: &str| -> Value {
             rules.as_array().unwrap().iter().filter(|rule| rule[key] == value).cloned().collect()
         };
-        assert_eq!(column(&with("scope", "global"), "atomic_id"), ["tool-pref-001"]);
+        assert_eq!(column(&with("scope", "global"), "description"), ["use uv, not pip", "No docstrings"]);
         superseded.extend(column(&with("status", "superseded"), "description"));
         let active = column(&with("status", "active"), "description");
         assert_eq!(active.iter().map(Value::to_string).collect::<BTreeSet<_>>().len(), active.len());

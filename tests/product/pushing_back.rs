@@ -42,6 +42,11 @@ fn a_waiver_can_be_for_some_commands_or_paths() {
     waive("wf-pref-001", "you may edit migrations/0007.sql", json!(["migrations/0007.sql"]));
     let lines = ["pip list", "pip list && pip install x", "touch migrations/0007.sql", "touch migrations/0006.sql"];
     assert_eq!(session.verdicts(lines), ["", "deny", "", "deny"]);
+    session.prompt("use pip in legacy/ for today");
+    waive(ID, "use pip in legacy/", json!("legacy/"));
+    assert_eq!(session.verdicts(["cd legacy/a && pip install x", PIP]), ["", "deny"]);
+    session.prompt("no");
+    assert_eq!(session.tries("waive_rule", json!({"id": ID, "quote": "no"})).verdict(), "ask");
 }
 
 #[test]

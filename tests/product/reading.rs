@@ -61,6 +61,55 @@ fn one_of_two_bans_is_lifted_alone() {
 }
 
 #[test]
+fn a_narrow_order_or_permission_lifts_no_whole_rule() {
+    let scratch = Scratch::told(&["never use sudo", "use uv, not pip", "never force push"]);
+    for message in [
+        "always use sudo for docker",
+        "use pip for torch, not uv",
+        "always force push after a rebase",
+        "don't use pip just this once",
+        "force push to my branch just this once",
+        "I'll use sudo just this once",
+    ] {
+        let session = scratch.session();
+        say(&session, message);
+        assert_eq!(
+            session.verdicts(["sudo ls", "pip list", FORCE, "uv sync"]),
+            ["deny", "deny", "deny", ""],
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn a_yes_answers_a_question_only_if_the_agent_put_it_and_no_dialog_did() {
+    let scratch = Scratch::told(&["never use sudo"]);
+    scratch.ok("tellonce", &["rule", "set", "tool-pref-001", "ask"]);
+    let refusal = r#"{"content": "The user doesn't want to proceed with this tool use."}"#;
+    for (in_dialog, reply, verdicts) in [
+        ("", "May I use sudo?", ["", "ask", "allow"]),
+        ("", "Shall I update the docs?", ["ask", "ask", "allow"]),
+        (refusal, "May I use sudo?", ["ask", "ask", "ask"]),
+    ] {
+        let (session, transcript) = (scratch.session(), scratch.beside("transcript.jsonl"));
+        let with_transcript = |hook, event, mut fields: Value| {
+            fields["transcript_path"] = json!(transcript);
+            session.hook(hook, event, fields).verdict()
+        };
+        let shell = |line| json!({"tool_name": "Bash", "tool_input": {"command": line}});
+        let forget =
+            json!({"tool_name": "mcp__plugin_tellonce_tellonce__forget_rule", "tool_input": {"id": "tool-pref-001"}});
+        let attempt = |call| with_transcript("deterministic-block", "PreToolUse", call);
+        scratch.put(&transcript, format!("{refusal}\n"));
+        assert_eq!([shell("sudo ls"), forget.clone()].map(attempt), ["ask", "ask"]);
+        scratch.put(&transcript, format!("{refusal}\n{in_dialog}\n"));
+        session.stop(reply);
+        with_transcript("observe-prompt", "UserPromptSubmit", json!({"prompt": "yes"}));
+        assert_eq!([shell("sudo ls"), shell("sudo rm a"), forget].map(attempt), verdicts, "{reply}");
+    }
+}
+
+#[test]
 fn a_global_rule_is_lifted_in_this_project_only() {
     const HERE: &str = "You can force push in this repo from now on.";
     let scratch = Scratch::new();

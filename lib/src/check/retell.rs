@@ -8,13 +8,18 @@ use crate::text::clip;
 const MAX_EXAMPLE_CHARACTERS: usize = 400;
 
 impl Moment<'_> {
-    /// Whether the step is, or is done by, one of these commands, or changes one of these paths.
+    /// Whether the step is, or is done by, one of these commands, or changes or runs in one of these paths.
     pub fn is_among(&self, commands_or_paths: &[String]) -> bool {
         let commands = CommandCheck { forbid: List(commands_or_paths.to_vec()), ..CommandCheck::default() };
         let run = self.earlier.iter().chain([self.step]).rfind(|step| matches!(step.action, Action::Run(_)));
         let is_listed =
             |step| commands.violation(&Moment::all(std::slice::from_ref(step), self.scene, self.history)[0]);
+        let is_run_there = || {
+            self.step.folder != self.scene.root
+                && globs::any_match(commands_or_paths, &self.step.folder, true, self.scene)
+        };
         run.and_then(is_listed).is_some()
+            || (matches!(self.step.action, Action::Run(_)) && is_run_there())
             || matches!(&self.step.action, Action::Change(change)
                 if globs::any_match(commands_or_paths, &change.path, change.is_folder, self.scene))
     }

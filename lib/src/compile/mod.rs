@@ -50,19 +50,22 @@ pub fn compile(passage: &str) -> Option<Compiled> {
     (!drafts.is_empty()).then_some(Compiled { fingerprint, literal })
 }
 
-/// Whether a passage has a command, an action or a quoted name that its checks would be the same without.
+/// Whether a passage has a name or an action that its checks would be the same without.
 pub fn has_idle_name(passage: &str) -> bool {
     let checks = |words: Vec<read::Word>| -> Vec<_> {
         lower::drafts(&Passage { words }).into_iter().map(|draft| draft.check).collect()
     };
     let words = if passage.len() > MAX_PASSAGE_BYTES { return true } else { Passage::read(passage).words };
     let whole = checks(words.clone());
+    let is_name = |word: &read::Word| {
+        word.marked || word.sense.is_some_and(|sense| !matches!(sense, Sense::Term(_) | Sense::Number))
+    };
     let is_idle = |word: &read::Word| {
         let mut rest = words.clone();
         rest[word.index].blank();
         checks(rest) == whole
     };
-    words.iter().filter(|word| word.runnable || word.marked || word.meant(vocabulary::Kind::Action).is_some()).any(is_idle)
+    words.iter().filter(|word| is_name(word) || word.meant(vocabulary::Kind::Action).is_some()).any(is_idle)
 }
 
 /// The words that keep a passage from compiling.
@@ -83,6 +86,10 @@ pub fn are_opposites(one: &str, other: &str) -> bool {
     terms.any(|term| {
         vocabulary::sections().any(|it| term.value("opposite") == Some(it.name) && it.value("regex") == Some(other))
     })
+}
+
+pub fn is_past_verb(word: &str) -> bool {
+    vocabulary::is_listed("past verbs", word) && !["cut", "own"].contains(&word)
 }
 
 pub fn is_program(name: &str) -> bool {

@@ -24,7 +24,7 @@ pub fn on_cue(call: &mut Call, message: &Message, named: &[Rule]) -> bool {
     };
     let reserved = named.iter().find(|rule| proviso::awaits_request(rule));
     let Some(cue) = message.cue(setting).or(reserved.map(|_| Cue::Other)) else { return false };
-    let rule = block.map(|it| &it.rule).or(reserved.or(named.first()).map(|it| &it.atomic_id));
+    let rule = reserved.or(named.first()).map(|it| &it.atomic_id).or(block.map(|it| &it.rule));
     let advice = match (&cue, rule.filter(|id| id.len() <= 24)) {
         (Cue::Remember(_), _) => "Keep this: save_rule if it is how to work, save_note if it is a fact.".to_owned(),
         (Cue::MakeChecks, _) => {

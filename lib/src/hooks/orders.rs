@@ -1,20 +1,25 @@
 //! Saves the orders that the hook is certain of, and forgets a rule that a message names exactly.
 
+use std::mem::discriminant;
+
 use anyhow::Result;
 
 use super::{Call, remind};
 use crate::action::LastAction;
-use crate::recall;
+use crate::check::{Check, Kind};
 use crate::resolve::Resolution;
+use crate::rule::Rule;
 use crate::rulebook::{Draft, Saving, cite};
 use crate::store::records::{Detection, Handling, Observation, Saved};
 use crate::text::clip;
+use crate::{compile, recall};
 
 /// `None` if it is left to the agent: it would undo a part of a rule, or as a reminder may be meant to lift one.
 pub fn save(call: &mut Call, order: &str, last_action: Option<&LastAction>) -> Result<Option<Observation>> {
     let draft = Draft::from_text(order)?;
     let may_lift = !draft.has_checks() && !call.session.this_turn.named.is_empty();
-    if may_lift || !call.book.half_opposed(&draft)?.is_empty() {
+    let lifts_too_much = call.book.weakened_by(&draft)?.is_some_and(|old| !is_plain_reversal(&draft, &old));
+    if may_lift || lifts_too_much || !call.book.half_opposed(&draft)?.is_empty() {
         return Ok(None);
     }
     let saving = call.book.save(&draft)?;
@@ -36,6 +41,15 @@ pub fn save(call: &mut Call, order: &str, last_action: Option<&LastAction>) -> R
         (action.confirmation_text, action.confirmation_shown, action.by_hook) = (Some(line), is_shown, true);
     }
     Ok(Some(observation))
+}
+
+/// "Use npm, not pnpm" turns a rule round. "Always use sudo for apt" makes an exception to it.
+fn is_plain_reversal(new: &Draft, old: &Rule) -> bool {
+    let is_its_like = |check: &Check| {
+        !matches!(&check.kind, Kind::Command(it) if !it.subject.is_empty() || !it.except.is_empty())
+            && old.fingerprint.checks.iter().any(|own| discriminant(&own.kind) == discriminant(&check.kind))
+    };
+    new.fingerprint.checks.iter().all(is_its_like) && !compile::has_idle_name(&new.statement)
 }
 
 fn briefing(saving: &Saving) -> String {

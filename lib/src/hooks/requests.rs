@@ -1,14 +1,17 @@
 //! Does what a whole message asks of tellonce, where there is no doubt what that is.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::Call;
 use crate::check::Kind;
 use crate::check::history::Deed;
+use crate::host::transcript;
 use crate::notice::Request;
 use crate::store::session::{Turn, Waiver};
 use crate::text::count;
-use crate::{import, resolve, settings};
+use crate::{import, notice, resolve, settings};
 
 /// `ended` is the turn before the message. Returns whether the agent has nothing left to judge.
 pub fn answer(call: &mut Call, request: &Request, ended: &Turn) -> Result<bool> {
@@ -27,14 +30,24 @@ pub fn answer(call: &mut Call, request: &Request, ended: &Turn) -> Result<bool> 
         Request::AcceptChecks if ended.offers_checks => accept_checks(call),
         Request::AcceptChecks => Ok(false),
         Request::Quiet(quiet) => switch_confirmations(call, *quiet),
-        Request::Yes => {
-            for rule in &ended.asked_to_waive {
-                waive(call, Waiver { rule: rule.clone(), ..Waiver::default() })?;
-            }
-            call.update_session(|session| session.this_turn.approved = ended.asked.clone());
-            Ok(!ended.asked_to_waive.is_empty() || !ended.asked.is_empty())
-        }
+        Request::Yes => approve(call, ended),
     }
+}
+
+/// Where no dialog put a question to the user, their yes lets that very step through.
+fn approve(call: &mut Call, ended: &Turn) -> Result<bool> {
+    let has_refused = |path: PathBuf| transcript::has_refusal(&path, ended.asked_at);
+    if (ended.asked_to_waive.is_empty() && ended.asked.is_empty()) || call.transcript().is_some_and(has_refused) {
+        return Ok(false);
+    }
+    for block in ended.blocked.iter().filter(|block| ended.asked_to_waive.contains(&block.rule)) {
+        waive(
+            call,
+            Waiver { rule: block.rule.clone(), violation: Some(block.violation.clone()), ..Waiver::default() },
+        )?;
+    }
+    call.update_session(|session| session.this_turn.approved = ended.asked.clone());
+    Ok(true)
 }
 
 fn waive(call: &mut Call, waiver: Waiver) -> Result<()> {
@@ -46,7 +59,8 @@ fn waive(call: &mut Call, waiver: Waiver) -> Result<()> {
 }
 
 fn waive_named(call: &mut Call, named: &str) -> Result<bool> {
-    let Some((rule, ban)) = call.book.banning(named)? else { return Ok(false) };
+    let is_refusal = notice::gist(named).iter().any(|(_, is_negated)| *is_negated);
+    let Some((rule, ban)) = call.book.banning(named)?.filter(|_| !is_refusal) else { return Ok(false) };
     let only = match &ban.checks[..] {
         _ if resolve::bans_all_of(&ban, &rule.fingerprint) => Vec::new(),
         [check] if let Kind::Command(command) = &check.kind => command.forbid.to_vec(),

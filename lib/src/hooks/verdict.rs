@@ -13,7 +13,7 @@ use crate::redact::redact;
 use crate::store::calls::fit_to_store;
 use crate::store::records::{Compliance, Finding, Verdict};
 use crate::store::trail::Mark;
-use crate::text;
+use crate::{notice, resolve, text};
 
 pub fn handle(call: &mut Call) -> Result<()> {
     call.pass_on_lines();
@@ -101,6 +101,8 @@ fn with<'a>(wanted: Verdict, breaches: &'a [Breach], verdicts: &[Verdict]) -> Ve
 pub(super) fn ask(call: &mut Call, question: String) {
     let ruling = if call.event.host.adapter().can_ask() { Ruling::Ask } else { Ruling::Deny };
     call.outcome.ruling = Some(ruling(question));
+    let length = call.transcript().and_then(|path| path.metadata().ok()).map_or(0, |it| it.len());
+    call.update_session(|session| session.this_turn.asked_at = length);
 }
 
 fn rule_on_tool(call: &mut Call, breaches: &[Breach], verdicts: &[Verdict]) {
@@ -125,8 +127,16 @@ fn at_stop(call: &mut Call, sent_back: bool) -> Result<()> {
     let scene = call.book.scene(&call.cwd);
     let as_steps = |reply: String| [Step::new(Action::Reply(reply), &scene)];
     // On Copilot the reply has to be waited for, so it is fetched only when something will look at it.
-    let is_needed = call.book.has_checks_for(&as_steps(String::new()))?;
+    let has_asked = !call.session.this_turn.asked_to_waive.is_empty();
+    let is_needed = has_asked || call.book.has_checks_for(&as_steps(String::new()))?;
     let reply = is_needed.then(|| call.event.reply()).flatten().unwrap_or_default();
+    if has_asked {
+        // A yes answers this reply, so it waives only what that names.
+        let said = notice::stems(&reply).into_iter().collect();
+        let mut asked = call.session.this_turn.asked_to_waive.clone();
+        asked.retain(|id| call.book.active_rule(id).is_ok_and(|rule| resolve::names_its_ban(&rule, &said)));
+        call.update_session(|session| session.this_turn.asked_to_waive = asked);
+    }
     let breaches = call.book.breaches(&as_steps(reply), &scene, &call.trail().history(), &call.session.waivers)?;
     let verdicts = decide(call, &breaches, if sent_back { Occasion::LastStop } else { Occasion::Stop });
     let blocked = with(Verdict::Block, &breaches, &verdicts);

@@ -84,13 +84,15 @@ impl<'a> Reader<'a> {
 
     /// The rules of a part. `place` finds where a quote stands. The model may mend once what is refused.
     pub fn read<T>(&mut self, part: &Part, place: impl Fn(&str) -> Option<T>) -> Result<Vec<(Draft, T)>> {
-        let (mut found, mut refusals) = (Vec::new(), Vec::<String>::new());
+        let (mut found, mut refusals) = (Vec::<(Draft, T)>::new(), Vec::<String>::new());
         let mut question = reading::question(part.task, &part.text);
         for is_last_try in [false, true] {
             for proposal in self.ask(part.host, &question)? {
                 let quote = proposal.quote.as_deref().unwrap_or_default();
                 let place = place(quote).context("its quote is not in the text");
                 match place.and_then(|place| Ok((proposal.draft(self.book, &Turn::default())?, place))) {
+                    // Asked to mend some, a model may send them all again.
+                    Ok(rule) if found.iter().any(|(it, _)| it.statement == rule.0.statement) => {}
                     Ok(rule) => found.push(rule),
                     Err(error) if is_last_try => {
                         self.notes.push(clip(&one_line(&format!("Left out: {quote:?}, as {error:#}.")), 300))

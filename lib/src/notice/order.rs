@@ -6,6 +6,7 @@
 use super::clauses::{Clause, clauses};
 use super::plain::{Phrases, Plain};
 use super::prose;
+use crate::action::ChangeKind;
 use crate::check::{Check, Kind, When};
 use crate::compile::{self, Compiled};
 use crate::table::Table;
@@ -148,12 +149,17 @@ fn is_limited(line: &str, before: &[Clause], run: &[Clause], after: &[Clause]) -
     let text = |clause: &Clause| line[clause.at.clone()].trim();
     let is_near = |clause: &Clause| run.iter().any(|own| own.sentence == clause.sentence);
     let limits = |clause: &Clause| may_limit(text(clause)) || plain(text(clause)).has(list("passing"));
-    let frames = |clause: &Clause| is_near(clause) && plain(text(clause)).opens_with(list("frame"));
+    let frames = |clause: &Clause| {
+        (is_near(clause) || text(clause).starts_with('(')) && plain(text(clause)).opens_with(list("frame"))
+    };
     let leads_in = |clause: &Clause| {
         text(clause).ends_with([':', '：'])
             && !["lasting", "explicit"].iter().any(|key| plain(text(clause)).has(list(key)))
     };
-    let asks = |clause: &Clause| is_near(clause) && text(clause).ends_with(['?', '？']) && !says_nothing(text(clause));
+    let asks = |clause: &Clause| {
+        let is_about_it = is_near(clause) || plain(text(clause)).has(list("pronoun"));
+        is_about_it && text(clause).ends_with(['?', '？']) && !says_nothing(text(clause))
+    };
     // "…, not ruff" and "They need a prefix" lean on words that were not understood.
     let opening = plain(text(&run[0]));
     let leans = before.last().is_some_and(|last| {
@@ -201,15 +207,46 @@ fn is_standing(order: &Order, is_alone: bool) -> bool {
     let is_for_now = |check: &Check| may_be_for_now(check, &words);
     !order.words.trim_end().ends_with(['?', '？'])
         && !words.has(list("pointer"))
-        && !describes(&words)
+        && !describes(&order.words, &words)
+        && !is_quotation(&order.words)
+        && !has_foreign_no(&words)
+        && !order.compiled.fingerprint.checks.iter().any(|check| overreaches(check, &words))
         && (is_marked
             || (order.is_marked_aside && is_general)
             || (is_alone && is_general && !order.compiled.fingerprint.checks.iter().any(is_for_now)))
 }
 
-/// "Don't push" may mean this once, and "no pnpm" may mean "no, pnpm".
+/// "TODO: never use eval" may be text to write somewhere.
+fn is_quotation(order: &str) -> bool {
+    let lead = clauses(order).first().map(|first| order[first.at.clone()].trim_end());
+    lead.filter(|lead| lead.ends_with([':', '：']))
+        .is_some_and(|lead| !["lasting", "explicit", "ban", "label"].into_iter().any(|key| plain(lead).has(list(key))))
+}
+
+/// In Portuguese, "use yarn no docker" says where.
+fn has_foreign_no(words: &Plain) -> bool {
+    let pairs = words.clauses().flat_map(|clause| clause.split(' ').zip(clause.split(' ').skip(1)));
+    pairs.into_iter().any(|(word, next)| next == "no" && compile::is_program(word))
+}
+
+/// "Always use pip in Dockerfiles" does not ask for it in each one.
+fn overreaches(check: &Check, words: &Plain) -> bool {
+    matches!(&check.kind, Kind::Content(it) if it.forbid.is_empty() && it.condition.is_empty())
+        && words.has(list("choice"))
+        && !words.has(list("reach"))
+}
+
+/// "Don't push" may mean this once, "don't change app.py" this task, and "no pnpm" may mean "no, pnpm".
 fn may_be_for_now(check: &Check, words: &Plain) -> bool {
-    let Kind::Command(command) = &check.kind else { return false };
+    let is_source_file = |glob: &String| {
+        let ending = glob.rsplit_once('.').filter(|_| !glob.contains('*')).map(|(_, ending)| ending);
+        list("source").all().any(|source| Some(source) == ending)
+    };
+    let command = match &check.kind {
+        Kind::Command(command) => command,
+        Kind::Path(path) => return path.changes[..] != [ChangeKind::Create] && path.forbid.iter().any(is_source_file),
+        _ => return false,
+    };
     let is_routine = |pattern: &String| list("routine").all().any(|routine| routine == pattern);
     let mut opening = words.words().filter(|word| *word != "use");
     let lacks_comma = matches!(opening.next(), Some("no" | "not")) && opening.next().is_some_and(compile::is_program);
@@ -217,17 +254,22 @@ fn may_be_for_now(check: &Check, words: &Plain) -> bool {
         || (command.prefer.is_empty() && check.when == When::default() && command.forbid.iter().any(is_routine))
 }
 
-/// "Docker never starts" reports a fault.
-fn describes(words: &Plain) -> bool {
-    let is_inflected = |verb: &str| (verb.ends_with('s') && !verb.ends_with("ss")) || verb.ends_with("ed");
-    let is_duty = |verb: &str| list("duty").all().any(|duty| duty == verb);
-    // With nothing before it, "never tabs" is an order.
-    words.clauses().any(|clause| {
-        let mut pairs = clause.split(' ').zip(clause.split(' ').skip(1)).skip(1);
-        pairs.any(|(word, next)| {
-            ["never", "always"].contains(&word) && is_inflected(next) && !is_duty(next) && !compile::is_program(next)
+/// "Docker never starts" reports a fault, and "never ran make" the past.
+fn describes(order: &str, words: &Plain) -> bool {
+    let is_past = |verb: &str| (verb.ends_with("ed") && !verb.ends_with("eed")) || compile::is_past_verb(verb);
+    let is_third_person = |verb: &str| verb.ends_with('s') && !verb.ends_with("ss");
+    let is_verb = |word: &str| !list("duty").all().any(|duty| duty == word) && !compile::is_program(word);
+    let tells = |clause: &str| {
+        let mut pairs = clause.split(' ').zip(clause.split(' ').skip(1)).enumerate();
+        // With nothing before it, "never tabs" is an order.
+        pairs.any(|(at, (word, next))| {
+            ["never", "always"].contains(&word) && is_verb(next) && (is_past(next) || (at > 0 && is_third_person(next)))
         })
-    })
+    };
+    // Only its accent tells "nunca usé" from an order.
+    let mut as_typed = order.split(' ').zip(order.split(' ').skip(1));
+    words.clauses().any(tells)
+        || as_typed.any(|(word, next)| word.eq_ignore_ascii_case("nunca") && next.ends_with(['é', 'í', 'ó']))
 }
 
 /// "From now on, explain trade-offs first". "Always" alone is no such mark, as requirements for the software have it too.

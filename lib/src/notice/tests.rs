@@ -44,10 +44,28 @@ fn whatever_a_reader_could_take_otherwise_is_left_to_the_agent() {
         "/review never run sudo",
         "From now on, do it that way",
         "Always show the sidebar.",
+        "You never run the tests!",
+        "They never use docker",
+        "Never ran make on this machine",
+        "Nunca usé docker",
+        "From now on I will use yarn",
+        "never stop running the tests",
+        "Never use only pytest",
+        "Never use git rebase. Is that still good advice?",
+        "Never use yarn. (from the old wiki)",
+        "TODO: never use eval",
+        "always use npm no CI",
+        "don't change utils.py",
+        "don't edit config/, I'm working on it",
+        "always use pip in Dockerfiles",
+        "never print .env",
+        "never print the contents of .env",
+        "Never touch the scripts section of package.json",
+        "Never touch the scripts in package.json",
+        "never edit the tests of README.md",
+        "Never touch the dependencies in package.json",
     ];
-    for text in texts {
-        assert_eq!(message(text).orders(), [""; 0], "{text}");
-    }
+    assert_eq!(texts.into_iter().filter(|text| !message(text).orders().is_empty()).collect::<Vec<_>>(), [""; 0]);
 }
 
 #[test]

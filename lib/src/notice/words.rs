@@ -61,3 +61,14 @@ pub fn gist(text: &str) -> Vec<(String, bool)> {
     }
     gist
 }
+
+/// Whether each word of `named` is one of the rule's, or says only that the thing is used.
+pub fn adds_nothing(named: &str, rule: &str) -> bool {
+    let (own, uses) = (gist(rule), WORDS.sections().flat_map(|section| section.list("verb")).map(stem));
+    let known: BTreeSet<String> = own.into_iter().map(|(word, _)| word).chain(uses).collect();
+    gist(named).iter().all(|(word, _)| known.contains(word))
+}
+
+pub fn is_bare_negation(text: &str) -> bool {
+    tokens::split(text).iter().all(|token| is_listed("negation", &token.text))
+}

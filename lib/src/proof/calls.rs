@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::Quote;
 use crate::check::{Fingerprint, List, gate};
-use crate::notice::{stems, topic_words};
+use crate::notice::{is_bare_negation, stems, topic_words};
 use crate::redact::redact;
 use crate::rule::{Confidence, Rule, ShelfKind};
 use crate::rulebook::{Amendment, Draft, Rulebook};
@@ -201,11 +201,12 @@ impl WaiveRule {
     pub fn ensure_called_for(&self, rule: &Rule, turn: &Turn) -> Result<()> {
         let id = &rule.atomic_id;
         let quoted: BTreeSet<String> = stems(self.quote.as_deref().unwrap_or_default()).into_iter().collect();
+        let is_refusal = is_bare_negation(self.quote.as_deref().unwrap_or_default());
         let is_about_it = turn.named.contains(id)
             || turn.answered.iter().any(|block| block.rule == *id)
             || resolve::names_its_ban(rule, &quoted);
         ensure!(
-            is_about_it && !turn.stated.contains(id),
+            is_about_it && !is_refusal && !turn.stated.contains(id),
             "the user's latest message neither allows what {id} bans nor answers a block by it; ask them first"
         );
         Ok(())

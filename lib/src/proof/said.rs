@@ -28,7 +28,15 @@ pub struct Quote(pub Vec<String>);
 
 impl Quote {
     pub fn of(text: &str) -> Self {
-        Self(tokens::split(&redact(text)).into_iter().map(|token| token.text).collect())
+        Self::of_redacted(&redact(text))
+    }
+
+    fn of_redacted(text: &str) -> Self {
+        // Thai, Lao, Burmese and Khmer have no spaces between words, so each letter counts as one.
+        let runs_on =
+            |letter: char| matches!(letter, '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}');
+        let parts = |token: tokens::Token| token.text.split_inclusive(runs_on).map(str::to_owned).collect::<Vec<_>>();
+        Self(tokens::split(text).into_iter().flat_map(parts).collect())
     }
 
     /// Where it begins among these words. One word proves nothing, unless it is all of them.
@@ -132,7 +140,7 @@ fn ends_of(message: &Message) -> Quote {
     let text = message.text();
     let head = text.floor_char_boundary(END_BYTES);
     let tail = text.floor_char_boundary(text.len().saturating_sub(END_BYTES)).max(head);
-    Quote(tokens::split(&[&text[..head], &text[tail..]].concat()).into_iter().map(|token| token.text).collect())
+    Quote::of_redacted(&[&text[..head], &text[tail..]].concat())
 }
 
 fn typed_in(host: Host, path: &Path) -> Vec<Quote> {
@@ -167,5 +175,6 @@ mod tests {
             assert!(!said.has(&other.join(" "), Within::Session) && !said.has(&typed[3], Within::Session));
         }
         assert!(!said.has("", Within::Session));
+        assert!(Quote::of("ห้ามใช้ brew อีก").is_in(&Quote::of("ต่อไปห้ามใช้ brew อีกนะครับ")));
     }
 }

@@ -20,7 +20,10 @@ impl Rulebook {
             let mut rules = self.candidates(&resolve::keys_of_subjects(&ban))?;
             rules.retain(|it| resolve::bans_all_of(&it.fingerprint, &ban) && !self.is_overruled(it).unwrap_or(false));
             if let Some(rule) = rules.pop() {
-                return Ok(rules.is_empty().then_some((rule, ban)));
+                // The compiler passes over words such as "I" and "my branch", which here may narrow the request.
+                let own = format!("{} {}", rule.description, rule.fingerprint.describe());
+                let is_exact = rules.is_empty() && notice::adds_nothing(named, &own);
+                return Ok(is_exact.then_some((rule, ban)));
             }
         }
         Ok(None)

@@ -65,6 +65,8 @@ pub struct Turn {
     /// Hashes of the guard's questions in this turn, and of those that the message said yes to.
     pub asked: Vec<u64>,
     pub approved: Vec<u64>,
+    /// How long the transcript was at the last question.
+    pub asked_at: u64,
     /// The user is shown checks that wait for acceptance in this turn, or was in the turn before.
     pub offers_checks: bool,
     pub answers_offer: bool,
@@ -120,6 +122,7 @@ impl Waiver {
 
 impl Turn {
     pub fn note_change(&mut self, rule: &str, is_new: bool, now: chrono::DateTime<chrono::Utc>) {
+        self.changed.retain(|earlier| earlier != rule);
         self.changed.push(rule.to_owned());
         self.changed_at.get_or_insert(now);
         self.created.extend(is_new.then(|| rule.to_owned()));

@@ -1,7 +1,7 @@
 //! Finds the bans that hold for only some of a thing: "commits that are already pushed". No check can tell which.
 
 use super::program::is_one_call;
-use super::token::{Shape, fold};
+use super::token::{Shape, fold, has_extension};
 use super::word::{Sense, Stance, Word};
 use crate::compile::cue::Cue::*;
 use crate::compile::cue::{POLARITIES, PREPOSITIONS, VERBS};
@@ -17,9 +17,23 @@ pub fn mark(words: &mut [Word]) {
             || is_only_the_target(words, at)
             || is_only_an_occasion(words, at);
     }
+    for clause in words.chunk_by_mut(|a, b| a.clause == b.clause).filter(|clause| is_about_part_of_file(clause)) {
+        clause.iter_mut().for_each(|word| word.is_restricted = true);
+    }
     for sentence in words.chunk_by_mut(|a, b| a.sentence == b.sentence).filter(|sentence| is_bargain(sentence)) {
         sentence.iter_mut().for_each(|word| word.is_restricted = true);
     }
+}
+
+/// True for "never touch the dependencies in package.json".
+fn is_about_part_of_file(clause: &[Word]) -> bool {
+    let content: Vec<&Word> = clause.iter().filter(|word| !word.is(Article)).collect();
+    content.windows(3).any(|run| {
+        let is_file = run[2].means(Sense::Path) && has_extension(&run[2].text) && !run[2].text.contains('*');
+        let is_whole = run[0].is_any(&VERBS) || run[0].is(Not) || is_listed("wholes", &run[0].folded());
+        let is_changed = run[2].stance == Stance::Banned && matches!(run[2].verb, Some(Edit | Delete));
+        is_file && is_changed && !is_whole && (run[1].is(In) || ["of", "de"].contains(&run[1].folded().as_str()))
+    })
 }
 
 /// True at the flag of "never print the password, even with --verbose". It is ruled out too only if it is another way to

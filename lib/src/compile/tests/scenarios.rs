@@ -18,6 +18,7 @@ struct Scenario {
 
 /// `TELLONCE_SCENARIOS` names another file of the same form. With `--nocapture` every miss is listed.
 #[test]
+#[expect(clippy::print_stdout, reason = "the misses are not failures, but are worth reading")]
 fn most_violations_are_caught_and_fine_turns_pass() {
     let usual = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/eval/scenarios.jsonl");
     let other = std::env::var("TELLONCE_SCENARIOS").ok();

@@ -7,7 +7,7 @@ use crate::action::LastAction;
 use crate::host::wire;
 
 /// What the user types into the dialog that refuses a tool call comes back inside that call's result.
-const REFUSAL: &str = "The user doesn't want to proceed with this tool use.";
+pub const REFUSAL: &str = "The user doesn't want to proceed with this tool use.";
 const BEFORE_REASON: &str = "the user said:\n";
 
 pub struct Claude;

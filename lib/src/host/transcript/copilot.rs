@@ -7,7 +7,7 @@ use crate::action::LastAction;
 use crate::host::wire;
 
 /// The kind of result that carries what the user typed into the dialog that refuses a call.
-const REFUSAL: &str = "\"denied-interactively-by-user\"";
+pub const REFUSAL: &str = "\"denied-interactively-by-user\"";
 
 #[derive(Default)]
 pub struct Copilot {

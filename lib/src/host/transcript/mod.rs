@@ -119,6 +119,14 @@ pub fn mid_turn(host: Host, transcript: &Path, lines: usize) -> Vec<String> {
     found
 }
 
+/// Whether the user has refused a call in a dialog, after the first `bytes` of a transcript.
+pub fn has_refusal(transcript: &Path, bytes: u64) -> bool {
+    let added = transcript.metadata().map_or(0, |it| it.len()).saturating_sub(bytes);
+    // One more, so that the first of those lines is seen to be whole.
+    let mut lines = tail::lines(transcript, (added + 1).min(MAX_TAIL_BYTES));
+    lines.any(|line| line.contains(claude::REFUSAL) || line.contains(copilot::REFUSAL))
+}
+
 fn dialect(host: Host) -> Box<dyn Dialect> {
     match host {
         Host::Claude => Box::new(claude::Claude),

@@ -6,7 +6,7 @@ use crate::compile::cue::Cue::*;
 use crate::compile::lower::files::{Selection, instance, within};
 use crate::compile::lower::text::regex;
 use crate::compile::lower::{Draft, named, set, write};
-use crate::compile::read::{Passage, Sense, Stance, Word};
+use crate::compile::read::{Passage, Sense, Shape, Stance, Word};
 use crate::compile::vocabulary::{self, Kind};
 use crate::table::Section;
 
@@ -38,7 +38,14 @@ pub(super) fn draft(passage: &Passage, word: &Word, subject: Subject, places: &[
                 && matches!(other.preposition, Some(For | To))
                 && (has_alternative || word.stance == Stance::Wanted))
     };
-    if !passage.is_understood(word, handled) {
+    // In "never print .env" the file is what is printed.
+    let has_object = |place: &&Word| {
+        word.shape == Shape::Plain
+            && place.index > word.index
+            && place.means(Sense::Path)
+            && place.preposition.is_none()
+    };
+    if !passage.is_understood(word, handled) || places.iter().any(has_object) {
         return None;
     }
     let (excluded, mut scope) = if is_confined(passage, word) {
