@@ -19,7 +19,7 @@ pub fn draft(passage: &Passage, spoken_for: &mut Vec<usize>) -> Option<Draft> {
     // One whole name is only a sample, and does not say that its prefix is the only one.
     let is_pattern =
         |word: &&Word| word.text.ends_with(['/', '*']) || word.text.contains(['<', '{']) || word.text.ends_with("...");
-    if !is_about_names || !prefixes.iter().any(is_pattern) || passage.is_hedged(branch) {
+    if !is_about_names || !prefixes.iter().any(is_pattern) {
         return None;
     }
     spoken_for.extend(prefixes.iter().map(|word| word.index));

@@ -118,7 +118,7 @@ pub fn is_about_files(passage: &Passage, word: &Word) -> bool {
         let is_folder = names_folder && passage.previous(other).is_some_and(is_generated);
         let is_preamble = other.index < word.index && word.stance == Stance::Wanted && other.verb.is_none();
         let is_part = other.is(CodeNoun) && word.preposition == Some(In);
-        is_object && (is_thing || is_part || other.is_unknown() || other.is(Outcome)) && !is_folder && !is_preamble
+        is_object && (is_thing || is_part || other.is(Outcome)) && !is_folder && !is_preamble
     };
     !passage.clause(word).any(is_other_object)
 }

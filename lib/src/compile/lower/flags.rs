@@ -16,12 +16,6 @@ pub fn drafts(passage: &Passage, spoken_for: &mut Vec<usize>) -> Vec<Draft> {
             (Some(Sense::Flag), Stance::Banned) if word.frame == Some(Without) => {
                 drafts.extend(required_flag(passage, word, spoken_for));
             }
-            // "It won't build without --release."
-            (Some(Sense::Flag), Stance::Mentioned)
-                if word.frame == Some(Without) && passage.clause_has(word, Denial) =>
-            {
-                drafts.extend(required_flag(passage, word, spoken_for));
-            }
             (Some(Sense::Flag), Stance::Banned) if is_main => {
                 forbidden.extend(forbidden_flag(passage, word, spoken_for))
             }
@@ -47,7 +41,7 @@ fn is_demand(passage: &Passage, flag: &Word) -> bool {
     });
     // "It can be called with RESET=1" asks for nothing.
     let is_optional = passage.clause(flag).any(|word| is_listed("modals of leave", &word.folded()));
-    !replaces && !is_optional && !passage.is_hedged(flag) && flag.preposition != Some(Outside)
+    !replaces && !is_optional && flag.preposition != Some(Outside)
 }
 
 /// The words that name the commands to which a flag belongs.

@@ -42,7 +42,7 @@ fn named_files(passage: &Passage, word: &Word) -> Option<Selection> {
     }
     // No language allows a hyphen in an identifier.
     let is_hyphenated = word.term(Kind::Feature).is_some_and(|style| style.name == "kebab-case")
-        && passage.sentence(word).all(|other| !other.is_unknown() && !other.is(Branch));
+        && passage.sentence(word).all(|other| !other.is(Branch));
     let speaks_of_files = is_hyphenated
         || passage.sentence(word).any(|other| other.is(File))
         || (!selection.folders.is_empty() || !selection.kinds.is_empty()) && passage.sentence_has(word, Name);
@@ -95,7 +95,7 @@ fn styled(passage: &Passage, word: &Word, feature: Section) -> Option<Draft> {
         let bad = feature.value("named").map_or(bad, |stem| write(&path_named(&selection, stem), "text"));
         return Some(Draft::new(check, bad, write(&path_named(&selection, "orders"), "text")));
     }
-    if !matches!(word.stance, Stance::Wanted | Stance::Mentioned) || passage.clause_has(word, Denial) {
+    if !matches!(word.stance, Stance::Wanted | Stance::Mentioned) {
         return None;
     }
     let anchor = if passage.clause_has(word, Start) { "^" } else { "" };
@@ -163,11 +163,7 @@ fn prefixed(passage: &Passage, word: &Word) -> Option<Draft> {
     }
     let selection = named_files(passage, word).filter(|selection| !selection.folders.is_empty())?;
     // In "every SQL model" the noun is the file, but in "every function" or "every test" it is something in one.
-    let is_file_noun = |other: &Word| {
-        other.text.starts_with("model") && passage.previous(other).is_some_and(|lead| lead.folded() == "sql")
-    };
-    let names_files = passage.clause(word).any(|other| other.is(File) || is_file_noun(other));
-    if !names_files || passage.clause(word).any(|other| other.is_unknown() && !is_file_noun(other)) {
+    if !passage.clause_has(word, File) {
         return None;
     }
     let check = PathCheck {

@@ -46,13 +46,7 @@ impl<'a> Prohibition<'a> {
             objects =
                 passage.nearest(first, |word| word.names_files() && !is_place(word) && word.stance == Stance::Wanted);
             let is_narrowed = objects.iter().any(|word| passage.previous(word).is_some_and(Word::is_unknown));
-            if is_narrowed
-                || (objects.is_empty()
-                    && verb != Some(Edit)
-                    && !passage
-                        .sentence(first)
-                        .any(|word| word.is(File) && passage.previous(word).is_none_or(|lead| !lead.is_unknown())))
-            {
+            if is_narrowed || (objects.is_empty() && verb != Some(Edit) && !passage.sentence_has(first, File)) {
                 return None;
             }
         }

@@ -50,11 +50,7 @@ fn is_refused(word: &Word) -> bool {
 
 impl<'a> Sentence<'a> {
     pub fn sequence(&self) -> Option<Sequence<'a>> {
-        // "You aren't done until the tests pass."
-        let is_put_off = |word: &Word| {
-            is_finish(word) && self.passage.clause_has(word, Denial) && self.passage.clause_has(word, Without)
-        };
-        let refused = self.framed(None, |word| (is_refused(word) && is_event(word)) || is_put_off(word));
+        let refused = self.framed(None, |word| is_refused(word) && is_event(word));
         let duties = self.duties(!refused.is_empty());
         if let Some(sequence) = self.never_without(refused) {
             return Some(sequence);
@@ -205,13 +201,11 @@ impl<'a> Sentence<'a> {
         };
         let is_unclear = self.words.iter().any(|word| {
             let is_thing = word.frame.is_some() && is_listed("things to add", &word.folded());
-            (word.is_unknown() || is_thing || matches!(word.sense, Some(Sense::Code | Sense::Library)))
-                && is_open_condition(word)
+            (is_thing || matches!(word.sense, Some(Sense::Code | Sense::Library))) && is_open_condition(word)
         });
         let has_exception = passage.words.iter().any(|word| word.is(Except))
             && sequence.duties.iter().all(|duty| duty.frame != Some(Except));
-        let is_hedged = sequence.duties.iter().any(|duty| passage.is_hedged(duty));
         let asks = self.words.iter().any(|word| asks_consent(word, self.words.iter().copied()));
-        !(is_unclear || has_exception || is_hedged || asks)
+        !(is_unclear || has_exception || asks)
     }
 }

@@ -1,8 +1,8 @@
-//! Whether a rule is understood well enough to block: nothing unknown may narrow, hedge or excuse it.
+//! Whether a rule is understood well enough to block: nothing that a check cannot see may narrow or excuse it.
 
 use super::{Passage, Sense, Shape, Stance, Word};
 use crate::compile::cue::Cue::*;
-use crate::compile::cue::{POLARITIES, VERBS};
+use crate::compile::cue::VERBS;
 use crate::compile::vocabulary::{Kind, is_listed};
 
 impl Passage {
@@ -11,20 +11,13 @@ impl Passage {
     /// This is the guard against wrong blocks: "never run migrations against staging" must not forbid them all.
     pub fn is_understood(&self, subject: &Word, handled: impl Fn(&Word) -> bool) -> bool {
         let is_loose = |word: &Word| word.index != subject.index && carries_meaning(word) && !handled(word);
-        !self.is_hedged(subject)
-            && !subject.is_restricted
+        !subject.is_restricted
             && self.bounds(subject).all(&handled)
-            && self.has_known_verb(subject)
-            && !self.illustrates_unknown(subject)
             && !self.is_modified(subject, &is_loose)
             && !self.is_narrowed(subject)
             && !self.has_concession(subject)
             && !self.has_blank_exception(subject)
             && !self.qualifiers(subject).any(is_loose)
-    }
-
-    pub fn is_hedged(&self, subject: &Word) -> bool {
-        self.sentence(subject).any(|word| word.is(Hedge) && (word.clause == subject.clause || self.is_fragment(word)))
     }
 
     /// A clause that says nothing of its own, and so qualifies its neighbour.
@@ -38,43 +31,11 @@ impl Passage {
             })
     }
 
-    /// False for "don't break npm install", where an unknown verb stands between the negation and the thing.
-    fn has_known_verb(&self, subject: &Word) -> bool {
-        let before = self.clause(subject).rev().filter(|word| word.index < subject.index);
-        let mut reach =
-            before.take_while(|word| !word.is_any(&POLARITIES) && !word.is_any(&VERBS) && word.sense.is_none());
-        let is_governed = self.clause(subject).any(|word| word.index < subject.index && word.is_any(&[Not, Blame]));
-        // Whatever is done "with verify=False", the setting is the point.
-        let is_setting = subject.means(Sense::Flag)
-            || (subject.runnable && subject.text.contains(" -"))
-            || (subject.text.contains('=') && subject.text.starts_with(char::is_alphabetic));
-        !is_governed
-            || (is_setting && subject.preposition == Some(With))
-            || !reach.any(|word| word.is_unknown() && word.preposition.is_none() && word.frame.is_none())
-    }
-
-    /// True for "don't reinvent the standard library (pathlib, argparse)": whole tools illustrate a verb that is not known.
-    fn illustrates_unknown(&self, subject: &Word) -> bool {
-        let is_whole_tool = subject.means(Sense::Library) || (subject.runnable && !subject.text.contains(" -"));
-        let before = &self.words[..subject.index];
-        let Some(negation) = before.iter().rfind(|word| word.is(Not) && word.sentence == subject.sentence) else {
-            return false;
-        };
-        let is_bracketed = before[negation.index..].iter().any(|word| word.text == "(");
-        is_whole_tool
-            && is_bracketed
-            && subject.stance == Stance::Banned
-            && negation.folded() != "no"
-            && self.next(negation).is_some_and(|verb| !verb.is_any(&VERBS) && verb.terms.is_empty() && !verb.is(Filler))
-    }
-
-    /// True for "nested ternaries" and "push broken code", which are narrower than the term in them.
+    /// True for "two comments" and "push 3 times", which are narrower than the term in them.
     fn is_modified(&self, subject: &Word, is_loose: &impl Fn(&Word) -> bool) -> bool {
         let is_everyday = matches!(subject.sense, Some(Sense::Term(_) | Sense::Name)) && subject.shape != Shape::Code;
         let after = self.following(subject).find(|word| !word.is(Article));
-        let modifies = |word: &Word| {
-            (word.is_unknown() || word.means(Sense::Number)) && is_loose(word) && word.stance == subject.stance
-        };
+        let modifies = |word: &Word| word.means(Sense::Number) && is_loose(word) && word.stance == subject.stance;
         let is_action = subject.means(Sense::Term(Kind::Action)) || subject.means(Sense::Command);
         let takes_object = after.is_some_and(|word| modifies(word) && (word.shape != Shape::Han || !subject.runnable));
         let is_before = |word: &Word| word.index < subject.index && word.is(Not);
@@ -83,18 +44,12 @@ impl Passage {
             || ((is_everyday || is_action) && is_object && takes_object && subject.preposition.is_none())
     }
 
-    /// True for "comments that restate the code", and for 没测试不要提交, whose condition has no conjunction.
+    /// True for "commits that change the schema".
     fn is_narrowed(&self, subject: &Word) -> bool {
         let is_noun = |word: &&Word| word.is_any(&[Filler, CodeNoun, File]) && !word.is(Relative);
         let mut after = self.following(subject).skip_while(is_noun);
-        let has_relative = after.next().is_some_and(|word| word.is(Relative))
-            && after.any(|word| word.is_unknown() || word.is_any(&[Edit, Delete]));
-        let is_denied =
-            self.clause(subject).any(|word| word.is(Denial) && word.shape == Shape::Han && word.index < subject.index);
-        // "Files you didn't create."
-        let is_of_person =
-            |word: &Word| self.previous(word).is_some_and(|lead| matches!(lead.folded().as_str(), "you" | "i" | "we"));
-        let has_bare_relative = self.following(subject).any(|word| word.is(Denial) && is_of_person(word));
+        let has_relative =
+            after.next().is_some_and(|word| word.is(Relative)) && after.any(|word| word.is_any(&[Edit, Delete]));
         // Whoever must write "a body that says why" must write a body.
         let is_demanded = subject.stance == Stance::Wanted && subject.means(Sense::Term(Kind::Feature));
         // "Never push there."
@@ -107,8 +62,6 @@ impl Passage {
         is_somewhere
             || (is_for_some && subject.stance == Stance::Wanted && subject.runnable)
             || (has_relative && !is_demanded)
-            || has_bare_relative
-            || (is_denied && !self.clause_has(subject, Consent))
     }
 
     /// The words that confine a ban on running something, though they may name no path: "outside the repo".
@@ -131,7 +84,5 @@ fn carries_meaning(word: &Word) -> bool {
     // "Staging" is a form of a verb, but not in "against staging".
     let is_target = word.is(Common) && word.preposition.is_some_and(|preposition| preposition != For);
     let is_part = word.preposition == Some(In) && is_listed("parts of code", &word.folded());
-    is_part
-        || word.is_unknown()
-        || ((word.sense.is_some() || is_target) && !word.is_code_in_general() && !word.is(Filler))
+    is_part || ((word.sense.is_some() || is_target) && !word.is_code_in_general() && !word.is(Filler))
 }

@@ -15,10 +15,9 @@ impl Passage {
             word.is(Existing) || (differs && !is_listed("general purpose", &subject.text))
         };
         let is_other_thing = |word: &Word| {
-            let is_sibling = word.is_unknown() && subject.text.contains(&word.text);
             let is_adjective =
                 word.means(Sense::Term(Kind::Files)) && self.next(word).is_some_and(|next| next.is(Branch));
-            (word.sense.is_some() && !is_adjective) || is_sibling
+            word.sense.is_some() && !is_adjective
         };
         self.words.iter().filter(|word| word.is(Fine) && word.index > subject.index).any(|fine| {
             let is_about_it =
@@ -73,10 +72,7 @@ impl Passage {
                 && (word.frame.is_some() || word.preposition.is_some());
             let awaits_consent =
                 word.frame.is_some() && self.clause(word).any(|other| other.is(Consent) && other.frame == word.frame);
-            (narrows || is_exception(word))
-                && !self.is_spelled_out(word, subject)
-                && !awaits_consent
-                && !self.is_temptation(word, subject)
+            (narrows || is_exception(word)) && !awaits_consent && !self.is_temptation(word, subject)
         })
     }
 
@@ -94,17 +90,6 @@ impl Passage {
             && !self.sentence(subject).any(is_offer);
         let is_place = opener.is_any(&[In, On]) && matches!(word.preposition, Some(In | On));
         is_condition || is_place
-    }
-
-    /// True at the "changesets" of "except changesets in .changeset/". Without it the exception is only wider.
-    fn is_spelled_out(&self, word: &Word, subject: &Word) -> bool {
-        let spells = |other: &Word| {
-            let is_place = other.means(Sense::Path) && other.preposition == Some(In) && other.clause == word.clause;
-            let is_variant = other.stance == Stance::Allowed && other.runnable && other.text.starts_with(&subject.text);
-            other.index > word.index && (is_place || is_variant)
-        };
-        let is_list = self.clause(word).any(|other| other.frame == Some(Except) && other.is_any(&[And, Or]));
-        word.frame == Some(Except) && word.is_unknown() && !is_list && self.sentence(word).any(spells)
     }
 
     /// True in "…, with lease or otherwise" and "…, not for ingress, not for egress", which widen a ban.

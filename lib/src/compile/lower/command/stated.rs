@@ -51,9 +51,7 @@ pub(super) fn stated_ban(passage: &Passage, word: &Word, wanted: &[String]) -> O
         return None;
     }
     // "Don't add X to commits" is not about committing, but "never install with pip" is about pip.
-    let is_only_object = passage
-        .clause(word)
-        .all(|other| other.runnable || other.is(Install) || !(other.is_unknown() || other.sense.is_some()));
+    let is_only_object = passage.clause(word).all(|other| other.runnable || other.is(Install) || other.sense.is_none());
     let is_object = word.preposition.is_none()
         || (word.runnable
             && matches!(word.preposition, Some(With | For | To))

@@ -15,7 +15,7 @@ pub(super) fn prose(passage: &Passage, word: &Word, places: &[&Word]) -> Option<
         let names_lines =
             passage.clause(word).any(|other| other.term(Kind::Feature).is_some_and(|own| own.name == "lines"));
         let names_files = passage.clause_has(word, File) || places.iter().any(|place| place.names_files());
-        let is_about_code = passage.clause(word).any(|other| other.is(CodeNoun) || other.is_unknown());
+        let is_about_code = passage.clause_has(word, CodeNoun);
         let demand = match limit.unit {
             _ if is_in_message || is_about_code => return None,
             Feature::Character if names_lines => {

@@ -57,9 +57,7 @@ pub(super) fn named_demand(passage: &Passage, word: &Word, feature: Section, ven
     let stance = match word.stance {
         Stance::Banned if word.frame == Some(Without) => Stance::Wanted,
         _ if word.frame == Some(Without) => Stance::Banned,
-        Stance::Mentioned if is_rule && !passage.clause_has(word, Denial) && !passage.clause_has(word, Because) => {
-            Stance::Wanted
-        }
+        Stance::Mentioned if is_rule && !passage.clause_has(word, Because) => Stance::Wanted,
         stance @ (Stance::Banned | Stance::Wanted) => stance,
         _ => return None,
     };

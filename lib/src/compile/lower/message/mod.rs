@@ -8,7 +8,7 @@ use super::text::{Demand, phrase};
 use super::{Draft, named, shell};
 use crate::check::{CommitCheck, Example, ExampleStep, Feature, List, ReplyCheck, TextTest};
 use crate::compile::cue::Cue::*;
-use crate::compile::read::{Passage, Sense, Shape, Stance, Word};
+use crate::compile::read::{Passage, Sense, Word};
 use crate::compile::vocabulary::Kind;
 use crate::table::Section;
 use feature::{feature_of, limit_demand, named_demand};
@@ -50,15 +50,7 @@ fn is_only_sometimes(passage: &Passage, word: &Word) -> bool {
     let condition: Vec<&Word> = passage.sentence(word).filter(|other| other.frame == Some(If)).collect();
     let is_any_message = condition.iter().any(|other| other.sense.is_some() || other.is_any(&[Say, Write]))
         && !condition.iter().any(|other| other.folded() == "i");
-    let is_some_kind = |venue: &Word| {
-        let is_ruled_out = venue.stance == Stance::Banned && venue.preposition.is_none();
-        venue.means(Sense::Term(Kind::Venue))
-            && !is_ruled_out
-            && passage.previous(venue).is_some_and(|lead| {
-                lead.is_unknown() && lead.shape == Shape::Plain && lead.preposition == venue.preposition
-            })
-    };
-    (!condition.is_empty() && !is_any_message) || passage.clause(word).any(is_some_kind)
+    !condition.is_empty() && !is_any_message
 }
 
 /// "In headings" narrows a rule, while "in English" and "in lowercase" are the rule.

@@ -36,9 +36,7 @@ pub(super) fn venues(passage: &Passage, word: &Word, feature: Option<Section>) -
     if places.is_empty() || (venues.is_empty() && !is_elsewhere) {
         let is_shared =
             word.term(Kind::Construct).is_some() || feature.is_some_and(|feature| feature.value("misnamed").is_some());
-        let has_other_subject = passage.clause(word).any(|other| {
-            other.is_unknown() && other.preposition.is_none() || other.is_any(&[Identifier, File, Name, Branch])
-        });
+        let has_other_subject = passage.clause(word).any(|other| other.is_any(&[Identifier, File, Name, Branch]));
         let is_spoken =
             !has_other_subject && (feature.is_some() || matches!(word.verb, Some(Start | End | Use | Write) | None));
         venues = match usual {
