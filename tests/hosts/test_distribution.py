@@ -40,7 +40,7 @@ class Distribution(Story):
         run("tar", "-xzf", archive, cwd=machine.home)
         unpacked = machine.home / archive.name.removesuffix(".tar.gz")
         self.assertRegex(unpacked.name, r"^tellonce-\d+\.\d+\.\d+-\w+-unknown-linux-\w+$")
-        layout = {"install.sh", "install.ps1", "bin", "share", "README.md", "LICENSE"}
+        layout = {"install.sh", "install.ps1", "bin", "share", "README.md", "CHANGELOG.md", "LICENSE"}
         self.assertEqual(set(os.listdir(unpacked)), layout)
         for name in ("man/man1/tellonce.1", "zsh/site-functions/_tellonce", "bash-completion/completions/tellonce"):
             self.assertIn("doctor", (unpacked / "share" / name).read_text(encoding="utf-8"))

@@ -44,19 +44,19 @@ class Judge(unittest.TestCase):
         self.give_copilot_its_provider_back(machine)
         machine.stand_in("frob")
         vague, concrete = (rule["atomic_id"] for rule in machine.data("tellonce", "rule", "list"))
-        answers = {SCORING: verdicts(vague), COMPILING: FINGERPRINT}
+        answers = {SCORING: verdicts(vague), VAGUE: "DECLINE", COMPILING: FINGERPRINT}
         steps = [shell("frob once"), say(REPLY)]
         first = machine.session(host, f"Add the zebra endpoint with {SECRET}", *steps, answers=answers, linger=LINGER)
 
         status = machine.data("dashboard")
         self.assertEqual(status["errors"], [])
-        self.assertEqual([status["judge"][key] for key in ("calls_today", "judged", "compiled")], [2, 1, 1])
+        self.assertEqual([status["judge"][key] for key in ("calls_today", "judged", "compiled")], [3, 1, 1])
         self.assertEqual(len(first.requests), 2, "the judged turn was sent back")
-        (scoring,), (compiling,) = asked(first, SCORING), asked(first, COMPILING)
+        (scoring,), compiling = asked(first, SCORING), asked(first, COMPILING)
         for part in ("zebra endpoint", "ran: frob once", REPLY, vague):
             self.assertIn(part, json.dumps(scoring))
         self.assertIn(concrete, json.dumps(compiling))
-        for request in (scoring, compiling):
+        for request in (scoring, *compiling):
             for unwanted in (SECRET, "<tellonce>", "save_rule", "mcp__tellonce", '"exec_command"', '"bash"', '"Bash"'):
                 self.assertNotIn(unwanted, json.dumps(request))
         self.assertEqual(status["observations"], 3, "a hook ran inside the judge")
@@ -66,7 +66,7 @@ class Judge(unittest.TestCase):
         self.assertEqual([name for name in holding if not name.startswith("session-store.db")], [])
 
         machine.take_commands_run()
-        machine.variables["PT_DAILY_CALL_CAP"] = "2"
+        machine.variables["PT_DAILY_CALL_CAP"] = "3"
         second = machine.session(host, "Go on.", shell("frob twice"), resume=True, linger=1)
         self.assertIn(REPLY, second.sent(), "the judge's session was resumed in place of the user's")
         self.assertNotIn(SCORING, second.sent())

@@ -41,6 +41,11 @@ def tally(calls: list[Json]) -> Counter[tuple[str, str]]:
     return Counter((call["event"], call["binary"]) for call in calls)
 
 
+def a_save(host: str) -> Counter[tuple[str, str]]:
+    """Codex has no hook after it, as a change to its entries would have to be trusted anew."""
+    return Counter([BEFORE_TOOL, ("tools/call", "tellonce"), *([] if host == "codex" else [AFTER_TOOL])])
+
+
 class Registration(unittest.TestCase):
     def test_each_hook_fires_once_after_installing_twice(self) -> None:
         machine = Machine(self)
@@ -84,7 +89,7 @@ class Registration(unittest.TestCase):
                 self.assertIn("The recorder's only tool.", session.sent(), "the tool is deferred")
                 self.assertIn("recorded", session.results[0])
                 calls = take_calls(machine)
-                self.assertEqual(tally(calls), EVERY_TURN + Counter([BEFORE_TOOL, ("tools/call", "tellonce")]))
+                self.assertEqual(tally(calls), EVERY_TURN + a_save(host))
                 [server] = [call for call in calls if call["binary"] == "tellonce"]
                 self.assertEqual(server["cwd"], str(machine.project))
 
@@ -106,7 +111,7 @@ class Registration(unittest.TestCase):
             with self.subTest(host=host):
                 machine.session(host, "Go on.", our_tool(host, "save_rule", text="x"))
                 calls = take_calls(machine)
-                self.assertEqual(tally(calls), EVERY_TURN + Counter([BEFORE_TOOL, ("tools/call", "tellonce")]))
+                self.assertEqual(tally(calls), EVERY_TURN + a_save(host))
                 self.assertEqual({call["store"] for call in calls}, {str(store)})
 
     def test_moved_settings_folders_are_followed(self) -> None:
