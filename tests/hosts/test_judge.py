@@ -44,13 +44,13 @@ class Judge(unittest.TestCase):
         self.give_copilot_its_provider_back(machine)
         machine.stand_in("frob")
         vague, concrete = (rule["atomic_id"] for rule in machine.data("tellonce", "rule", "list"))
-        answers = {SCORING: verdicts(vague), VAGUE: "DECLINE", COMPILING: FINGERPRINT}
+        answers = {SCORING: verdicts(vague), COMPILING: FINGERPRINT}
         steps = [shell("frob once"), say(REPLY)]
         first = machine.session(host, f"Add the zebra endpoint with {SECRET}", *steps, answers=answers, linger=LINGER)
 
         status = machine.data("dashboard")
         self.assertEqual(status["errors"], [])
-        self.assertEqual([status["judge"][key] for key in ("calls_today", "judged", "compiled")], [3, 1, 1])
+        self.assertEqual([status["judge"][key] for key in ("calls_today", "judged", "compiled")], [3, 1, 2])
         self.assertEqual(len(first.requests), 2, "the judged turn was sent back")
         (scoring,), compiling = asked(first, SCORING), asked(first, COMPILING)
         for part in ("zebra endpoint", "ran: frob once", REPLY, vague):
