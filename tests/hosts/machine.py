@@ -117,6 +117,17 @@ class Machine:
     def run(self, program: Path, *arguments: str) -> str:
         return str(self._drive("claude", "--program", str(program), "--", *arguments)["stdout"])
 
+    def run_with_model(self, host: str, answers: dict[str, str], program: Path, *arguments: str) -> None:
+        """Runs a program that puts its own questions to a host's CLI."""
+        script = self._script("Nobody types this.", (), answers)
+        self._drive(host, "--steps", str(script), "--program", str(program), "--", *arguments)
+
+    def _script(self, prompt: str, steps: tuple[Json, ...], answers: dict[str, str]) -> Path:
+        sides = [{"when": when, "say": text} for when, text in answers.items()]
+        script = self.root / "steps.json"
+        script.write_text(json.dumps({"prompt": prompt, "steps": steps, "side_replies": sides}), encoding="utf-8")
+        return script
+
     def data(self, command: str, *arguments: str) -> Any:
         """What an installed command prints with --json."""
         return json.loads(self.run(self.home / ".local/bin" / command, *arguments, "--json"))
@@ -154,9 +165,7 @@ class Machine:
 
         Without `approve` the host has its default permissions, and refuses whatever it would have asked about.
         """
-        sides = [{"when": when, "say": text} for when, text in (answers or {}).items()]
-        script = self.root / "steps.json"
-        script.write_text(json.dumps({"prompt": prompt, "steps": steps, "side_replies": sides}), encoding="utf-8")
+        script = self._script(prompt, steps, answers or {})
         options = [f"--linger={linger}", *(["--model", model] if model else []), *(["--resume"] if resume else [])]
         options += ["--", *self._approvals[host]] if approve else ["--no-approve"]
         result = self._drive(host, "--steps", str(script), *options)

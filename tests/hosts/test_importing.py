@@ -1,5 +1,6 @@
 """An imported line reaches each host's model once: from the host if it loads the file, else from us."""
 
+import json
 import unittest
 
 from machine import HOSTS, Machine, shell
@@ -36,3 +37,16 @@ class Importing(unittest.TestCase):
         machine.install()
         rules = machine.data("tellonce", "import", "history")["rules"]
         self.assertEqual([(rule["description"], rule["times"]) for rule in rules], [("use uv, not pip", 3)])
+
+    def test_each_hosts_own_cli_reads_a_file(self) -> None:
+        check = {"checks": [{"command": {"forbid": "helm"}}], "examples": {"block": ["helm list"], "allow": ["ls"]}}
+        answer = json.dumps({"rules": [{"quote": "is not yours", "text": "Never run helm", "fingerprint": check}]})
+        for host in HOSTS:
+            with self.subTest(host=host):
+                machine = Machine(self)
+                machine.install("--mode", "enforce")
+                (machine.project / ".cursorrules").write_text("The cluster is not yours.\n", encoding="utf-8")
+                command = [machine.home / ".local/bin/tellonce", "import", "--model", "--host", host, "--apply"]
+                machine.run_with_model(host, {"a part of a file of instructions": answer}, *command)
+                rules = machine.data("tellonce", "rule", "list")
+                self.assertEqual([(rule["stops"], rule["enforcement"]) for rule in rules], [("`helm`", "warn")])
