@@ -65,3 +65,11 @@ fn the_agent_cannot_accept_them_for_the_user() {
     session.calls("manage_rules", accept).unasked();
     assert_eq!(session.bash("helm list").verdict(), "deny");
 }
+
+#[test]
+fn a_line_in_a_script_without_spaces_can_be_quoted() {
+    let scratch = Scratch::new();
+    scratch.put("CLAUDE.md", "# Shop\n\n- ต่อไปห้ามใช้ brew อีกนะครับ\n");
+    let rule = json!({"quote": "ห้ามใช้ brew อีก", "fingerprint": ban("brew")});
+    assert_has(&scratch.session().calls("save_rule", rule).unasked(), &["CLAUDE.md:3", "`brew`"]);
+}

@@ -31,7 +31,7 @@ impl Quote {
         Self::of_redacted(&redact(text))
     }
 
-    fn of_redacted(text: &str) -> Self {
+    pub fn of_redacted(text: &str) -> Self {
         // Thai, Lao, Burmese and Khmer have no spaces between words, so each letter counts as one.
         let runs_on =
             |letter: char| matches!(letter, '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}');

@@ -9,13 +9,13 @@ use anyhow::{Result, ensure};
 use super::narrow;
 use super::sources::{self, Source};
 use crate::environment::Environment;
+use crate::files;
 use crate::import::cited::{MAX_SOURCE_BYTES, line_hash, path_of};
 use crate::origin::WORKING_ON;
 use crate::proof::Quote;
 use crate::redact::{MARK, redact};
 use crate::rulebook::{Draft, Rulebook};
 use crate::store::Document;
-use crate::{files, tokens};
 
 pub struct File {
     pub source: Source,
@@ -62,7 +62,7 @@ impl File {
     }
 
     pub fn find(&self, quote: &str) -> Option<Citation> {
-        let of_line = |(line, number)| tokens::split(line).into_iter().map(move |token| (token.text, number));
+        let of_line = |(line, number)| Quote::of_redacted(line).0.into_iter().map(move |word| (word, number));
         let (words, lines) = self.words.get_or_init(|| self.text.lines().zip(1..).flat_map(of_line).unzip());
         let quote = Quote::of(quote);
         let start = quote.place_in(words)?;
