@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use chrono::{DateTime, Local, Utc};
+use serde_json::Value;
 
 pub fn is_han(letter: char) -> bool {
     matches!(letter, '\u{3400}'..='\u{9fff}')
@@ -98,4 +99,14 @@ pub fn as_markdown(line: &str) -> String {
         markdown.push(letter);
     }
     markdown
+}
+
+/// Changes each string in a value.
+pub fn map_texts(value: Value, change: &impl Fn(&str) -> String) -> Value {
+    match value {
+        Value::String(text) => change(&text).into(),
+        Value::Array(items) => items.into_iter().map(|item| map_texts(item, change)).collect(),
+        Value::Object(fields) => fields.into_iter().map(|(key, value)| (key, map_texts(value, change))).collect(),
+        other => other,
+    }
 }

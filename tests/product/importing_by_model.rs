@@ -1,14 +1,12 @@
 //! `import --model` and `import history --model`, with a shell script in place of the host's CLI.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::agent::ban;
 use crate::importing::column;
-use crate::scratch::{Scratch, assert_has, run};
+use crate::scratch::{Scratch, assert_has, write_program};
 
 /// The stand-in keeps each question, and answers the nth with the file `answer.n`. Without one it fails.
 fn with_cli(answers: &[Value]) -> Scratch {
@@ -19,9 +17,7 @@ fn with_cli(answers: &[Value]) -> Scratch {
         "#!/bin/sh\nPATH=/usr/bin:/bin\ncd '{}'\nn=$(ls asked | wc -l)\ncat > asked/$n\ncat answer.$n\n",
         cli.display()
     );
-    // By another process: a file that a thread of this one has open for writing cannot be run.
-    run(Command::new("tee").arg(cli.join("claude")), script.as_bytes());
-    fs::set_permissions(cli.join("claude"), fs::Permissions::from_mode(0o755)).unwrap();
+    write_program(&cli.join("claude"), &script);
     scratch.variables.push(("PATH", cli.to_str().unwrap().to_owned()));
     answers.iter().enumerate().for_each(|(n, rules)| answer(&scratch, n, rules));
     scratch

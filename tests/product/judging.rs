@@ -1,14 +1,12 @@
 //! The judge and background compiling, with shell scripts in place of the hosts' CLIs.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::scratch::{Scratch, Session, assert_has, binary, run};
+use crate::scratch::{Scratch, Session, assert_has, binary, run, write_program};
 
 const VAGUE: &str = "Keep the code clean.";
 const CONCRETE: &str = "Leave the frobnicator alone on Fridays and other days.";
@@ -45,9 +43,7 @@ impl Court {
         for host in ["claude", "copilot", "codex"] {
             let note = "{ echo \"${0##*/} $* child=$PT_CHILD_SESSION\"; cat; } > \"$cli/calls/$$\"";
             let text = format!("#!/bin/sh\nPATH=/usr/bin:/bin cli='{}'\n{note}\n{script}\n", self.cli.display());
-            // By another process: a file that a thread of this one has open for writing cannot be run.
-            run(Command::new("tee").arg(self.cli.join(host)), text.as_bytes());
-            fs::set_permissions(self.cli.join(host), fs::Permissions::from_mode(0o755)).unwrap();
+            write_program(&self.cli.join(host), &text);
         }
     }
 

@@ -183,6 +183,14 @@ pub fn copy_tree(from: &Path, to: &Path) {
     }
 }
 
+#[cfg(target_os = "linux")]
+pub fn write_program(path: &Path, script: &str) {
+    use std::os::unix::fs::PermissionsExt;
+    // By another process: a file that a thread of this one has open for writing cannot be run.
+    run(Command::new("tee").arg(path), script.as_bytes());
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+}
+
 pub fn run(command: &mut Command, input: &[u8]) -> Ran {
     // What a pipe holds goes in first, as on a busy machine this thread may not run again before a hook gives up.
     let ((stdin, mut writer), (head, rest)) = (std::io::pipe().unwrap(), input.split_at(input.len().min(4096)));

@@ -67,6 +67,11 @@ impl Fingerprint {
         self.checks.iter().map(Check::describe).collect::<Vec<_>>().join("; ")
     }
 
+    /// Its checks of some kinds, and nothing else.
+    pub fn only(&self, is_wanted: impl Fn(&super::Kind) -> bool) -> Self {
+        Self { checks: self.checks.iter().filter(|check| is_wanted(&check.kind)).cloned().collect(), ..Self::default() }
+    }
+
     /// As [`Self::describe`], for a line that the user reads in passing.
     pub fn describe_briefly(&self) -> String {
         let described = self.without_bare_patterns().describe().replace("` or text like `", "` or `");

@@ -9,8 +9,7 @@ use serde_json::{Value, json};
 
 use super::{Report, table};
 use crate::environment::Environment;
-use crate::rule::Domain;
-use crate::rule::{DOMAINS, Rule, ShelfKind, Status, word};
+use crate::rule::{DOMAINS, Domain, Rule, ShelfKind, Status, word};
 use crate::rulebook::Rulebook;
 use crate::rulebook::audit::{Audit, Audited};
 use crate::store::log::Log;

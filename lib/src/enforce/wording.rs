@@ -1,8 +1,8 @@
 //! What the agent and the user are told. Each text opens with our name: hosts show it as an error, or as the user's.
 
 use super::Breach;
-use crate::redact::redact;
-use crate::text::{clip, one_line};
+use crate::redact::excerpt;
+use crate::text::clip;
 
 const WAIVER: &str = "The user can waive it by saying so (\"… just this once\", \"that block was wrong\"). If their \
     latest message does, call `waive_rule`.";
@@ -15,7 +15,7 @@ pub fn violation(breach: &Breach) -> String {
 
 /// A phrase as it is shown and logged.
 pub fn fit(phrase: &str) -> String {
-    clip(&one_line(&redact(phrase)), 240)
+    excerpt(phrase, 240)
 }
 
 fn citation(breach: &Breach) -> String {
@@ -25,7 +25,7 @@ fn citation(breach: &Breach) -> String {
         crate::check::Kind::Command(command) => command.prefer.first().map(|tool| format!("use `{tool}`")),
         _ => None,
     });
-    let instead = rule.fingerprint.instead.clone().or(preferred).map(|text| clip(&one_line(&redact(&text)), 300));
+    let instead = rule.fingerprint.instead.clone().or(preferred).map(|text| excerpt(&text, 300));
     let instead = instead.unwrap_or_else(|| "reach the goal in a way that keeps the rule, or ask the user".to_owned());
     let source = match rule.shelf {
         crate::rule::ShelfKind::Team => "this repository says".to_owned(),
@@ -54,7 +54,7 @@ pub fn question(breaches: &[&Breach]) -> String {
 }
 
 pub fn guard_question(attempt: &str) -> String {
-    format!("tellonce: allow this? It would {}.\n{ASK_IN_CHAT}", clip(&one_line(&redact(attempt)), 2000))
+    format!("tellonce: allow this? It would {}.\n{ASK_IN_CHAT}", excerpt(attempt, 2000))
 }
 
 pub fn send_back(breaches: &[&Breach]) -> String {

@@ -19,6 +19,8 @@ pub struct Heard {
     session: String,
     signals: Vec<Signal>,
     pub last_action: Option<LastAction>,
+    #[serde(skip)]
+    pub request: Option<Request>,
     /// The latest change to any rule when it was written down. While that is still so, none of it has been done.
     after_change: Option<u64>,
 }
@@ -37,7 +39,8 @@ impl Signal {
 
 impl Heard {
     pub fn of(call: &Call, message: &Message) -> Self {
-        let statements = match message.request() {
+        let request = message.request();
+        let statements = match request {
             Some(Request::Forget(_)) => vec![one_line(message.text())],
             Some(_) => Vec::new(),
             None => message.orders(),
@@ -47,6 +50,7 @@ impl Heard {
             after_change: (!statements.is_empty()).then(|| call.book.store.latest_change()),
             signals: statements.into_iter().map(|statement| Signal { statement }).collect(),
             last_action: call.trail().last_action(),
+            request,
         }
     }
 

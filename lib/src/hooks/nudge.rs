@@ -37,7 +37,7 @@ pub fn on_cue(call: &mut Call, message: &Message, named: &[Rule]) -> bool {
     call.outcome.context.extend((!call.book.settings.inject_disabled).then_some(advice));
     call.update_session(|session| match cue {
         Cue::Remember(words) => session.this_turn.to_remember = Some(clip(&one_line(&words), MAX_DESCRIPTION)),
-        Cue::AfterBlock | Cue::Other => session.this_turn.is_nudged = true,
+        Cue::Other => session.this_turn.is_nudged = true,
         Cue::MakeChecks | Cue::Tidy => {}
     });
     true

@@ -18,8 +18,11 @@ use crate::{compile, recall};
 pub fn save(call: &mut Call, order: &str, last_action: Option<&LastAction>) -> Result<Option<Observation>> {
     let draft = Draft::from_text(order)?;
     let may_lift = !draft.has_checks() && !call.session.this_turn.named.is_empty();
-    let lifts_too_much = call.book.weakened_by(&draft)?.is_some_and(|old| !is_plain_reversal(&draft, &old));
-    if may_lift || lifts_too_much || !call.book.half_opposed(&draft)?.is_empty() {
+    let lifts_too_much = match call.book.weakened_by(&draft)? {
+        Some(old) => !is_plain_reversal(&draft, &old) || !draft.half_opposed(&call.book.relatives(&draft)?).is_empty(),
+        None => false,
+    };
+    if may_lift || lifts_too_much {
         return Ok(None);
     }
     let saving = call.book.save(&draft)?;

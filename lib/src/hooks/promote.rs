@@ -14,7 +14,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
         return Ok(());
     }
     super::catch_up::save_abandoned(call);
-    super::prompt::hear_dialogs(call, 400);
+    super::prompt::hear_dialogs(call, crate::proof::MID_TURN_LINES);
     let queued = super::nudge::queue_left_request(call);
     call.tolerate(queued);
     call.tolerate(upkeep::start_if_due(&call.book.store, call.book.now));

@@ -55,7 +55,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
         call.update_session(|session| session.this_turn.named.extend(named.iter().map(|rule| rule.atomic_id.clone())));
     }
     let mut observations = heard.record(call, written_down);
-    let answered = message.request().map(|request| requests::answer(call, &request, &ended));
+    let answered = heard.request.map(|request| requests::answer(call, &request, &ended));
     let is_settled = answered.and_then(|answered| call.tolerate(answered)) == Some(true)
         || !call.session.this_turn.changed.is_empty();
     let nudged = !is_settled && observations.is_empty() && nudge::on_cue(call, &message, &named);

@@ -41,10 +41,7 @@ fn approve(call: &mut Call, ended: &Turn) -> Result<bool> {
         return Ok(false);
     }
     for block in ended.blocked.iter().filter(|block| ended.asked_to_waive.contains(&block.rule)) {
-        waive(
-            call,
-            Waiver { rule: block.rule.clone(), violation: Some(block.violation.clone()), ..Waiver::default() },
-        )?;
+        waive(call, block.waiver())?;
     }
     call.update_session(|session| session.this_turn.approved = ended.asked.clone());
     Ok(true)
@@ -59,8 +56,7 @@ fn waive(call: &mut Call, waiver: Waiver) -> Result<()> {
 }
 
 fn waive_named(call: &mut Call, named: &str) -> Result<bool> {
-    let is_refusal = notice::gist(named).iter().any(|(_, is_negated)| *is_negated);
-    let Some((rule, ban)) = call.book.banning(named)?.filter(|_| !is_refusal) else { return Ok(false) };
+    let Some((rule, ban)) = call.book.banning(named)?.filter(|_| !notice::negates(named)) else { return Ok(false) };
     let only = match &ban.checks[..] {
         _ if resolve::bans_all_of(&ban, &rule.fingerprint) => Vec::new(),
         [check] if let Kind::Command(command) = &check.kind => command.forbid.to_vec(),
@@ -83,8 +79,7 @@ fn dispute(call: &mut Call, ended: &Turn) -> Result<bool> {
         block.violation,
         crate::text::clip(&fingerprint, 3000)
     ));
-    let waiver = Waiver { rule: block.rule.clone(), violation: Some(block.violation.clone()), ..Waiver::default() };
-    waive(call, waiver).map(|()| true)
+    waive(call, block.waiver()).map(|()| true)
 }
 
 /// Takes back what the turn before did to the rules.

@@ -9,7 +9,7 @@ use crate::rule::{Enforcement, Rule, ShelfKind, Status, id_prefix};
 use crate::rulebook::{Draft, Rulebook, cite};
 use crate::store::transaction::Transaction;
 use crate::store::wording;
-use crate::text::{self, clip, count};
+use crate::text::{clip, count};
 
 pub enum Fate {
     /// With the words that it quotes.
@@ -109,10 +109,5 @@ fn shelve(book: &Rulebook, transaction: &mut Transaction, draft: &Draft, citatio
         document.set("fingerprint", &draft.fingerprint.illustrated());
         wording::stamp(&mut document, false);
     }
-    book.shelve(
-        transaction,
-        draft.shelf,
-        &format!("{}_{}", draft.kind.code(), text::slug(&draft.statement, 40)),
-        document,
-    )
+    book.shelve(transaction, draft.shelf, &draft.file_stem(), document)
 }

@@ -1,8 +1,7 @@
 //! When two wordings, or two rules, are the same thing.
 
 use crate::resolve::{self, Relation};
-use crate::rule::Confidence;
-use crate::rule::{Enforcement, Rule, RuleType};
+use crate::rule::{Confidence, Enforcement, Rule, RuleType};
 
 /// Near-duplicates: one says what the other does, and perhaps a little more.
 pub fn is_alike(a: &str, b: &str) -> bool {

@@ -15,7 +15,6 @@ pub enum Cue {
     MakeChecks,
     /// "Tidy up my rules".
     Tidy,
-    AfterBlock,
     Other,
 }
 
@@ -42,10 +41,9 @@ pub fn find(message: &str, setting: Setting) -> Option<Cue> {
         Some(Cue::Tidy)
     } else if is_short && has("make-checks") {
         Some(Cue::MakeChecks)
-    } else if setting.after_block && (is_short || setting.names_a_ban) {
-        Some(Cue::AfterBlock)
     } else {
-        let is_cued = has("lasting")
+        let is_cued = (setting.after_block && (is_short || setting.names_a_ban))
+            || has("lasting")
             || has("remember")
             || (is_short && has("short"))
             || (is_short && setting.after_tool_call && has("rebuke"))

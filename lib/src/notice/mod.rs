@@ -14,7 +14,7 @@ mod words;
 pub use cue::{Cue, Setting};
 pub use order::{compile_stated, holds_everywhere, without_reason};
 pub use request::{Request, is_rule_id};
-pub use words::{adds_nothing, gist, is_bare_negation, stems, topic_words};
+pub use words::{adds_nothing, gist, is_bare_negation, negates, stems, topic_words};
 
 /// A message of the user's, without what the host or tellonce put into it.
 pub struct Message {

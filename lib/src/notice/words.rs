@@ -72,3 +72,8 @@ pub fn adds_nothing(named: &str, rule: &str) -> bool {
 pub fn is_bare_negation(text: &str) -> bool {
     tokens::split(text).iter().all(|token| is_listed("negation", &token.text))
 }
+
+/// Whether it says of anything that it is not to be.
+pub fn negates(text: &str) -> bool {
+    gist(text).iter().any(|(_, is_negated)| *is_negated)
+}

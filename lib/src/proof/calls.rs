@@ -11,11 +11,10 @@ use serde_json::Value;
 use super::Quote;
 use crate::check::{Fingerprint, List, gate};
 use crate::notice::{is_bare_negation, stems, topic_words};
-use crate::redact::redact;
+use crate::redact::excerpt;
 use crate::rule::{Confidence, Rule, ShelfKind};
 use crate::rulebook::{Amendment, Draft, Rulebook};
 use crate::store::session::{Turn, Waiver};
-use crate::text::{clip, one_line};
 use crate::{resolve, yaml};
 
 const MAX_AT_ONCE: usize = 100;
@@ -93,7 +92,7 @@ fn admit(fingerprint: Option<&Value>) -> Result<Option<Fingerprint>> {
 }
 
 fn tidy(text: Option<&String>, limit: usize) -> Option<String> {
-    text.map(|text| clip(&one_line(&redact(text)), limit)).filter(|text| !text.is_empty())
+    text.map(|text| excerpt(text, limit)).filter(|text| !text.is_empty())
 }
 
 impl Proposal {

@@ -10,5 +10,5 @@ mod ticket;
 pub mod trial;
 
 pub use calls::{ChangeRule, ForgetRule, Proposal, SaveRule, WaiveRule, as_yaml};
-pub use said::{Quote, Said, Within};
+pub use said::{MID_TURN_LINES, Quote, Said, Within};
 pub use ticket::Ticket;

@@ -20,7 +20,8 @@ use crate::{files, tail, text, tokens};
 /// How much of each end of a message can be quoted. People type around a paste.
 const END_BYTES: usize = 32 << 10;
 const READ_BYTES: u64 = 8 << 20;
-const MID_TURN_LINES: usize = 400;
+/// How far back in a transcript the start of a turn is looked for.
+pub const MID_TURN_LINES: usize = 400;
 
 /// A text's words, whatever their spacing, case and punctuation.
 #[derive(Clone, Debug, PartialEq)]

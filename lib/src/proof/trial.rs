@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use super::Quote;
-use crate::check::{ExampleStep, Fingerprint, Kind, List, gate};
+use crate::check::{ExampleStep, Fingerprint, Kind, gate};
 use crate::files;
 use crate::git::Git;
 use crate::import::instructions::InstructionFiles;
-use crate::redact::redact;
+use crate::redact::excerpt;
 use crate::rulebook::Rulebook;
-use crate::text::{clip, count, one_line};
+use crate::text::{count, one_line};
 
 const MAX_FILES: usize = 2000;
 const MAX_FILE_BYTES: u64 = 256 << 10;
@@ -36,10 +36,7 @@ impl<'a> Trial<'a> {
 
     /// A sentence on each kind of material in which it would have stopped something. `quote` is the rule's own words.
     pub fn report(&self, fingerprint: &Fingerprint, quote: &str) -> Vec<String> {
-        let only = |is_kind: fn(&Kind) -> bool| {
-            let checks: List<_> = fingerprint.checks.iter().filter(|check| is_kind(&check.kind)).cloned().collect();
-            (!checks.is_empty()).then(|| Fingerprint { checks, ..Fingerprint::default() })
-        };
+        let only = |is_kind: fn(&Kind) -> bool| Some(fingerprint.only(is_kind)).filter(|it| !it.checks.is_empty());
         let on_files = only(|kind| matches!(kind, Kind::Content(_) | Kind::Path(_)))
             .and_then(|it| summary(&it, "file", "here, were they written anew", self.files()));
         let on_commits = only(|kind| matches!(kind, Kind::Commit(_)))
@@ -111,7 +108,7 @@ fn summary(
         let violation = gate::play(fingerprint, &[], std::slice::from_ref(&step))?;
         let told =
             if let ExampleStep::Commit(text) = &step { format!("{:?}", text.lines().next()?) } else { violation };
-        Some(clip(&one_line(&redact(&told)), 120))
+        Some(excerpt(&told, 120))
     };
     let stopped: Vec<String> = steps.filter_map(sample).collect();
     let samples = stopped[..stopped.len().min(SAMPLES)].join("; ");

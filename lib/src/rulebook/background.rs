@@ -9,8 +9,7 @@ use crate::learn::profile::{self, Entry, Origin};
 use crate::learn::{is_stale, kinship};
 use crate::recall::Background;
 use crate::resolve;
-use crate::rule::Confidence;
-use crate::rule::Rule;
+use crate::rule::{Confidence, Rule};
 use crate::store::learned;
 
 const LATEST_CORRECTIONS: usize = 10;

@@ -3,8 +3,7 @@
 use super::save::Outcome;
 use super::{Draft, Rulebook};
 use crate::resolve::Resolution;
-use crate::rule::Confidence;
-use crate::rule::{Enforcement, Rule, ShelfKind, word};
+use crate::rule::{Confidence, Enforcement, Rule, ShelfKind, word};
 use crate::store::records::{Detection, Handling, Observation, Saved, Stamp};
 use crate::store::session::Waiver;
 use crate::text::{clip, one_line};

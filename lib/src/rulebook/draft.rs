@@ -1,14 +1,14 @@
 //! A rule before it has an id or a file.
 
 use anyhow::{Result, anyhow, ensure};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::check::{Fingerprint, Kind, gate};
 use crate::notice;
 use crate::redact::{self, redact};
 use crate::rule::{Confidence, Domain, Rule, RuleType, ShelfKind};
 use crate::store::rule_file::MAX_DESCRIPTION;
-use crate::text::{clip, one_line};
+use crate::text::{self, map_texts, one_line};
 
 /// Everything in it is redacted.
 #[derive(Clone, Debug)]
@@ -40,7 +40,7 @@ impl Draft {
             length <= MAX_DESCRIPTION,
             "a rule may have {MAX_DESCRIPTION} characters, and this has {length}; split it, or give the rest as its reason"
         );
-        let passage = clip(&one_line(&redact(text)), MAX_DESCRIPTION);
+        let passage = redact::excerpt(text, MAX_DESCRIPTION);
         let (statement, reason) = match notice::without_reason(&passage) {
             Some((order, reason)) => (order.to_owned(), Some(reason.to_owned())),
             None => (passage.clone(), None),
@@ -75,6 +75,10 @@ impl Draft {
         (self.domain, self.fingerprint, self.is_literal) = (domain(&fingerprint), fingerprint, false);
     }
 
+    pub fn file_stem(&self) -> String {
+        format!("{}_{}", self.kind.code(), text::slug(&self.statement, 40))
+    }
+
     pub fn has_checks(&self) -> bool {
         !self.fingerprint.checks.is_empty()
     }
@@ -84,18 +88,9 @@ impl Draft {
     pub fn admit_fingerprint(source: &str) -> Result<Fingerprint> {
         let refused = |cause: &str| anyhow!("the fingerprint was refused: {}", redact(cause));
         let written = gate::admit(source).map_err(|error| refused(&error.to_string()))?;
-        let safe = serde_json::from_value::<Fingerprint>(redacted(json!(written))).ok();
+        let safe = serde_json::from_value::<Fingerprint>(map_texts(json!(written), &redact)).ok();
         let safe = safe.filter(|safe| safe.checks == written.checks && gate::test_examples(safe).is_ok());
         safe.ok_or_else(|| refused("a check holds what looks like a secret; forbid its shape with a `regex`"))
-    }
-}
-
-fn redacted(value: Value) -> Value {
-    match value {
-        Value::String(text) => redact(&text).into(),
-        Value::Array(items) => items.into_iter().map(redacted).collect(),
-        Value::Object(fields) => fields.into_iter().map(|(key, value)| (key, redacted(value))).collect(),
-        other => other,
     }
 }
 

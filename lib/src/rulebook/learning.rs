@@ -10,7 +10,7 @@ use crate::learn::correction::{self, Correction, Waiver};
 use crate::learn::kinship;
 use crate::learn::pattern::{Context, Pattern, Sighting};
 use crate::learn::reflection::{self, DUE_AFTER_SIGNALS, Reflection};
-use crate::notice::{gist, topic_words};
+use crate::notice::{negates, topic_words};
 use crate::resolve::{self, Relation, Resolution};
 use crate::rule::{Rule, ShelfKind, Status};
 use crate::store::learned::{self, Writing};
@@ -22,8 +22,7 @@ const MAX_CONTENT: usize = 200;
 
 impl Rulebook {
     /// Notes a signal for the next reflection. `rule` is the one that it made or reinforced, if that is known.
-    /// Returns the rule that says it.
-    pub fn sight(&self, session: &str, draft: &Draft, rule: Option<&Rule>) -> Result<Option<Rule>> {
+    pub fn sight(&self, session: &str, draft: &Draft, rule: Option<&Rule>) -> Result<()> {
         let related = self.relatives(draft)?;
         let with = |wanted: Relation| related.iter().filter(move |(it, _)| *it == wanted).map(|(_, rule)| rule);
         let rule = rule.or_else(|| with(Relation::Covered).next());
@@ -36,15 +35,13 @@ impl Rulebook {
             rule: rule.map(|rule| rule.atomic_id.clone()),
             against: with(Relation::Opposes).map(|rule| rule.atomic_id.clone()).collect(),
         };
-        self.store.sightings().add(&self.store.writing()?, &sighting)?;
-        Ok(rule.cloned())
+        self.store.sightings().add(&self.store.writing()?, &sighting)
     }
 
     /// Learns from a rule that the user has stated, and returns whether that has just made it an anti-pattern.
     pub fn learn_from(&self, stamp: Stamp, draft: &Draft, saving: &Saving, after: Option<&LastAction>) -> Result<bool> {
         self.sight(&stamp.session_id, draft, Some(&saving.rule))?;
-        let forbids = gist(&draft.statement).iter().any(|(_, is_negated)| *is_negated);
-        if after.is_none() && !forbids && saving.resolution != Resolution::Noop {
+        if after.is_none() && !negates(&draft.statement) && saving.resolution != Resolution::Noop {
             return Ok(false);
         }
         // The agent's last step is kept only if it is about the same thing.
@@ -53,7 +50,7 @@ impl Rulebook {
             topic_words(text).iter().any(|word| own.contains(word))
         };
         let agent_did = after.filter(is_about_it).map(LastAction::describe);
-        Ok(self.correct(stamp, &draft.statement, Some(&saving.rule), agent_did)?.times == 2)
+        Ok(self.correct(stamp, &saving.rule, agent_did)?.times == 2)
     }
 
     /// Notes that a rule was set aside, to tell when that becomes a habit.
@@ -63,21 +60,15 @@ impl Rulebook {
     }
 
     /// Records a correction. Made twice it is an anti-pattern, and its rule is raised to tier 1.
-    fn correct(
-        &self,
-        stamp: Stamp,
-        wanted: &str,
-        rule: Option<&Rule>,
-        agent_did: Option<String>,
-    ) -> Result<Correction> {
+    fn correct(&self, stamp: Stamp, rule: &Rule, agent_did: Option<String>) -> Result<Correction> {
         let new = Correction {
             timestamp: stamp.timestamp,
             session: stamp.session_id,
             turn: stamp.turn,
             project: self.project.name.clone(),
-            content: clip(rule.map_or(wanted, |rule| &rule.description), MAX_CONTENT),
+            content: clip(&rule.description, MAX_CONTENT),
             agent_did,
-            rule: rule.map(|rule| rule.atomic_id.clone()),
+            rule: Some(rule.atomic_id.clone()),
             times: 1,
         };
         let (sheet, writing) = (learned::corrections(&self.project.folder), self.store.writing()?);
@@ -85,9 +76,7 @@ impl Rulebook {
         let counted = correction::add(&mut corrections, new);
         sheet.replace(&writing, &corrections)?;
         drop(writing);
-        if let Some(rule) =
-            rule.filter(|rule| counted.is_anti_pattern() && rule.tier > 1 && rule.shelf != ShelfKind::Team)
-        {
+        if counted.is_anti_pattern() && rule.tier > 1 && rule.shelf != ShelfKind::Team {
             let mut transaction = self.store.begin(&self.shelves)?;
             self.edit(&mut transaction, rule, |document| document.set("priority_tier", &1))?;
             transaction.commit(&format!("raising {} to tier 1", rule.atomic_id), self.now)?;

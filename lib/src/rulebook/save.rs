@@ -7,8 +7,7 @@ use crate::check::gate::Replay;
 use crate::check::{Check, Fingerprint, Kind};
 use crate::origin;
 use crate::resolve::{self, Relation, Resolution};
-use crate::rule::Confidence;
-use crate::rule::{Enforcement, Rule, ShelfKind, id_prefix};
+use crate::rule::{Confidence, Enforcement, Rule, ShelfKind, id_prefix};
 use crate::store::pending::{Question, Queue};
 use crate::store::records::random_id;
 use crate::store::rule_file::{self, MAX_DESCRIPTION, SideFingerprints};
@@ -40,6 +39,15 @@ impl Outcome {
     }
 }
 
+impl Draft {
+    /// Those of its relatives that it goes against only in part.
+    pub fn half_opposed<'a>(&self, related: &'a [(Relation, Rule)]) -> Vec<&'a Rule> {
+        let is_named = |old: &Rule| self.replaces.as_ref().is_some_and(|named| named.atomic_id == old.atomic_id);
+        let rules = related.iter().map(|(_, old)| old);
+        rules.filter(|old| !is_named(old) && resolve::leaves_a_part(&self.fingerprint, old)).collect()
+    }
+}
+
 impl Rulebook {
     /// The rules that a draft has to do with, the closest first.
     pub fn relatives(&self, draft: &Draft) -> Result<Vec<(Relation, Rule)>> {
@@ -59,13 +67,6 @@ impl Rulebook {
         related.retain(|(_, old)| draft.first_reading.as_ref().is_none_or(|own| own.atomic_id != old.atomic_id));
         related.sort_by_key(|(relation, old)| std::cmp::Reverse((*relation, old.shelf == draft.shelf)));
         Ok(related)
-    }
-
-    /// The rules that the draft goes against only in part.
-    pub fn half_opposed(&self, draft: &Draft) -> Result<Vec<Rule>> {
-        let is_named = |old: &Rule| draft.replaces.as_ref().is_some_and(|named| named.atomic_id == old.atomic_id);
-        let related = self.relatives(draft)?.into_iter().map(|(_, old)| old);
-        Ok(related.filter(|old| !is_named(old) && resolve::leaves_a_part(&draft.fingerprint, old)).collect())
     }
 
     /// Makes a rule of the part of `old` that the draft does not go against.
@@ -123,10 +124,10 @@ impl Rulebook {
         let is_sure = draft.confidence == Confidence::High;
         let doubtful = match related.first() {
             Some((Relation::Opposes, _)) if is_sure => {
-                let opposed = related.into_iter().filter(|(relation, _)| *relation == Relation::Opposes);
-                let mut outcome = self.create(transaction, draft, opposed.map(|(_, old)| old).collect())?;
-                for old in self.half_opposed(draft)? {
-                    outcome.kept.push(self.keep_the_rest(transaction, draft, &old)?);
+                let opposed = related.iter().filter(|(relation, _)| *relation == Relation::Opposes);
+                let mut outcome = self.create(transaction, draft, opposed.map(|(_, old)| old.clone()).collect())?;
+                for old in draft.half_opposed(&related) {
+                    outcome.kept.push(self.keep_the_rest(transaction, draft, old)?);
                 }
                 return Ok(outcome);
             }
@@ -196,12 +197,7 @@ impl Rulebook {
             document.set(key, &rules.iter().map(|rule| &rule.atomic_id).collect::<Vec<_>>());
         }
         let replay = self.fit_fingerprint(&mut document, &draft.fingerprint, draft.is_literal);
-        let rule = self.shelve(
-            transaction,
-            draft.shelf,
-            &format!("{}_{}", draft.kind.code(), text::slug(&draft.statement, 40)),
-            document,
-        )?;
+        let rule = self.shelve(transaction, draft.shelf, &draft.file_stem(), document)?;
         for old in superseded {
             self.edit(transaction, old, |document| document.set("superseded_by", &id))?;
         }

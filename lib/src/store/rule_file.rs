@@ -10,8 +10,7 @@ use super::shelf::Shelf;
 use super::{Document, wording};
 use crate::check::{Fingerprint, gate};
 use crate::origin::Origin;
-use crate::rule::{Confidence, Domain};
-use crate::rule::{DOMAINS, Enforcement, Rule, RuleType, ShelfKind, Status, from_word};
+use crate::rule::{Confidence, DOMAINS, Domain, Enforcement, Rule, RuleType, ShelfKind, Status, from_word};
 use crate::{files, redact, text, yaml};
 
 pub const MAX_FILE_BYTES: u64 = 256 << 10;

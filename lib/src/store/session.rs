@@ -96,6 +96,13 @@ pub struct Blocked {
     pub example: Option<Example>,
 }
 
+impl Blocked {
+    /// Lets just this through, for the turn.
+    pub fn waiver(&self) -> Waiver {
+        Waiver { rule: self.rule.clone(), violation: Some(self.violation.clone()), ..Waiver::default() }
+    }
+}
+
 /// A rule that gives way.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Waiver {

@@ -6,8 +6,7 @@ use super::combine::{CONFLICT, REFERENCES, combine};
 use super::entry::{Digests, Entries, Entry};
 use super::manifest::Manifest;
 use crate::resolve;
-use crate::rule::Confidence;
-use crate::rule::{Enforcement, Rule, Status};
+use crate::rule::{Confidence, Enforcement, Rule, Status};
 use crate::store::records::random_id;
 use crate::store::rule_file::ARCHIVED;
 

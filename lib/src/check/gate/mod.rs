@@ -94,9 +94,8 @@ pub fn try_examples(fingerprint: &Fingerprint) -> impl Iterator<Item = Trial<'_>
 
 /// An example of a step that is left undone need not spell out that the turn then ends.
 fn at_end_of_turn(fingerprint: &Fingerprint, example: &Example) -> Option<String> {
-    let checks = fingerprint.checks.iter().filter(|check| matches!(check.kind, Kind::Order(_))).cloned().collect();
     let steps = [&example.0[..], &[ExampleStep::Reply(String::new())]].concat();
-    play(&Fingerprint { checks, ..Fingerprint::default() }, &[], &steps)
+    play(&fingerprint.only(|kind| matches!(kind, Kind::Order(_))), &[], &steps)
 }
 
 /// Plays steps in an imagined project that holds `files` (path, content), and returns the first violation.

@@ -13,6 +13,7 @@ use crate::resolve::Resolution;
 use crate::rule::ShelfKind;
 use crate::rulebook::{Draft, Rulebook, cite};
 use crate::store::pending::Question;
+use crate::store::session::Session;
 use crate::text::{clip, one_line};
 use crate::yaml;
 
@@ -35,9 +36,10 @@ impl Request for SaveRule {
         let proposals = self.each()?;
         for proposal in &proposals {
             let quote = proposal.quote.as_deref().unwrap_or_default();
-            let done = proposal.draft(&book, &caller.state(&book.store).this_turn).and_then(|draft| {
+            let state = caller.state(&book.store);
+            let done = proposal.draft(&book, &state.this_turn).and_then(|draft| {
                 if said.has(quote, Within::Session) {
-                    lines.push(save_stated(&book, caller, &draft)?);
+                    lines.push(save_stated(&book, caller, &state, &draft)?);
                     lines.extend(tried(&trial, &draft.fingerprint, quote));
                 } else if let Some(citation) = files.find(quote) {
                     cited.push((draft, citation));
@@ -66,8 +68,7 @@ impl Request for SaveRule {
     }
 }
 
-fn save_stated(book: &Rulebook, caller: &Caller, draft: &Draft) -> Result<String> {
-    let state = caller.state(&book.store);
+fn save_stated(book: &Rulebook, caller: &Caller, state: &Session, draft: &Draft) -> Result<String> {
     let mut saving = book.save(draft)?;
     let (id, is_new) = (saving.rule.atomic_id.clone(), saving.is_new());
     caller.update(&book.store, |session| {

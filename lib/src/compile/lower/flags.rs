@@ -69,14 +69,10 @@ fn commands_for(passage: &Passage, flag: &Word, spoken_for: &mut Vec<usize>) -> 
     let usual: Vec<String> = names("flag owners").list(name).map(str::to_owned).collect();
     // In "curl -k or --insecure" the command with its own flag is a ban of its own.
     let is_second = passage.previous(flag).is_some_and(|lead| lead.is(Or));
-    // In "don't weaken TLS in curl, no -k" the flag spells out what the first clause means.
-    let is_explained = |owner: &Word| owner.sentence == flag.sentence && passage.clause(owner).any(Word::is_unknown);
     spoken_for.extend(
         owners
             .iter()
-            .filter(|owner| {
-                (owner.clause == flag.clause || is_explained(owner)) && !(is_second && owner.text.contains(" -"))
-            })
+            .filter(|owner| owner.clause == flag.clause && !(is_second && owner.text.contains(" -")))
             .map(|owner| owner.index),
     );
     let handled = |word: &Word| {

@@ -48,9 +48,7 @@ fn named_files(passage: &Passage, word: &Word) -> Option<Selection> {
         || (!selection.folders.is_empty() || !selection.kinds.is_empty()) && passage.sentence_has(word, Name);
     let is_about_code = passage.clause(word).any(|other| other.is(CodeNoun) || other.is(Identifier));
     let handled = |other: &Word| other.sense.is_some() || other.terms.iter().any(|term| term.kind == Kind::Feature);
-    let is_narrowed =
-        passage.clause(word).any(|other| other.is(File) && passage.previous(other).is_some_and(Word::is_unknown));
-    let is_clear = !is_about_code && passage.is_understood(word, handled) && !(is_narrowed && selection.is_empty());
+    let is_clear = !is_about_code && passage.is_understood(word, handled);
     (speaks_of_files && is_clear).then_some(selection)
 }
 

@@ -45,8 +45,7 @@ impl<'a> Prohibition<'a> {
             // "Scripts go in tmp/, not in the root" speaks of scripts still.
             objects =
                 passage.nearest(first, |word| word.names_files() && !is_place(word) && word.stance == Stance::Wanted);
-            let is_narrowed = objects.iter().any(|word| passage.previous(word).is_some_and(Word::is_unknown));
-            if is_narrowed || (objects.is_empty() && verb != Some(Edit) && !passage.sentence_has(first, File)) {
+            if objects.is_empty() && verb != Some(Edit) && !passage.sentence_has(first, File) {
                 return None;
             }
         }

@@ -50,10 +50,6 @@ fn placement(passage: &Passage, words: &[&Word]) -> Option<Draft> {
     {
         return None;
     }
-    // Something unknown in front of the kind narrows it: "integration tests".
-    if objects.iter().any(|word| passage.previous(word).is_some_and(Word::is_unknown)) {
-        return None;
-    }
     let selections = listed(passage, &objects);
     let strays = objects.iter().filter_map(|word| word.meant(Kind::Files)).flat_map(|term| term.list("strays"));
     let mut subject: Vec<String> = strays.map(str::to_owned).collect();

@@ -28,8 +28,6 @@ pub struct Said {
     pub folder: Option<PathBuf>,
     /// What the agent did last in the turn before.
     pub after: Option<LastAction>,
-    /// It was typed into a dialog or while the agent was at work, where no prompt hook may have run.
-    pub is_mid_turn: bool,
 }
 
 /// One host's format, with what it has to remember of the lines so far.
@@ -92,12 +90,11 @@ pub fn read(host: Host, mut transcript: impl BufRead, mut take: impl FnMut(Said)
             Glance::Parse => {
                 let Some(entry) = parse(text) else { continue };
                 folder = folder.or_else(|| dialect.folder(&entry).map(PathBuf::from));
-                let is_mid_turn = dialect.is_mid_turn(text);
                 let Some(text) = dialect.typed(&entry) else { continue };
                 let action = parse(&String::from_utf8_lossy(&last_call)).and_then(|call| dialect.action(&call));
                 let after = action.map(|action| from_folder(action, folder.as_deref()));
                 let time = entry["timestamp"].as_str().and_then(|time| time.parse().ok());
-                take(Said { text, time, folder: folder.clone(), after, is_mid_turn });
+                take(Said { text, time, folder: folder.clone(), after });
                 last_call.clear();
             }
         }

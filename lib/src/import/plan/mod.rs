@@ -117,7 +117,7 @@ impl Import {
         if draft.has_checks() {
             crate::store::wording::stamp(&mut document, false);
         }
-        let file = format!("{}_{}.md", draft.kind.code(), text::slug(&draft.statement, 40));
+        let file = draft.file_stem() + ".md";
         let identity = format!("{} {}", self.books[book].scope(draft.shelf), wording(&draft.statement));
         Arrival::new(book, draft.shelf, &file, document, &identity)
     }

@@ -16,7 +16,7 @@ use crate::store::log::Log;
 use crate::store::pending::{Question, Queue};
 use crate::store::records::{Detection, Handling, Observation, Saved, Stamp, strip_excerpts};
 use crate::store::transaction::Transaction;
-use crate::text::{clip, one_line};
+use crate::text::{clip, map_texts, one_line};
 
 /// As long as our own logs keep the user's words.
 const KEPT_DAYS: i64 = 30;
@@ -185,16 +185,6 @@ impl Logs<'_> {
             }
         }
         Ok(())
-    }
-}
-
-/// Changes each string in a value.
-pub fn map_texts(value: Value, change: &impl Fn(&str) -> String) -> Value {
-    match value {
-        Value::String(text) => change(&text).into(),
-        Value::Array(items) => items.into_iter().map(|item| map_texts(item, change)).collect(),
-        Value::Object(fields) => fields.into_iter().map(|(key, value)| (key, map_texts(value, change))).collect(),
-        other => other,
     }
 }
 

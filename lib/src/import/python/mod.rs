@@ -20,7 +20,7 @@ use crate::rule::{ShelfKind, Status};
 use crate::store::Document;
 use crate::store::rule_file::{self, MAX_FILE_BYTES, SIDE_FILES, SideFingerprints};
 use crate::store::transaction::Transaction;
-use crate::text::{count, one_line};
+use crate::text::{count, map_texts, one_line};
 use crate::{files, yaml};
 use config::Config;
 use logs::Logs;
@@ -159,8 +159,7 @@ fn fingerprints(finder: &Finder, notes: &mut Vec<String>) -> BTreeMap<String, Va
     let mut entries = BTreeMap::new();
     for side in finder.libraries().iter().map(|library| SideFingerprints::read(library)) {
         notes.extend(side.problems.iter().map(|problem| format!("{}.", redact(problem))));
-        entries
-            .extend(side.shipped.into_iter().chain(side.user).map(|(id, entry)| (id, logs::map_texts(entry, &redact))));
+        entries.extend(side.shipped.into_iter().chain(side.user).map(|(id, entry)| (id, map_texts(entry, &redact))));
     }
     entries.retain(|id, entry| {
         let refusal = rule_file::from_side_file(entry).err();
