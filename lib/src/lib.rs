@@ -8,6 +8,7 @@ mod check;
 #[doc(hidden)]
 pub mod commands;
 mod compile;
+mod detached;
 mod enforce;
 mod environment;
 mod files;

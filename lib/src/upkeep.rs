@@ -1,17 +1,15 @@
 //! Slow housekeeping. A hook starts it once a day as a detached `tellonce upkeep`, and does not wait.
 
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use chrono::{DateTime, TimeDelta, Utc};
 use serde_json::Value;
 
-use crate::files;
-use crate::platform::{self, Platform};
 use crate::store::Store;
 use crate::store::log::Log;
 use crate::store::records::strip_excerpts;
+use crate::{detached, files};
 
 const KEPT_DAYS: i64 = 30;
 
@@ -24,22 +22,7 @@ pub fn start_if_due(store: &Store, now: DateTime<Utc>) -> Result<()> {
     }
     files::replace_derived(&marker, now.to_rfc3339().as_bytes())?;
     // A new store has nothing to tidy.
-    if last.is_some() { start_detached(&["upkeep"], store.root()) } else { Ok(()) }
-}
-
-/// Starts the `tellonce` that lies beside this binary, with nothing that the host would wait on.
-pub fn start_detached(arguments: &[&str], folder: &std::path::Path) -> Result<()> {
-    let mut command = detached(arguments, folder)?;
-    command.spawn().map(drop).with_context(|| format!("cannot start {}", command.get_program().display()))
-}
-
-/// The command that [`start_detached`] starts, for a caller that has more to give it.
-pub fn detached(arguments: &[&str], folder: &std::path::Path) -> Result<Command> {
-    let program = std::env::current_exe()?.with_file_name(Platform::CURRENT.executable("tellonce"));
-    let mut command = Command::new(&program);
-    command.args(arguments).current_dir(folder).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    platform::in_own_group(&mut command);
-    Ok(command)
+    if last.is_some() { detached::start(&["upkeep"], store.root()) } else { Ok(()) }
 }
 
 /// After 30 days excerpts go and counts stay. Tool calls, errors and the state of sessions go whole.

@@ -15,7 +15,7 @@ use super::update::{self, Work};
 use super::{WorkTree, tables, walk};
 use crate::memory::database;
 use crate::store::Store;
-use crate::{files, text, upkeep};
+use crate::{detached, files, text};
 
 /// How long a command waits for a build that is under way.
 const PATIENCE: Duration = Duration::from_mins(10);
@@ -48,7 +48,7 @@ impl<'a> Schedule<'a> {
         for ending in ["lock", "due"] {
             files::open_private(&self.path(ending), File::options().append(true))?;
         }
-        upkeep::start_detached(&["graph", "--background"], &self.tree.root)
+        detached::start(&["graph", "--background"], &self.tree.root)
     }
 
     /// For the detached updater.

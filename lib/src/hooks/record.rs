@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::runner::Reprieve;
 use super::{Call, notes};
+use crate::detached;
 use crate::host::EventKind;
 use crate::memory::digest::{self, Work};
 use crate::memory::history::Record;
@@ -18,7 +19,6 @@ use crate::redact::redact;
 use crate::store::backlog::Backlog;
 use crate::store::learned;
 use crate::text::{clip, count};
-use crate::upkeep;
 
 const MAX_FILES: usize = 200;
 /// A turn that edits more files than this is not about any one of them.
@@ -47,7 +47,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
         call.tolerate(Notebook::if_present(&book.store, &book.project.key, book.now, prune));
         // It waits for the store's lock, which could take more than the second that this event is given.
         if learned::corrections(&book.project.folder).path.exists() {
-            call.tolerate(upkeep::start_detached(&["prune"], &book.project.root));
+            call.tolerate(detached::start(&["prune"], &book.project.root));
         }
     }
     Ok(())

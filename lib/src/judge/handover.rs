@@ -15,7 +15,7 @@ use crate::host::Host;
 use crate::redact::redact;
 use crate::store::Store;
 use crate::store::trail::Mark;
-use crate::{files, text, upkeep};
+use crate::{detached, files, text};
 
 const MESSAGE_CHARACTERS: usize = 2000;
 const REPLY_CHARACTERS: usize = 4000;
@@ -90,7 +90,7 @@ impl Job {
     /// The job goes in a file that has no name: unlike a pipe it never fills up, and it is gone when the job ends.
     pub fn start(&self, store: &Store) -> Result<()> {
         let input = nameless_file(store, &serde_json::to_vec(self)?)?;
-        let mut command = upkeep::detached(&["judge"], store.root())?;
+        let mut command = detached::command(&["judge"], store.root())?;
         command
             .env("TELLONCE_HOME", store.root())
             .stdin(input)
