@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use crate::action::world::World;
 use crate::action::{ChangeKind, Content, FileChange};
-use crate::files::decode_text;
+use crate::files::decode_for_search;
 use crate::git::Git;
 use crate::store::disk::Disk;
 
@@ -14,7 +14,7 @@ use crate::store::disk::Disk;
 type Changed = (FileChange, Option<String>);
 
 fn blob(root: &Path, name: &str) -> Option<String> {
-    Git::as_invoked(root).run(&["cat-file", "blob", name]).ok().map(|bytes| decode_text(&bytes))
+    Git::as_invoked(root).run(&["cat-file", "blob", name]).ok().map(|bytes| decode_for_search(&bytes))
 }
 
 pub fn staged(root: &Path) -> Result<Vec<Changed>> {
@@ -39,6 +39,7 @@ pub fn messages_since(root: &Path, reference: &str) -> Result<Vec<String>> {
         "log",
         "-z",
         "--no-merges",
+        "--no-show-signature",
         "--format=%B",
         &format!("{}..HEAD", fork_point(root, reference)?),
     ])?;

@@ -1,7 +1,7 @@
 //! Lists a work tree's source files and manifests, without what is ignored or installed.
 
 use std::collections::BTreeMap;
-use std::fs::{self, Metadata};
+use std::fs::Metadata;
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 
 use super::kind::{self, Kind};
 use super::{WorkTree, paths};
+use crate::store::repository::Repository;
 
 /// Without git, nothing says that a folder is one project, so a larger one is left alone.
 const MAX_ENTRIES_WITHOUT_GIT: usize = 30_000;
@@ -104,7 +105,7 @@ pub fn may_hold_source(root: &Path) -> bool {
 fn is_foreign(folder: &Path) -> bool {
     let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     let holds = |file: &str| folder.join(file).is_file();
-    let is_work_tree = || fs::read_to_string(folder.join(".git")).is_ok_and(|link| link.contains("/worktrees/"));
+    let is_work_tree = || Repository::at(folder).is_some_and(|repository| repository.is_linked());
     NEVER_SOURCE.contains(&name)
         || holds("pyvenv.cfg")
         || holds("CACHEDIR.TAG")

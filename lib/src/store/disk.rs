@@ -18,7 +18,7 @@ impl World for Disk {
     }
 
     fn read(&self, path: &Path) -> Option<String> {
-        files::read_text(path, MAX_READ_BYTES).ok()
+        files::read_regular(path, MAX_READ_BYTES).ok().map(|bytes| files::decode_for_search(&bytes))
     }
 
     fn list(&self, folder: &Path) -> Vec<String> {
@@ -27,6 +27,7 @@ impl World for Disk {
     }
 
     fn branch(&self, folder: &Path) -> Option<String> {
-        Repository::around(folder)?.branch()
+        let through_links = || Repository::around(&crate::platform::real_path(folder).ok()?);
+        Repository::around(folder).or_else(through_links)?.branch()
     }
 }

@@ -1,15 +1,16 @@
-//! Which project a folder belongs to, and keeping its memory when its remote changes.
+//! Which project a folder belongs to, and keeping its memory when its remote changes or it moves.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
 
 use super::Store;
+use super::checkout::Checkout;
 use super::log::Log;
 use super::repository::Repository;
+use super::standing::Standing;
+use crate::environment::Environment;
 use crate::{files, text};
 
 const FORWARD: &str = "moved_to";
@@ -22,25 +23,17 @@ pub struct Project {
     pub root: PathBuf,
     /// `projects/<key>` in the store.
     pub folder: PathBuf,
-    /// What [`Project::settle`] has yet to write.
-    unsettled: Option<Checkout>,
-}
-
-/// What was last true of one checkout. It shows when a remote has been added, changed or removed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Checkout {
-    pub path: PathBuf,
-    pub remote: Option<String>,
-    /// When its git folder was made, to tell it from a later clone at the same path.
-    born: Option<u64>,
-    pub key: String,
+    /// What [`Project::settle`] records, under the key that it is to have.
+    checkout: Option<Checkout>,
+    standing: Standing,
 }
 
 impl Project {
     /// `start` is the folder that the session started in, if there is a session.
-    pub fn locate(store: &Store, cwd: &Path, start: Option<&Path>, home: Option<&Path>) -> Self {
+    pub fn locate(store: &Store, env: &Environment, cwd: &Path, start: Option<&Path>) -> Self {
+        let home = env.user_home().ok();
         // A home folder that is kept in git is not one project with all that lies in it.
-        let around = |folder: &Path| Repository::around(folder).filter(|found| Some(&*found.work_tree) != home);
+        let around = |folder: &Path| Repository::around(folder).filter(|it| Some(&it.work_tree) != home.as_ref());
         let here = around(cwd);
         let began = start.filter(|start| *start != cwd).and_then(around);
         let repository = match (here, began) {
@@ -52,38 +45,56 @@ impl Project {
         };
         let root = match &repository {
             Some(repository) => repository.work_tree.clone(),
-            None => start.map_or_else(|| known_ancestor(store, cwd, home), Path::to_owned),
+            None => start.map_or_else(|| known_ancestor(store, cwd, home.as_deref()), Path::to_owned),
         };
-        let current = Checkout::of(&root, repository.as_ref());
-        let recorded = Checkout::read(&record_path(store, &current.path));
-        let earlier = recorded.clone().filter(|earlier| earlier.born.is_none() || earlier.born == current.born);
-        // Until it is settled, the memory is still under the earlier key.
-        let key = forwarded(store, earlier.as_ref().map_or(&current.key, |earlier| &earlier.key));
-        let wanted_key = if current.remote.is_some() { forwarded(store, &current.key) } else { key.clone() };
-        let name = last_part(current.remote.as_deref().unwrap_or(&current.path.to_string_lossy()));
-        let wanted = Checkout { key: wanted_key, ..current };
-        let unsettled = Some(wanted).filter(|wanted| Some(wanted) != recorded.as_ref());
-        Self { folder: folder_of(store, &key), key, name, root, unsettled }
+        let remote = repository.as_ref().map_or(Ok(None), |repository| repository.remote(env));
+        let is_certain = remote.is_ok();
+        let (remote, as_written) = remote.unwrap_or_else(|as_read| as_read).map(|it| (it.name, it.as_written)).unzip();
+        let current = Checkout::of(&root, repository.as_ref(), remote);
+        let name = name_of(&current);
+        let recorded = current.recorded(store).filter(|recorded| recorded.is(&current));
+        let standing = match recorded {
+            Some(recorded) if recorded.remote == current.remote || !is_certain => Standing::unchanged(store, recorded),
+            _ => Standing::find(store, env, &current, as_written),
+        };
+        let (key, checkout) = (standing.key.clone(), is_certain.then(|| current.under(standing.wanted_key.clone())));
+        Self { folder: folder_of(store, &key), key, name, root, checkout, standing }
+    }
+
+    /// What to tell the user if this checkout parts from others.
+    pub fn take_news(&mut self) -> Option<String> {
+        self.standing.news.take()
     }
 
     /// Records the checkout, and moves the memory if the project's key has changed. Returns the old key then.
     pub fn settle(&mut self, store: &Store) -> Result<Option<String>> {
-        let Some(checkout) = self.unsettled.clone() else { return Ok(None) };
-        let record = record_path(store, &checkout.path);
+        let Some(checkout) = self.checkout.clone() else { return Ok(None) };
         let moves = checkout.key != self.key;
         if moves {
             let _lock = store.lock()?;
-            let target = folder_of(store, &checkout.key);
-            merge_folders(&self.folder, &target).with_context(|| format!("cannot move {}", self.folder.display()))?;
-            // Other clones may still have the old remote.
-            if Checkout::read(&record).is_some_and(|earlier| earlier.remote.is_some() && earlier.key == self.key) {
-                files::replace(&self.folder.join(FORWARD), checkout.key.as_bytes())?;
-            }
-            self.folder = target;
+            self.move_to(store, &checkout).with_context(|| format!("cannot move {}", self.folder.display()))?;
         }
-        files::replace(&record, &serde_json::to_vec(&checkout)?)?;
-        self.unsettled = None;
+        checkout.write(store, self.standing.earlier.as_ref())?;
+        self.checkout = None;
         Ok(Some(std::mem::replace(&mut self.key, checkout.key)).filter(|_| moves))
+    }
+
+    fn move_to(&mut self, store: &Store, checkout: &Checkout) -> Result<()> {
+        let target = folder_of(store, &checkout.key);
+        // The project may be taking back a key that it had before.
+        if target.join(FORWARD).exists() {
+            fs::remove_file(target.join(FORWARD))?;
+        }
+        let Standing { earlier, leaves_a_copy, .. } = &self.standing;
+        merge_folders(&self.folder, &target, *leaves_a_copy)?;
+        // Other clones may still have the old remote.
+        let had_remote = earlier.as_ref().is_none_or(|earlier| earlier.remote.is_some());
+        let has_clones = || Checkout::all(store).iter().any(|other| other.key == self.key && other.remote.is_some());
+        if !leaves_a_copy && (had_remote || has_clones()) {
+            files::replace(&self.folder.join(FORWARD), checkout.key.as_bytes())?;
+        }
+        self.folder = target;
+        Ok(())
     }
 
     pub fn observations(&self) -> Log {
@@ -99,51 +110,25 @@ impl Project {
     }
 }
 
-impl Checkout {
-    fn of(root: &Path, repository: Option<&Repository>) -> Self {
-        let common_dir = repository.map(|repository| repository.common_dir.as_path());
-        // By its main work tree, so that `git init` in a folder keeps that folder's key.
-        let path = common_dir.map_or(root, |dir| dir.parent().filter(|_| dir.ends_with(".git")).unwrap_or(dir));
-        let path = crate::platform::real_path(path).unwrap_or_else(|_| path.to_owned());
-        let remote = repository.and_then(Repository::remote);
-        let born = common_dir.map(|dir| {
-            let created = fs::metadata(dir).and_then(|metadata| metadata.created()).ok();
-            created.and_then(|time| time.duration_since(UNIX_EPOCH).ok()).map_or(0, |age| age.as_micros() as u64)
-        });
-        let key = key_of(remote.as_deref().unwrap_or(&path.to_string_lossy()));
-        Self { path, remote, born, key }
-    }
-
-    /// Every checkout that has been opened on this machine, under the key that its project has now.
-    pub fn all(store: &Store) -> Vec<Self> {
-        let records = walkdir::WalkDir::new(store.root().join("checkouts")).max_depth(1).sort_by_file_name();
-        let checkouts = records.into_iter().flatten().filter_map(|record| Self::read(record.path()));
-        checkouts.map(|checkout| Self { key: forwarded(store, &checkout.key), ..checkout }).collect()
-    }
-
-    pub fn is_repository(&self) -> bool {
-        self.born.is_some()
-    }
-
-    fn read(record: &Path) -> Option<Self> {
-        serde_json::from_slice(&fs::read(record).ok()?).ok()
-    }
+/// A bare repository goes by `shop` whether it is `shop.git` or `shop/.bare`.
+fn name_of(checkout: &Checkout) -> String {
+    let path = checkout.path.to_string_lossy();
+    let in_git = || path.trim_end_matches(".bare").trim_end_matches(".git");
+    last_part(checkout.remote.as_deref().unwrap_or_else(|| if checkout.is_repository() { in_git() } else { &path }))
 }
 
 fn last_part(identity: &str) -> String {
     text::one_line(identity.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or("root"))
 }
 
-fn key_of(identity: &str) -> String {
-    format!("{}-{:016x}", text::slug(&last_part(identity), 32), text::stable_hash(identity.as_bytes()))
+/// `generation` counts the projects that have had this remote or path before.
+pub(super) fn key_of(identity: &str, generation: usize) -> String {
+    let hash = text::stable_hash([identity, &"\n".repeat(generation)].concat().as_bytes());
+    format!("{}-{hash:016x}", text::slug(&last_part(identity), 32))
 }
 
-fn folder_of(store: &Store, key: &str) -> PathBuf {
+pub(super) fn folder_of(store: &Store, key: &str) -> PathBuf {
     store.root().join("projects").join(key)
-}
-
-fn record_path(store: &Store, path: &Path) -> PathBuf {
-    store.root().join("checkouts").join(key_of(&path.to_string_lossy()) + ".json")
 }
 
 /// The key that a project has now.
@@ -154,20 +139,29 @@ pub fn forwarded(store: &Store, key: &str) -> String {
 
 /// Without git or a session, the nearest folder above that has rules of its own.
 fn known_ancestor(store: &Store, cwd: &Path, home: Option<&Path>) -> PathBuf {
-    let has_rules = |folder: &&Path| folder_of(store, &Checkout::of(folder, None).key).join("memory").is_dir();
+    let has_rules = |folder: &&Path| {
+        let plain = Checkout::of(folder, None, None);
+        let recorded = plain.recorded(store).filter(|recorded| recorded.remote.is_none());
+        let key = recorded.map_or_else(|| key_of(&plain.path.to_string_lossy(), 0), |recorded| recorded.key);
+        folder_of(store, &key).join("memory").is_dir()
+    };
     let mut below_home = cwd.ancestors().take_while(|folder| Some(*folder) != home && folder.parent().is_some());
     below_home.find(has_rules).unwrap_or(cwd).to_owned()
 }
 
 /// Moves file by file, so that a crash half way leaves the rest to be moved next time.
-fn merge_folders(from: &Path, to: &Path) -> Result<()> {
+fn merge_folders(from: &Path, to: &Path, leaves_rules: bool) -> Result<()> {
     for entry in walkdir::WalkDir::new(from).contents_first(true).into_iter().flatten() {
         let name = entry.file_name().to_string_lossy();
         let mut target = to.join(entry.path().strip_prefix(from)?);
+        let is_rule = entry.path().starts_with(from.join("memory"));
+        let stays = leaves_rules && (is_rule || entry.depth() == 0);
+        let is_there =
+            || is_rule && fs::read(&target).is_ok_and(|it| fs::read(entry.path()).is_ok_and(|own| own == it));
         if entry.file_type().is_dir() {
-            fs::remove_dir(entry.path())?;
-        } else if name == FORWARD || name == "lock" {
-            fs::remove_file(entry.path())?;
+            (!stays).then(|| fs::remove_dir(entry.path())).transpose()?;
+        } else if name == FORWARD || name == "lock" || is_there() {
+            (!stays).then(|| fs::remove_file(entry.path())).transpose()?;
         } else if target.exists() && name.ends_with(".jsonl") {
             let lines = files::read_if_present(entry.path())?.unwrap_or_default();
             files::append_lines(&target, &String::from_utf8_lossy(&lines))?;
@@ -178,7 +172,7 @@ fn merge_folders(from: &Path, to: &Path) -> Result<()> {
                 target.set_file_name(format!("{stem}_2.{}", target.extension().unwrap_or_default().display()));
             }
             files::private_dir(target.parent().unwrap_or(to))?;
-            fs::rename(entry.path(), &target)?;
+            if stays { files::replace(&target, &fs::read(entry.path())?)? } else { fs::rename(entry.path(), &target)? }
         }
     }
     Ok(())
@@ -195,7 +189,7 @@ mod tests {
         // A link to itself cannot be read even by root.
         std::os::unix::fs::symlink(&log, &log).unwrap();
         fs::write(to.path().join("log.jsonl"), "{}\n").unwrap();
-        assert!(merge_folders(from.path(), to.path()).is_err());
+        assert!(merge_folders(from.path(), to.path(), false).is_err());
         assert!(log.is_symlink());
     }
 }

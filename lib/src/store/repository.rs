@@ -1,12 +1,23 @@
-//! Reads the few facts that we need from a git repository's files, as starting git would cost a process.
+//! The few facts that we need of a git repository. The usual layout is read from its files, as starting git would
+//! cost a process; of any other, git is asked.
+
+mod answers;
+mod remote;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
+
+pub use answers::unanswered;
+
 use crate::action::absolute;
+use crate::environment::Environment;
+use crate::platform::real_path;
 
 #[derive(Clone, Debug)]
 pub struct Repository {
+    /// Of a bare repository, its own folder.
     pub work_tree: PathBuf,
     git_dir: PathBuf,
     /// Shared by all the work trees.
@@ -15,73 +26,98 @@ pub struct Repository {
 
 impl Repository {
     pub fn around(folder: &Path) -> Option<Self> {
-        folder.ancestors().find_map(Self::at)
+        folder.ancestors().find_map(Self::at).or_else(|| folder.ancestors().find_map(Self::bare))
     }
 
-    fn at(work_tree: &Path) -> Option<Self> {
+    pub fn at(work_tree: &Path) -> Option<Self> {
         let dot_git = work_tree.join(".git");
-        let metadata = fs::metadata(&dot_git).ok()?;
-        let git_dir = if metadata.is_file() {
-            absolute(work_tree, fs::read_to_string(&dot_git).ok()?.strip_prefix("gitdir:")?.trim())
-        } else {
-            dot_git
-        };
+        let is_link = fs::metadata(&dot_git).ok()?.is_file();
+        let git_dir =
+            if is_link { follow(work_tree, read_line(&dot_git)?.strip_prefix("gitdir:")?.trim()) } else { dot_git };
         // A sandbox may leave an empty `.git` behind.
-        git_dir.join("HEAD").is_file().then_some(())?;
-        let shared = metadata.is_file().then(|| fs::read_to_string(git_dir.join("commondir")).ok()).flatten();
-        let common_dir = shared.map_or_else(|| git_dir.clone(), |path| absolute(&git_dir, path.trim()));
+        git_dir.join("HEAD").symlink_metadata().ok()?;
+        let shared = is_link.then(|| read_line(&git_dir.join("commondir"))).flatten();
+        let common_dir = shared.map_or_else(|| git_dir.clone(), |path| follow(&git_dir, &path));
         Some(Self { work_tree: work_tree.to_owned(), git_dir, common_dir })
     }
 
+    pub fn bare(folder: &Path) -> Option<Self> {
+        let is_one = folder.join("HEAD").is_file() && ["objects", "refs"].iter().all(|it| folder.join(it).is_dir());
+        is_one.then(|| Self { work_tree: folder.to_owned(), git_dir: folder.to_owned(), common_dir: folder.to_owned() })
+    }
+
+    /// Whether `git worktree add` made it.
+    pub fn is_linked(&self) -> bool {
+        self.git_dir != self.common_dir
+    }
+
+    /// The main work tree, so that `git init` in a folder keeps its path. Else the git folder.
+    pub fn main_path(&self) -> &Path {
+        self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git")).unwrap_or(&self.common_dir)
+    }
+
+    /// The branch that is checked out or being rebased. If git had to be asked and failed, [`unanswered`] says why.
     pub fn branch(&self) -> Option<String> {
-        let head = fs::read_to_string(self.git_dir.join("HEAD")).ok()?;
-        // A repository in the reftable format keeps this placeholder here.
-        head.trim().strip_prefix("ref: refs/heads/").filter(|name| *name != ".invalid").map(str::to_owned)
+        let rebased = || ["rebase-merge", "rebase-apply"].iter().find_map(|it| self.read(&format!("{it}/head-name")));
+        let name = self.head().ok()?.or_else(rebased)?;
+        name.strip_prefix("refs/heads/").map(str::to_owned)
     }
 
-    /// `origin`, or else the first remote, as `host/owner/name`.
-    pub fn remote(&self) -> Option<String> {
-        let config = fs::read_to_string(self.common_dir.join("config")).ok()?;
-        let mut section = "";
-        let mut remotes = Vec::new();
-        for line in config.lines().map(str::trim) {
-            if line.starts_with('[') {
-                section = line;
-            } else if let Some((_, url)) =
-                line.split_once('=').filter(|(key, _)| key.trim().eq_ignore_ascii_case("url"))
-            {
-                remotes.extend(section.starts_with("[remote ").then(|| (section, url.trim().trim_matches('"'))));
-            }
+    /// The full name that `HEAD` stands for, unless it is detached.
+    fn head(&self) -> Result<Option<String>> {
+        let head = self.read("HEAD").unwrap_or_default();
+        let is_hash = !head.is_empty() && head.bytes().all(|byte| byte.is_ascii_hexdigit());
+        match head.strip_prefix("ref: ") {
+            // Any other format of references keeps this placeholder here.
+            Some(name) if name != "refs/heads/.invalid" => Ok(Some(name.to_owned())),
+            None if is_hash && !self.git_dir.join("HEAD").is_symlink() => Ok(None),
+            _ => self.ask_for_head(),
         }
-        let (_, url) = remotes.iter().find(|(section, _)| section.contains("\"origin\"")).or(remotes.first())?;
-        Some(if url.starts_with('.') {
-            normalised(&absolute(&self.work_tree, url).to_string_lossy())
-        } else {
-            normalised(url)
-        })
+    }
+
+    fn ask_for_head(&self) -> Result<Option<String>> {
+        let question = answers::Question {
+            about: "branch",
+            git_dir: &self.git_dir,
+            arguments: &["symbolic-ref", "--quiet", "HEAD"],
+            consequence: "rules about a branch are not checked there",
+        };
+        // Every change to a reftable writes a table under a new name. Of other formats nothing is known.
+        let tables = Some(self.git_dir.join("reftable/tables.list")).filter(|it| it.is_file()).into_iter().collect();
+        question
+            .ask(&Environment::current(), tables, |name, _| Some(name.trim().to_owned()).filter(|it| !it.is_empty()))
+    }
+
+    /// What a copy of the repository has too, and no other: when it was made, and its beginning.
+    pub fn traces(&self) -> Vec<String> {
+        let made = fs::metadata(self.common_dir.join("description")).and_then(|it| it.modified()).ok();
+        let made = made.and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+        // Archives round times to seconds, which many repositories may share.
+        let made = made.filter(|age| age.subsec_nanos() > 0).map(|age| age.as_nanos().to_string());
+        made.into_iter().chain(self.beginning()).collect()
+    }
+
+    /// A hash of the first line in its log of `HEAD`: its first commit or its cloning, with the time.
+    pub fn beginning(&self) -> Option<String> {
+        let line = read_line(&self.common_dir.join("logs/HEAD")).filter(|line| !line.is_empty())?;
+        Some(format!("{:016x}", crate::text::stable_hash(line.as_bytes())))
+    }
+
+    fn read(&self, name: &str) -> Option<String> {
+        read_line(&self.git_dir.join(name))
     }
 }
 
-/// The same for every way to spell a remote, and free of any credential.
-fn normalised(url: &str) -> String {
-    let (has_scheme, rest) = url.split_once("://").map_or((false, url), |(_, rest)| (true, rest));
-    let (authority, path) =
-        rest.split_once(if has_scheme || rest.starts_with('/') { '/' } else { ':' }).unwrap_or(("", rest));
-    let host = authority.rsplit('@').next().unwrap_or_default().split(':').next().unwrap_or_default();
-    format!("{host}/{}", path.trim_matches('/').trim_end_matches(".git").trim_end_matches('/')).to_lowercase()
+/// A file's first line.
+fn read_line(path: &Path) -> Option<String> {
+    use std::io::{BufRead, BufReader, Read};
+    let mut line = Vec::new();
+    BufReader::new(fs::File::open(path).ok()?.take(8192)).read_until(b'\n', &mut line).ok()?;
+    Some(String::from_utf8_lossy(&line).trim().to_owned())
 }
 
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn every_spelling_of_a_remote_is_one() {
-        let urls = [
-            "git@Example.com:acme/shop.git",
-            "https://me:pw@example.com/Acme/shop/",
-            "ssh://git@example.com:22/acme/shop.git",
-            "example.com:/acme/shop",
-        ];
-        assert_eq!(urls.map(super::normalised), ["example.com/acme/shop"; 4]);
-        assert_eq!(["/srv/shop.git", "file:///srv/shop/.git"].map(super::normalised), ["/srv/shop"; 2]);
-    }
+/// As the system does, since `..` after a symbolic link does not lead back.
+fn follow(from: &Path, path: &str) -> PathBuf {
+    let as_written = absolute(from, path);
+    if as_written.is_dir() { as_written } else { real_path(&from.join(path)).unwrap_or(as_written) }
 }
