@@ -1,7 +1,10 @@
 //! `tellonce sync`, between throw-away homes and a bare repository beside them.
 
 mod at_random;
+mod concurrent;
+mod git_settings;
 mod trouble;
+mod undoing;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -32,7 +32,8 @@ pub fn sync(env: &Environment, remote: Option<&str>, project_name: Option<&str>)
     lines.extend(summary.conflicts.iter().map(|conflict| format!("Conflict: {conflict}")));
     lines.extend(summary.left_out.iter().map(|why| format!("Left out: {why}.")));
     lines.extend(summary.notes.iter().cloned());
-    let not_sent = |why: &String| format!("your changes were not sent. They are safe here; sync again later. {why}");
+    let remedy = if summary.is_refused { "mend what git says, or give another remote" } else { "sync again later" };
+    let not_sent = |why: &String| format!("your changes were not sent. They are safe here; {remedy}. {why}");
     Ok(Report { failure: summary.not_sent.as_ref().map(not_sent), ..Report::new(lines.join("\n"), json!(summary)) })
 }
 

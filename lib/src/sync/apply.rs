@@ -11,11 +11,11 @@ use super::entry::Entry;
 use super::merge::Merged;
 use super::places::Places;
 use super::side::Side;
-use crate::rule::Status;
 use crate::rulebook::Rulebook;
 use crate::store::log::Log;
 use crate::store::pending::{Question, Queue};
 use crate::store::transaction::Transaction;
+use crate::text::count;
 
 const QUEUE: &str = "obs_log/pending_queue.jsonl";
 
@@ -27,35 +27,59 @@ pub struct Arrival<'a> {
 }
 
 impl Arrival<'_> {
-    /// Returns how many rules it changes.
-    pub fn stage(&self, transaction: &mut Transaction) -> Result<usize> {
+    /// The `uid`s of the rules that it adds or changes.
+    pub fn changed(&self) -> Vec<&String> {
+        let is_changed = |(uid, entry): &(&String, &Entry)| {
+            self.ours.rules.get(*uid) != Some(entry) || self.ours.sources[*uid].0 != self.path_of(uid, entry)
+        };
+        self.merged.rules.iter().filter(is_changed).map(|(uid, _)| uid).collect()
+    }
+
+    /// Completes "Undid: …".
+    pub fn describe(&self) -> String {
+        let (changed, added): (Vec<_>, Vec<_>) =
+            self.changed().into_iter().partition(|uid| self.ours.rules.contains_key(*uid));
+        let kinds = [
+            (added.len(), "added"),
+            (changed.len(), "changed"),
+            (self.deleted().count(), "deleted for good, which cannot be undone"),
+        ];
+        let part = |(at, (number, what)): (usize, (usize, &str))| {
+            format!("{} {what}", if at == 0 { count(number, "rule") } else { number.to_string() })
+        };
+        let parts: Vec<String> = kinds.into_iter().filter(|(number, _)| *number > 0).enumerate().map(part).collect();
+        format!("the sync ({})", parts.join(", "))
+    }
+
+    /// Apart from the other changes, as the history may not keep their words.
+    pub fn stage_deletions(&self, transaction: &mut Transaction) -> Result<()> {
+        for (uid, entry) in self.ours.rules.iter().filter(|(uid, _)| !self.merged.rules.contains_key(*uid)) {
+            self.book.scrub_logs(&entry.id(), &entry.description())?;
+            transaction.scrub_history(&[&entry.id(), &entry.description()].map(String::as_str))?;
+            transaction.remove(&self.ours.sources[uid].0)?;
+        }
+        Ok(())
+    }
+
+    pub fn stage(&self, transaction: &mut Transaction) -> Result<()> {
         let mut writes = Vec::new();
-        let mut count = self.deleted().count();
         for (uid, entry) in &self.merged.rules {
             let (path, source) = (self.path_of(uid, entry), self.ours.sources.get(uid));
-            count += usize::from(self.ours.rules.get(uid) != Some(entry) || source.is_none_or(|(old, _)| *old != path));
+            if let Some((old, _)) = source.filter(|(old, _)| *old != path) {
+                transaction.remove(old)?;
+            }
             if source.is_none_or(|(old, document)| *old != path || *document != entry.document) {
                 writes.push((path, entry.document.to_string()));
             }
         }
-        // Removals first, as a rule may take the name that another has left.
-        for (uid, (old, _)) in &self.ours.sources {
-            if self.merged.rules.get(uid).is_none_or(|entry| self.path_of(uid, entry) != *old) {
-                transaction.remove(old)?;
-            }
-        }
+        // After the removals, as a rule may take the name that another has left.
         writes.into_iter().try_for_each(|(path, text)| transaction.write(&path, text))?;
-        for entry in self.deleted() {
-            transaction.scrub_history(&[&entry.id(), &entry.description()].map(String::as_str))?;
-        }
         self.renumber_queues(transaction)?;
-        self.ask_about_conflicts(transaction)?;
-        Ok(count)
+        self.ask_about_conflicts(transaction)
     }
 
     /// The logs have locks of their own, so they follow once the rules are in place.
-    pub fn mend_logs(&self) -> Result<()> {
-        self.deleted().try_for_each(|entry| self.book.scrub_logs(&entry.id(), &entry.description()))?;
+    pub fn renumber_logs(&self) -> Result<()> {
         let new_ids = self.new_ids();
         for folder in self.book.store.project_folders().iter().filter(|_| !new_ids.is_empty()) {
             for name in ["observations.jsonl", "compliance_log.jsonl"] {
@@ -97,7 +121,7 @@ impl Arrival<'_> {
     }
 
     fn ask_about_conflicts(&self, transaction: &mut Transaction) -> Result<()> {
-        for (entry, other) in self.conflicts().into_iter().filter(|(a, b)| is_active(a) && is_active(b)) {
+        for (entry, other) in self.conflicts().into_iter().filter(|(a, b)| a.is_active() && b.is_active()) {
             let shelf = self.places.folder_for(&entry.place, None);
             let project = shelf.parent().filter(|folder| *folder != self.book.store.root());
             let queue = Queue { path: project.unwrap_or(&self.book.project.folder).join(QUEUE) };
@@ -122,10 +146,6 @@ impl Arrival<'_> {
         }
         Ok(())
     }
-}
-
-pub fn is_active(entry: &Entry) -> bool {
-    entry.rule().is_some_and(|rule| rule.status == Status::Active)
 }
 
 fn replace_ids(value: &mut Value, new_ids: &BTreeMap<String, String>) {

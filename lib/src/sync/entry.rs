@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::rule::{Rule, ShelfKind};
+use crate::rule::{Rule, ShelfKind, Status};
 use crate::store::Document;
 use crate::store::rule_file::{self, ARCHIVED, SideFingerprints};
 use crate::text::{clip, one_line, stable_hash};
@@ -58,6 +58,10 @@ impl Entry {
 
     pub fn is_archived(&self) -> bool {
         self.file.starts_with(ARCHIVED)
+    }
+
+    pub fn is_active(&self) -> bool {
+        self.rule().is_some_and(|rule| rule.status == Status::Active)
     }
 
     pub fn rule(&self) -> Option<Rule> {

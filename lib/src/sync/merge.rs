@@ -2,16 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::combine::{CONFLICT, REFERENCES, combine};
+use super::combine::{CONFLICT, Combined, REFERENCES, combine};
 use super::entry::{Digests, Entries, Entry};
 use super::manifest::Manifest;
-use crate::resolve;
-use crate::rule::{Confidence, Enforcement, Rule, Status};
+use super::news;
+use super::settlement::Settlement;
 use crate::store::records::random_id;
 use crate::store::rule_file::ARCHIVED;
 
 pub struct Sides<'a> {
     pub base: &'a Digests,
+    /// The rules that `base` has the digests of, as far as they are needed and at hand.
+    pub ancestors: &'a Entries,
     pub ours: &'a Entries,
     pub theirs: &'a Entries,
     /// The rules that were deleted for good on this machine.
@@ -25,8 +27,6 @@ pub struct Merged {
     pub rules: Entries,
     /// This machine's rules whose id the remote had given to another: the `uid`, then the old id.
     pub renumbered: BTreeMap<String, String>,
-    /// Deleted on one side and changed on the other, and so kept.
-    pub restored: Vec<String>,
     /// Gone from this machine's disk, but not by `rule forget --permanently`, and so archived.
     pub vanished: Vec<String>,
 }
@@ -36,29 +36,37 @@ pub fn merge(sides: &Sides, manifest: &mut Manifest) -> Merged {
     sides.ours.values().for_each(|entry| manifest.count(&entry.id()));
     let mut merged = Merged::default();
     let ours = renumber(sides, manifest, &mut merged.renumbered);
+    let mut rivalries = Vec::new();
     for uid in ours.keys().chain(sides.theirs.keys()).collect::<BTreeSet<_>>() {
         let base = sides.base.get(uid);
         let kept = match (ours.get(uid), sides.theirs.get(uid)) {
             (Some(ours), Some(theirs)) => {
-                let (combined, second) = combine(base, ours, theirs);
-                merged.rules.extend(second.map(|second| set_apart(second, &combined, manifest)));
-                Some(combined)
+                let Combined { entry, second, rivals } = combine(base, sides.ancestors.get(uid), ours, theirs);
+                merged.rules.extend(second.map(|second| set_apart(second, &entry, manifest)));
+                rivalries.extend(rivals.into_iter().map(|rival| (uid, rival.to_lowercase())));
+                Some(entry)
             }
             (Some(only), None) | (None, Some(only)) if base.is_none() => Some(only.clone()),
             (Some(only), None) | (None, Some(only)) if base != Some(&only.digest()) => {
-                merged.restored.push(uid.clone());
-                Some(only.clone())
+                let mut kept = only.clone();
+                Settlement::Kept.mark(&mut kept);
+                Some(kept)
             }
             // A slip of the hand, or a reset, must not empty every machine.
-            (None, Some(theirs)) if !sides.deleted.contains(uid) && !theirs.is_archived() => {
+            (None, Some(theirs)) if !sides.deleted.contains(uid) => {
                 merged.vanished.push(uid.clone());
-                Some(Entry { file: format!("{ARCHIVED}{}", theirs.file), ..theirs.clone() })
+                let name = theirs.file.strip_prefix(ARCHIVED).unwrap_or(&theirs.file);
+                Some(Entry { file: format!("{ARCHIVED}{name}"), ..theirs.clone() })
             }
             _ => None,
         };
         merged.rules.extend(kept.map(|entry| (uid.clone(), entry)));
     }
-    weigh_news(&mut merged.rules, &ours, sides.theirs);
+    for (uid, rival) in rivalries {
+        let rival = merged.rules.values().find(|it| it.id() == rival && it.is_active()).and_then(Entry::rule);
+        merged.rules.get_mut(uid).zip(rival).into_iter().for_each(|(entry, rival)| news::set_against(entry, &rival));
+    }
+    news::weigh(&mut merged.rules, &ours, sides.theirs);
     name_files(&mut merged.rules, sides);
     manifest.register(&merged.rules);
     merged
@@ -68,10 +76,11 @@ pub fn merge(sides: &Sides, manifest: &mut Manifest) -> Merged {
 fn renumber(sides: &Sides, manifest: &mut Manifest, renumbered: &mut BTreeMap<String, String>) -> Entries {
     let mut ours = sides.ours.clone();
     let mut new_ids = BTreeMap::new();
-    for (uid, entry) in ours.iter_mut().filter(|(uid, _)| !sides.theirs.contains_key(*uid)) {
-        let old = entry.id();
-        if manifest.is_anothers(&old, uid) {
-            entry.document.set("atomic_id", &manifest.next_id(&old));
+    for (uid, entry) in &mut ours {
+        let (old, published) = (entry.id(), sides.theirs.get(uid).map(Entry::id));
+        // One that the remote has under another id was renumbered by a sync that has been undone.
+        if published.as_ref() != Some(&old) && manifest.is_anothers(&old, uid) {
+            entry.document.set("atomic_id", &published.unwrap_or_else(|| manifest.next_id(&old)));
             new_ids.insert(old.clone(), entry.id());
             renumbered.insert(uid.clone(), old);
         }
@@ -97,56 +106,6 @@ fn set_apart(mut second: Entry, first: &Entry, manifest: &mut Manifest) -> (Stri
     second.document.set("uid", &uid);
     second.document.set(CONFLICT, &first.id());
     (uid, second)
-}
-
-/// Rules that were stated on two machines have not met yet. Of two that say the same, one stays active. Of two that
-/// contradict each other ours only warns, or together they would forbid both ways.
-fn weigh_news(rules: &mut Entries, ours: &Entries, theirs: &Entries) {
-    let unknown_to = |side: &Entries| -> Vec<String> {
-        let gist =
-            |it: &Entry| (it.place.clone(), it.is_archived(), it.description(), it.document.lines_of("fingerprint"));
-        rules
-            .iter()
-            .filter(|(uid, entry)| side.get(*uid).map(gist) != Some(gist(entry)))
-            .map(|(uid, _)| uid.clone())
-            .collect()
-    };
-    let (outgoing, incoming) = (unknown_to(theirs), unknown_to(ours));
-    if outgoing.is_empty() || incoming.is_empty() {
-        return;
-    }
-    let read = |uid: &String| {
-        let rule = rules[uid].rule().filter(|rule| rule.status == Status::Active)?;
-        Some((uid.clone(), rules[uid].place.clone(), resolve::keys_of_subjects(&rule.fingerprint), rule))
-    };
-    let [outgoing, incoming] = [outgoing, incoming].map(|uids| uids.iter().filter_map(read).collect::<Vec<_>>());
-    for (uid, place, subjects, rule) in &outgoing {
-        let Some(Entry { document, .. }) = rules.get_mut(uid) else { continue };
-        let mut others = incoming.iter().filter(|(other, its_place, ..)| other != uid && its_place == place);
-        let is_new = !theirs.contains_key(uid) && document.raw(CONFLICT).is_none();
-        let is_twin =
-            |(other, .., it): &&(String, _, _, Rule)| is_new && theirs.contains_key(other) && is_same(rule, it);
-        let opposes = |(.., its_subjects, other): &&(_, _, Vec<String>, Rule)| {
-            its_subjects.iter().any(|it| subjects.contains(it))
-                && resolve::contradict(&rule.fingerprint, &other.fingerprint)
-        };
-        if let Some((.., twin)) = others.clone().find(is_twin) {
-            document.set("superseded_by", &twin.atomic_id);
-        } else if let Some((.., other)) = others.find(opposes) {
-            document.set(CONFLICT, &other.atomic_id);
-            // By its confidence where possible, as answering the question restores that.
-            document.set("confidence", &rule.confidence.min(Confidence::Medium));
-            if document.raw("enforcement").is_some() {
-                document.set("enforcement", &rule.enforcement.min(Enforcement::Warn));
-            }
-        }
-    }
-}
-
-fn is_same(a: &Rule, b: &Rule) -> bool {
-    a.description.eq_ignore_ascii_case(&b.description)
-        && a.fingerprint.checks == b.fingerprint.checks
-        && (a.enforcement, &a.condition, &a.overrides) == (b.enforcement, &b.condition, &b.overrides)
 }
 
 /// A file that the remote has keeps its name. Case is ignored, as some file systems do.

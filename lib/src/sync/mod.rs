@@ -1,16 +1,19 @@
 //! Keeps one person's rules in step across machines. Git only carries the files: its merge goes by lines and file
 //! names, and would leave conflict markers in rules that hooks are reading.
 //!
-//! A round fetches, takes the remote's changes in with one transaction, then pushes. The store is locked only for
-//! the middle step, and a round may be cut short anywhere.
+//! A round fetches, takes the remote's changes in as one change that can be undone, then pushes. The store is locked
+//! only for the middle step, and a round may be cut short anywhere.
 
 mod apply;
 mod combine;
 mod entry;
+mod join;
 mod manifest;
 mod merge;
+mod news;
 mod places;
 mod remote;
+mod settlement;
 mod side;
 mod side_files;
 mod state;
@@ -26,24 +29,28 @@ pub use summary::Summary;
 
 use crate::files;
 use crate::rulebook::Rulebook;
+use crate::store::records::random_id;
 use apply::Arrival;
 use entry::{Digests, Entries, digests};
 use manifest::Manifest;
 use merge::Sides;
 use places::Places;
-use remote::{BRANCH, Remote};
+use remote::{BRANCH, Files, Remote};
 use side::Side;
-use state::{Base, State};
+use state::{Base, Intake, State};
 
 /// A push that loses to another machine's is merged and made again.
 const MAX_ROUNDS: usize = 5;
+const TAKEN_AGAIN: &str = "An earlier sync was undone or cut short here, so its changes are taken in again. To be rid of \
+    one on every machine, forget or edit that rule.";
 
 /// What the remote lacks, after its changes have been taken in.
 struct Outgoing {
     /// By path; `None` deletes.
     files: BTreeMap<String, Option<String>>,
     changed_rules: usize,
-    base: Digests,
+    /// Once they are pushed, but for its commit.
+    base: Base,
 }
 
 /// `project_name` is what the current project goes by from now on. Returns `None` if no remote is known.
@@ -55,7 +62,7 @@ pub fn sync(book: &Rulebook, url: Option<&str>, project_name: Option<&str>) -> R
     let Some(url) = url.map(str::to_owned).or(state.remote.clone()) else { return Ok(None) };
     state.places.extend(project_name.map(|name| (book.project.key.clone(), places::named(name))));
     places::name_by_first_commit(store, &mut state.places);
-    let mut remote = Remote::new(&url, &folder.join("scratch"))?;
+    let mut remote = Remote::new(&url, &folder.join("scratch"), state.bases.last().map(|base| &*base.commit))?;
     remote.fetch().with_context(|| format!("cannot reach {url}, so nothing was changed"))?;
     state.remote = Some(url.clone());
     let mut summary = Summary { remote: url, ..Summary::default() };
@@ -65,14 +72,16 @@ pub fn sync(book: &Rulebook, url: Option<&str>, project_name: Option<&str>) -> R
             break;
         }
         let commit = remote.commit(&outgoing.files, book.now)?;
-        state.bases.insert(0, Base { commit: commit.clone(), rules: outgoing.base });
+        state.bases.insert(0, Base { commit: commit.clone(), ..outgoing.base });
         files::replace(&State::path(store), &serde_json::to_vec(&state)?)?;
         let Err(error) = remote.push(&commit) else {
             summary.sent = outgoing.changed_rules;
             break;
         };
-        let tip = remote.tip.clone();
-        if round == MAX_ROUNDS || remote.fetch().is_err() || remote.tip == tip {
+        let (tip, has_adapted) = (remote.tip.clone(), round == 1 && remote.adapt_to(&error)?);
+        let is_reached = remote.fetch().is_ok();
+        summary.is_refused = is_reached && !has_adapted && remote.tip == tip;
+        if round == MAX_ROUNDS || !is_reached || summary.is_refused {
             summary.not_sent = Some(format!("{error:#}"));
             break;
         }
@@ -81,17 +90,24 @@ pub fn sync(book: &Rulebook, url: Option<&str>, project_name: Option<&str>) -> R
 }
 
 fn take_in(book: &Rulebook, remote: &Remote, state: &mut State, summary: &mut Summary) -> Result<Outgoing> {
-    let files = remote.files(|path| path == manifest::FILE || side::is_rule_path(path))?;
+    let files = remote.files(remote.tip.as_deref(), |path| path == manifest::FILE || side::is_rule_path(path))?;
     let found = read_manifest(remote, &files)?;
     let mut manifest = found.clone();
     manifest.format = manifest::FORMAT;
     // A remote that lacks our last commit is another one, or was reset: what it lacks has not been deleted.
-    let mut base =
-        state.bases.drain(..).find(|base| remote.has(&base.commit)).map(|base| base.rules).unwrap_or_default();
+    let last = state.bases.drain(..).find(|base| remote.has(&base.commit));
+    let overtaken = last.as_ref().map(|base| &*base.commit).filter(|commit| Some(*commit) != remote.tip.as_deref());
+    let earlier_files = remote.files(overtaken, side::is_rule_path)?;
+    let (is_first, mut last) = (last.is_none(), last.unwrap_or_default());
 
+    let lock = book.store.hold();
     let mut transaction = book.store.begin(&book.shelves)?;
+    summary.notes.extend(last.follow_undos(&book.store).then(|| TAKEN_AGAIN.to_owned()));
+    let Base { rules: mut base, intakes, .. } = last;
     let (places, mut ours) = read_store(book, state, &mut base, &mut manifest)?;
     let mut theirs = Side::of_remote(&files, &manifest, &base);
+    let mut ancestors = Side::of_remote(&earlier_files, &manifest, &base).rules;
+    ancestors.retain(|uid, entry| base.get(uid).is_some_and(|known| known.parts == entry.digest().parts));
     let other_paths = summary.leave_out([&ours, &theirs]);
     let held = &ours.held_back(&base) | &theirs.held_back(&base);
     let other_paths = &other_paths | &set_aside(&held, [&mut ours, &mut theirs]);
@@ -100,40 +116,65 @@ fn take_in(book: &Rulebook, remote: &Remote, state: &mut State, summary: &mut Su
     }
     transaction.id_counters()?.iter().for_each(|(prefix, number)| manifest.raise(prefix, *number));
     let deleted = state::deletions(&book.store, &transaction)?;
-    let sides = Sides { base: &base, ours: &ours.rules, theirs: &theirs.rules, deleted: &deleted, other_paths };
+    let (base, ancestors, deleted) = (&base, &ancestors, &deleted);
+    let sides = Sides { base, ancestors, ours: &ours.rules, theirs: &theirs.rules, deleted, other_paths };
     let merged = merge::merge(&sides, &mut manifest);
-
-    let base_with = |rules: &Entries| -> Digests {
-        let unchanged = base.iter().filter(|(uid, _)| held.contains(*uid));
-        digests(rules).into_iter().chain(unchanged.map(|(uid, digest)| (uid.clone(), digest.clone()))).collect()
-    };
     let arrival = Arrival { book, places: &places, ours: &ours, merged: &merged };
-    summary.received += arrival.stage(&mut transaction)?;
-    summary.tell(&arrival);
-    state.bases.extend(remote.tip.clone().map(|commit| Base { commit, rules: base_with(&theirs.rules) }));
-    transaction.write(&State::path(&book.store), serde_json::to_string(state)?)?;
-    let is_due = |uid: &&String| theirs.rules.contains_key(*uid) && !merged.rules.contains_key(*uid);
-    state::keep_deletions(&book.store, &mut transaction, deleted.iter().filter(is_due))?;
+    summary.tell(&arrival, if is_first { &theirs.rules } else { &ours.rules });
+
+    let (changed, intake_id) = (arrival.changed(), random_id());
+    let received = changed.len() + arrival.deleted().count();
+    summary.received += received;
+    // `without` is the base of the changed rules, should this sync be undone.
+    let base_with = |rules: &Entries, without: &Digests| {
+        let unchanged = base.iter().filter(|(uid, _)| held.contains(*uid)).map(|(uid, it)| (uid.clone(), it.clone()));
+        let without = changed.iter().map(|uid| ((*uid).clone(), without.get(*uid).cloned())).collect();
+        let mut intakes = intakes.clone();
+        intakes.extend((received > 0).then(|| Intake { id: intake_id.clone(), without }));
+        // A file's name has words of a rule that may have been deleted for good.
+        let remains = |uid: &String| merged.rules.contains_key(uid) || held.contains(uid);
+        intakes.iter_mut().for_each(|intake| intake.without.retain(|uid, _| remains(uid)));
+        Base { commit: String::new(), rules: digests(rules).into_iter().chain(unchanged).collect(), intakes }
+    };
+    state.bases.extend(remote.tip.clone().map(|commit| Base { commit, ..base_with(&theirs.rules, base) }));
     transaction.set_id_counters(&manifest.counters)?;
-    // Not for `undo`, whose reversal the next sync would take to every machine.
-    transaction.commit_for_good(book.now)?;
-    arrival.mend_logs()?;
+    let is_due = |uid: &&String| theirs.rules.contains_key(*uid) && !merged.rules.contains_key(*uid);
+    commit_what_lasts(&arrival, state, deleted.iter().filter(is_due))?;
+    arrival.stage(&mut transaction)?;
+    if received > 0 {
+        transaction.write(&Intake::witness(&book.store, &intake_id), String::new())?;
+        transaction.commit(&arrival.describe(), book.now)?;
+    } else {
+        transaction.commit_for_good(book.now)?;
+    }
+    drop(lock);
+    arrival.renumber_logs()?;
 
     let (mut files, changed_rules) = changes(&theirs, &merged.rules);
     if manifest != found {
         files.insert(manifest::FILE.to_owned(), Some(serde_json::to_string_pretty(&manifest)? + "\n"));
     }
-    Ok(Outgoing { files, changed_rules, base: base_with(&merged.rules) })
+    Ok(Outgoing { files, changed_rules, base: base_with(&merged.rules, &digests(&ours.rules)) })
 }
 
-fn read_manifest(remote: &Remote, files: &BTreeMap<String, String>) -> Result<Manifest> {
+/// The part of a round that `undo` does not reverse. `unsent` are this machine's deletions that the remote lacks.
+fn commit_what_lasts<'a>(arrival: &Arrival, state: &State, unsent: impl Iterator<Item = &'a String>) -> Result<()> {
+    let Rulebook { store, shelves, now, .. } = arrival.book;
+    let mut transaction = store.begin(shelves)?;
+    arrival.stage_deletions(&mut transaction)?;
+    transaction.write(&State::path(store), serde_json::to_string(state)?)?;
+    state::keep_deletions(store, &mut transaction, unsent)?;
+    transaction.commit_for_good(*now)
+}
+
+fn read_manifest(remote: &Remote, files: &Files) -> Result<Manifest> {
     if remote.tip.is_none() {
         return Ok(Manifest::default());
     }
-    let text = files.get(manifest::FILE).with_context(|| {
+    let bytes = files.get(manifest::FILE).with_context(|| {
         format!("the remote's branch {BRANCH} has no {}, so it is not tellonce's; rename that branch", manifest::FILE)
     })?;
-    let manifest: Manifest = serde_json::from_str(text)
+    let manifest: Manifest = serde_json::from_str(&files::decode_for_search(bytes))
         .with_context(|| format!("{} on the remote's branch {BRANCH} is damaged; revert it there", manifest::FILE))?;
     ensure!(manifest.format <= manifest::FORMAT, "the remote was written by a newer tellonce; upgrade this one");
     Ok(manifest)

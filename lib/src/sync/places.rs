@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use super::manifest::Manifest;
 use crate::git::Git;
 use crate::store::Store;
-use crate::store::project::{self, Checkout};
+use crate::store::checkout::Checkout;
+use crate::store::project;
 use crate::text;
 
 const GLOBAL: &str = "global";
@@ -37,9 +38,11 @@ pub fn named(name: &str) -> String {
     format!("{BY_NAME}{}", text::slug(name, 48))
 }
 
-/// Two projects on one machine that share a first commit, as from a template, stay apart.
+/// Two projects on one machine that share a first commit, as from a template, stay apart: it names the older.
 pub fn name_by_first_commit(store: &Store, names: &mut BTreeMap<String, String>) {
-    for checkout in Checkout::all(store).iter().filter(|it| it.remote.is_none() && it.is_repository()) {
+    let mut checkouts = Checkout::all(store);
+    checkouts.sort_by_key(|checkout| checkout.born);
+    for checkout in checkouts.iter().filter(|it| it.remote.is_none() && it.is_repository() && it.is_present()) {
         if !names.contains_key(&checkout.key) {
             let first =
                 Git::in_work_tree(&checkout.path).text(&["rev-list", "--max-parents=0", "--first-parent", "HEAD"]);

@@ -15,24 +15,59 @@ use crate::git::Git;
 pub const BRANCH: &str = "tellonce-rules";
 const FETCHED: &str = "refs/fetched/tellonce-rules";
 
+/// Overrides what users set for their own work, and would stop a sync or garble it.
+const SETTINGS: &str = "[core]\nhooksPath = no-hooks\nignoreCase = false\n[submodule]\nrecurse = false\n\
+    [push]\ngpgSign = false\nfollowTags = false\nnegotiate = false\npushOption =\nrecurseSubmodules = no\n\
+    [fetch]\nrecurseSubmodules = no\npruneTags = false\n";
+
+/// Their bytes, by path.
+pub type Files = BTreeMap<String, Vec<u8>>;
+
 pub struct Remote {
     url: String,
     git: Git,
-    _folder: tempfile::TempDir,
+    folder: tempfile::TempDir,
+    is_sha256: bool,
     /// The branch's commit when it was last fetched, if there is such a branch.
     pub tip: Option<String>,
 }
 
 impl Remote {
-    /// Only one sync runs at a time, so whatever is in `scratch` was left by one that was killed.
-    pub fn new(url: &str, scratch: &Path) -> Result<Self> {
+    /// Only one sync runs at a time, so whatever is in `scratch` was left by one that was killed. The hash of a
+    /// `known_commit` is tried first.
+    pub fn new(url: &str, scratch: &Path, known_commit: Option<&str>) -> Result<Self> {
         let _ = std::fs::remove_dir_all(scratch);
         files::private_dir(scratch)?;
+        Self::create(url, scratch, known_commit.is_some_and(|commit| commit.len() == 64))
+    }
+
+    fn create(url: &str, scratch: &Path, is_sha256: bool) -> Result<Self> {
         let folder = tempfile::tempdir_in(scratch)?;
-        Ok(Self { url: url.to_owned(), git: Git::create_bare(folder.path())?, _folder: folder, tip: None })
+        let git = Git::create_bare(folder.path(), if is_sha256 { "sha256" } else { "sha1" })?;
+        files::append_lines(&folder.path().join("config"), SETTINGS)?;
+        Ok(Self { url: url.to_owned(), git, folder, is_sha256, tip: None })
+    }
+
+    /// Starts afresh with the other hash, if git's complaint is that the remote has that. An empty remote shows its
+    /// own only to a push.
+    pub fn adapt_to(&mut self, error: &anyhow::Error) -> Result<bool> {
+        // The last is how an older git trips over an empty remote's shorter hash.
+        let complaints = ["mismatched algorithms", "hash algorithm", "object format", "unexpected capabilities^{}"];
+        let is_mismatch = complaints.iter().any(|words| error.to_string().contains(words));
+        if let Some(scratch) = self.folder.path().parent().filter(|_| is_mismatch) {
+            *self = Self::create(&self.url, scratch, !self.is_sha256)?;
+        }
+        Ok(is_mismatch)
     }
 
     pub fn fetch(&mut self) -> Result<()> {
+        match self.fetch_branch() {
+            Err(error) if self.adapt_to(&error)? => self.fetch_branch(),
+            fetched => fetched,
+        }
+    }
+
+    fn fetch_branch(&mut self) -> Result<()> {
         // As a pattern, which is no error on a remote that lacks the branch.
         let branches = format!("+refs/heads/{BRANCH}*:{FETCHED}*");
         self.git.run(&["fetch", "--quiet", "--prune", "--no-tags", "--no-auto-gc", "--", &self.url, &branches])?;
@@ -46,10 +81,10 @@ impl Remote {
         self.tip.as_ref().is_some_and(|tip| self.git.run(&["merge-base", "--is-ancestor", commit, tip]).is_ok())
     }
 
-    /// The regular files that `is_wanted` accepts, by path.
-    pub fn files(&self, is_wanted: impl Fn(&str) -> bool) -> Result<BTreeMap<String, String>> {
-        let Some(tip) = &self.tip else { return Ok(BTreeMap::new()) };
-        let listing = self.git.text(&["ls-tree", "-r", "-z", tip])?;
+    /// The regular files of a commit that `is_wanted` accepts.
+    pub fn files(&self, commit: Option<&str>, is_wanted: impl Fn(&str) -> bool) -> Result<Files> {
+        let Some(commit) = commit else { return Ok(BTreeMap::new()) };
+        let listing = self.git.text(&["ls-tree", "-r", "-z", commit])?;
         let blobs = listing.split('\0').filter(|line| line.starts_with("100")).filter_map(|line| {
             let (facts, path) = line.split_once('\t')?;
             Some((path, facts.rsplit(' ').next()?)).filter(|_| is_wanted(path))
@@ -65,7 +100,7 @@ impl Remote {
                 vec![0; size.trim().parse::<usize>().with_context(|| format!("git cannot read {path}"))? + 1];
             rest.read_exact(&mut bytes)?;
             bytes.pop();
-            Ok(((*path).to_owned(), files::decode_text(&bytes)))
+            Ok(((*path).to_owned(), bytes))
         };
         paths.iter().map(read).collect()
     }

@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use super::entry::{Digests, Entries, Entry};
 use super::manifest::Manifest;
 use super::places::{self, Places};
+use super::remote::Files;
 use crate::redact::redact;
 use crate::store::Document;
 use crate::store::rule_file::{self, MAX_FILE_BYTES, is_rule_file};
@@ -41,13 +42,14 @@ fn can_travel(file: &str) -> bool {
 }
 
 impl Side {
-    pub fn of_remote(files: &BTreeMap<String, String>, manifest: &Manifest, base: &Digests) -> Self {
+    pub fn of_remote(files: &Files, manifest: &Manifest, base: &Digests) -> Self {
         let (mut side, mut found) = (Self::default(), Vec::new());
-        for (path, text) in files.iter().filter(|(path, _)| is_rule_path(path)) {
+        for (path, bytes) in files.iter().filter(|(path, _)| is_rule_path(path)) {
             let (place, file) = path.rsplit_once('/').unwrap_or_default();
-            match Entry::parse(&manifest.current(place), file, text) {
-                Some(entry) => found.push((PathBuf::from(path), entry)),
-                None => side.leave_out(place, file, None, format!("{path} on the remote has no `atomic_id`")),
+            match files::decode_text(bytes).map(|text| Entry::parse(&manifest.current(place), file, &text)) {
+                Ok(Some(entry)) => found.push((PathBuf::from(path), entry)),
+                Ok(None) => side.leave_out(place, file, None, format!("{path} on the remote has no `atomic_id`")),
+                Err(error) => side.leave_out(place, file, None, format!("{path} on the remote: {error:#}")),
             }
         }
         side.with(found, base)

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::apply::{Arrival, is_active};
+use super::apply::Arrival;
+use super::entry::Entries;
+use super::settlement::Settlement;
 use super::side::Side;
 use crate::text::count;
 
@@ -20,6 +22,9 @@ pub struct Summary {
     pub notes: Vec<String>,
     /// Why the push failed.
     pub not_sent: Option<String>,
+    /// It neither lost a race nor the connection, so another try would end the same.
+    #[serde(skip)]
+    pub is_refused: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -37,21 +42,29 @@ impl Summary {
         files.map(|it| format!("{}/{}", it.place, it.file).to_lowercase()).collect()
     }
 
-    pub(super) fn tell(&mut self, arrival: &Arrival) {
+    /// Of the merges that are marked in `known` rules the user need not hear.
+    pub(super) fn tell(&mut self, arrival: &Arrival, known: &Entries) {
         let (merged, rules) = (arrival.merged, &arrival.merged.rules);
         for (entry, from) in merged.renumbered.iter().filter_map(|(uid, old)| Some((rules.get(uid)?, old.clone()))) {
             self.renumbered.push(Renumbering { from, to: entry.id(), description: entry.description() });
         }
         for (entry, other) in arrival.conflicts() {
             let remedy =
-                if is_active(entry) && is_active(other) { " `tellonce pending` asks which holds." } else { "" };
+                if entry.is_active() && other.is_active() { " `tellonce pending` asks which holds." } else { "" };
             let (entry, other) = (entry.cite(), other.cite());
             self.conflicts.push(format!("two machines disagree, so both sides are kept: {other} and {entry}.{remedy}"));
         }
-        let kept = |uid: &String| {
-            format!("{} was deleted on one machine and changed on another, so it is kept.", rules[uid].cite())
-        };
-        self.conflicts.extend(merged.restored.iter().map(kept));
+        for (uid, entry) in arrival.changed().into_iter().map(|uid| (uid, &rules[uid])) {
+            let before = arrival.ours.rules.get(uid);
+            let news = Settlement::news(entry, known.get(uid));
+            self.conflicts.extend(news.map(|settlement| settlement.explain(entry)));
+            if !entry.is_active() && before.is_some_and(|it| it.is_active()) {
+                self.notes.push(match &entry.document.words("superseded_by")[..] {
+                    [] => format!("{} was forgotten on another machine.", entry.cite()),
+                    ids => format!("{} is replaced by {}.", entry.cite(), ids.join(" and ")),
+                });
+            }
+        }
         self.notes.extend(arrival.deleted().map(|entry| format!("{} was deleted on another machine.", entry.id())));
         if !merged.vanished.is_empty() {
             let gone = count(merged.vanished.len(), "rule");

@@ -8,7 +8,7 @@ use super::{add, contents, converge, in_remote, machines, path_of, rewrite, sync
 use crate::scratch::{Scratch, assert_has, binary};
 
 /// A hook of the bare repository's that runs once, in the middle of the next push.
-fn on_next_push(remote: &Path, hook: &str, script: &str) {
+pub fn on_next_push(remote: &Path, hook: &str, script: &str) {
     let path = remote.join("hooks").join(hook);
     fs::create_dir_all(remote.join("hooks")).unwrap();
     fs::write(&path, format!("#!/bin/sh\nrm \"$0\"\n{script}\n")).unwrap();
@@ -47,7 +47,8 @@ fn a_rejected_push_loses_nothing() {
     sync(&a);
     on_next_push(&remote, "pre-receive", "echo read only >&2; exit 1");
     let ran = b.tellonce(&["sync"]);
-    assert_has(&(ran.out + &ran.err), &["Renumbered", "were not sent", "read only"]);
+    assert!(!ran.err.contains("again later"), "{ran:?}");
+    assert_has(&(ran.out + &ran.err), &["Renumbered", "were not sent", "mend what git says", "read only"]);
     assert_eq!((ran.code, b.ids().len()), (1, 2));
     converge(&[&b, &a]);
     assert_eq!(a.ids().len(), 2);
