@@ -17,20 +17,32 @@ jobs:
   archive:
     name: ${{ matrix.target }}
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     timeout-minutes: 45
     strategy:
       fail-fast: false
       # Each on its own kind of machine, as the binaries write their completions and are then tried.
       matrix:
         include:
-          - { target: x86_64-unknown-linux-gnu, runner: ubuntu-22.04 }
-          - { target: aarch64-unknown-linux-gnu, runner: ubuntu-22.04-arm }
-          - { target: x86_64-apple-darwin, runner: macos-15-intel }
-          - { target: aarch64-apple-darwin, runner: macos-15 }
-          - { target: x86_64-pc-windows-msvc, runner: windows-2022 }
+          # The container, not the runner, sets the oldest glibc that the binaries need.
+          - { target: x86_64-unknown-linux-gnu, runner: ubuntu-24.04, container: "ubuntu:22.04" }
+          - { target: aarch64-unknown-linux-gnu, runner: ubuntu-24.04-arm, container: "ubuntu:22.04" }
+          - { target: x86_64-apple-darwin, runner: macos-26-intel }
+          - { target: aarch64-apple-darwin, runner: macos-26 }
+          - { target: x86_64-pc-windows-msvc, runner: windows-2025 }
     env:
       TARGET: ${{ matrix.target }}
+      # Otherwise the C code is built for the runner's own macOS.
+      MACOSX_DEPLOYMENT_TARGET: "11.0"
     steps:
+      - name: Give the container its tools
+        if: matrix.container
+        run: |
+          apt-get update -qq
+          apt-get install -qq -y --no-install-recommends build-essential ca-certificates curl git
+          curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --default-toolchain none --no-modify-path
+          echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
+
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
@@ -66,7 +78,7 @@ jobs:
           & $tellonce install --host claude --host copilot
           & $tellonce doctor
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}
           path: archives/*
@@ -79,7 +91,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           path: archives
           merge-multiple: true
