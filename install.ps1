@@ -23,7 +23,7 @@ Usage: ./install.ps1 [-Mode MODE] [-Host HOST,...] [-BinDir DIR] [-DryRun] [-Jso
 
   -Mode MODE      observe (record and remind), enforce (also block) or full.
                   Without it the mode stays as it is: observe, on a first install.
-  -Host HOST,...  claude, copilot or codex. Default: each one on PATH.
+  -Host HOST,...  claude, copilot or codex. Default: each one on PATH that you have not left out.
   -BinDir DIR     Take the binaries in DIR, and do not build.
   -DryRun         Show what would be installed, and install nothing.
   -Json           Print the report as JSON.

@@ -11,7 +11,7 @@ Usage: ./install.sh [--mode MODE] [--host HOST]... [--bin-dir DIR] [--dry-run]
 
   --mode MODE    observe (record and remind), enforce (also block) or full.
                  Without it the mode stays as it is: observe, on a first install.
-  --host HOST    claude, copilot or codex; repeatable. Default: each one on PATH.
+  --host HOST    claude, copilot or codex; repeatable. Default: each one on PATH that you have not left out.
   --bin-dir DIR  Take the binaries in DIR, and do not build.
   --dry-run      Show what would be installed, and install nothing.
 

@@ -17,6 +17,7 @@ Usage: tellonce install [--mode MODE] [--host HOST]... [--bin-dir DIR] [--dry-ru
   --mode MODE    observe (record and remind), enforce (also block) or full.
                  Without it the mode stays as it is: observe, on a first install.
   --host HOST    claude, copilot or codex; repeatable. Default: each one on PATH.
+                 A host that you leave out, or uninstall, stays out until you name it.
   --bin-dir DIR  Where the built binaries are. Default: beside this one.
   --dry-run      Show what would change, and change nothing.
   --json         Print the report as JSON.
@@ -63,6 +64,7 @@ Remove tellonce from each host, and remove its binaries. Your rules stay.
 Usage: tellonce uninstall [--host HOST]... [--dry-run] [--json]
 
   --host HOST  Only unregister claude, copilot or codex, and keep the binaries; repeatable.
+               It stays out until `tellonce install --host HOST`.
   --dry-run    Show what would change, and change nothing.
   --json       Print the report as JSON.
 ",

@@ -104,6 +104,12 @@ pub fn in_own_group(command: &mut std::process::Command) {
 pub fn end_group(child: &mut std::process::Child) {
     #[cfg(unix)]
     let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
+    #[cfg(windows)]
+    {
+        let mut taskkill = std::process::Command::new("taskkill");
+        in_own_group(taskkill.args(["/F", "/T", "/PID", &child.id().to_string()]));
+        let _ = taskkill.output();
+    }
     let _ = child.kill();
     let _ = child.wait();
 }

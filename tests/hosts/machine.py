@@ -101,6 +101,7 @@ class Machine:
         self.home = self.root / home
         self.store = self.home / ".tellonce"
         self.project = self.root / "shop"
+        self.etc = self.root / "etc"  # laid over /etc once it exists
         self.variables: dict[str, str] = {}
         self.path: list[Path] = []  # more folders for PATH
         self._approvals = dict(APPROVALS)
@@ -117,10 +118,11 @@ class Machine:
     def run(self, program: Path, *arguments: str) -> str:
         return str(self._drive("claude", "--program", str(program), "--", *arguments)["stdout"])
 
-    def run_with_model(self, host: str, answers: dict[str, str], program: Path, *arguments: str) -> None:
-        """Runs a program that puts its own questions to a host's CLI."""
+    def run_with_model(self, host: str, answers: dict[str, str], program: Path, *arguments: str) -> list[Json]:
+        """Runs a program that puts its own questions to a host's CLI, and returns the requests."""
         script = self._script("Nobody types this.", (), answers)
-        self._drive(host, "--steps", str(script), "--program", str(program), "--", *arguments)
+        result = self._drive(host, "--steps", str(script), "--program", str(program), "--", *arguments)
+        return [request["body"] for request in result["requests"]]
 
     def _script(self, prompt: str, steps: tuple[Json, ...], answers: dict[str, str]) -> Path:
         sides = [{"when": when, "say": text} for when, text in answers.items()]
@@ -194,6 +196,7 @@ class Machine:
         command += ["--home", str(self.home), "--project", str(self.project)]
         command += [f"--path={folder}" for folder in (self._stand_ins, *self.path, self.home / ".local/bin")]
         command += [f"--env={key}={value}" for key, value in variables.items()]
+        command += [f"--etc={self.etc}"] if self.etc.exists() else []
         done = subprocess.run([*command, *arguments], capture_output=True, text=True, check=False)
         result: Json = json.loads(done.stdout or "{}")
         if done.returncode != 0 and not (may_fail and result):

@@ -1,6 +1,7 @@
 """The hosts load what the installer registers. The recorder stands in for the binaries."""
 
 import json
+import shlex
 import shutil
 import unittest
 from collections import Counter
@@ -154,3 +155,65 @@ class Registration(unittest.TestCase):
                 self.assertNotIn("tellonce-local", machine.host_command(host, "plugin", "marketplace", "list"))
                 self.assertNotIn("tellonce", machine.session(host, "Go on.", shell("true")).sent())
                 self.assertEqual(take_calls(machine), [])
+
+    def test_a_host_that_was_uninstalled_stays_out(self) -> None:
+        machine = Machine(self)
+        machine.install()
+        machine.run(built_binaries() / "tellonce", "uninstall", "--host", "codex")
+        self.assertIn("tellonce install --host codex", machine.install())
+        self.assertEqual(machine.doctor("--fix")["problems"], [])
+        self.assertNotIn("tellonce", machine.session("codex", "Go on.").sent())
+        machine.install("--host", "codex")
+        self.assertIn("tellonce", machine.session("codex", "Go on.").sent())
+
+    def test_settings_as_editors_save_them_still_load(self) -> None:
+        machine = Machine(self)
+        originals = {
+            ".claude/settings.json": '{"model": "sonnet"}'.encode("utf-16"),
+            ".copilot/settings.json": b'\xef\xbb\xbf// mine\r\n{\r\n\t"banner": "never", /* why */\r\n}\r\n',
+            ".codex/hooks.json": b'\xef\xbb\xbf{"hooks": {}}',
+        }
+        for name, content in originals.items():
+            (machine.home / name).parent.mkdir()
+            (machine.home / name).write_bytes(content)
+        install_recorders(machine)
+        for host in HOSTS:
+            with self.subTest(host=host):
+                machine.session(host, "Go on.")
+                self.assertEqual(tally(take_calls(machine)), EVERY_TURN)
+        machine.run(built_binaries() / "tellonce", "uninstall")
+        self.assertEqual({name: (machine.home / name).read_bytes() for name in originals}, originals)
+
+    def test_codex_still_runs_a_trusted_hook_that_came_after_ours(self) -> None:
+        machine = Machine(self)
+        machine.stand_in("guard")
+        machine.install()
+        path = machine.home / ".codex/hooks.json"
+        hooks = json.loads(path.read_text(encoding="utf-8"))
+        hooks["hooks"]["PreToolUse"].append({"hooks": [{"type": "command", "command": "guard on"}]})
+        path.write_text(json.dumps(hooks), encoding="utf-8")
+        machine.trust_codex_hooks()
+        machine.run(built_binaries() / "tellonce", "uninstall")
+        machine.session("codex", "Go on.", shell("true"))
+        self.assertEqual(machine.take_commands_run(), ["guard on"])
+
+    def test_claude_runs_the_exec_form_that_it_is_given_on_windows(self) -> None:
+        machine = Machine(self)
+        store = machine.root / "it's my store"
+        machine.variables = {"TELLONCE_HOME": str(store)}
+        install_recorders(machine)
+        machine.variables = {}
+        paths = store / "marketplace/tellonce/hooks/claude.json", machine.home / ".claude/settings.json"
+        hooks, settings = (json.loads(path.read_text(encoding="utf-8")) for path in paths)
+        for handler in (handler for groups in hooks["hooks"].values() for handler in groups[0]["hooks"]):
+            handler |= {"command": shlex.split(handler["command"])[1], "args": ["--host", "claude"]}
+        paths[0].write_text(json.dumps(hooks), encoding="utf-8")
+        paths[1].write_text(json.dumps(settings | {"env": {"TELLONCE_HOME": str(store)}}), encoding="utf-8")
+        machine.stand_in("uv")
+        machine.session("claude", "Go on.", shell("uv sync"))
+        calls = take_calls(machine)
+        self.assertEqual(tally(calls), EVERY_TURN + Counter([BEFORE_TOOL, AFTER_TOOL]))
+        self.assertEqual({(*call["arguments"], call["store"]) for call in calls}, {("--host", "claude", str(store))})
+        shutil.rmtree(store / "bin")
+        machine.session("claude", "Go on.", shell("uv sync"))
+        self.assertEqual(machine.take_commands_run(), ["uv sync"] * 2)

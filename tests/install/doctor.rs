@@ -224,6 +224,10 @@ fn hooks_registered_twice_are_taken_out_of_the_users_files() {
     machine.write(".copilot/hooks/mine.json", &flat.to_string());
     machine.assert_mends(&["registered-twice"], "mine.json");
 
+    let direct = json!([{"hooks": [{"command": "/my bin/record-session", "args": ["--host", "claude"]}]}]);
+    machine.edit(CLAUDE_SETTINGS, |it| it["hooks"]["Stop"] = direct);
+    machine.assert_mends(&["registered-twice"], CLAUDE_SETTINGS);
+
     let once = machine.read(CODEX_HOOKS);
     machine.edit(CODEX_HOOKS, |it| it["hooks"]["Stop"].as_array_mut().unwrap().push(by_hand()["Stop"][0].clone()));
     machine.assert_mends(&["registered-twice", "switched-off", "round-trip"], "hooks.json");
@@ -280,6 +284,16 @@ fn what_the_user_switched_off_or_left_out_stays_so() {
     fs::remove_file(machine.home.join(CLAUDE_SETTINGS)).unwrap();
     machine.uninstall(&["--host", "claude"]);
     machine.assert_leaves(&["no-host"], "tellonce install");
+}
+
+#[test]
+fn comments_are_a_fault_only_where_the_host_cannot_read_them() {
+    let machine = Machine::working(&HOSTS);
+    let comment = |path: &str| machine.write(path, &format!("// mine\n{}", machine.read(path)));
+    comment(".copilot/settings.json");
+    assert_eq!(machine.doctor(&[])["problems"], json!([]));
+    [CLAUDE_SETTINGS, CODEX_HOOKS].into_iter().for_each(comment);
+    machine.assert_leaves(&["unreadable-host-settings"; 2], "a comment");
 }
 
 #[test]

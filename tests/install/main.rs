@@ -3,6 +3,8 @@
 
 mod doctor;
 mod manual;
+mod release;
+mod settings;
 
 use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
@@ -224,7 +226,9 @@ fn uninstalling_leaves_only_the_users_data() {
     let before = machine.files();
     machine.install(&[]);
     machine.uninstall(&[]);
-    assert_eq!(machine.files(), before);
+    let mut after = machine.files();
+    after.retain(|path, _| ![".tellonce/cleaned", ".tellonce/lock"].iter().any(|own| path.ends_with(own)));
+    assert_eq!(after, before);
     assert!(machine.uninstall(&[]).contains("No files to change."));
 }
 
@@ -239,10 +243,55 @@ fn one_host_can_be_added_and_removed_alone() {
 }
 
 #[test]
+fn a_host_that_was_left_out_stays_out_until_it_is_named() {
+    for (host, file) in [("claude", CLAUDE_SETTINGS), ("copilot", ".copilot/settings.json"), ("codex", CODEX_HOOKS)] {
+        let others: Vec<_> = HOSTS.into_iter().filter(|it| *it != host).flat_map(|it| ["--host", it]).collect();
+        let uninstall = ["uninstall", "--host", host];
+        let install_others = [&["install", "--bin-dir", "built"], &others[..]].concat();
+        for (was_installed, leaving) in [(true, &uninstall[..]), (false, &uninstall), (false, &install_others)] {
+            let machine = Machine::new(&HOSTS);
+            if was_installed {
+                machine.install(&[]);
+            }
+            let way_back = format!("`tellonce install --host {host}`");
+            assert!(succeeded(machine.tellonce(leaving)).contains(&way_back));
+            machine.script("built/pt-mode", "echo newer");
+            for options in [&[], &others[..2], &[]] {
+                assert!(machine.install(options).contains(&way_back) && !machine.has(file), "{leaving:?}");
+            }
+            machine.install(&["--host", host]);
+            assert!(machine.has(file) && !machine.install(&[]).contains(&way_back));
+        }
+    }
+}
+
+#[test]
+fn a_plugin_that_was_switched_off_in_the_host_stays_off_until_it_is_named() {
+    let machine = Machine::new(&["claude"]);
+    machine.install(&[]);
+    let on = machine.read(CLAUDE_SETTINGS);
+    machine.write(CLAUDE_SETTINGS, &on.replace("true", "false"));
+    assert!(machine.install(&[]).contains("No files to change."));
+    machine.install(&["--host", "claude"]);
+    assert_eq!(machine.read(CLAUDE_SETTINGS), on);
+}
+
+#[test]
+fn a_full_uninstall_forgets_which_hosts_were_left_out() {
+    let machine = Machine::new(&HOSTS);
+    machine.install(&["--host", "claude"]);
+    machine.uninstall(&[]);
+    machine.install(&[]);
+    assert!(machine.has(CODEX_HOOKS));
+}
+
+#[test]
 fn an_unparsable_file_is_reported_and_its_host_left_alone() {
     for (path, text) in [
         (CLAUDE_SETTINGS, "{\"hooks\": "),
         (CLAUDE_SETTINGS, "[]"),
+        (CLAUDE_SETTINGS, "{a: 'b'}"),
+        (CLAUDE_SETTINGS, r#"{"a": 1 "b": 2}"#),
         (CLAUDE_SETTINGS, r#"{"enabledPlugins": []}"#),
         (CODEX_HOOKS, r#"{"hooks": {"Stop": {}}}"#),
         (CODEX_CONFIG, "model = "),

@@ -41,8 +41,10 @@ impl Court {
     /// Each host's stand-in notes how it was called, and then runs `script`.
     fn cli_runs(&self, script: &str) {
         for host in ["claude", "copilot", "codex"] {
-            let note = "{ echo \"${0##*/} $* child=$PT_CHILD_SESSION\"; cat; } > \"$cli/calls/$$\"";
-            let text = format!("#!/bin/sh\nPATH=/usr/bin:/bin cli='{}'\n{note}\n{script}\n", self.cli.display());
+            let note = "{ echo \"${0##*/} $* child=$PT_CHILD_SESSION $COPILOT_HOME\"; cat; } > \"$cli/calls/$$\"";
+            let listing = "case $1 in features | debug) exit ;; esac";
+            let text =
+                format!("#!/bin/sh\nPATH=/usr/bin:/bin cli='{}'\n{listing}\n{note}\n{script}\n", self.cli.display());
             write_program(&self.cli.join(host), &text);
         }
     }
@@ -116,7 +118,8 @@ fn no_shape_of_secret_is_in_a_request() {
 
 #[test]
 fn a_redacted_turn_is_judged_once_and_its_finding_reaches_the_next_turn_once() {
-    for (host, hooks_off) in [("claude", "--safe-mode"), ("copilot", "--trust-folder"), ("codex", "--disable hooks")] {
+    for (host, hooks_off) in [("claude", "--safe-mode"), ("copilot", "/tellonce-judge-"), ("codex", "--disable hooks")]
+    {
         let court = Court::new(VAGUE);
         court.scratch.ok("tellonce", &["rule", "add", "use uv, not pip"]);
         court.cli_finds(0.9);
@@ -250,6 +253,37 @@ fn stops_end_while_the_cli_works_and_sessions_at_once_keep_to_the_daily_cap() {
     court.set("TELLONCE_NOW", "2031-05-02T00:01:00Z");
     court.turn(&court.scratch.session(), REPLY);
     assert_eq!(court.calls().len(), 5, "the turn, and the rule that has no check");
+}
+
+#[test]
+fn copilot_is_asked_in_a_home_with_the_users_model_which_does_not_outlast_the_call() {
+    let court = Court::new(VAGUE);
+    let users = court.scratch.home.join(".copilot");
+    court.scratch.put(users.join("settings.json"), "{\"model\": \"mini\", // cheap\n\"hooks\": {},}");
+    court.scratch.put(users.join("tellonce-judge-killed/config.json"), "{}");
+    fs::File::open(users.join("tellonce-judge-killed")).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    court.cli_runs("cat \"$COPILOT_HOME\"/* > \"$cli/seen\"");
+    court.turn(&court.scratch.session_in("copilot", &court.scratch.project), REPLY);
+    assert_eq!(fs::read_to_string(court.cli.join("seen")).unwrap(), r#"{"model":"mini"}"#);
+    assert_eq!(fs::read_dir(users).unwrap().count(), 1);
+}
+
+#[test]
+fn a_job_holds_no_copy_of_the_hooks_output() {
+    let court = Court::new(VAGUE);
+    let output = court.cli.join("output");
+    court.cli_runs(&format!("{HELD}\necho '{{\"verdicts\": []}}'"));
+    let stop = court.scratch.session().payload("Stop", json!({"last_assistant_message": REPLY}));
+    let mut shell = court.scratch.command("/bin/sh".as_ref());
+    shell.args(["-c", r#"exec "$0" --host claude >"$1" 3>&1 9>&1"#]).arg(binary("shadow-judge")).arg(&output);
+    run(&mut shell, stop.to_string().as_bytes());
+    wait_until(|| !court.calls().is_empty());
+
+    let descriptors = fs::read_dir("/proc").unwrap().flatten().flat_map(|it| fs::read_dir(it.path().join("fd")));
+    let held = descriptors.flatten().flatten().filter(|it| it.path().read_link().is_ok_and(|to| to == output)).count();
+    fs::write(court.cli.join("go"), "").unwrap();
+    court.settle();
+    assert_eq!(held, 0);
 }
 
 #[test]

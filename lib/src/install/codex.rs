@@ -8,12 +8,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use toml_edit::{DocumentMut, Item, Table, TableLike, value};
 
+use super::codex_records::Move;
+use super::jsonc::Object;
 use super::layout::{Layout, STORE_VARIABLE};
 use super::plan::{Operation, Plan};
 use super::plugin::{MARKETPLACE_PLUGIN, replacement_note};
 use super::settings_file::SettingsFile;
-use super::{codex_hooks, handlers, templates};
+use super::{codex_hooks, codex_records, handlers, templates};
 use crate::host::Host;
+use crate::platform::real_path;
 
 const SERVERS: &str = "mcp_servers";
 const SERVER: &str = "tellonce";
@@ -23,7 +26,7 @@ const SKILL_MARK: &str = "Written by `tellonce install`";
 pub fn register(layout: &Layout) -> Result<Plan> {
     let mut plan = Plan::default();
     let wanted = templates::hooks(layout, Host::Codex)?;
-    hooks(layout)?.edit_json(&mut plan, |file| codex_hooks::put(file, &wanted))?;
+    let moves = edit_hooks(hooks(layout)?.legible_to(Host::Codex), &mut plan, |file| codex_hooks::put(file, &wanted))?;
     if !plan.steps.is_empty() {
         plan.notes.push(
             "Codex runs no hook until you trust it. At its next start it shows \"Hooks need review\": approve \
@@ -39,6 +42,7 @@ pub fn register(layout: &Layout) -> Result<Plan> {
         if replaces_plugin {
             config["plugins"][MARKETPLACE_PLUGIN]["enabled"] = value(false);
         }
+        move_records(layout, config, &moves);
         put_server(config, &server)
     })?;
 
@@ -53,24 +57,37 @@ pub fn register(layout: &Layout) -> Result<Plan> {
 
 pub fn unregister(layout: &Layout) -> Result<Plan> {
     let mut plan = Plan::default();
-    let file = hooks(layout)?;
-    if codex_hooks::precede_others(&file.json()?) {
-        plan.notes.push("Hooks that came after tellonce's move up, so Codex will ask you to trust them again.".into());
-    }
-    file.edit_json(&mut plan, |file| {
+    let moves = edit_hooks(hooks(layout)?.restoring(layout), &mut plan, |file| {
         codex_hooks::remove(file);
         Ok(())
     })?;
-    config(layout)?.edit_toml(&mut plan, |config| {
-        if let Some(servers) = config.get_mut(SERVERS).and_then(Item::as_table_like_mut) {
-            servers.remove(SERVER);
-        }
-        Ok(())
+    let mut keeps_trust = true;
+    config(layout)?.restoring(layout).edit_toml(&mut plan, |config| {
+        keeps_trust = move_records(layout, config, &moves);
+        remove_server(config)
     })?;
+    if !keeps_trust {
+        plan.notes.push("Hooks that came after tellonce's move up, so Codex will ask you to trust them again.".into());
+    }
     if is_our_skill(&skill_path(layout)) {
         plan.add(skill_path(layout), Operation::Remove { with_folder: true });
     }
     Ok(plan)
+}
+
+/// Returns how that moves other tools' hooks.
+fn edit_hooks(file: SettingsFile, plan: &mut Plan, edit: impl FnOnce(&mut Object) -> Result<()>) -> Result<Vec<Move>> {
+    let mut moves = Vec::new();
+    file.edit_json(plan, |file| {
+        let before = file.clone();
+        edit(file).map(|()| moves = codex_records::moves(&before, file))
+    })?;
+    Ok(moves)
+}
+
+fn move_records(layout: &Layout, config: &mut DocumentMut, moves: &[Move]) -> bool {
+    let own = real_path(&layout.config_dir(Host::Codex)).ok();
+    codex_records::follow(config, |folder| real_path(folder.as_ref()).ok() == own, moves)
 }
 
 pub fn is_registered(layout: &Layout) -> Result<bool> {
@@ -122,6 +139,25 @@ fn put_server(config: &mut DocumentMut, wanted: &Table) -> Result<()> {
         variables.remove(STORE_VARIABLE);
     }
     put_keys(server, wanted)
+}
+
+/// To the parser, comments above our header are ours. They may well be lines of the table before, so they stay.
+fn remove_server(config: &mut DocumentMut) -> Result<()> {
+    const STAND_IN: &str = "tellonce-header-to-be-removed";
+    let Some(servers) = config.get_mut(SERVERS).and_then(Item::as_table_like_mut) else { return Ok(()) };
+    if let Some(Item::Table(mut server)) = servers.remove(SERVER)
+        && server.decor().prefix().and_then(|above| above.as_str()).is_some_and(|above| above.contains('#'))
+    {
+        server.clear();
+        servers.insert(STAND_IN, Item::Table(server));
+        *config = config
+            .to_string()
+            .split_inclusive('\n')
+            .filter(|line| !line.contains(STAND_IN))
+            .collect::<String>()
+            .parse()?;
+    }
+    Ok(())
 }
 
 fn put_keys(table: &mut dyn TableLike, wanted: &dyn TableLike) -> Result<()> {

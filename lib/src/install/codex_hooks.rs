@@ -6,7 +6,8 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::handlers::{handlers, is_ours};
-use super::settings_file::{Object, remove_entry, section};
+use super::jsonc::Object;
+use super::settings_file::{remove_entry, section};
 
 /// Makes our handlers in `file` those of `wanted`, which has one group for each event.
 pub fn put(file: &mut Object, wanted: &Value) -> Result<()> {
@@ -33,13 +34,6 @@ pub fn remove(file: &mut Object) {
 
 pub fn are_present(file: &Object) -> bool {
     events(file).flat_map(|(_, groups)| groups).any(has_ours)
-}
-
-/// Whether removing ours would move another tool's handler.
-pub fn precede_others(file: &Object) -> bool {
-    events(file).any(|(_, groups)| {
-        groups.iter().flat_map(handlers).skip_while(|handler| !is_ours(handler)).any(|handler| !is_ours(handler))
-    })
 }
 
 fn update_group(group: &mut Value, wanted: &Value) {

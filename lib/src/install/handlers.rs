@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::binaries::HOOKS;
-use super::settings_file::Object;
+use super::jsonc::Object;
 
 /// A command that a host runs on an event.
 pub struct Handler {
@@ -17,11 +17,19 @@ pub struct Handler {
 
 /// Those of our binaries in a file of the shape `{"hooks": {EVENT: [GROUP]}}`.
 pub fn ours_in(file: &Object) -> Vec<Handler> {
+    find(file, our_command)
+}
+
+pub fn others_in(file: &Object) -> Vec<Handler> {
+    find(file, |handler| (!is_ours(handler)).then(|| line(handler).unwrap_or_default()))
+}
+
+fn find(file: &Object, command_of: impl Fn(&Value) -> Option<String>) -> Vec<Handler> {
     let mut found = Vec::new();
     for (event, groups) in file.get("hooks").and_then(Value::as_object).into_iter().flatten() {
         for (group_at, group) in groups.as_array().into_iter().flatten().enumerate() {
             found.extend(handlers(group).enumerate().filter_map(|(at, handler)| {
-                let command = our_command(handler)?.to_owned();
+                let command = command_of(handler)?;
                 Some(Handler { event: event.clone(), position: (group_at, at), command })
             }));
         }
@@ -38,9 +46,16 @@ pub fn is_ours(handler: &Value) -> bool {
     our_command(handler).is_some()
 }
 
-fn our_command(handler: &Value) -> Option<&str> {
-    let mut commands = ["command", "bash", "powershell"].into_iter().filter_map(|key| handler[key].as_str());
-    commands.find(|command| our_binary(command).is_some())
+fn our_command(handler: &Value) -> Option<String> {
+    let for_one_shell = ["bash", "powershell"].into_iter().filter_map(|key| handler[key].as_str().map(str::to_owned));
+    line(handler).into_iter().chain(for_one_shell).find(|command| our_binary(command).is_some())
+}
+
+/// A handler's `command`, with its `args` if it has them.
+pub fn line(handler: &Value) -> Option<String> {
+    let command = handler["command"].as_str()?;
+    let Some(arguments) = handler["args"].as_array() else { return Some(command.to_owned()) };
+    shlex::try_join([command].into_iter().chain(arguments.iter().filter_map(Value::as_str))).ok()
 }
 
 /// Known by its shape and not by the store's path, so that an entry is still ours after the store has moved.

@@ -1,16 +1,46 @@
-//! The command line by which a host starts one of our hooks, in the shell that the host gives it to.
+//! How a host starts one of our hooks: by a line for the shell that it uses, or with no shell.
 //!
-//! Each form keeps a missing or killed binary silent and harmless: on Copilot any failure denies the tool.
+//! Each form keeps a missing or killed binary harmless: on Copilot any failure denies the tool.
 
 use anyhow::Result;
+use serde_json::{Value, json};
 
-use super::layout::STORE_VARIABLE;
+use super::layout::{Layout, STORE_VARIABLE, as_text};
 use crate::host::Host;
 use crate::platform::Platform;
 use crate::shell::Dialect;
 
-/// `store` is given if the user has moved it.
-pub fn write(platform: Platform, host: Host, binary: &str, store: Option<&str>) -> Result<String> {
+pub enum Launch {
+    Line(String),
+    /// Claude Code's exec form. It sets no variable, so a moved store is named in the host's settings.
+    Direct {
+        program: String,
+        arguments: [&'static str; 2],
+    },
+}
+
+impl Launch {
+    /// `store` is given if the user has moved it.
+    pub fn new(layout: &Layout, host: Host, binary: &str, store: Option<&str>) -> Result<Self> {
+        let path = layout.binary(binary);
+        Ok(if layout.needs_no_shell(host) {
+            // With slashes, a release that ignores the arguments and hands this to a shell still starts it.
+            Self::Direct { program: layout.platform.with_slashes(as_text(&path)?), arguments: ["--host", host.name()] }
+        } else {
+            Self::Line(write(layout.platform, host, as_text(&path)?, store)?)
+        })
+    }
+
+    /// Its part of a handler.
+    pub fn fields(&self) -> Value {
+        match self {
+            Self::Line(line) => json!({"command": line}),
+            Self::Direct { program, arguments } => json!({"command": program, "args": arguments}),
+        }
+    }
+}
+
+fn write(platform: Platform, host: Host, binary: &str, store: Option<&str>) -> Result<String> {
     let (binary, store) = (platform.with_slashes(binary), store.map(|store| platform.with_slashes(store)));
     let name = host.name();
     Ok(match host.shell(platform) {

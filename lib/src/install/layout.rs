@@ -1,28 +1,35 @@
 //! Where the installer's files and the hosts' settings are.
 
+use std::cell::OnceCell;
 use std::env::split_paths;
 use std::path::{Path, PathBuf, absolute};
+use std::process::Command;
 
 use anyhow::{Context, Result};
 
+use super::conversation::Conversation;
 use crate::environment::Environment;
 use crate::host::Host;
 use crate::platform::Platform;
 pub use crate::platform::is_executable;
 
 pub const STORE_VARIABLE: &str = "TELLONCE_HOME";
+/// The first Claude Code that reads a hook's `args`.
+const EXEC_FORM_SINCE: &str = "2.1.139";
 
 pub struct Layout<'a> {
     env: &'a Environment,
     home: PathBuf,
     /// Absolute, because hosts start our commands in other folders.
     pub store: PathBuf,
+    pub platform: Platform,
+    has_old_claude: OnceCell<bool>,
 }
 
 impl<'a> Layout<'a> {
     pub fn new(env: &'a Environment) -> Result<Self> {
         let store = absolute(env.store_root()?)?.components().collect();
-        Ok(Self { env, home: env.user_home()?, store })
+        Ok(Self { env, home: env.user_home()?, store, platform: Platform::CURRENT, has_old_claude: OnceCell::new() })
     }
 
     pub fn bin(&self) -> PathBuf {
@@ -30,7 +37,7 @@ impl<'a> Layout<'a> {
     }
 
     pub fn binary(&self, name: &str) -> PathBuf {
-        self.bin().join(executable(name))
+        self.bin().join(self.platform.executable(name))
     }
 
     /// The folder that belongs on PATH. On Windows a link takes an administrator, so it is the binaries' own.
@@ -60,8 +67,25 @@ impl<'a> Layout<'a> {
     }
 
     pub fn is_on_path(&self, host: Host) -> bool {
-        Platform::CURRENT.find_program(host.name(), self.search_path()).is_some()
+        self.platform.find_program(host.name(), self.search_path()).is_some()
     }
+
+    /// On Windows, Claude Code gives a line to Git Bash or to PowerShell, whichever it finds.
+    pub fn needs_no_shell(&self, host: Host) -> bool {
+        let is_old = || self.claude_version().is_some_and(|version| version < version_numbers(EXEC_FORM_SINCE));
+        host == Host::Claude && self.platform == Platform::Windows && !self.has_old_claude.get_or_init(is_old)
+    }
+
+    fn claude_version(&self) -> Option<Vec<u32>> {
+        let program =
+            self.platform.find_program("claude", self.search_path().into_iter().filter(|it| it.is_absolute()))?;
+        let said = Conversation::start(Command::new(program).arg("--version")).and_then(Conversation::finish).ok()?;
+        Some(version_numbers(said.split_whitespace().next()?)).filter(|numbers| !numbers.is_empty())
+    }
+}
+
+pub fn version_numbers(version: &str) -> Vec<u32> {
+    version.split(['.', '-']).map_while(|it| it.parse().ok()).collect()
 }
 
 pub fn executable(name: &str) -> String {

@@ -3,12 +3,16 @@
 //! Each part is first planned from the files as they are, then applied. A dry run is the plan alone, and a host with
 //! a file that we cannot parse is left wholly untouched.
 
+mod backups;
 mod binaries;
 mod codex;
 mod codex_hooks;
+mod codex_records;
+mod conversation;
 pub(crate) mod doctor;
 mod handlers;
 mod hook_command;
+mod jsonc;
 mod layout;
 mod plan;
 mod plugin;
@@ -34,7 +38,7 @@ use settings_file::SettingsFile;
 pub struct InstallOptions {
     /// `None` keeps the current mode.
     pub mode: Option<Mode>,
-    /// Empty means each host on PATH.
+    /// Empty means each host on PATH that the user has not left out.
     pub hosts: Vec<Host>,
     /// `None` means beside the running binary.
     pub bin_dir: Option<PathBuf>,
@@ -64,13 +68,17 @@ pub struct Registration {
 pub fn install(env: &Environment, options: &InstallOptions) -> Result<Report> {
     let layout = Layout::new(env)?;
     let mut report = Report { dry_run: options.dry_run, ..Report::default() };
-    let is_wanted = |host: &Host| match options.hosts.as_slice() {
-        [] => layout.is_on_path(*host),
-        named => named.contains(host),
-    };
-    let is_passed_over = |host: &Host| layout.is_on_path(*host) && !is_registered(&layout, *host).unwrap_or(true);
-    let left_out = Host::ALL.into_iter().filter(|host| !is_wanted(host) && is_passed_over(host)).collect();
-    let receipt = Receipt { left_out, ..Receipt::read(&layout) };
+    let mut receipt = Receipt::read(&layout);
+    let named = &options.hosts;
+    let is_passed_over =
+        |host: Host| !named.is_empty() && layout.is_on_path(host) && !is_registered(&layout, host).unwrap_or(true);
+    let is_left_out = |host: &Host| !named.contains(host) && (receipt.left_out.contains(host) || is_passed_over(*host));
+    receipt.left_out = Host::ALL.into_iter().filter(is_left_out).collect();
+    let is_off = |host: Host| host != Host::Codex && plugin::switch(&layout, host).is_ok_and(|it| it == Some(false));
+    let is_declined = |host: &Host| !named.contains(host) && (receipt.left_out.contains(host) || is_off(*host));
+    let found = Host::ALL.into_iter().filter(|host| named.contains(host) || layout.is_on_path(*host));
+    let (declined, mut wanted): (Vec<_>, Vec<_>) = found.partition(is_declined);
+    wanted.retain(|host| named.is_empty() || named.contains(host));
 
     let own_files = [binaries::install(&layout, options.bin_dir.as_deref(), receipt)?, plugin::write_folder(&layout)?];
     if !options.dry_run {
@@ -88,18 +96,27 @@ pub fn install(env: &Environment, options: &InstallOptions) -> Result<Report> {
         report.notes.extend((mode == Mode::Full).then(|| crate::judge::disclosure(&Settings::load(env, None))));
     }
 
-    if !Host::ALL.iter().any(is_wanted) {
+    report.notes.extend(declined.iter().copied().map(stays_out));
+    if wanted.is_empty() && declined.is_empty() {
         report.notes.push(
             "No host found: none of claude, copilot and codex is on PATH. Run `tellonce install` once one is.".into(),
         );
     }
-    for host in Host::ALL.into_iter().filter(is_wanted) {
+    for host in wanted {
         report.carry_out_for(host, register(&layout, host), &layout);
+        if report.hosts.contains(&host) && !options.dry_run {
+            report.notes.extend(why_ignored(&layout, host)?);
+        }
     }
     Ok(report)
 }
 
-/// Unregisters `hosts`; with none named, every host, and then the binaries go too. Rules and logs always stay.
+fn stays_out(host: Host) -> String {
+    format!("{host} stays out, as you chose. `tellonce install --host {}` adds it.", host.name())
+}
+
+/// Unregisters `hosts`; with none named, every host, and then the binaries and the choice of hosts go too.
+/// Rules and logs always stay.
 pub fn uninstall(env: &Environment, hosts: &[Host], dry_run: bool) -> Result<Report> {
     let layout = Layout::new(env)?;
     let mut report = Report { dry_run, ..Report::default() };
@@ -109,8 +126,18 @@ pub fn uninstall(env: &Environment, hosts: &[Host], dry_run: bool) -> Result<Rep
             Host::Codex => codex::unregister(&layout),
         };
         report.carry_out_for(host, plan, &layout);
+        if has_marketplace_plugin(&layout, host).unwrap_or(false) {
+            let plugin = plugin::MARKETPLACE_PLUGIN;
+            report
+                .notes
+                .push(format!("{host} still has the plugin {plugin}. Remove it with `{} plugin`.", host.name()));
+        }
     }
-    if !hosts.is_empty() && layout.bin().exists() {
+    if !hosts.is_empty() {
+        if !dry_run {
+            private_dir(&layout.store)?;
+        }
+        report.notes.extend(hosts.iter().copied().map(stays_out));
         let mut receipt = Receipt::read(&layout);
         receipt.left_out =
             Host::ALL.into_iter().filter(|it| hosts.contains(it) || receipt.left_out.contains(it)).collect();
@@ -154,8 +181,9 @@ fn registration(layout: &Layout, host: Host) -> Registration {
     let registered = is_registered(layout, host);
     let note = match &registered {
         Err(error) => Some(format!("{error:#}")),
-        Ok(false) => on_path.then(|| "run `tellonce install`".to_owned()),
+        Ok(false) => on_path.then(|| format!("run `tellonce install --host {}`", host.name())),
         Ok(true) if !binaries::are_installed(layout) => Some("binaries are missing; run `tellonce doctor`".to_owned()),
+        Ok(true) if let Ok(Some(cause)) = why_ignored(layout, host) => Some(cause),
         Ok(true) if host == Host::Codex => Some("hooks run only once trusted; `tellonce doctor` asks Codex".to_owned()),
         Ok(true) => None,
     };
@@ -174,6 +202,12 @@ fn is_registered(layout: &Layout, host: Host) -> Result<bool> {
         Host::Claude | Host::Copilot => plugin::is_registered(layout, host),
         Host::Codex => codex::is_registered(layout),
     }
+}
+
+/// Why the host skips the file that registers us, if it does.
+fn why_ignored(layout: &Layout, host: Host) -> Result<Option<String>> {
+    let file = if host == Host::Codex { codex::hooks(layout) } else { plugin::settings(layout, host) };
+    Ok(file?.why_ignored_by(host))
 }
 
 fn has_marketplace_plugin(layout: &Layout, host: Host) -> Result<bool> {
@@ -243,5 +277,39 @@ mod tests {
         assert!(claude.note.unwrap().contains("binaries are missing"));
         assert_eq!(copilot.note, None);
         assert!(codex.note.unwrap().contains("hooks.json cannot be parsed"));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn on_windows_claude_starts_the_hooks_with_no_shell_if_it_can() {
+        for (says, is_direct) in [("2.1.139 (Claude Code)", true), ("3.0.0", true), ("", true), ("2.1.99", false)] {
+            let home = tempfile::tempdir().unwrap();
+            let (folder, store) = (home.path().to_str().unwrap(), home.path().join("my store"));
+            let claude = home.path().join("claude.exe");
+            replace(&claude, format!("#!/bin/sh\necho '{says}'").as_bytes()).unwrap();
+            std::fs::set_permissions(claude, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+            let env =
+                Environment::with(&[("HOME", folder), ("PATH", folder), ("TELLONCE_HOME", store.to_str().unwrap())]);
+            let mut layout = Layout::new(&env).unwrap();
+            layout.platform = crate::platform::Platform::Windows;
+            for plan in [plugin::write_folder(&layout), plugin::register(&layout, Host::Claude)] {
+                Report::default().carry_out(plan.unwrap(), &layout).unwrap();
+            }
+
+            let hooks = hooks_file(&layout, Host::Claude).unwrap().json().unwrap();
+            let handler = &hooks["hooks"]["PreToolUse"][0]["hooks"][0];
+            let program = store.join("bin/deterministic-block.exe");
+            let direct =
+                serde_json::json!({"type": "command", "command": program, "args": ["--host", "claude"], "timeout": 5});
+            assert_eq!((*handler == direct, handler["args"].is_array()), (is_direct, is_direct), "{handler}");
+            assert!(handlers::is_ours(handler));
+            let settings = plugin::settings(&layout, Host::Claude).unwrap().json().unwrap();
+            assert_eq!(settings.get("env").is_some_and(|it| it["TELLONCE_HOME"].as_str() == store.to_str()), is_direct);
+            for host in [Host::Copilot, Host::Codex] {
+                assert!(!templates::hooks(&layout, host).unwrap().to_string().contains("args"));
+            }
+            Report::default().carry_out(plugin::unregister(&layout, Host::Claude).unwrap(), &layout).unwrap();
+            assert!(!plugin::settings_path(&layout, Host::Claude).exists());
+        }
     }
 }

@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
-use tempfile::{Builder, NamedTempFile};
+use tempfile::NamedTempFile;
 
-use crate::files::{private_dir, replace};
+use crate::files::replace;
 
 #[derive(Default)]
 pub struct Plan {
@@ -36,7 +36,7 @@ pub enum Operation {
         to: PathBuf,
     },
     /// Rewrite a file that is the user's, after a backup.
-    Edit(String),
+    Edit(Vec<u8>),
     /// Remove a file, and its folder too if asked and then empty.
     Remove {
         with_folder: bool,
@@ -81,9 +81,9 @@ impl Plan {
 impl Step {
     /// Returns the backup, if one was made.
     pub fn apply(&self, backups: &Path) -> Result<Option<PathBuf>> {
-        let backup = match self.operation {
-            Operation::Edit(_) => Some(
-                back_up(&self.path, backups)
+        let backup = match &self.operation {
+            Operation::Edit(content) => Some(
+                super::backups::make(backups, &self.path, content)
                     .with_context(|| format!("cannot back up {} to {}", self.path.display(), backups.display()))?,
             ),
             _ => None,
@@ -111,7 +111,8 @@ impl Step {
             fs::create_dir_all(folder_of(path)?)?;
         }
         match &self.operation {
-            Operation::Write(text) | Operation::Edit(text) => replace(path, text.as_bytes())?,
+            Operation::Write(text) => replace(path, text.as_bytes())?,
+            Operation::Edit(content) => replace(path, content)?,
             Operation::Copy { from } => copy_by_rename(from, path)?,
             Operation::Link { to } => symlink(to, path)?,
             Operation::Remove { with_folder } => {
@@ -166,15 +167,4 @@ fn or_move_aside(path: &Path, change: impl Fn(&Path) -> std::io::Result<()>) -> 
         fs::rename(path, aside.join(crate::store::records::random_id()))?;
         change(path).or_else(|error| if error.kind() == std::io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
     })
-}
-
-/// Backups go into the private store, not beside the file: settings can hold keys.
-fn back_up(path: &Path, backups: &Path) -> Result<PathBuf> {
-    private_dir(backups)?;
-    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().trim_start_matches('.').to_owned();
-    let prefix = format!("{}-{}-", chrono::Utc::now().format("%Y%m%dT%H%M%SZ"), name(folder_of(path)?));
-    let mut file = Builder::new().prefix(&prefix).suffix(&format!("-{}", name(path))).tempfile_in(backups)?;
-    file.write_all(&fs::read(path)?)?;
-    file.as_file().sync_all()?;
-    Ok(file.keep()?.1)
 }

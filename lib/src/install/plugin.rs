@@ -8,17 +8,18 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::layout::{Layout, as_text};
+use super::jsonc::Object;
+use super::layout::{Layout, STORE_VARIABLE, as_text};
 use super::plan::{Operation, Plan};
-use super::settings_file::{Object, SettingsFile, remove_entry, section};
+use super::settings_file::{SettingsFile, remove_entry, section};
 use super::templates;
 use crate::host::Host;
 
 const MARKETPLACES: &str = "extraKnownMarketplaces";
-const PLUGINS: &str = "enabledPlugins";
+pub const PLUGINS: &str = "enabledPlugins";
 /// Not plain `tellonce`: that is the Python tool's marketplace, whose entries are not ours to change.
 const MARKETPLACE: &str = "tellonce-local";
-const PLUGIN: &str = "tellonce@tellonce-local";
+pub const PLUGIN: &str = "tellonce@tellonce-local";
 /// The plugin as a host takes it from the repository. Ours replaces it, or each hook would run twice.
 pub const MARKETPLACE_PLUGIN: &str = "tellonce@tellonce-rs";
 const PYTHON_PLUGIN: &str = "tellonce@tellonce";
@@ -76,7 +77,7 @@ pub fn remove_folder(layout: &Layout) -> Plan {
 pub fn register(layout: &Layout, host: Host) -> Result<Plan> {
     let mut plan = Plan::default();
     let source = source(layout)?;
-    let file = settings(layout, host)?;
+    let file = settings(layout, host)?.legible_to(host);
     let current = Value::Object(file.json()?);
     if has_python_tool(layout, host)? {
         plan.notes.push(format!(
@@ -92,6 +93,13 @@ pub fn register(layout: &Layout, host: Host) -> Result<Plan> {
         if replaces_plugin {
             section(settings, PLUGINS)?.insert(MARKETPLACE_PLUGIN.into(), false.into());
         }
+        match layout.moved_store()? {
+            Some(store) if layout.needs_no_shell(host) => {
+                drop(section(settings, "env")?.insert(STORE_VARIABLE.into(), store.into()))
+            }
+            Some(_) => {}
+            None => forget_store(layout, host, settings),
+        }
         section(section(settings, MARKETPLACES)?, MARKETPLACE)?.insert("source".into(), source);
         section(settings, PLUGINS)?.insert(PLUGIN.into(), true.into());
         Ok(())
@@ -105,7 +113,8 @@ pub fn replacement_note(host: Host) -> String {
 
 pub fn unregister(layout: &Layout, host: Host) -> Result<Plan> {
     let mut plan = Plan::default();
-    settings(layout, host)?.edit_json(&mut plan, |settings| {
+    settings(layout, host)?.restoring(layout).edit_json(&mut plan, |settings| {
+        forget_store(layout, host, settings);
         remove_entry(settings, MARKETPLACES, MARKETPLACE);
         remove_entry(settings, PLUGINS, PLUGIN);
         Ok(())
@@ -114,6 +123,15 @@ pub fn unregister(layout: &Layout, host: Host) -> Result<Plan> {
         remove_claude_records(layout, &mut plan)?;
     }
     Ok(plan)
+}
+
+/// The variable that hooks with no shell get from the host's settings.
+fn forget_store(layout: &Layout, host: Host, settings: &mut Object) {
+    let named = settings.get("env").and_then(|variables| variables[STORE_VARIABLE].as_str()).map(PathBuf::from);
+    let is_ours = named.is_some() && named == registered_store(layout, host);
+    if is_ours && layout.needs_no_shell(host) {
+        remove_entry(settings, "env", STORE_VARIABLE);
+    }
 }
 
 pub fn is_registered(layout: &Layout, host: Host) -> Result<bool> {
@@ -143,7 +161,7 @@ pub fn settings_path(layout: &Layout, host: Host) -> PathBuf {
     layout.config_dir(host).join("settings.json")
 }
 
-fn settings(layout: &Layout, host: Host) -> Result<SettingsFile> {
+pub fn settings(layout: &Layout, host: Host) -> Result<SettingsFile> {
     SettingsFile::read(settings_path(layout, host))
 }
 

@@ -1,4 +1,4 @@
-//! What the last install put in place, so that `doctor` can tell a fault from the user's choice.
+//! What the last install put in place, so that `install` and `doctor` can tell a fault from the user's choice.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -27,7 +27,7 @@ impl Receipt {
         layout.bin().join(".receipt.json")
     }
 
-    /// Empty if there is none, as after an install by an earlier release.
+    /// Empty if there is none.
     pub fn read(layout: &Layout) -> Self {
         fs::read(Self::path(layout)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
     }

@@ -1,51 +1,86 @@
-//! A host's settings file, rewritten the way its owner wrote it: byte order mark, line ends and indentation.
+//! A host's settings file, edited so that all else stays as its owner wrote it.
 
-use std::fs;
-use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use anyhow::{Context, Error, Result, anyhow};
-use serde::Serialize;
-use serde_json::ser::{PrettyFormatter, Serializer};
-use serde_json::{Map, Value};
+use anyhow::{Context, Error, Result, ensure};
+use serde_json::Value;
 use toml_edit::DocumentMut;
 
+use super::backups;
+use super::jsonc::{self, Object};
+use super::layout::Layout;
 use super::plan::{Operation, Plan};
+use crate::files::{decode_text, read_if_present};
+use crate::host::Host;
 
-pub type Object = Map<String, Value>;
-
-const BYTE_ORDER_MARK: char = '\u{feff}';
+const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 pub struct SettingsFile {
     path: PathBuf,
     /// `None` when there is no file yet.
-    original: Option<String>,
+    original: Option<Vec<u8>>,
+    text: String,
+    needs_recoding: bool,
+    /// What it held before our last edit.
+    earlier: Option<Vec<u8>>,
 }
 
 impl SettingsFile {
     pub fn read(path: PathBuf) -> Result<Self> {
-        let original = match fs::read_to_string(&path) {
-            Ok(text) => Some(text),
-            Err(error) if error.kind() != ErrorKind::NotFound => {
-                return Err(error).with_context(|| format!("cannot read {}", path.display()));
-            }
-            Err(_) if path.is_symlink() => {
-                return Err(anyhow!("{} is a link to nothing. Mend it and run this again", path.display()));
-            }
-            Err(_) => None,
-        };
-        Ok(Self { path, original })
+        let original = read_if_present(&path)?;
+        let shown = path.display();
+        ensure!(original.is_some() || !path.is_symlink(), "{shown} is a link to nothing. Mend it and run this again");
+        let bytes = original.as_deref().unwrap_or_default();
+        let text = decode_text(bytes).with_context(|| format!("{shown} was left alone"))?;
+        Ok(Self { path, original, text, needs_recoding: false, earlier: None })
+    }
+
+    /// For an edit that `host` must be able to read: the file becomes plain UTF-8 if it has to.
+    pub fn legible_to(self, host: Host) -> Self {
+        let needs_recoding = self.has_mark_unknown_to(host);
+        Self { needs_recoding, ..self }
+    }
+
+    /// For an edit that takes our entries out: if that undoes our last one, the file gets its old bytes back.
+    pub fn restoring(self, layout: &Layout) -> Self {
+        let earlier = self.original.as_ref().and_then(|it| backups::before_edit(&layout.backups(), &self.path, it));
+        Self { earlier, ..self }
     }
 
     pub fn json(&self) -> Result<Object> {
-        match self.text() {
-            text if text.trim().is_empty() => Ok(Object::new()),
-            text => serde_json::from_str(&text).map_err(|error| self.unusable(error.into())),
-        }
+        jsonc::parse(&self.text).map_err(|error| self.unusable(error))
     }
 
     pub fn toml(&self) -> Result<DocumentMut> {
-        self.text().parse::<DocumentMut>().map_err(|error| self.unusable(error.into()))
+        self.text.replace("\r\n", "\n").parse::<DocumentMut>().map_err(|error| self.unusable(error.into()))
+    }
+
+    /// Why `host` would skip this JSON file, which we can read.
+    pub fn why_ignored_by(&self, host: Host) -> Option<String> {
+        let cause = if host != Host::Copilot && serde_json::from_str::<Value>(&self.text).is_err() {
+            "a comment or a trailing comma"
+        } else if self.has_mark_unknown_to(host) {
+            "a byte order mark"
+        } else {
+            return None;
+        };
+        Some(format!(
+            "{host} ignores {}, and so runs none of our hooks, as long as it has {cause}.",
+            self.path.display()
+        ))
+    }
+
+    fn has_mark_unknown_to(&self, host: Host) -> bool {
+        let has_mark = self.original.as_ref().is_some_and(|bytes| bytes != self.text.as_bytes());
+        match host {
+            Host::Claude => false,
+            Host::Copilot => has_mark && !self.has_utf8_mark(),
+            Host::Codex => has_mark,
+        }
+    }
+
+    fn has_utf8_mark(&self) -> bool {
+        self.original.as_ref().is_some_and(|bytes| bytes.starts_with(BYTE_ORDER_MARK.as_bytes()))
     }
 
     /// Adds a step to `plan` if `edit` changes anything.
@@ -53,9 +88,10 @@ impl SettingsFile {
         let before = self.json()?;
         let mut after = before.clone();
         edit(&mut after).map_err(|error| self.unusable(error))?;
-        if after != before {
-            let text = self.format_json(&after)?;
-            self.rewrite(plan, text, after.is_empty());
+        if after != before || self.needs_recoding {
+            let text = jsonc::patch(&self.text, &after)?;
+            let is_empty = text.split_whitespace().collect::<String>() == "{}";
+            self.rewrite(plan, text, is_empty, |text| jsonc::parse(text).ok().and_then(|it| substance(it.into())));
         }
         Ok(())
     }
@@ -68,43 +104,24 @@ impl SettingsFile {
         let after = document.to_string();
         if after != before {
             let is_empty = after.trim().is_empty();
-            self.rewrite(plan, after, is_empty);
+            let has_crlf = self.text.matches("\r\n").count() * 2 > self.text.matches('\n').count();
+            let text = if has_crlf { after.replace('\n', "\r\n") } else { after };
+            self.rewrite(plan, text, is_empty, |text| {
+                text.parse::<DocumentMut>().ok().map(|it| it.to_string().split_whitespace().collect::<String>())
+            });
         }
         Ok(())
     }
 
-    fn text(&self) -> String {
-        self.original.as_deref().unwrap_or_default().trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n")
-    }
-
-    fn format_json(&self, object: &Object) -> Result<String> {
-        let old = self.text();
-        let indent = old.lines().find_map(|line| {
-            line.split_once('"').map(|(lead, _)| lead).filter(|lead| !lead.is_empty() && lead.trim().is_empty())
-        });
-        let formatter = PrettyFormatter::with_indent(indent.unwrap_or("  ").as_bytes());
-        let mut bytes = Vec::new();
-        object.serialize(&mut Serializer::with_formatter(&mut bytes, formatter))?;
-        if old.is_empty() || old.ends_with('\n') {
-            bytes.push(b'\n');
-        }
-        Ok(String::from_utf8(bytes)?)
-    }
-
-    fn rewrite(self, plan: &mut Plan, mut text: String, is_empty: bool) {
-        let operation = match self.original {
-            None => Operation::Write(text),
+    fn rewrite<T: PartialEq>(mut self, plan: &mut Plan, text: String, is_empty: bool, meaning: impl Fn(&str) -> T) {
+        let earlier = self.earlier.take().filter(|it| decode_text(it).is_ok_and(|it| meaning(&it) == meaning(&text)));
+        let mark = if self.has_utf8_mark() && !self.needs_recoding { BYTE_ORDER_MARK } else { "" };
+        let operation = match (&self.original, earlier) {
+            (None, _) => Operation::Write(text),
+            (_, Some(earlier)) => Operation::Edit(earlier),
             // It held our entries and nothing else.
-            Some(_) if is_empty && !self.path.is_symlink() => Operation::Remove { with_folder: false },
-            Some(original) => {
-                if original.contains("\r\n") {
-                    text = text.replace('\n', "\r\n");
-                }
-                if original.starts_with(BYTE_ORDER_MARK) {
-                    text.insert(0, BYTE_ORDER_MARK);
-                }
-                Operation::Edit(text)
-            }
+            _ if is_empty && !self.path.is_symlink() => Operation::Remove { with_folder: false },
+            _ => Operation::Edit([mark, &text].concat().into_bytes()),
         };
         plan.add(self.path, operation);
     }
@@ -113,6 +130,13 @@ impl SettingsFile {
         cause
             .context(format!("{} cannot be parsed and was left alone. Mend it and run this again", self.path.display()))
     }
+}
+
+/// Without its empty sections, which go with our entries.
+fn substance(value: Value) -> Option<Value> {
+    let Value::Object(object) = value else { return (value.as_array() != Some(&Vec::new())).then_some(value) };
+    let filled: Object = object.into_iter().filter_map(|(key, value)| Some((key, substance(value)?))).collect();
+    (!filled.is_empty()).then(|| filled.into())
 }
 
 /// The object under `key`, added if it is missing.

@@ -5,10 +5,9 @@ use serde_json::{Value, json};
 use toml_edit::{Array, InlineTable, Table, value};
 
 use super::binaries::HOOKS;
-use super::hook_command;
+use super::hook_command::Launch;
 use super::layout::{Layout, STORE_VARIABLE, as_text};
 use crate::host::Host;
-use crate::platform::Platform;
 
 macro_rules! template {
     ($path:literal) => {
@@ -89,8 +88,10 @@ pub fn hooks(layout: &Layout, host: Host) -> Result<Value> {
         for handler in groups[0]["hooks"].as_array_mut().into_iter().flatten() {
             let launch = handler["command"].as_str().unwrap_or_default();
             let binary = HOOKS.iter().find(|name| launch.contains(*name)).context("a hook template names no binary")?;
-            let (binary, store) = (layout.binary(binary), layout.moved_store()?);
-            handler["command"] = hook_command::write(Platform::CURRENT, host, as_text(&binary)?, store)?.into();
+            let fields = Launch::new(layout, host, binary, layout.moved_store()?)?.fields();
+            for (key, field) in fields.as_object().into_iter().flatten() {
+                handler[key] = field.clone();
+            }
         }
     }
     Ok(hooks)

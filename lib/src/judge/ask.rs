@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{IsTerminal, Read, Seek};
-use std::process::{Child, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -11,8 +11,11 @@ use super::handover::nameless_file;
 use super::safe_line;
 use crate::host::Host;
 use crate::rulebook::Rulebook;
+use crate::store::Store;
 
-const MAX_OUTPUT_BYTES: u64 = 256 << 10;
+const MAX_ANSWER_BYTES: u64 = 256 << 10;
+/// Codex's catalogue of models holds the instructions of each.
+const MAX_LISTING_BYTES: u64 = 32 << 20;
 
 /// Writing the checks for pages of text takes a capable model, and time.
 const READING_TIMEOUT_S: u64 = 600;
@@ -30,34 +33,39 @@ pub fn ask_at_length(book: &Rulebook, host: Host, question: &str) -> Result<Stri
 fn put(book: &Rulebook, host: Host, question: &str, usual_model: Option<&str>, timeout_s: u64) -> Result<String> {
     let (store, name) = (&book.store, host.name());
     let model = book.settings.judging.models.get(name).map(String::as_str).or(usual_model);
-    let mut call = host.one_shot(&book.env, model, &store.cache().join("judge/empty"))?;
+    let listing = |command: &mut Command| run(store, name, command, "", timeout_s, MAX_LISTING_BYTES);
+    let mut call = host.one_shot(&book.env, model, &store.cache().join("judge/empty"), listing)?;
+    run(store, name, &mut call.command, question, timeout_s, MAX_ANSWER_BYTES)
+}
+
+fn run(store: &Store, name: &str, command: &mut Command, question: &str, timeout_s: u64, limit: u64) -> Result<String> {
     // Files and not pipes, which a process that the CLI leaves behind could hold open.
     let outputs = [nameless_file(store, b"")?, nameless_file(store, b"")?];
-    call.command.stdin(nameless_file(store, question.as_bytes())?);
-    call.command.stdout(outputs[0].try_clone()?).stderr(outputs[1].try_clone()?);
+    command.stdin(nameless_file(store, question.as_bytes())?);
+    command.stdout(outputs[0].try_clone()?).stderr(outputs[1].try_clone()?);
     // In a terminal it stays in our group, so that Ctrl-C ends it too.
     if !std::io::stderr().is_terminal() {
-        crate::platform::in_own_group(&mut call.command);
+        crate::platform::in_own_group(command);
     }
-    let mut child = call.command.spawn().with_context(|| format!("cannot start `{name}`"))?;
-    let ended = watch(&mut child, &outputs, timeout_s);
+    let mut child = command.spawn().with_context(|| format!("cannot start `{name}`"))?;
+    let ended = watch(&mut child, &outputs, timeout_s, limit);
     if ended.is_err() {
         crate::platform::end_group(&mut child);
     }
     let status = ended.with_context(|| format!("`{name}` was ended"))?;
-    let [answer, complaint] = outputs.map(text_of);
+    let [answer, complaint] = outputs.map(|file| text_of(file, limit));
     ensure!(status.success(), "`{name}` failed ({status}): {}", last_words(&[&complaint, &answer], question));
     Ok(answer)
 }
 
-fn watch(child: &mut Child, outputs: &[File], timeout_s: u64) -> Result<ExitStatus> {
+fn watch(child: &mut Child, outputs: &[File], timeout_s: u64, limit: u64) -> Result<ExitStatus> {
     let started = Instant::now();
     loop {
         if let Some(status) = child.try_wait()? {
             return Ok(status);
         }
-        if outputs.iter().any(|file| file.metadata().is_ok_and(|it| it.len() > MAX_OUTPUT_BYTES)) {
-            bail!("it printed more than {} KB", MAX_OUTPUT_BYTES >> 10);
+        if outputs.iter().any(|file| file.metadata().is_ok_and(|it| it.len() > limit)) {
+            bail!("it printed more than {} KB", limit >> 10);
         }
         if started.elapsed() > Duration::from_secs(timeout_s) {
             bail!("it gave no answer within {timeout_s} s (`judge_timeout_s`)");
@@ -66,10 +74,10 @@ fn watch(child: &mut Child, outputs: &[File], timeout_s: u64) -> Result<ExitStat
     }
 }
 
-fn text_of(mut file: File) -> String {
+fn text_of(mut file: File, limit: u64) -> String {
     let mut bytes = Vec::new();
-    let _ = file.rewind().and_then(|()| file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes));
-    crate::files::decode_text(&bytes)
+    let _ = file.rewind().and_then(|()| file.take(limit).read_to_end(&mut bytes));
+    crate::files::decode_for_search(&bytes)
 }
 
 /// Why it failed. Codex echoes the question, which must not reach the error log.

@@ -49,15 +49,19 @@ impl Exhibit {
     /// `user_message` is as [`waiting_message`] returns it.
     pub fn new(user_message: String, marks: &[Mark], reply: &str, scene: &Scene) -> Self {
         let describe = |deed: &Deed| match deed {
-            Deed::Ran(run) => Some(("ran", run.text())),
+            Deed::Ran(run) | Deed::Unproven(run) => Some(("ran", run.text())),
             Deed::Edited(path) => Some(("changed", scene.show(path))),
             Deed::Turn => None,
         };
         let done = |mark: &Mark| if let Mark::Did(deed) = mark { describe(deed) } else { None };
         let succeeded: Vec<String> = marks.iter().filter_map(done).map(|(_, what)| what).collect();
+        // More of a command may be known once it has run.
+        let is_same = |tried: &str, ran: &str| {
+            tried.split(' ').zip(ran.split(' ')).all(|(one, other)| one == other || one.contains('…'))
+        };
         let call = |mark: &Mark| match mark {
             Mark::Tried(LastAction::Ran(line))
-                if !line.split(" && ").all(|it| succeeded.iter().any(|ran| ran == it)) =>
+                if !line.split(" && ").all(|it| succeeded.iter().any(|ran| is_same(it, ran))) =>
             {
                 Some(("tried (it failed or was refused)", line.clone()))
             }
@@ -89,14 +93,7 @@ fn excerpt(text: &str, limit: usize) -> String {
 impl Job {
     /// The job goes in a file that has no name: unlike a pipe it never fills up, and it is gone when the job ends.
     pub fn start(&self, store: &Store) -> Result<()> {
-        let input = nameless_file(store, &serde_json::to_vec(self)?)?;
-        let mut command = detached::command(&["judge"], store.root())?;
-        command
-            .env("TELLONCE_HOME", store.root())
-            .stdin(input)
-            .spawn()
-            .map(drop)
-            .context("cannot start `tellonce judge`")
+        detached::start_with_input(&["judge"], store.root(), nameless_file(store, &serde_json::to_vec(self)?)?)
     }
 }
 

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::conversation::Conversation;
 use super::{Found, Mend, Problem};
 use crate::install::Receipt;
 use crate::install::binaries::{self, all, have_same_content, own_folder};
-use crate::install::layout::{Layout, executable, is_executable};
+use crate::install::conversation::Conversation;
+use crate::install::layout::{Layout, executable, is_executable, version_numbers};
 use crate::platform::{Platform, real_path};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -58,8 +58,7 @@ pub fn newer_release(layout: &Layout) -> Option<Problem> {
     let installed = layout.binary("tellonce");
     let said = Conversation::start(Command::new(&installed).arg("--version")).and_then(Conversation::finish).ok()?;
     let version = said.trim().strip_prefix("tellonce ")?;
-    let numbers = |version: &str| version.split(['.', '-']).map_while(|it| it.parse().ok()).collect::<Vec<u32>>();
-    (numbers(version) > numbers(VERSION)).then(|| {
+    (version_numbers(version) > version_numbers(VERSION)).then(|| {
         let message = format!("This is tellonce {VERSION}, and the hosts run {version}.");
         Problem::new("older-doctor", message, format!("Run `{} doctor`.", installed.display()))
     })

@@ -6,10 +6,11 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::Problem;
-use super::conversation::Conversation;
 use crate::environment::Environment;
 use crate::host::Host;
 use crate::install::codex;
+use crate::install::codex_records::key_ending;
+use crate::install::conversation::Conversation;
 use crate::install::handlers::{self, Handler};
 use crate::install::layout::Layout;
 
@@ -18,10 +19,11 @@ const REVIEW: &str = "Start Codex, and approve tellonce's hooks on the \"Hooks n
 pub fn examine(env: &Environment, layout: &Layout) -> Result<Option<Problem>> {
     let ours = handlers::ours_in(&codex::hooks(layout)?.json()?);
     let config = codex::config(layout)?.toml()?;
-    if config.get("features").and_then(|features| features.get("hooks")?.as_bool()) == Some(false) {
+    let has_hooks_off = config.get("features").and_then(|features| features.get("hooks")?.as_bool()) == Some(false);
+    let hooks_off = || {
         let message = "`hooks = false` under `[features]` in its config.toml keeps every hook from running.";
-        return Ok(Some(Problem::new("switched-off", message, "Take that line out.")));
-    }
+        Problem::new("switched-off", message, "Take that line out.")
+    };
     let untrusted = |count: usize| {
         let message = format!("{count} of our {} hooks are not trusted, so Codex skips them.", ours.len());
         (count > 0).then(|| Problem::new("untrusted", message, REVIEW))
@@ -29,6 +31,7 @@ pub fn examine(env: &Environment, layout: &Layout) -> Result<Option<Problem>> {
     let listed = match ask_codex(env) {
         Ok(listed) => listed,
         // Its records show a hook that was never trusted, though not one that has changed since.
+        Err(_) if has_hooks_off => return Ok(Some(hooks_off())),
         Err(error) => {
             let records = config.get("hooks").and_then(|hooks| hooks.get("state")?.as_table_like());
             let keys: Vec<&str> = records.iter().flat_map(|it| it.iter()).map(|(key, _)| key).collect();
@@ -44,7 +47,9 @@ pub fn examine(env: &Environment, layout: &Layout) -> Result<Option<Problem>> {
     let off = ours.len().saturating_sub(listed.iter().filter(|hook| hook["enabled"] != false).count());
     Ok(untrusted(listed.len() - listed.iter().filter(is_trusted).count()).or_else(|| {
         let message = format!("{off} of our {} hooks are switched off, or not loaded.", ours.len());
-        (off > 0).then(|| Problem::new("switched-off", message, "Switch them on with /hooks in Codex."))
+        let remedy = "Switch them on with /hooks in Codex. If it lists none, look for `hooks = false` in a project's or \
+                      the system's config.toml, and for `allow_managed_hooks_only` in requirements.toml.";
+        (off > 0).then(|| if has_hooks_off { hooks_off() } else { Problem::new("switched-off", message, remedy) })
     }))
 }
 
@@ -56,12 +61,4 @@ fn ask_codex(env: &Environment) -> Result<Vec<Value>> {
     server.ask("initialize", json!({"clientInfo": {"name": "tellonce", "version": env!("CARGO_PKG_VERSION")}}))?;
     let answer = server.ask("hooks/list", json!({"cwds": [env.working_dir().to_string_lossy()]}))?;
     answer["data"][0]["hooks"].as_array().cloned().context("its answer lists no hooks")
-}
-
-/// Such as `hooks.json:pre_tool_use:0:0`.
-fn key_ending(handler: &Handler) -> String {
-    let words =
-        handler.event.chars().flat_map(|it| it.is_uppercase().then_some('_').into_iter().chain(it.to_lowercase()));
-    let (event, (group, at)) = (words.collect::<String>(), handler.position);
-    format!("hooks.json:{}:{group}:{at}", event.trim_start_matches('_'))
 }

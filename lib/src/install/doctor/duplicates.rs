@@ -9,11 +9,13 @@ use anyhow::Result;
 use super::{Mend, Problem};
 use crate::environment::Environment;
 use crate::host::Host;
+use crate::install::jsonc::Object;
 use crate::install::layout::Layout;
 use crate::install::plan::Plan;
-use crate::install::settings_file::{Object, SettingsFile};
+use crate::install::settings_file::SettingsFile;
 use crate::install::{self, codex, codex_hooks, handlers, plugin};
 use crate::platform::real_path;
+use crate::store::repository::Repository;
 
 const TWICE: &str = "registered-twice";
 
@@ -70,11 +72,11 @@ pub fn unhook(path: PathBuf) -> Result<Plan> {
 
 pub fn project_root(env: &Environment) -> &Path {
     let here = env.working_dir();
-    here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(here)
+    here.ancestors().find(|folder| Repository::at(folder).is_some()).unwrap_or(here)
 }
 
 /// A project's file may be anything, such as a link to a device. One that is no JSON sets nothing.
-pub fn read_warily(path: &Path) -> Option<Object> {
+fn read_warily(path: &Path) -> Option<Object> {
     path.metadata().ok().filter(|it| it.is_file() && it.len() < 4 << 20)?;
     SettingsFile::read(path.into()).ok()?.json().ok()
 }
@@ -83,7 +85,7 @@ fn has_ours(path: &Path) -> bool {
     read_warily(path).is_some_and(|file| !handlers::ours_in(&file).is_empty())
 }
 
-fn json_files(folder: &Path) -> Vec<PathBuf> {
+pub fn json_files(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     paths.filter(|path| path.extension().is_some_and(|it| it == "json")).collect::<BTreeSet<_>>().into_iter().collect()
 }

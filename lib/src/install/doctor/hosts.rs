@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{Found, Mend, Problem, codex_trust, duplicates, round_trip};
+use super::{Found, Mend, Problem, codex_trust, duplicates, round_trip, switches};
 use crate::environment::Environment;
 use crate::host::Host;
 use crate::install::layout::{Layout, STORE_VARIABLE};
@@ -34,7 +34,6 @@ fn look(env: &Environment, layout: &Layout, host: Host, found: &mut Found) -> Re
     let mut stale = install::register(layout, host)?;
     if host != Host::Codex {
         stale.steps.extend(plugin::write_parts(layout, &[host])?.steps);
-        found.problems.extend(all_hooks_off(env, layout, host));
     }
     let registering = Mend::Register(host);
     if !stale.steps.is_empty() && !found.problems.iter().any(|it| it.mend.as_ref() == Some(&registering)) {
@@ -42,9 +41,11 @@ fn look(env: &Environment, layout: &Layout, host: Host, found: &mut Found) -> Re
         let message = format!("The registration is not as this release writes it, in {}.", paths.join(", "));
         found.problems.push(Problem::mendable("outdated-registration", message, registering));
     }
-    if host == Host::Codex {
-        found.problems.extend(codex_trust::examine(env, layout)?);
-    }
+    found.problems.extend(match install::why_ignored(layout, host)? {
+        Some(message) => Some(Problem::new("unreadable-host-settings", message, "Make it plain JSON, in UTF-8.")),
+        None if host == Host::Codex => codex_trust::examine(env, layout)?,
+        None => switches::examine(env, layout, host),
+    });
     found.detail = Some(match round_trip::run(env, layout, host) {
         Ok(seen) => seen,
         Err(error) => {
@@ -68,22 +69,6 @@ fn not_registered(layout: &Layout, host: Host) -> Result<Problem> {
         Problem::new("switched-off", "The plugin is switched off in its settings.", remedy)
     } else {
         Problem::mendable("not-registered", "tellonce is not registered with it.", Mend::Register(host))
-    })
-}
-
-/// The nearest of the settings files that speaks of it decides.
-fn all_hooks_off(env: &Environment, layout: &Layout, host: Host) -> Option<Problem> {
-    let folder = if host == Host::Claude { ".claude" } else { ".github/copilot" };
-    let of_project = duplicates::project_root(env).join(folder);
-    let paths =
-        [of_project.join("settings.local.json"), of_project.join("settings.json"), plugin::settings_path(layout, host)];
-    let (path, is_off) = paths.into_iter().find_map(|path| {
-        let is_off = duplicates::read_warily(&path)?.get("disableAllHooks")?.as_bool()?;
-        Some((path, is_off))
-    })?;
-    is_off.then(|| {
-        let message = format!("`disableAllHooks` in {} keeps every hook from running.", path.display());
-        Problem::new("switched-off", message, "Take that key out of the file.")
     })
 }
 

@@ -2,11 +2,12 @@
 
 mod binaries;
 mod codex_trust;
-mod conversation;
 mod duplicates;
+mod git;
 mod hosts;
 mod round_trip;
 mod store;
+mod switches;
 
 use std::path::PathBuf;
 
@@ -93,12 +94,13 @@ pub fn examine(env: &Environment) -> Result<Checkup> {
     checkup.add("Binaries", binaries::examine(&layout));
     let mut found = Host::ALL.map(|host| hosts::examine(env, &layout, host));
     if found.iter().all(|it| it.detail.is_none()) {
-        let remedy = "Install Claude Code, Copilot CLI or Codex, then run `tellonce install`.";
+        let remedy = "Install Claude Code, Copilot CLI or Codex, then run `tellonce install --host HOST`.";
         let problem = Problem::new("no-host", "tellonce is registered with no host.", remedy);
         checkup.add("Hosts", Found { detail: Some("none".into()), problems: vec![problem] });
     } else {
         Host::ALL.iter().zip(&mut found).for_each(|(host, it)| checkup.add(&host.to_string(), std::mem::take(it)));
     }
+    git::examine(env).into_iter().for_each(|found| checkup.add("Git", found));
     for (subject, found) in store::examine(env) {
         checkup.add(subject, found);
     }

@@ -8,13 +8,14 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 
-use super::conversation::Conversation;
 use crate::environment::Environment;
 use crate::files;
 use crate::host::Host;
 use crate::host::rehearsal::{self, ALTERNATIVE, CORRECTION, Cue, Heard, VIOLATION};
+use crate::install::conversation::Conversation;
+use crate::install::hook_command::Launch;
 use crate::install::layout::{Layout, STORE_VARIABLE, as_text};
-use crate::install::{self, handlers, hook_command};
+use crate::install::{self, handlers};
 use crate::platform::{Platform, real_path};
 use crate::shell::Dialect;
 use crate::store::log::Log;
@@ -26,7 +27,7 @@ const KEPT_VARIABLES: [&str; 5] = ["PATH", "PATHEXT", "SYSTEMROOT", "TEMP", "TMP
 struct Hook {
     event: String,
     binary: &'static str,
-    command: String,
+    launch: Launch,
 }
 
 struct Trial<'a> {
@@ -56,12 +57,11 @@ pub fn run(env: &Environment, layout: &Layout, host: Host) -> Result<String> {
 fn registered_hooks(layout: &Layout, host: Host, scratch: &Path) -> Result<Vec<Hook>> {
     let adopt = |handler: handlers::Handler| {
         let (binary, _) = handlers::our_binary(&handler.command).context("a hook names no binary")?;
-        let path = layout.binary(binary);
-        let command_for = |store| hook_command::write(Platform::CURRENT, host, as_text(&path)?, store);
         let moved = layout.moved_store()?;
-        ensure!(handler.command == command_for(moved)?, "the command for {binary} is not ours, so it was not run");
-        let command = command_for(moved.and(Some(as_text(scratch)?)))?;
-        Ok(Hook { event: handler.event, binary, command })
+        let is_ours = handlers::line(&Launch::new(layout, host, binary, moved)?.fields()) == Some(handler.command);
+        ensure!(is_ours, "the command for {binary} is not ours, so it was not run");
+        let launch = Launch::new(layout, host, binary, moved.and(Some(as_text(scratch)?)))?;
+        Ok(Hook { event: handler.event, binary, launch })
     };
     handlers::ours_in(&install::hooks_file(layout, host)?.json()?).into_iter().map(adopt).collect()
 }
@@ -97,6 +97,17 @@ impl Trial<'_> {
     }
 
     fn fire(&self, hook: &Hook, input: &str) -> Result<String> {
+        let mut conversation = match &hook.launch {
+            Launch::Direct { program, arguments } => {
+                Conversation::start(self.command(program.as_ref()).args(arguments))
+            }
+            Launch::Line(line) => Conversation::start(self.shell().arg(line)),
+        }?;
+        conversation.say(input);
+        conversation.finish().context(hook.binary)
+    }
+
+    fn shell(&self) -> Command {
         let (names, flags): (&[&str], &[&str]) = match self.host.shell(Platform::CURRENT) {
             // Git for Windows has only its `cmd` folder on PATH, which is beside `bin`.
             Dialect::Posix if cfg!(windows) => (&["../bin/sh", "sh"], &["-c"]),
@@ -105,10 +116,9 @@ impl Trial<'_> {
         };
         let folders = || std::env::split_paths(self.env.var("PATH").unwrap_or("/")).filter(|it| it.is_absolute());
         let found = names.iter().find_map(|name| Platform::CURRENT.find_program(name, folders()));
-        let shell = found.unwrap_or_else(|| names[0].into());
-        let mut conversation = Conversation::start(self.command(&shell).args(flags).arg(&hook.command))?;
-        conversation.say(input);
-        conversation.finish().context(hook.binary)
+        let mut shell = self.command(&found.unwrap_or_else(|| names[0].into()));
+        shell.args(flags);
+        shell
     }
 
     fn ask_server(&self, layout: &Layout) -> Result<()> {

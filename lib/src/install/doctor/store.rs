@@ -74,6 +74,9 @@ fn rules(book: &Rulebook) -> Result<Found> {
             "Make room on its disk, or make it writable. From inside an agent's sandbox this is expected.",
         ));
     }
+    let remedy = "Until then, notes and sessions may be missing.";
+    let notes = crate::memory::database::trouble(&book.store);
+    problems.extend(notes.map(|it| Problem::new("lost-notes", format!("{it}."), remedy).only_a_warning()));
     let detail = format!("{} in {}", count(book.active()?.len(), "rule"), book.project.name);
     Ok(Found { detail: Some(detail), problems })
 }

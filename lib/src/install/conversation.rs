@@ -20,6 +20,7 @@ pub struct Conversation {
     lines: Receiver<String>,
     deadline: Instant,
     last_id: u64,
+    has_headers: bool,
 }
 
 impl Conversation {
@@ -27,10 +28,16 @@ impl Conversation {
         platform::in_own_group(command);
         let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
         let mut child = started.with_context(|| format!("cannot start {}", command.get_program().display()))?;
-        let output = BufReader::new(child.stdout.take().context("no stdout")?.take(MAX_OUTPUT_BYTES));
+        let mut output = BufReader::new(child.stdout.take().context("no stdout")?.take(MAX_OUTPUT_BYTES));
         let (sender, lines) = channel();
-        std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
-        Ok(Self { child, lines, deadline: Instant::now() + PATIENCE, last_id: 0 })
+        std::thread::spawn(move || std::iter::from_fn(|| read_message(&mut output)).try_for_each(|it| sender.send(it)));
+        Ok(Self { child, lines, deadline: Instant::now() + PATIENCE, last_id: 0, has_headers: false })
+    }
+
+    /// For a server that puts `Content-Length` before each message.
+    pub fn with_headers(mut self) -> Self {
+        self.has_headers = true;
+        self
     }
 
     /// A child that has stopped listening is found out by its answer.
@@ -41,7 +48,8 @@ impl Conversation {
     /// The result of a JSON-RPC call.
     pub fn ask(&mut self, method: &str, params: Value) -> Result<Value> {
         self.last_id += 1;
-        self.say(json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}));
+        let call = json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}).to_string();
+        self.say(if self.has_headers { format!("Content-Length: {}\r\n\r\n{call}", call.len() + 1) } else { call });
         while let Some(line) = self.next_line()? {
             let mut message: Value = serde_json::from_str(&line).unwrap_or_default();
             if message["id"] == self.last_id && message["method"].is_null() {
@@ -68,6 +76,14 @@ impl Conversation {
             line => Ok(line.ok()),
         }
     }
+}
+
+/// A line, or the text that a `Content-Length` announces.
+fn read_message(output: &mut impl BufRead) -> Option<String> {
+    let line = output.lines().next()?.ok()?;
+    let Some(length) = line.strip_prefix("Content-Length: ").and_then(|it| it.parse().ok()) else { return Some(line) };
+    output.lines().map_while(Result::ok).find(String::is_empty)?;
+    std::io::read_to_string(output.take(length)).ok()
 }
 
 impl Drop for Conversation {
