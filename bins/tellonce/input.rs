@@ -33,7 +33,7 @@ pub fn file(path: &str) -> Result<String> {
     };
     read.with_context(|| format!("cannot read {path}"))?;
     ensure!(bytes.len() as u64 <= MAX_BYTES, "{path} is larger than the limit of {} MB", MAX_BYTES >> 20);
-    Ok(decode_text(&bytes))
+    decode_text(&bytes).with_context(|| format!("cannot read {path}"))
 }
 
 pub fn confirm(question: &str) -> Result<bool> {

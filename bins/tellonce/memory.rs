@@ -78,8 +78,16 @@ by, the files involved.",
     },
     Command {
         name: "memory delete",
-        help: "Delete one note for good.\n\nUsage: tellonce memory delete ID",
-        run: |args, env| told(env, memory::delete(env, id(args)?)),
+        help: "\
+Delete one note. Those that it superseded hold again.
+
+Usage: tellonce memory delete ID [--permanently]
+
+  --permanently  Leave no copy for `tellonce undo`. It also works on a note that is already deleted.",
+        run: |mut args, env| {
+            let permanently = args.contains("--permanently");
+            told(env, memory::delete(env, id(args)?, permanently))
+        },
     },
     Command {
         name: "memory restore",
@@ -138,7 +146,8 @@ Write this project's active notes as JSON, to share them.
 
 Usage: tellonce memory export [FILE] [--project NAME|all]
 
-Without FILE it prints them. `--project all` is a backup: every note of every project, whatever its status.",
+Without FILE it prints them. A note that was imported with `shareable: false` is left out. `--project all` is a backup:
+every note of every project, whatever its status.",
         run: |mut args, env| {
             let project = text(&mut args, "--project")?;
             match &operands(args)?[..] {

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use pico_args::Arguments;
 use tellonce_core::Environment;
 use tellonce_core::commands::rule::{self, NewRule};
-use tellonce_core::commands::{Answer, Report, Usage, operands, pending};
+use tellonce_core::commands::{Answer, Report, Usage, operands, pending, undo};
 
 use crate::Command;
 use crate::input::{self, exactly};
@@ -117,15 +117,28 @@ Usage: tellonce pending
     Command {
         name: "undo",
         help: "\
-Reverse the last change to your rules.
+Reverse the last change: to a rule, a note or the mode, or by an import or a sync.
 
 Usage: tellonce undo [--force]
 
 Run it again to go further back, up to 100 changes. It stops at a file that was edited by hand since;
---force discards those edits.",
+--force goes on, and `tellonce redo` brings those edits back.",
         run: |mut args, env| {
             let force = args.contains("--force");
-            exactly(args, []).and_then(|[]| rule::undo(env, force))
+            exactly(args, []).and_then(|[]| undo::undo(env, force))
+        },
+    },
+    Command {
+        name: "redo",
+        help: "\
+Take back the last undo.
+
+Usage: tellonce redo [--force]
+
+It stops at a file that was edited since; --force goes on, and `tellonce undo` brings those edits back.",
+        run: |mut args, env| {
+            let force = args.contains("--force");
+            exactly(args, []).and_then(|[]| undo::redo(env, force))
         },
     },
 ];

@@ -50,7 +50,7 @@ no check, and asks for a check for those that can have one. `dashboard` shows wh
     },
     Command {
         name: "upkeep",
-        help: "Drop excerpts and tool calls that are over 30 days old.\n\nUsage: tellonce upkeep\n\nA hook starts it in the background once a day.",
+        help: "Turn log lines that are over 30 days old into counts.\n\nUsage: tellonce upkeep\n\nA hook starts it in the background once a day.",
         run: |args, env| exactly(args, []).and_then(|[]| status::upkeep(env)),
     },
 ];

@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use tempfile::NamedTempFile;
 
 use crate::waiting::Wait;
@@ -62,30 +62,53 @@ pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
-/// The text of a regular file of at most `limit` bytes. Never opens a pipe or a device, which could block.
-pub fn read_text(path: &Path, limit: u64) -> Result<String> {
-    let metadata = fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
-    if !metadata.is_file() {
-        bail!("{} is not a regular file", path.display());
+pub fn remove_if_present(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != ErrorKind::NotFound => {
+            Err(error).with_context(|| format!("cannot delete {}", path.display()))
+        }
+        _ => Ok(()),
     }
-    if metadata.len() > limit {
-        bail!("{} is larger than the limit of {} KB", path.display(), limit / 1024);
-    }
-    Ok(decode_text(&fs::read(path).with_context(|| format!("cannot read {}", path.display()))?))
 }
 
-/// Text as editors save it: UTF-8 or UTF-16, with or without a byte order mark.
-pub fn decode_text(bytes: &[u8]) -> String {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..=127, 0, 1..=127, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..=127, 0, 1..=127, ..] => utf16(bytes, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    }
+/// The text of a regular file of at most `limit` bytes.
+pub fn read_text(path: &Path, limit: u64) -> Result<String> {
+    decode_text(&read_regular(path, limit)?).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// As [`read_text`], for a file of any size that may be missing.
+pub fn read_text_if_present(path: &Path) -> Result<Option<String>> {
+    let text = read_if_present(path)?.map(|bytes| decode_text(&bytes)).transpose();
+    text.with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Never opens a pipe or a device, which could block.
+pub fn read_regular(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let metadata = fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(metadata.is_file(), "{} is not a regular file", path.display());
+    ensure!(metadata.len() <= limit, "{} is larger than the limit of {} KB", path.display(), limit / 1024);
+    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// UTF-8, or UTF-16 with its byte order mark.
+pub fn decode_text(bytes: &[u8]) -> Result<String> {
+    let (text, has_errors) = decode(bytes);
+    let fault = text.find('\0').map(|at| (at, "has a NUL"));
+    let fault = fault.or_else(|| has_errors.then(|| (text.find('\u{fffd}').unwrap_or(0), "is in another encoding")));
+    let Some((at, fault)) = fault else { return Ok(text) };
+    let line = text[..at].matches('\n').count() + 1;
+    bail!("it is not UTF-8 or UTF-16 text, as line {line} {fault}; save it as UTF-8")
+}
+
+/// For text that is only searched and never written back, as a project's source is: a stray byte must not hide the
+/// rest from a check.
+pub fn decode_for_search(bytes: &[u8]) -> String {
+    decode(bytes).0
+}
+
+fn decode(bytes: &[u8]) -> (String, bool) {
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
+    (text.into_owned(), has_errors)
 }
 
 /// The whole lines within the last `limit` bytes of a file; nothing if it cannot be read.
@@ -102,7 +125,7 @@ pub fn read_tail(path: &Path, limit: u64) -> String {
         let mut bytes = Vec::with_capacity((metadata.len() - start) as usize);
         file.read_to_end(&mut bytes)?;
         let cut = if start == 0 { 0 } else { bytes.iter().position(|&b| b == b'\n').map_or(bytes.len(), |at| at + 1) };
-        Ok(String::from_utf8_lossy(&bytes[cut..]).into_owned())
+        Ok(decode_for_search(&bytes[cut..]))
     };
     read().unwrap_or_default()
 }
@@ -186,8 +209,11 @@ mod tests {
         let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
         let marked = [[&[0xff, 0xfe], &little[..]].concat(), [&[0xfe, 0xff], &big[..]].concat()];
-        for bytes in marked.into_iter().chain([little, big, format!("\u{feff}{text}").into_bytes()]) {
-            assert_eq!(decode_text(&bytes), text);
+        for bytes in marked.into_iter().chain([text.into(), format!("\u{feff}{text}").into_bytes()]) {
+            assert_eq!(decode_text(&bytes).unwrap(), text);
+        }
+        for (bytes, cause) in [(&little[..], "line 1 has a NUL"), (b"a\ncaf\xe9", "line 2 is in another encoding")] {
+            assert!(decode_text(bytes).unwrap_err().to_string().contains(cause));
         }
     }
 

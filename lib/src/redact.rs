@@ -1,15 +1,17 @@
 //! Takes secrets and `<private>` text out, before anything is written anywhere.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
 use crate::table::{Section, Table};
-use crate::text::{clip, one_line, without_colours};
+use crate::text::{clip, one_line, stable_hash, without_colours};
 
 const SECRETS: Table = Table(include_str!("../data/secrets.txt"));
 pub const MARK: &str = "[REDACTED";
+pub const SEAL: &str = "[REDACTED_SECRET_";
 
 /// A value in quotes, as a group. JSON, YAML or the shell may have escaped those. A variable or a mark is no value.
 const QUOTED: &str = concat!(
@@ -52,6 +54,38 @@ pub fn excerpt(text: &str, limit: usize) -> String {
     clip(&one_line(&redact(text)), limit)
 }
 
+/// As [`redact`], with marks by which [`unseal`] finds each secret again in a text that still has it.
+pub fn seal(text: &str) -> String {
+    redact(&secrets_in(text).iter().fold(text.to_owned(), |text, secret| text.replace(secret, &seal_of(secret))))
+}
+
+/// A secret that none of the `sources` has stays out.
+pub fn unseal(sealed: &str, sources: &[String]) -> String {
+    let secrets = sources.iter().filter(|_| sealed.contains(SEAL)).flat_map(|source| secrets_in(source));
+    secrets.fold(sealed.to_owned(), |text, secret| text.replace(&seal_of(&secret), &secret))
+}
+
+/// Its number is shared by so many texts that it gives none away.
+fn seal_of(secret: &str) -> String {
+    format!("{SEAL}{}]", stable_hash(secret.as_bytes()) % 65521)
+}
+
+/// The longest first, as one may hold another.
+fn secrets_in(text: &str) -> Vec<String> {
+    let lower = text.to_ascii_lowercase();
+    let private = lower.match_indices("<private>").map(|(start, _)| {
+        let end = lower[start..].find("</private>").map_or(text.len(), |at| start + at + "</private>".len());
+        text[start..end].to_owned()
+    });
+    let shaped = SHAPES.iter().filter(|shape| shape.may_be_in(&lower)).flat_map(|shape| {
+        let found = shape.regex().captures_iter(text.as_bytes()).filter_map(|found| shape.secret_in(&found));
+        found.filter_map(|secret| text.get(secret).map(str::to_owned))
+    });
+    let mut secrets: Vec<String> = private.chain(shaped).filter(|secret| !secret.is_empty()).collect();
+    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    secrets
+}
+
 /// By the name alone, which takes no regular expression.
 pub fn names_a_secret(variable: &str) -> bool {
     let lower = variable.to_ascii_lowercase();
@@ -76,22 +110,29 @@ impl Shape {
             && (self.section.value("needs").is_none() || self.section.list("needs").any(|need| lower.contains(need)))
     }
 
-    fn hide_in<'a>(&self, text: &'a str) -> Cow<'a, [u8]> {
-        let compile = || {
-            let pattern = self.section.value("pattern").unwrap_or_default();
-            RegexBuilder::new(&pattern.replace("<QUOTED>", QUOTED))
-                .unicode(false)
-                .build()
-                .expect("the samples test every pattern")
-        };
+    fn regex(&self) -> &Regex {
+        self.regex.get_or_init(|| {
+            let pattern = self.section.value("pattern").unwrap_or_default().replace("<QUOTED>", QUOTED);
+            RegexBuilder::new(&pattern).unicode(false).build().expect("the samples test every pattern")
+        })
+    }
+
+    fn secret_in(&self, found: &Captures) -> Option<Range<usize>> {
         let shortest = self.section.value("shortest").and_then(|length| length.parse().ok()).unwrap_or(0);
-        let mark = format!("{MARK}_{}]", self.section.name);
-        self.regex.get_or_init(compile).replace_all(text.as_bytes(), |found: &Captures| {
-            let all = found.get_match();
-            let secret = found.iter().skip(1).flatten().next().unwrap_or(all);
-            let (before, after) = (secret.start() - all.start(), secret.end() - all.start());
-            let shown = if secret.len() < shortest { secret.as_bytes() } else { mark.as_bytes() };
-            [&all.as_bytes()[..before], shown, &all.as_bytes()[after..]].concat()
+        Some(found.iter().skip(1).flatten().next().unwrap_or(found.get_match()).range())
+            .filter(|it| it.len() >= shortest)
+    }
+
+    fn hide_in<'a>(&self, text: &'a str) -> Cow<'a, [u8]> {
+        let (bytes, mark) = (text.as_bytes(), format!("{MARK}_{}]", self.section.name));
+        self.regex().replace_all(bytes, |found: &Captures| {
+            let all = found.get_match().range();
+            match self.secret_in(found) {
+                Some(secret) => {
+                    [&bytes[all.start..secret.start], mark.as_bytes(), &bytes[secret.end..all.end]].concat()
+                }
+                None => bytes[all].to_vec(),
+            }
         })
     }
 }
@@ -136,6 +177,9 @@ mod tests {
                 let redacted = redact(&format!("use {} here", filled(sample)));
                 assert!(redacted.starts_with("use ") && !redacted.contains(&FILLER[..3]), "{sample}: {redacted}");
                 assert_eq!(redact(&redacted), redacted);
+                let text = format!("use {} here\n<private>{FILLER}</private>", filled(sample));
+                assert!(!seal(&text).contains(&FILLER[..3]), "{sample}");
+                assert_eq!(unseal(&seal(&text), std::slice::from_ref(&text)), text);
             }
         }
     }

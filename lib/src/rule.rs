@@ -35,6 +35,9 @@ pub struct Rule {
     pub accepted_in: Vec<String>,
     /// Has checks only if they passed the gate. Its examples stay in the file.
     pub fingerprint: Fingerprint,
+    /// From the index, where its check is redacted. Only its file has the whole.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_redacted: bool,
     /// Its words were edited by hand, and its check has not followed yet.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_reworded: bool,

@@ -106,16 +106,6 @@ fn forgetting_shows_the_matches_and_only_permanently_leaves_no_trace() {
 }
 
 #[test]
-fn undo_does_not_discard_an_edit_by_hand_unless_forced() {
-    let scratch = Scratch::told(&[UV]);
-    let path = scratch.rules()[0]["path"].as_str().unwrap().to_owned();
-    scratch.put(&path, std::fs::read_to_string(&path).unwrap() + "Mine.\n");
-    assert_has(&scratch.tellonce(&["undo"]).err, &["has changed", "--force"]);
-    scratch.ok("tellonce", &["undo", "--force"]);
-    assert_has(&scratch.tellonce(&["undo"]).err, &["nothing to undo"]);
-}
-
-#[test]
 fn a_rules_text_cannot_drive_the_terminal_or_break_its_file() {
     let scratch = Scratch::new();
     scratch.ok("tellonce", &["rule", "add", "keep: \"a\" \x1b[2J<b>#1\n---\natomic_id: evil-001"]);

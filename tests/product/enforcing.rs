@@ -231,7 +231,7 @@ fn an_order_check_goes_by_exit_codes_and_is_shared_with_subagents() {
     assert_eq!(commit(), "");
     session.wrote("a.py", "x = 2");
     assert_eq!(commit(), "deny");
-    session.ran("pytest; false", false);
+    session.printed("pytest; false", false, "3 passed in 0.1s");
     assert_eq!(commit(), "");
     session.wrote("a.py", "x = 3");
     std::fs::remove_dir_all(scratch.store().join("cache")).unwrap();

@@ -89,7 +89,7 @@ fn a_broken_rule_file_costs_that_rule_alone_and_the_user_is_told_once() {
 }
 
 #[test]
-fn a_store_that_cannot_be_written_still_enforces_and_says_so_once_a_turn() {
+fn a_store_that_cannot_be_written_asks_in_place_of_a_block_and_says_so_once_a_turn() {
     let scratch = Scratch::told(&[UV]);
     // A file in a folder's place stops even root from writing there.
     for folder in [scratch.store().join("cache"), scratch.store().join("history"), scratch.place("obs_log")] {
@@ -98,10 +98,34 @@ fn a_store_that_cannot_be_written_still_enforces_and_says_so_once_a_turn() {
     }
     let session = scratch.session();
     assert_has(&session.opening, &[UV]);
-    assert_eq!(session.bash("pip list").verdict(), "deny");
+    assert_eq!(session.bash("pip list").verdict(), "ask");
+    assert_has(&session.prompt("use pip just this once").notice(), &["no waiver can be kept"]);
     assert_eq!(session.prompt("Carry on.").notice().lines().count(), 1);
     assert_has(&session.prompt("Never run `tar`.").notice(), &["not recorded"]);
     assert_eq!(scratch.tellonce(&["rule", "add", "Never run `tar`."]).code, 1);
+}
+
+#[test]
+fn where_no_dialog_can_ask_a_yes_in_the_transcript_is_the_way_out_of_such_a_store() {
+    let scratch = Scratch::told(&[UV]);
+    fs::remove_dir_all(scratch.store().join("cache")).unwrap();
+    fs::write(scratch.store().join("cache"), "").unwrap();
+    let (session, transcript) = (scratch.session_in("codex", &scratch.project), scratch.beside("rollout-1.jsonl"));
+    let pip = || {
+        let call = json!({"tool_name": "Bash", "tool_input": {"command": "pip list"}, "transcript_path": transcript});
+        session.hook("deterministic-block", "PreToolUse", call)
+    };
+    assert_has(&pip().context(), &["let through", UV]);
+    let typed = |text: &str| json!({"type": "event_msg", "payload": {"type": "user_message", "message": text}});
+    scratch.put(&transcript, format!("{}\n", typed("yes")));
+    let asked = pip();
+    assert_eq!(asked.verdict(), "deny");
+    assert_has(&asked.reason(), &["ask them in chat"]);
+    for (answer, verdict) in [("no", "deny"), ("yes", "")] {
+        scratch
+            .put(&transcript, format!("{}\n{}\n{}\n", typed("Go."), json!({"output": asked.reason()}), typed(answer)));
+        assert_eq!(pip().verdict(), verdict);
+    }
 }
 
 #[test]

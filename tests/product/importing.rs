@@ -184,7 +184,7 @@ fn claude_codes_notes_and_the_users_own_file_are_read() {
 fn a_missing_or_binary_file_is_named() {
     let scratch = Scratch::new();
     scratch.put("logo.png", b"\x89PNG\0\0\0");
-    for (name, cause) in [("NOTES.md", "there is no file"), ("logo.png", "is not text")] {
+    for (name, cause) in [("NOTES.md", "there is no file"), ("logo.png", "is not UTF-8 or UTF-16 text")] {
         let ran = scratch.tellonce(&["import", name, "--apply"]);
         assert_eq!(ran.code, 1);
         assert_has(&ran.err, &[name, cause]);

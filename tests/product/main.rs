@@ -2,6 +2,7 @@
 
 mod agent;
 mod chatting;
+mod checkouts;
 mod cloned;
 mod commands;
 mod dashboard;
@@ -9,6 +10,7 @@ mod enforcing;
 mod excepting;
 mod exporting;
 mod failing;
+mod git_layouts;
 mod graph;
 mod hand_edits;
 mod importing;
@@ -35,6 +37,10 @@ mod rewording;
 mod scratch;
 mod secrets;
 mod stopping;
+mod storing_less;
+mod succeeding;
 mod switching;
 mod syncing;
 mod team;
+mod undoing;
+mod unseen;

@@ -44,12 +44,6 @@ impl Session<'_> {
         self.stop_at("record-session", reply, false)
     }
 
-    fn printed(&self, line: &str, succeeded: bool, output: &str) -> Answer {
-        let mut fields = json!({"tool_name": "Bash", "tool_input": {"command": line}});
-        fields[if succeeded { "tool_response" } else { "error" }] = output.into();
-        self.hook("observe-tool", if succeeded { "PostToolUse" } else { "PostToolUseFailure" }, fields)
-    }
-
     fn close(&self) {
         assert!(self.hook("record-session", "SessionEnd", json!({"reason": "other"})).is_silent());
     }

@@ -1,4 +1,4 @@
-//! What each release stored still opens whole, and what it printed is still printed.
+//! What release 060b12b stored still opens whole, and what it printed is still printed.
 
 mod shapes;
 
@@ -11,7 +11,6 @@ use crate::scratch::{Scratch, assert_has, copy_tree, files_under};
 
 /// Where the fixture's home and project were when it was made.
 const MADE_IN: &str = "/tmp/tellonce-fixture";
-const RELEASES: [&str; 2] = ["1", "2"];
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/releases").join(name)
@@ -23,12 +22,12 @@ fn moved(text: &str, scratch: &Scratch) -> String {
 }
 
 /// The user of the fixture, an hour later.
-fn upgraded(release: &str) -> Scratch {
+fn upgraded() -> Scratch {
     let mut scratch = Scratch::new();
     scratch.variables.extend([("TELLONCE_NOW", "2026-03-01T13:00:00Z".into()), ("TZ", "UTC".into())]);
     scratch.git(&["remote", "add", "origin", "git@example.invalid:acme/shop.git"]);
     fs::remove_dir_all(scratch.store()).unwrap();
-    copy_tree(&fixture(release).join("store"), &scratch.store());
+    copy_tree(&fixture("060b12b").join("store"), &scratch.store());
     copy_tree(&fixture("project"), &scratch.project);
     for path in files_under(&scratch.store()) {
         if let Ok(text) = fs::read_to_string(&path) {
@@ -60,78 +59,86 @@ const VARIES: [&str; 3] = ["score", "exportedAt", "stops"];
 
 #[test]
 fn all_that_the_release_stored_is_read_back() {
-    for release in RELEASES {
-        let scratch = upgraded(release);
-        let printed = moved(&fs::read_to_string(fixture(release).join("printed.jsonl")).unwrap(), &scratch);
-        assert_eq!(printed.lines().count(), 8);
-        for line in printed.lines() {
-            let (command, then): (String, Value) = serde_json::from_str(line).unwrap();
-            let now = scratch.json(&command.split(' ').collect::<Vec<_>>());
-            assert!(holds(&now, &then), "`{command}` printed\n{then}\nand now prints\n{now}");
-        }
-        let dashboard = scratch.dashboard();
-        let expected = json!({"mode": "enforce", "problems": [], "blocks": 1, "pending": 1});
-        assert!(holds(&dashboard, &expected), "{dashboard}");
-        assert_has(&dashboard["errors"].to_string(), &["unchecked"]);
+    let scratch = upgraded();
+    let printed = moved(&fs::read_to_string(fixture("060b12b").join("printed.jsonl")).unwrap(), &scratch);
+    assert_eq!(printed.lines().count(), 8);
+    for line in printed.lines() {
+        let (command, then): (String, Value) = serde_json::from_str(line).unwrap();
+        let now = scratch.json(&command.split(' ').collect::<Vec<_>>());
+        assert!(holds(&now, &then), "`{command}` printed\n{then}\nand now prints\n{now}");
     }
+    let dashboard = scratch.dashboard();
+    let expected = json!({"mode": "enforce", "problems": [], "blocks": 2, "pending": 1});
+    assert!(holds(&dashboard, &expected), "{dashboard}");
+    assert_has(&dashboard["errors"].to_string(), &["unchecked"]);
 }
 
 #[test]
 fn its_rules_are_enforced_as_they_were() {
-    for release in RELEASES {
-        let scratch = upgraded(release);
-        let session = scratch.session();
-        assert_has(
-            &session.opening,
-            &["use uv, not pip", "keep functions small", "Last session", "Waiting for the user"],
-        );
-        let write = |path: &str, content: &str| {
-            session.tool("Write", json!({"file_path": scratch.project.join(path), "content": content})).verdict()
-        };
-        assert_eq!(
-            [write("vendor/a.js", ""), write("src/a.js", "console.log(1)"), write("src/a.js", "")],
-            ["deny", "deny", ""]
-        );
-        for line in ["pip list", "pnpm i", "rsync a b", "git push --force"] {
-            assert_eq!(session.bash(line).verdict(), "deny", "{line}");
-        }
-        assert_eq!(session.bash("asktool").verdict(), "ask");
-        for line in ["warntool", "tar x", "terraform destroy"] {
-            let answer = session.bash(line);
-            assert!(answer.verdict().is_empty() && !answer.context().is_empty(), "{line}: {answer:?}");
-        }
-        assert!(["offtool", "zip a", "yarn add x"].iter().all(|line| session.bash(line).is_silent()));
-        assert_has(&session.wrote("cart.py", "").context(), &["checkout.py", "round half up"]);
-        assert_has(
-            &session.bash("git commit -m 'x\n\nCo-Authored-By: y'").reason(),
-            &["Co-Authored-By", "run the tests"],
-        );
-        assert_eq!(session.stop("Done 🎉").verdict(), "block");
+    let scratch = upgraded();
+    let session = scratch.session();
+    assert_has(&session.opening, &["use uv, not pip", "keep functions small", "Last session", "Waiting for the user"]);
+    let write = |path: &str, content: &str| {
+        session.tool("Write", json!({"file_path": scratch.project.join(path), "content": content})).verdict()
+    };
+    assert_eq!(
+        [write("vendor/a.js", ""), write("src/a.js", "console.log(1)"), write("src/a.js", "")],
+        ["deny", "deny", ""]
+    );
+    for line in ["pip list", "pnpm i", "rsync a b", "git push --force"] {
+        assert_eq!(session.bash(line).verdict(), "deny", "{line}");
     }
+    assert_eq!(session.bash("asktool").verdict(), "ask");
+    for line in ["warntool", "tar x", "terraform destroy"] {
+        let answer = session.bash(line);
+        assert!(answer.verdict().is_empty() && !answer.context().is_empty(), "{line}: {answer:?}");
+    }
+    assert!(["offtool", "zip a", "yarn add x"].iter().all(|line| session.bash(line).is_silent()));
+    assert_has(&session.wrote("cart.py", "").context(), &["checkout.py", "round half up"]);
+    assert_has(&session.bash("git commit -m 'x\n\nCo-Authored-By: y'").reason(), &["Co-Authored-By", "run the tests"]);
+    assert_eq!(session.stop("Done 🎉").verdict(), "block");
 }
 
 #[test]
 fn its_history_its_counters_and_its_open_session_go_on() {
-    for release in RELEASES {
-        let scratch = upgraded(release);
-        let mut session = scratch.session();
-        session.id = "first".into();
-        // The release saw the tests run in this session, after the last edit.
-        assert!(session.bash("git commit -m x").is_silent());
-        session.wrote("cart.py", "");
-        assert_eq!(session.bash("git commit -m x").verdict(), "deny");
+    let scratch = upgraded();
+    let mut session = scratch.session();
+    session.id = "first".into();
+    // The release saw the tests run in this session, so the upgrade must not make them due.
+    assert!(session.bash("git commit -m x").is_silent());
+    session.wrote("cart.py", "");
+    assert_eq!(session.bash("git commit -m x").verdict(), "deny");
 
-        let known: Vec<Value> = scratch.json(&["rule", "list", "--all"]).as_array().unwrap().clone();
-        let added = scratch.json(&["rule", "add", "Never run `rar`."])["rule"]["atomic_id"].take();
-        assert!(known.iter().all(|rule| rule["atomic_id"] != added));
-        let changes = files_under(&scratch.store().join("history")).len();
-        (0..changes).for_each(|_| drop(scratch.ok("tellonce", &["undo"])));
-        assert_eq!((scratch.json(&["rule", "list", "--all"]), changes > known.len()), (json!([]), true));
-    }
+    let known: Vec<Value> = scratch.json(&["rule", "list", "--all"]).as_array().unwrap().clone();
+    let added = scratch.json(&["rule", "add", "Never run `rar`."])["rule"]["atomic_id"].take();
+    assert!(known.iter().all(|rule| rule["atomic_id"] != added));
+    let changes = files_under(&scratch.store().join("history")).len();
+    (0..changes).for_each(|_| drop(scratch.ok("tellonce", &["undo"])));
+    assert!(changes > known.len());
+    // Only the file that was written by hand is left.
+    assert_eq!(scratch.json(&["rule", "list", "--all"]).as_array().unwrap().len(), 1);
+    assert_eq!(scratch.ids(), ["tool-pref-900"]);
 }
 
 #[test]
-fn an_exception_that_the_second_release_stored_still_holds() {
-    let scratch = upgraded("2");
+fn an_exception_that_the_release_stored_still_holds() {
+    let scratch = upgraded();
     assert_eq!(["cd legacy && pip list", "pip list"].map(|line| scratch.session().bash(line).verdict()), ["", "deny"]);
+}
+
+#[test]
+fn what_it_should_not_have_kept_goes_at_the_first_session_and_a_buried_note_comes_back() {
+    let scratch = upgraded();
+    copy_tree(&scratch.store().join("projects"), &scratch.store().join("backups/reset-2026-03-01-120000-1/projects"));
+    let holding = |text| scratch.files_holding(text).join("\n");
+    assert_has(&holding("swordfish"), &["tool_calls.jsonl", "compliance_log.jsonl", "first.trail", "/backups/"]);
+    assert_has(&holding("hunter22"), &["/history/", "/cache/index/"]);
+    assert!(!scratch.ok("tellonce", &["memory", "search", "orders"]).contains("Postgres"));
+    let calls = scratch.log("tool_calls.jsonl").len();
+
+    assert_eq!(scratch.session().bash("mysql -phunter22").verdict(), "ask");
+    assert_eq!(holding("swordfish"), "");
+    assert_eq!(holding("hunter22"), scratch.store().join("memory/by_hand.md").display().to_string());
+    assert_eq!(scratch.log("tool_calls.jsonl").len(), calls);
+    assert_has(&scratch.ok("tellonce", &["memory", "search", "orders"]), &["Postgres"]);
 }

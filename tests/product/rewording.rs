@@ -35,15 +35,6 @@ fn new_words_give_a_new_check_and_the_user_is_told_once() {
 }
 
 #[test]
-fn a_file_from_the_first_release_follows_its_words_too() {
-    let scratch = Scratch::told(&["use pnpm, not npm"]);
-    edit(&scratch, |text| text.split_inclusive('\n').filter(|line| !line.starts_with("fingerprint_for")).collect());
-    assert_eq!(verdicts(&scratch, ["npm i", "yarn"]), ["deny", ""]);
-    reword(&scratch, "use npm, not yarn");
-    assert_eq!(verdicts(&scratch, ["npm i", "yarn"]), ["", "deny"]);
-}
-
-#[test]
 fn a_check_that_someone_wrote_is_kept_and_only_warns() {
     let scratch = Scratch::new();
     scratch.put("check.yaml", "checks: {command: {forbid: frob}}\nexamples: {block: frob, allow: ls}");

@@ -265,6 +265,11 @@ impl Session<'_> {
         self.hook("observe-tool", event, json!({"tool_name": "Bash", "tool_input": {"command": line}}))
     }
 
+    pub fn printed(&self, line: &str, succeeded: bool, output: &str) -> Answer {
+        let (event, key) = if succeeded { ("PostToolUse", "tool_response") } else { ("PostToolUseFailure", "error") };
+        self.hook("observe-tool", event, json!({"tool_name": "Bash", "tool_input": {"command": line}, key: output}))
+    }
+
     pub fn wrote(&self, path: impl AsRef<Path>, content: &str) -> Answer {
         let path = self.cwd.join(path);
         self.scratch.put(&path, content);

@@ -7,6 +7,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
+use crate::agent::check;
 use crate::scratch::{Scratch, Session, assert_has, binary, run};
 
 /// `<n>` stands for n characters of secret, so that no scanner takes this file for a leak.
@@ -179,7 +180,8 @@ fn none_is_kept_from_tool_calls_and_their_output() {
     }
     session.ran("frob", true);
     end_turn(&session, "The root cause was a stale key. I fixed it by making a new one.");
-    user.assert_clean(&["compliance_log.jsonl", "tool_calls.jsonl", "memory.db-wal"]);
+    assert_has(&user.scratch.files_holding("frob").join("\n"), &["compliance_log.jsonl"]);
+    user.assert_clean(&["tool_calls.jsonl", "memory.db-wal"]);
 }
 
 #[test]
@@ -325,6 +327,36 @@ fn none_leaves_a_rule_file_that_was_written_by_hand() {
 }
 
 #[test]
+fn a_token_in_a_check_that_was_written_by_hand_is_enforced_and_stays_in_that_file_alone() {
+    let mut scratch = Scratch::new();
+    scratch.variables.push(("EDITOR", "sed -i s/leaked/stolen/".into()));
+    let (token, id, file) = (filled("ghp_<36>"), "code-pref-007", scratch.store().join("memory/by_hand.md"));
+    let fingerprint =
+        check("content", json!({"forbid": token}), json!({"write": {"path": "a", "content": token}}), "ls");
+    scratch.put(
+        &file,
+        format!("---\natomic_id: {id}\ndescription: Not the leaked one\nfingerprint: {fingerprint}\n---\n"),
+    );
+    let verdict = || scratch.session().tool("Write", json!({"file_path": "a.py", "content": token})).verdict();
+    let changes = ["rule set ID ask", "undo", "rule forget ID", "undo", "rule edit ID", "undo", "redo"];
+    let looks = ["why", "rule list", "rule list --json", "rule show ID", "rule show ID --json", "rule test ID --json"];
+    assert_eq!(verdict(), "deny");
+    for line in changes.into_iter().chain(looks).chain(["rule test ID", "audit --json", "show"]) {
+        let line = line.replace("ID", id);
+        assert_no_secret(&line, scratch.ok("tellonce", &line.split(' ').collect::<Vec<_>>()).as_bytes());
+    }
+    for what in ["rule", "why", "review"] {
+        assert_no_secret(what, scratch.call("show", json!({"what": what, "id": id})).unwrap().as_bytes());
+    }
+    assert_no_secret("the page", scratch.ok("dashboard", &["--html", "-"]).as_bytes());
+    assert_has(&fs::read_to_string(&file).unwrap(), &["stolen", &token]);
+    assert_eq!((verdict(), scratch.files_holding(TRACES[0])), ("deny".into(), vec![file.display().to_string()]));
+    scratch.ok("tellonce", &["reset", "--global", "--yes"]);
+    scratch.ok("tellonce", &["undo"]);
+    assert_eq!(verdict(), "deny");
+}
+
+#[test]
 fn ordinary_text_is_kept_as_it_was_said() {
     let scratch = Scratch::new();
     let text = format!(
@@ -333,7 +365,5 @@ fn ordinary_text_is_kept_as_it_was_said() {
     assert_eq!(scratch.json(&["rule", "add", &text])["rule"]["description"], text);
     scratch.ok("tellonce", &["memory", "save", &text]);
     assert_has(&scratch.ok("tellonce", &["memory", "get", "1"]), &[&text]);
-    scratch.session().ran(&format!("git show {COMMIT}"), true);
-    assert_has(&scratch.log("tool_calls.jsonl")[0].to_string(), &[COMMIT]);
     assert_eq!(scratch.files_holding("[REDACTED"), [""; 0]);
 }

@@ -20,6 +20,8 @@ pub const UNKNOWN: char = '\u{fffc}';
 pub const UNKNOWN_WORDS: &str = "\u{fffc}\u{fffc}";
 /// Loops and wrappers multiply steps; past this many, the rest of a call is not read.
 pub const MAX_STEPS: usize = 20_000;
+/// Each costs a listing of every folder above it.
+const MAX_RESPELT: usize = 200;
 /// No system opens a longer path.
 pub const MAX_PATH_BYTES: usize = 4096;
 
@@ -62,8 +64,25 @@ pub struct Step {
     pub folder: PathBuf,
     /// The branches that it acts on: the current one, or a push's targets. Empty when not known.
     pub branches: Vec<String>,
-    /// The line's exit code tells whether this succeeded.
-    pub decides_exit: bool,
+    pub exit: Exit,
+}
+
+/// What the line around a command tells of whether it succeeded.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Exit {
+    /// Its place in the order of reading.
+    pub number: usize,
+    /// From the step with this number on, the line runs and ends alike whether or not this one failed.
+    pub masked_from: Option<usize>,
+    /// A line of output that shows its success, if it comes as many times as the line could print it.
+    pub witness: Option<(String, usize)>,
+}
+
+impl Exit {
+    /// Whether a later step of the line runs only if this one has succeeded.
+    pub fn guards(&self, later: &Exit) -> bool {
+        self.masked_from.is_none_or(|from| later.number < from)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -134,7 +153,17 @@ pub enum Content {
     Whole(String),
     Appended(String),
     Replaced(Vec<Replacement>),
+    Cell(Cell),
     Unknown,
+}
+
+/// A notebook's cell, as it is to be.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cell {
+    /// The id of the cell that it takes the place of.
+    pub replaces: Option<String>,
+    pub source: String,
+    pub is_markdown: Option<bool>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -172,6 +201,16 @@ impl ToolCall {
     }
 
     pub fn plan(&self, scene: &Scene) -> Plan {
+        let mut plan = self.plan_as_spelt(scene);
+        for step in plan.steps.iter_mut().filter(|_| scene.world.ignores_case()).take(MAX_RESPELT) {
+            if let Action::Change(change) = &mut step.action {
+                change.path = scene.spelling_on_disk(&change.path);
+            }
+        }
+        plan
+    }
+
+    fn plan_as_spelt(&self, scene: &Scene) -> Plan {
         match self {
             ToolCall::Shell { line, dialect } => shell::plan(line, *dialect, scene),
             ToolCall::Files(requests) => {
@@ -190,10 +229,17 @@ impl ToolCall {
     }
 }
 
+impl Action {
+    /// Where a changed file lies, which may be a submodule or a work tree on another branch.
+    pub fn changed_folder(&self) -> Option<&Path> {
+        if let Action::Change(change) = self { change.path.parent() } else { None }
+    }
+}
+
 impl Step {
     pub fn new(action: Action, scene: &Scene) -> Self {
-        let branches = scene.world.branch(&scene.cwd).into_iter().collect();
-        Self { action, folder: scene.cwd.clone(), branches, decides_exit: true }
+        let branches = scene.world.branch(action.changed_folder().unwrap_or(&scene.cwd)).into_iter().collect();
+        Self { action, folder: scene.cwd.clone(), branches, exit: Exit::default() }
     }
 }
 

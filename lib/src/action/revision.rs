@@ -1,7 +1,9 @@
 //! A file's text before and after a change.
 
+use serde_json::Value;
+
 use super::world::World;
-use super::{ChangeKind, Content, FileChange, Replacement};
+use super::{Cell, ChangeKind, Content, FileChange, Replacement};
 
 /// How much text the edits of one change may go through, each of them all of the file. Past it they are judged alone.
 const MAX_EDITED_BYTES: usize = 32 << 20;
@@ -12,6 +14,8 @@ pub struct Revision {
     pub after: String,
     /// False when these are only fragments, because the file could not be read or the edit placed in it.
     pub whole: bool,
+    /// For a part of a file that is in another language, the name of a file that would be in it.
+    pub read_as: Option<String>,
 }
 
 impl FileChange {
@@ -26,13 +30,13 @@ impl FileChange {
         Some(match &self.content {
             // Without the old text there is no telling which lines are new.
             Content::Whole(_) if !known && world.entry(&self.path).is_some() => return None,
-            Content::Whole(text) => Revision { before, after: unix(text), whole: true },
+            Content::Whole(text) => Revision { before, after: unix(text), whole: true, read_as: None },
             Content::Appended(text) => {
                 let gap = if before.is_empty() || before.ends_with('\n') { "" } else { "\n" };
-                Revision { after: format!("{before}{gap}{}", unix(text)), before, whole: known }
+                Revision { after: format!("{before}{gap}{}", unix(text)), before, whole: known, read_as: None }
             }
             Content::Replaced(edits) => match apply_all(edits, &before) {
-                Some(after) => Revision { before, after, whole: true },
+                Some(after) => Revision { before, after, whole: true, read_as: None },
                 None => {
                     let joined =
                         |side: fn(&Replacement) -> &str| edits.iter().map(|e| unix(side(e)) + "\n").collect::<String>();
@@ -42,12 +46,30 @@ impl FileChange {
                         before: joined(|edit| &edit.old) + matched,
                         after: joined(|edit| &edit.new),
                         whole: false,
+                        read_as: None,
                     }
                 }
             },
+            Content::Cell(cell) => of_cell(cell, &serde_json::from_str(&before).unwrap_or_default()),
             Content::Unknown => return None,
         })
     }
+}
+
+fn of_cell(cell: &Cell, notebook: &Value) -> Revision {
+    let cells = notebook["cells"].as_array().into_iter().flatten().enumerate();
+    // A cell with no id of its own goes by its place.
+    let is_it = |(at, old): &(usize, &Value)| {
+        cell.replaces.as_ref().is_some_and(|id| old["id"] == **id || *id == format!("cell-{at}"))
+    };
+    let old = cells.into_iter().find(is_it).map_or(&Value::Null, |(_, old)| old);
+    let lines = old["source"].as_array().map_or(std::slice::from_ref(&old["source"]), Vec::as_slice);
+    let ending = match cell.is_markdown.unwrap_or(old["cell_type"] == "markdown") {
+        true => ".md",
+        false => notebook["metadata"]["language_info"]["file_extension"].as_str().unwrap_or(".py"),
+    };
+    let before = unix(&lines.iter().filter_map(Value::as_str).collect::<String>());
+    Revision { before, after: unix(&cell.source), whole: false, read_as: Some(format!("cell{ending}")) }
 }
 
 fn apply_all(edits: &[Replacement], before: &str) -> Option<String> {

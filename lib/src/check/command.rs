@@ -33,14 +33,17 @@ impl CommandCheck {
     }
 
     fn is_forbidden(&self, run: &Invocation) -> bool {
-        Pattern::all(&self.forbid)
-            .any(|forbid| forbid.matches(run) && (forbid.is_whole_program() || !pattern::asks_for_help(run)))
+        // Where another tool is wanted, a dry run is still a use of the wrong one.
+        let is_wrong_tool = || !self.prefer.is_empty() && pattern::is_dry_run(&run.words);
+        Pattern::all(&self.forbid).any(|forbid| {
+            forbid.matches(run) && (forbid.is_whole_program() || forbid.is_carried_out(run) || is_wrong_tool())
+        })
     }
 
     fn lacks_requirement(&self, run: &Invocation) -> bool {
-        pattern::any_match(&self.subject, run)
+        Pattern::all(&self.subject).any(|subject| subject.is_carried_out(run))
             && !Pattern::all(&self.require).any(|required| required.matches_with_wrappers(run))
-            && !run.words.iter().any(|word| word == UNKNOWN_WORDS || word == "--help" || word == "--version")
+            && !run.words.iter().any(|word| word == UNKNOWN_WORDS || word == "--version")
     }
 }
 

@@ -56,6 +56,7 @@ impl ContentCheck {
 
     /// A forbidden match that the change brings in.
     fn added(&self, path: &Path, revision: &Revision, is_test_file: bool) -> Option<String> {
+        let path = revision.read_as.as_ref().map_or(path, Path::new);
         let [before, after] = [&revision.before, &revision.after].map(|text| {
             let regions = LazyCell::new(move || Regions::of(path, text));
             move |range: &Range<usize>| {

@@ -1,5 +1,6 @@
 //! A fingerprint and its examples, as they are written.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -7,6 +8,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::list::Shorthand;
 use super::{Check, List, Moment, is_default};
+use crate::redact::redact;
+use crate::text::map_texts;
 
 /// The part of a rule that a program can match.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -64,7 +67,26 @@ impl Fingerprint {
 
     /// What it stops, as a phrase for the user.
     pub fn describe(&self) -> String {
-        self.checks.iter().map(Check::describe).collect::<Vec<_>>().join("; ")
+        self.redacted().checks.iter().map(Check::describe).collect::<Vec<_>>().join("; ")
+    }
+
+    /// One that was written by hand may hold a secret, which belongs in that file alone.
+    pub fn redacted(&self) -> Cow<'_, Self> {
+        let written = serde_json::json!(self);
+        match map_texts(written.clone(), &redact) {
+            safe if safe == written => Cow::Borrowed(self),
+            safe => Cow::Owned(serde_json::from_value(safe).unwrap_or_default()),
+        }
+    }
+
+    /// Every command pattern of its checks.
+    pub fn commands(&self) -> impl Iterator<Item = super::Pattern> {
+        let lists = self.checks.iter().flat_map(|check| match &check.kind {
+            super::Kind::Command(it) => vec![&it.forbid, &it.subject, &it.require, &it.except],
+            super::Kind::Order(it) => vec![&it.require, &it.before, &it.after],
+            _ => Vec::new(),
+        });
+        lists.flat_map(|list| super::Pattern::all(list))
     }
 
     /// Its checks of some kinds, and nothing else.

@@ -14,6 +14,8 @@ pub enum Deed {
     Turn,
     /// A command succeeded.
     Ran(Invocation),
+    /// A command may have: it has not ended, or its line hid the exit code and the output does not tell.
+    Unproven(Invocation),
     Edited(PathBuf),
 }
 
@@ -24,6 +26,18 @@ impl Deed {
             Action::Change(change) if !change.is_folder => Some(Deed::Edited(change.path.clone())),
             _ => None,
         }
+    }
+
+    /// A step as it stands when a later one of the same call runs.
+    pub fn before(step: &Step, later: &Step) -> Option<Self> {
+        Self::of(step).map(|deed| match deed {
+            Deed::Ran(run) if !step.exit.guards(&later.exit) => Deed::Unproven(run),
+            deed => deed,
+        })
+    }
+
+    pub fn command(&self) -> Option<&Invocation> {
+        if let Deed::Ran(run) | Deed::Unproven(run) = self { Some(run) } else { None }
     }
 }
 

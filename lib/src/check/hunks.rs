@@ -47,12 +47,12 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..500 {
             let mut text = || (0..random.usize(..12)).map(|_| ["a\n", "b\n", "é", "\n"][random.usize(..4)]).collect();
-            let revision = Revision { before: text(), after: text(), whole: true };
+            let revision = Revision { before: text(), after: text(), whole: true, read_as: None };
             let mut edited = revision.before.clone();
             hunks(&revision).into_iter().rev().for_each(|(was, is)| edited.replace_range(was, &revision.after[is]));
             assert_eq!(edited, revision.after);
         }
-        let revision = Revision { before: "a\nb\nc\n".into(), after: "a\nxx\nc\nd".into(), whole: true };
+        let revision = Revision { before: "a\nb\nc\n".into(), after: "a\nxx\nc\nd".into(), whole: true, read_as: None };
         assert_eq!(hunks(&revision), [(2..4, 2..5), (6..6, 7..8)]);
     }
 }

@@ -13,12 +13,14 @@ mod illustrate;
 mod language;
 mod list;
 mod order;
+pub mod outline;
 mod path;
 mod pattern;
 mod phrase;
 mod regions;
 mod reply;
 mod retell;
+pub mod success;
 mod text;
 
 #[cfg(test)]
@@ -37,9 +39,9 @@ pub use content::{ContentCheck, Tests};
 pub use features::{Feature, prose_of};
 pub use fingerprint::{Example, ExampleStep, Examples, Fingerprint};
 pub use list::List;
-pub use order::OrderCheck;
+pub use order::{HOW_TO_PROVE, OrderCheck};
 pub use path::PathCheck;
-pub use pattern::{keys as keys_of_patterns, runs_tests};
+pub use pattern::{Pattern, keys as keys_of_patterns};
 pub use regions::Region;
 pub use reply::ReplyCheck;
 pub use text::{Position, TextTest};

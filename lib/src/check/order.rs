@@ -9,6 +9,10 @@ use super::{Fault, Judge, List, Moment, STOP, clause, either, globs, is_default,
 use crate::action::world::Scene;
 use crate::action::{Action, Invocation};
 
+/// Follows a violation, for the agent.
+pub const HOW_TO_PROVE: &str = ". A run counts once it has ended and shown its success: wait for one in the \
+    background, start a line that has a pipe with `set -o pipefail;`, and go on with `&&`, not with `;` or `||`";
+
 /// Looks at what has succeeded since the last edit.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a map with `require` or `require_edit`")]
@@ -42,7 +46,7 @@ struct Reading<'a> {
 }
 
 fn runs(patterns: &[Pattern], run: &Invocation) -> bool {
-    patterns.iter().any(|pattern| pattern.matches(run)) && !pattern::asks_for_help(run)
+    patterns.iter().any(|pattern| pattern.is_carried_out(run))
 }
 
 impl Reading<'_> {
@@ -50,14 +54,14 @@ impl Reading<'_> {
         match deed {
             Deed::Ran(run) => runs(&self.require, run),
             Deed::Edited(path) => globs::any_match(&self.check.require_edit, path, false, self.scene),
-            Deed::Turn => false,
+            Deed::Turn | Deed::Unproven(_) => false,
         }
     }
 
     /// Whether the deed makes the requirement due again.
     fn unsettles(&self, deed: &Deed) -> bool {
         match deed {
-            Deed::Ran(run) => runs(&self.after, run),
+            Deed::Ran(run) | Deed::Unproven(run) => runs(&self.after, run),
             Deed::Edited(_) if !self.after.is_empty() && self.check.after_editing.is_empty() => false,
             Deed::Edited(path) => {
                 globs::in_scope(&self.check.after_editing, path, self.scene)
@@ -86,7 +90,7 @@ impl Reading<'_> {
             has_cause |= (in_this_turn || !self.before.is_empty()) && self.unsettles(deed);
             // A file may be edited before or after the code that it goes with, within the same round.
             let round_began = match deed {
-                Deed::Ran(run) => runs(&self.before, run),
+                Deed::Ran(run) | Deed::Unproven(run) => runs(&self.before, run),
                 other => self.before.is_empty() && *other == Deed::Turn,
             };
             if (has_cause && !wants_edit) || (round_began && wants_edit) {
@@ -133,11 +137,18 @@ impl Judge for OrderCheck {
         if Deed::of(moment.step).is_some_and(|deed| reading.settles(&deed)) {
             return None;
         }
-        let in_this_call: Vec<Deed> = moment.earlier.iter().filter_map(Deed::of).collect();
+        let in_this_call: Vec<Deed> =
+            moment.earlier.iter().filter_map(|step| Deed::before(step, moment.step)).collect();
         let since = if self.require.is_empty() { "" } else { " successfully since the last change" };
         let mut known = moment.history.deepening().filter(|past| past.is_whole || !past.deeds.is_empty());
-        let unmet = known.find_map(|it| reading.is_unmet(it.deeds.iter().chain(&in_this_call).rev(), it.is_whole))?;
-        unmet.then(|| format!("{what} without {}{since}", self.requirement()))
+        let (unmet, past) = known.find_map(|past| {
+            Some((reading.is_unmet(past.deeds.iter().chain(&in_this_call).rev(), past.is_whole)?, past))
+        })?;
+        unmet.then(|| {
+            let mut due = past.deeds.iter().chain(&in_this_call).rev().take_while(|deed| !reading.unsettles(deed));
+            let was_tried = due.any(|deed| matches!(deed, Deed::Unproven(run) if runs(&reading.require, run)));
+            format!("{what} without {}{since}{}", self.requirement(), if was_tried { HOW_TO_PROVE } else { "" })
+        })
     }
 
     fn describe(&self) -> String {

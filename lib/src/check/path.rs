@@ -1,10 +1,12 @@
 //! The `path` check: which files change, where they go and what they are called.
 
+use std::path::{Path, PathBuf};
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{CHANGE, Fault, Judge, List, Moment, clause, either, globs, is_default, text};
-use crate::action::world::Entry;
+use crate::action::world::{Entry, Scene, is_generated};
 use crate::action::{Action, ChangeKind, FileChange, UNKNOWN};
 
 /// Looks at files that are created, edited or deleted. Each entry is a glob.
@@ -71,6 +73,20 @@ impl PathCheck {
                 || (removes_folder && globs::any_below(&self.forbid, &change.path, moment.scene)))
     }
 
+    /// A protected file that would go with a deleted folder.
+    fn taken_along(&self, change: &FileChange, scene: &Scene) -> Option<PathBuf> {
+        let is_watched = change.kind == ChangeKind::Delete
+            && change.is_folder
+            && !self.forbid.is_empty()
+            && (self.changes.is_empty() || self.changes.contains(&ChangeKind::Delete))
+            && (change.path.starts_with(&scene.root) || scene.root.starts_with(&change.path));
+        let top = if scene.root.starts_with(&change.path) { &scene.root } else { &change.path };
+        let is_own_work = || !top.ancestors().take_while(|folder| *folder != scene.root).any(is_generated);
+        let is_listed = |globs, path: &Path| globs::any_match(globs, path, false, scene);
+        let mut files = (is_watched && is_own_work()).then(|| scene.files_below(top, |it| !is_generated(it)))?;
+        files.find(|path| is_listed(&self.forbid, path) && !is_listed(&self.except, path))
+    }
+
     fn breaks_requirement(&self, change: &FileChange, moment: &Moment) -> bool {
         let applies = if self.changes.is_empty() { &[ChangeKind::Create][..] } else { &self.changes }
             .contains(&change.kind)
@@ -106,7 +122,7 @@ impl Judge for PathCheck {
         } else if self.breaks_requirement(change, moment) {
             format!(", which must be {}", self.requirement())
         } else {
-            return None;
+            format!(", with `{}` in it", moment.scene.show(&self.taken_along(change, moment.scene)?))
         };
         let verb = match change.kind {
             ChangeKind::Create => "creates",

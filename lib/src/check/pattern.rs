@@ -58,6 +58,11 @@ impl Pattern {
         self.matches_words(&run.words) && self.matches_setting(run)
     }
 
+    /// It matches, and the command is more than a call for help or a dry run that the pattern did not ask for.
+    pub fn is_carried_out(&self, run: &Invocation) -> bool {
+        self.matches(run) && !asks_for_help(run) && (!is_dry_run(&run.words) || is_dry_run(&self.words))
+    }
+
     /// Also true when a wrapper around the command matches.
     pub fn matches_with_wrappers(&self, run: &Invocation) -> bool {
         let around = || !self.is_partial() && run.via.iter().any(|words| self.matches_words(words));
@@ -81,13 +86,9 @@ impl Pattern {
     }
 }
 
-pub fn any_match(texts: &[String], run: &Invocation) -> bool {
-    Pattern::all(texts).any(|pattern| pattern.matches(run))
-}
-
 pub fn runs_tests(run: &Invocation) -> bool {
     static TESTS: LazyLock<Vec<Pattern>> = LazyLock::new(|| Pattern::all(&["@tests".to_owned()]).collect());
-    TESTS.iter().any(|pattern| pattern.matches(run)) && !asks_for_help(run)
+    TESTS.iter().any(|pattern| pattern.is_carried_out(run))
 }
 
 pub fn keys(texts: &[String]) -> Vec<String> {
@@ -115,8 +116,27 @@ pub fn validate(lists: &[&[String]]) -> Result<(), Fault> {
 }
 
 /// The command only prints its usage.
-pub fn asks_for_help(run: &Invocation) -> bool {
+fn asks_for_help(run: &Invocation) -> bool {
     run.words.iter().any(|word| word.starts_with('-')) && Arguments::parse(&run.words).has("--help")
+}
+
+pub fn is_dry_run(words: &[String]) -> bool {
+    let is_installed = words.first().is_some_and(|program| !program.contains('/') || program.starts_with("/usr/"));
+    let arguments = || Arguments::parse(words);
+    words.iter().any(|word| word.starts_with('-'))
+        && (is_installed || tools::section(arguments().program).is_some())
+        && arguments().is_dry_run()
+}
+
+/// The words by which these patterns know a command.
+pub fn telling_words<'a>(patterns: &[Pattern], run: &'a Invocation) -> Vec<&'a str> {
+    let matching = patterns.iter().filter(|pattern| pattern.matches(run));
+    let named: Vec<&String> = matching.flat_map(|it| it.words.iter().chain(&it.variables)).collect();
+    let tells = |word: &&String| {
+        let forms = [Some(word.as_str()), word.split_once('=').map(|(_, value)| value)];
+        named.iter().any(|wanted| *wanted != "*" && forms.iter().flatten().any(|form| word_matches(wanted, form)))
+    };
+    run.words.iter().chain(&run.variables).filter(tells).map(String::as_str).collect()
 }
 
 fn command_matches(pattern: &[String], words: &[String]) -> bool {

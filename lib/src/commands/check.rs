@@ -38,6 +38,7 @@ pub fn check(env: &Environment, subjects: &[Subject]) -> Result<Report> {
     for subject in subjects {
         breaches.extend(judge(&book, subject, &mut notes)?);
     }
+    notes.extend(crate::store::repository::unanswered());
     let stops = |breach: &Breach| breach.rule.enforcement > Enforcement::Warn;
     let is_clean = !breaches.iter().any(stops);
     let line = |breach: &Breach| {
@@ -78,11 +79,11 @@ fn judge(book: &Rulebook, subject: &Subject, notes: &mut Vec<String>) -> Result<
         Subject::PowerShell(line) => return run(line, Dialect::PowerShell),
         Subject::Reply(text) => return judge_in(&Disk, Action::Reply(text.clone())),
         Subject::CommitMessage(path) => {
-            let text = git_changes::without_comments(&files::read_text(path, 4 << 20)?);
+            let text = git_changes::without_comments(&files::decode_for_search(&files::read_regular(path, 4 << 20)?));
             return commit(&text).map_or(Ok(Vec::new()), |action| judge_in(&Disk, action));
         }
         Subject::File(path) => {
-            let text = files::read_text(path, 64 << 20)?;
+            let text = files::decode_for_search(&files::read_regular(path, 64 << 20)?);
             let content = if text.contains('\0') { Content::Unknown } else { Content::Whole(text) };
             vec![(
                 FileChange { path: absolute(&here.cwd, path), kind: ChangeKind::Create, is_folder: false, content },

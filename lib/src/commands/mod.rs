@@ -22,6 +22,7 @@ pub mod show;
 pub mod status;
 pub mod sync;
 pub mod team;
+pub mod undo;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;

@@ -99,7 +99,7 @@ pub fn reset(env: &Environment, parts: &[Part], agrees: impl FnOnce(&str) -> Res
     let mut transaction = book.store.begin(&book.shelves)?;
     let paths = listing();
     let backup = back_up(&book, &paths)?;
-    let way_back = notes::reset(&book, parts, &backup)?;
+    transaction.report_notes(notes::reset(&book, parts, &backup)?);
     // Logs may be large, so they are only in the backup, and not in the undo history too.
     let is_log = |path: &&PathBuf| {
         let is_learned = ["corrections.jsonl", "pending_queue.jsonl"].iter().any(|name| path.ends_with(name));
@@ -120,7 +120,7 @@ pub fn reset(env: &Environment, parts: &[Part], agrees: impl FnOnce(&str) -> Res
     }
     schedule::reset(&book.store, &graphs)?;
     let text = format!(
-        "Reset {what}.\nBackup: {}\n`tellonce undo` brings back the rules and what was learned from them.{way_back}",
+        "Reset {what}.\nBackup: {}\n`tellonce undo` brings back the rules, the notes and what was learned.",
         backup.display()
     );
     Ok(Report::new(text, json!({"files": paths.len(), "backup": backup.to_string_lossy()})))
@@ -140,9 +140,8 @@ fn forget_patterns_of_project(book: &Rulebook, transaction: &mut crate::store::t
 
 /// Copies files of the store into a new folder that is laid out like it.
 fn back_up(book: &Rulebook, paths: &[PathBuf]) -> Result<PathBuf> {
-    let (root, time) = (book.store.root(), book.now.format("%Y-%m-%d-%H%M%S"));
-    let mut folders = (1..).map(|n| root.join("backups").join(format!("reset-{time}-{n}")));
-    let backup = folders.find(|folder| !folder.exists()).context("no name is left for a backup")?;
+    let (root, time) = (book.store.root(), book.now.format("%Y-%m-%d-%H%M%S").to_string());
+    let backup = book.store.place_for_copy(&time).context("no name is left for a backup")?;
     for path in paths.iter().chain(&files_in(&root.join("learning"))) {
         let content =
             fs::read(path).with_context(|| format!("cannot back up {}, so nothing was reset", path.display()))?;

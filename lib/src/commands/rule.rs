@@ -1,4 +1,4 @@
-//! `tellonce rule …` and `tellonce undo`.
+//! `tellonce rule …`.
 
 use std::process::Command;
 
@@ -8,13 +8,13 @@ use serde_json::{Value, json};
 use super::{Report, table};
 use crate::check::{Fingerprint, gate};
 use crate::environment::Environment;
-use crate::redact::redact;
+use crate::redact::{excerpt, redact, seal, unseal};
 use crate::resolve::Resolution;
 use crate::rule::{Confidence, Enforcement, Rule, ShelfKind, Status, word};
 use crate::rulebook::{Draft, Rulebook, Saving, cite};
 use crate::store::Document;
 use crate::store::rule_file::{self, SideFingerprints};
-use crate::text::{clip, count, one_line};
+use crate::text::{clip, count, map_texts, one_line};
 use crate::{files, host, yaml};
 
 #[derive(Debug, Default)]
@@ -123,7 +123,7 @@ pub fn list(env: &Environment, all: bool) -> Result<Report> {
 pub fn show(env: &Environment, id: &str) -> Result<Report> {
     let book = Rulebook::open_current(env)?;
     let loaded = book.shelf(book.rule(id)?.shelf).load(&book.rule(id)?)?;
-    let rule = &loaded.rule;
+    let rule = &Rule { fingerprint: loaded.rule.fingerprint.redacted().into_owned(), ..loaded.rule.clone() };
     let mut json = as_json(&book, rule);
     let body = redact(loaded.document.body.trim());
     (json["fingerprint"], json["body"], json["problem"]) =
@@ -169,8 +169,10 @@ pub fn edit(env: &Environment, id: &str) -> Result<Report> {
         .arg(&copy)
         .status()
         .with_context(|| format!("cannot start {editor}; set EDITOR"))?;
-    let after = redact(&files::read_text(&copy, rule_file::MAX_FILE_BYTES)?);
-    files::replace_derived(&copy, after.as_bytes())?;
+    let sealed = seal(&files::read_text(&copy, rule_file::MAX_FILE_BYTES)?);
+    files::replace_derived(&copy, sealed.as_bytes())?;
+    // A secret that the user had put in the file themselves stays.
+    let after = unseal(&sealed, std::slice::from_ref(&before));
     let mut remark = None;
     let mut take = || {
         ensure!(status.success(), "{editor} ended with {status}");
@@ -221,15 +223,16 @@ pub fn test(env: &Environment, id: Option<&str>, source: Option<&str>) -> Result
     let row = |trial: &gate::Trial| {
         let (result, wish) =
             (if trial.passed() { "ok" } else { "FAILED" }, if trial.must_block { "block" } else { "allow" });
-        [result.to_owned(), wish.to_owned(), clip(&trial.example.to_string(), 140)]
+        [result.to_owned(), wish.to_owned(), excerpt(&trial.example.to_string(), 140)]
     };
     let mut lines = vec![format!("Stops {}.\n", fingerprint.describe()), table(trials.iter().map(row))];
     lines.extend(refusal.iter().map(|reason| format!("\nRefused: {reason}.")));
     lines.push(match replay.calls {
-        0 => "\nReplay: no recent call to try it on. Replies and the content of files are not logged.".to_owned(),
+        0 => "\nReplay: no recent call to try it on. Replies, commit messages and the content of files are not logged."
+            .to_owned(),
         calls => format!("\nReplay: it would have stopped {} of the last {}.", replay.stopped, count(calls, "call")),
     });
-    lines.extend(replay.samples.iter().map(|sample| format!("  {}", clip(&one_line(sample), 140))));
+    lines.extend(replay.samples.iter().map(|sample| format!("  {}", excerpt(sample, 140))));
     lines.extend(too_wide.then(|| "That is over a fifth, so a new rule with this check starts at `warn`.".to_owned()));
     let text = if fingerprint.checks.is_empty() {
         "There is no check to test: this is a reminder.".to_owned()
@@ -237,7 +240,7 @@ pub fn test(env: &Environment, id: Option<&str>, source: Option<&str>) -> Result
         lines.join("\n")
     };
     let json = json!({"passed": refusal.is_none(), "refusal": refusal, "examples": trials, "replay": replay, "too_wide": too_wide});
-    Ok(Report { is_clean: refusal.is_none(), ..Report::new(text, json) })
+    Ok(Report { is_clean: refusal.is_none(), ..Report::new(redact(&text), map_texts(json, &redact)) })
 }
 
 pub fn set(env: &Environment, id: &str, enforcement: Enforcement) -> Result<Report> {
@@ -279,10 +282,4 @@ pub fn forget(
     };
     let forgotten: Vec<&String> = rules.iter().map(|rule| &rule.atomic_id).collect();
     Ok(Report::new(text, json!({"forgotten": forgotten, "permanently": permanently})))
-}
-
-pub fn undo(env: &Environment, force: bool) -> Result<Report> {
-    let book = Rulebook::open_to_change(env)?;
-    let summary = book.undo(force)?;
-    Ok(Report::new(format!("Undid {summary}."), json!({"undone": summary})))
 }

@@ -14,6 +14,10 @@ pub fn install(env: &Environment, options: &InstallOptions) -> Result<Report> {
         at your word. Weakening a rule asks you first, and no other call is approved for you."
             .to_owned()
     }));
+    if !options.dry_run {
+        // If it fails, the next session tries again and says why.
+        let _ = crate::store::Store::open(env).and_then(|store| crate::upkeep::upgrade::clean(&store, env.now()));
+    }
     done.notes.extend(crate::import::offers(env));
     present(&done, "Registered with")
 }

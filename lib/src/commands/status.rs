@@ -139,5 +139,7 @@ pub fn upkeep(env: &Environment) -> Result<Report> {
             message: format!("{error:#}"),
         });
     })?;
-    Ok(Report::plain("Excerpts, tool calls and session state older than 30 days are gone."))
+    Ok(Report::plain(
+        "Log lines older than 30 days are counts now, and tool calls and session state of that age are gone.",
+    ))
 }

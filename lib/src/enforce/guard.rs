@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use crate::action::{Action, ChangeKind, FileChange, Step};
+use super::switching_off;
+use crate::action::world::Scene;
+use crate::action::{Action, ChangeKind, FileChange, Step, UNKNOWN};
+use crate::environment::Environment;
 use crate::rule::Enforcement;
 use crate::settings::{Mode, Position, Switch};
 use crate::shell::Arguments;
@@ -18,7 +21,13 @@ const STARTS_SENDING: &str = "switch on the judge, which sends each turn to a mo
 pub enum Attempt {
     /// Completes "It would …".
     Weaken(String),
+    /// The same, for what is questioned in every mode.
+    Reverse(String),
     AcceptChecks,
+    Answer {
+        id: String,
+        answer: String,
+    },
     /// See [`mode_change`].
     SwitchMode {
         switch: Switch,
@@ -39,12 +48,15 @@ pub enum Attempt {
     },
 }
 
-pub fn in_step(step: &Step, store_root: &Path) -> Option<Attempt> {
-    match &step.action {
-        Action::Run(run) => in_command(&run.words),
-        Action::Change(change) => in_change(change, store_root).or_else(|| in_team_rules(change, store_root)),
+pub fn in_steps(steps: &[Step], scene: &Scene, env: &Environment, store_root: &Path) -> Vec<Attempt> {
+    let attempt = |step: &Step| match &step.action {
+        Action::Run(run) => in_command(&run.words).or_else(|| switching_off::by_command(&run.words)),
+        Action::Change(change) => in_change(change, store_root)
+            .or_else(|| in_team_rules(change, store_root))
+            .or_else(|| switching_off::by_change(change, steps, scene, env)),
         _ => None,
-    }
+    };
+    steps.iter().filter_map(attempt).collect()
 }
 
 /// What is wrong with a switch, if anything: `now` is the mode in force, and `written` the user's own.
@@ -75,23 +87,35 @@ pub fn in_command(words: &[String]) -> Option<Attempt> {
         // Such as `pt-mode $MODE`.
         Err(_) => weaken("lower the mode"),
     };
+    let is_unknown = |words: &[&str]| words.iter().any(|word| word.contains(UNKNOWN));
     match (program, &operands[..]) {
         ("pt-mode", given) => switch(given),
         (_, ["install", ..]) => switch(&[arguments.values_of("--mode").first()?]),
-        (_, ["uninstall" | "reset" | "undo", ..] | ["rule", "forget" | "edit", ..]) => weaken("drop or change rules"),
+        (_, ["undo" | "redo", ..]) => Some(Attempt::Reverse(format!("reverse a change (`{}`)", words.join(" ")))),
+        (_, ["memory", "delete", ..]) => Some(Attempt::Reverse(format!("delete a note (`{}`)", words.join(" ")))),
+        (_, ["memory", "prune", ..]) if arguments.has("--older-than") => weaken("archive notes"),
+        (_, ["uninstall" | "reset", ..] | ["rule", "forget" | "edit", ..]) => weaken("drop or change rules"),
         (_, ["import", "accept", ..]) => Some(Attempt::AcceptChecks),
         (_, ["sync", _, ..]) => weaken("exchange the user's rules with a remote"),
-        (_, ["pending", "dismiss" | "supersede", ..]) => weaken("drop or change rules"),
+        (_, ["rule", "set", _, "block"]) => None,
+        // What only running the line would tell may be any rule, or the opposite of one.
+        (_, ["rule", "add", "-"]) => weaken("save a rule that may replace another"),
+        (_, ["rule", "add" | "set", ..] | ["pending", ..]) if is_unknown(&operands[1..]) => {
+            weaken("drop or change rules")
+        }
+        (_, ["rule" | "memory", next, ..] | [next, ..]) if is_unknown(&[next]) => weaken("drop or change rules"),
+        (_, ["pending", answer, id]) => Some(Attempt::Answer { id: (*id).to_owned(), answer: (*answer).to_owned() }),
         (_, ["rule", "set", id, level]) => {
             Some(Attempt::SetEnforcement { id: (*id).to_owned(), to: level.parse().ok()? })
         }
-        (_, ["rule", "add", ..]) => Some(match arguments.values_of("--id").first() {
-            Some(id) => Attempt::SetFingerprint { id: (*id).to_owned() },
-            None => Attempt::Save {
+        (_, ["rule", "add", ..]) => match arguments.values_of("--id").first() {
+            Some(id) if is_unknown(&[id]) => weaken("replace a rule's check"),
+            Some(id) => Some(Attempt::SetFingerprint { id: (*id).to_owned() }),
+            None => Some(Attempt::Save {
                 text: arguments.operands_from(2).join(" "),
                 has_fingerprint: arguments.has("--fingerprint"),
-            },
-        }),
+            }),
+        },
         _ => None,
     }
 }

@@ -2,19 +2,23 @@
 
 pub mod guard;
 pub mod proviso;
+mod switching_off;
 pub mod wording;
 
-use crate::check::{Check, Example, Moment, When};
+use crate::check::{Check, Example, HOW_TO_PROVE, Moment, When};
 use crate::rule::{Enforcement, Rule};
 use crate::settings::Mode;
 use crate::store::records::Verdict;
 use crate::store::session::{Blocked, Session, Waiver};
+use crate::text;
 
 #[derive(Clone, Debug)]
 pub struct Breach {
     pub rule: Rule,
     /// How, as a phrase: "it runs `pip install x`".
     pub violation: String,
+    /// The same, as it may be written down.
+    pub record: String,
     /// Every step that breaks it has been waived.
     pub is_waived: bool,
     pub example: Option<Example>,
@@ -36,16 +40,27 @@ impl Breach {
             let covers = |waiver: &Waiver| {
                 waiver.rule == rule.atomic_id
                     && (waiver.only.is_empty() || moment.is_among(&waiver.only))
-                    && waiver.violation.as_ref().is_none_or(|it| *it == wording::fit(&violation))
+                    && waiver.violation.as_ref().is_none_or(|it| *it == mark(&violation))
             };
-            if !waivers.iter().any(covers) {
-                let example = moment.as_example(&violation, check.when != When::default());
-                return Some(Self { rule: rule.clone(), violation, is_waived: false, example });
+            let is_waived = waivers.iter().any(covers);
+            if is_waived && waived.is_some() {
+                continue;
             }
-            waived.get_or_insert(violation);
+            let record = wording::fit(&moment.as_record(&violation, &rule.fingerprint));
+            let example = moment.as_example(&record, &rule.fingerprint, check.when != When::default());
+            let breach = Self { rule: rule.clone(), violation, record, is_waived, example };
+            if !is_waived {
+                return Some(breach);
+            }
+            waived = Some(breach);
         }
-        waived.map(|violation| Self { rule, violation, is_waived: true, example: None })
+        waived
     }
+}
+
+/// Tells one way to break a rule from another, and is too short to give a value in it away.
+fn mark(violation: &str) -> String {
+    format!("{:x}", text::stable_hash(violation.trim_end_matches(HOW_TO_PROVE).as_bytes()) % 65521)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,7 +116,8 @@ pub fn decide(breaches: &[Breach], situation: Situation, session: &mut Session) 
             turn.asked_to_waive.push(rule.clone());
         }
         turn.blocked.retain(|earlier| earlier.rule != rule);
-        turn.blocked.push(Blocked { rule, violation: wording::violation(breach), example: breach.example.clone() });
+        let (violation, example) = (breach.record.clone(), breach.example.clone());
+        turn.blocked.push(Blocked { rule, violation, mark: mark(&breach.violation), example });
     }
     verdicts
 }

@@ -1,6 +1,7 @@
 //! What the agent and the user are told. Each text opens with our name: hosts show it as an error, or as the user's.
 
 use super::Breach;
+use crate::check::HOW_TO_PROVE;
 use crate::redact::excerpt;
 use crate::text::clip;
 
@@ -10,7 +11,8 @@ const ASK_IN_CHAT: &str = "If no dialog put this to the user, ask them in chat: 
 const MAX_LISTED: usize = 4;
 
 pub fn violation(breach: &Breach) -> String {
-    fit(&breach.violation)
+    let what = breach.violation.trim_end_matches(HOW_TO_PROVE);
+    fit(what) + &breach.violation[what.len()..]
 }
 
 /// A phrase as it is shown and logged.
@@ -53,6 +55,22 @@ pub fn question(breaches: &[&Breach]) -> String {
     format!("tellonce: allow this call although it breaks a rule? {}\n{ASK_IN_CHAT}", citations(breaches))
 }
 
+/// In place of a denial, which nobody could waive.
+pub fn question_for_block(breaches: &[&Breach]) -> String {
+    format!(
+        "{}\nIt is a question because tellonce cannot write to its store, and so can keep no waiver.",
+        question(breaches)
+    )
+}
+
+/// For the model, where a question could never be answered.
+pub fn unasked(question: &str) -> String {
+    let about = question.split(ASK_IN_CHAT).next().unwrap_or(question).trim_end();
+    format!(
+        "That call was let through, as tellonce can neither write to its store nor ask. It would have asked: {about}"
+    )
+}
+
 pub fn guard_question(attempt: &str) -> String {
     format!("tellonce: allow this? It would {}.\n{ASK_IN_CHAT}", excerpt(attempt, 2000))
 }
@@ -73,6 +91,6 @@ pub fn notice(breach: &Breach, remark: &str) -> String {
         "tellonce: {} \"{}\" was not kept: {}. {remark}",
         rule.atomic_id,
         clip(&rule.description, 80),
-        violation(breach)
+        fit(breach.violation.trim_end_matches(HOW_TO_PROVE))
     )
 }

@@ -71,7 +71,9 @@ impl<'a> Layout<'a> {
 
     pub fn read(&self, path: &str) -> Option<String> {
         self.stamp(path)?.wait_until_settled();
-        files::read_text(&self.root.join(path), MAX_MANIFEST_BYTES).ok()
+        files::read_regular(&self.root.join(path), MAX_MANIFEST_BYTES)
+            .ok()
+            .map(|bytes| files::decode_for_search(&bytes))
     }
 
     /// Notes that the edges depend on this file, or on its absence.

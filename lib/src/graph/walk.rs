@@ -105,7 +105,7 @@ pub fn may_hold_source(root: &Path) -> bool {
 fn is_foreign(folder: &Path) -> bool {
     let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     let holds = |file: &str| folder.join(file).is_file();
-    let is_work_tree = || Repository::at(folder).is_some_and(|repository| repository.is_linked());
+    let is_work_tree = || holds(".git") && Repository::at(folder).is_none_or(|repository| repository.is_linked());
     NEVER_SOURCE.contains(&name)
         || holds("pyvenv.cfg")
         || holds("CACHEDIR.TAG")

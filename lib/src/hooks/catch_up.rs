@@ -144,6 +144,7 @@ fn save(call: &mut Call, backlog: &Backlog, mut item: Item) -> Result<bool> {
         cwd: call.cwd.clone(),
         session: Session::read(&store, &event.session),
         book: Rulebook::at(&call.book.env, store, &call.cwd, Some(start)),
+        is_session_stuck: false,
         outcome: Outcome::default(),
         failures: Default::default(),
     };

@@ -29,7 +29,7 @@ pub fn request_update(call: &Call) {
 pub fn update_after_turn(call: &Call) {
     let may_matter = |mark: Mark| match mark {
         Mark::Did(Deed::Edited(path)) => bears_on_graph(&path),
-        mark => matches!(mark, Mark::Did(_)),
+        mark => matches!(mark, Mark::Did(_) | Mark::Launched { .. }),
     };
     if call.trail().this_turn_backwards().any(may_matter) {
         request_update(call);

@@ -25,8 +25,7 @@ pub fn read() -> Result<String> {
     }
     ensure!(input.len() as u64 <= MAX_BYTES, "the input is larger than the limit of {} MB", MAX_BYTES >> 20);
     ensure!(!input.trim_ascii().is_empty(), "the input is empty");
-    let text = String::from_utf8(input).unwrap_or_else(|error| crate::files::decode_text(error.as_bytes()));
-    Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+    Ok(crate::files::decode_for_search(&input))
 }
 
 /// `None` after too long a silence. `chunk` is larger than stdin's buffer, so nothing waits there unseen.

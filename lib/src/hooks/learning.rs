@@ -26,7 +26,7 @@ pub fn from_early_choices(call: &mut Call, has_signals: bool) -> Result<Vec<Obse
     let mut named: Vec<Tool> = words.take(SEARCHED_WORDS).filter_map(Tool::named).collect();
     named.sort_by_key(|tool| tool.name);
     named.dedup();
-    let ran = |deed: &Deed| if let Deed::Ran(run) = deed { outermost_tool(run) } else { None };
+    let ran = |deed: &Deed| deed.command().and_then(outermost_tool);
     let deeds = call.trail().past().deeds;
     let used: Vec<Tool> = deeds.iter().filter_map(ran).collect();
     // This message is the answer to the turn before it, and accepts nothing earlier.

@@ -35,6 +35,7 @@ use crate::rulebook::Rulebook;
 use crate::store::records::{Compliance, Stamp};
 use crate::store::session::Session;
 use crate::store::trail::Trail;
+use crate::upkeep;
 
 type Handler = fn(&mut Call) -> Result<()>;
 
@@ -81,6 +82,8 @@ struct Call<'a> {
     book: Rulebook,
     /// As it was when the hook started, or last changed it.
     session: Session,
+    /// A change to it could not be written.
+    is_session_stuck: bool,
     outcome: Outcome,
     failures: RefCell<Vec<String>>,
 }
@@ -95,8 +98,13 @@ impl Call<'_> {
         let changed = |session: &mut Session| (change(session), session.clone());
         let ((result, session), kept) = Session::update(&self.book.store, &self.event.session, changed);
         self.session = session;
-        self.tolerate(kept);
+        self.is_session_stuck |= self.tolerate(kept).is_none();
         result
+    }
+
+    /// Whether a waiver or a "yes" would reach the next hook. To be asked after a change to the session.
+    fn can_remember(&self) -> bool {
+        !self.is_session_stuck && self.book.store.try_writing().is_ok()
     }
 
     fn is_first_delivery(&mut self) -> bool {
@@ -141,8 +149,14 @@ impl Call<'_> {
 
     /// Brings the store up to date, and tells the user once a session what is wrong with it.
     fn refresh(&mut self) {
+        self.tolerate(
+            self.book.store.establish().and_then(|()| upkeep::upgrade::clean(&self.book.store, self.book.now)),
+        );
         let settled = self.book.settle();
         self.tolerate(settled);
+        self.outcome.notices.extend(self.book.project.take_news().map(|news| format!("tellonce: {news}")));
+        // If git cannot tell it, the user hears so now, and not only the log at a tool call.
+        self.book.scene(&self.cwd).world.branch(&self.cwd);
         self.tolerate(self.book.revalidate());
         self.tolerate(crate::settings::remember_mode(&self.book.env));
         catch_up::save_abandoned(self);

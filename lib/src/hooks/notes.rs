@@ -4,15 +4,13 @@
 use anyhow::Result;
 
 use super::Call;
-use crate::action::{Action, Invocation, Step};
-use crate::check;
+use crate::check::success::{Claim, Ending};
 use crate::host::{EventKind, Start};
 use crate::memory::journal::{Fact, Journal};
 use crate::memory::note::{Kind, Note};
 use crate::memory::reader::Reader;
 use crate::memory::{Notebook, database, digest, fault};
 use crate::redact::redact;
-use crate::store::calls::fit_to_store;
 use crate::text::{clip, one_line};
 
 const MAX_AT_ONCE: usize = 3;
@@ -66,24 +64,26 @@ pub fn about_prompt(call: &mut Call, prompt: &str) {
     hand_over(call, "Notes from earlier work on this project", notes);
 }
 
-/// `edited` is from the project's root.
-pub fn after_tool(call: &mut Call, reader: &mut Reader, steps: &[Step], edited: &[String], succeeded: bool) {
-    let EventKind::AfterTool { output, .. } = &call.event.kind else { return };
+/// `edited` is from the project's root. `ending` is `None` for a command that goes on.
+pub fn after_tool(call: &mut Call, reader: &mut Reader, claims: &[Claim], edited: &[String], ending: Option<&Ending>) {
     let mut facts: Vec<Fact> = edited.iter().map(|path| Fact::Edited(redact(path))).collect();
-    let runs =
-        steps.iter().filter_map(|step| if let Action::Run(run) = &step.action { Some((run, step)) } else { None });
-    let runs: Vec<(&Invocation, &Step)> = runs.collect();
-    let name = |run: &Invocation| clip(&one_line(&fit_to_store(run).text()), 100);
-    let test_run = runs.iter().map(|(run, _)| *run).find(|run| check::runs_tests(run));
-    let tests = test_run.map(|run| digest::tests(&name(run), succeeded, output));
-    let failed = !tests.as_ref().map_or(succeeded, |tests| tests.ok);
-    let output = if failed { fault::ends_of(&redact(output)) } else { String::new() };
-    let deciding = runs.iter().rfind(|(_, step)| step.decides_exit).map(|(run, _)| *run);
-    facts.extend(test_run.or(deciding).map(name).map(|command| match failed {
-        true => Fact::Failed { command, error: fault::headline(&output) },
-        false => Fact::Passed(command),
-    }));
-    facts.extend(tests.map(Fact::Tested));
+    let mut runs = claims.iter().filter_map(|claim| if let Claim::Run(run) = claim { Some(run) } else { None });
+    let telling = runs.clone().find(|run| run.is_test).or_else(|| runs.rfind(|run| run.decides_exit));
+    let mut output = String::new();
+    if let Some((attempt, ending)) = telling.zip(ending)
+        && let Some(succeeded) = attempt.has_succeeded(ending).or((!ending.succeeded).then_some(false))
+    {
+        let command = clip(&one_line(&attempt.run.text()), 100);
+        facts.extend(attempt.is_test.then(|| Fact::Tested(digest::tests(&command, succeeded, &ending.output))));
+        if !succeeded {
+            output = fault::ends_of(&redact(&ending.output));
+        }
+        facts.push(if succeeded {
+            Fact::Passed(command)
+        } else {
+            Fact::Failed { command, error: fault::headline(&output) }
+        });
+    }
     call.note_facts(facts);
 
     if !output.is_empty() {

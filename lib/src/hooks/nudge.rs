@@ -45,7 +45,7 @@ pub fn on_cue(call: &mut Call, message: &Message, named: &[Rule]) -> bool {
 
 /// The user's outright request, if the agent has kept it neither by a tool nor from the shell.
 pub fn left_request(call: &Call) -> Option<String> {
-    let is_ours = |mark: Mark| matches!(mark, Mark::Did(Deed::Ran(run)) if run.words.first().is_some_and(|it| tools::program(it) == "tellonce"));
+    let is_ours = |mark: Mark| matches!(mark, Mark::Did(Deed::Ran(run) | Deed::Unproven(run)) if run.words.first().is_some_and(|it| tools::program(it) == "tellonce"));
     call.session.this_turn.to_remember.clone().filter(|_| !call.trail().this_turn_backwards().any(is_ours))
 }
 

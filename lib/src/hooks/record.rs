@@ -14,9 +14,10 @@ use crate::memory::history::Record;
 use crate::memory::journal::{Entry, Fact};
 use crate::memory::note::{Kind, Note, Origin};
 use crate::memory::save::{Operation, Saved};
-use crate::memory::{Notebook, exchange, lesson};
+use crate::memory::{Notebook, exchange, lesson, versions};
 use crate::redact::redact;
 use crate::store::backlog::Backlog;
+use crate::store::history::NoteVersions;
 use crate::store::learned;
 use crate::text::{clip, count};
 
@@ -87,10 +88,11 @@ fn keep(call: &mut Call, reprieve: Reprieve) -> Result<()> {
                 call.event.host.name().clone_into(&mut record.host);
                 bring_up_to_date(record, summary.clone(), &plans, unrecorded, &book.project.root);
             })?;
-            lesson.map(|note| notebook.save(note, (None, None), &[])).transpose()
+            lesson.map(|note| notebook.tracking(|it| it.save(note, (None, None), &[]))).transpose()
         })
     })
     .inspect_err(|_| call.note_facts(summary.into_iter().map(Fact::Summed).collect()))?;
+    let saved = saved.map(|tracked| entered(call, tracked));
     call.tolerate(written_down.map_or(Ok(()), |item| backlog.strike_off(item)));
     if !unrecorded.is_empty() {
         call.note_facts(vec![Fact::Recorded]);
@@ -115,15 +117,23 @@ fn save_abandoned(call: &mut Call) -> Result<()> {
         let saved = Notebook::with(&book.store, &book.project.key, book.now, |notebook| {
             notebook.atomically(|| {
                 backlog.begin(&mut item)?;
-                notebook.save(Note { origin: Origin::Auto, ..note }, (None, None), &[])
+                notebook.tracking(|it| it.save(Note { origin: Origin::Auto, ..note }, (None, None), &[]))
             })
         })?;
+        let saved = entered(call, saved);
         backlog.strike_off(item)?;
         call.outcome
             .notices
             .extend((saved.operation != Operation::Known && !book.settings.quiet).then(|| notice(&saved)));
     }
     Ok(())
+}
+
+/// Enters a note in the history, so that `undo` after its notice takes it back. Its saving does not wait for that.
+fn entered(call: &Call, (saved, versions): (Saved, Vec<NoteVersions>)) -> Saved {
+    let summary = format!("saving note {}", saved.note.id);
+    call.tolerate(versions::record(&call.book.store, versions, &summary, call.book.now));
+    saved
 }
 
 /// A note is about the files that it names, and a decision that names none about those that its turn edited.

@@ -49,9 +49,13 @@ fn approve(call: &mut Call, ended: &Turn) -> Result<bool> {
 
 fn waive(call: &mut Call, waiver: Waiver) -> Result<()> {
     let Ok(rule) = call.book.active_rule(&waiver.rule) else { return Ok(()) };
-    let line = call.book.waiver_line(&rule, &waiver);
-    call.outcome.notices.extend(call.book.settings.mode.blocks().then_some(line));
+    let mut line = call.book.waiver_line(&rule, &waiver);
     call.update_session(|session| session.waivers.push(waiver));
+    if call.is_session_stuck {
+        line =
+            format!("tellonce: no waiver can be kept, so you will be asked in place of a block by {}.", rule.atomic_id);
+    }
+    call.outcome.notices.extend(call.book.settings.mode.blocks().then_some(line));
     call.book.note_waiver(&call.event.session, &rule.atomic_id)
 }
 
@@ -70,7 +74,7 @@ fn waive_named(call: &mut Call, named: &str) -> Result<bool> {
 fn dispute(call: &mut Call, ended: &Turn) -> Result<bool> {
     let [block] = &ended.blocked[..] else { return Ok(false) };
     let Ok(rule) = call.book.active_rule(&block.rule) else { return Ok(false) };
-    let fingerprint = crate::yaml::write(&call.book.shelf(rule.shelf).load(&rule)?.rule.fingerprint);
+    let fingerprint = crate::yaml::write(&call.book.shelf(rule.shelf).load(&rule)?.rule.fingerprint.redacted());
     call.update_session(|session| session.this_turn.disputes_block = true);
     call.outcome.context.push(format!(
         "{} wrongly stopped a step, as {}. That step may now go through. First mend the check with `change_rule`, \

@@ -107,8 +107,16 @@ fn handle(binary: &'static str, handler: Handler, env: &Environment, event: &Eve
             event.cwd.clone().or_else(|| session.start.clone()).ok_or_else(|| anyhow!("the input has no `cwd`"))?;
         let cwd = crate::action::absolute(env.working_dir(), cwd);
         let book = Rulebook::at(env, store, &cwd, Some(session.start.as_deref().unwrap_or(&cwd)));
-        let mut call =
-            Call { binary, event, cwd, book, session, outcome: Outcome::default(), failures: Default::default() };
+        let mut call = Call {
+            binary,
+            event,
+            cwd,
+            book,
+            session,
+            is_session_stuck: false,
+            outcome: Outcome::default(),
+            failures: Default::default(),
+        };
         if call.book.settings.mode != Mode::Off && !call.book.settings.child_session {
             let handled = handler(&mut call);
             call.tolerate(handled);
@@ -119,6 +127,7 @@ fn handle(binary: &'static str, handler: Handler, env: &Environment, event: &Eve
         anyhow::Ok((call.outcome, call.failures.into_inner()))
     };
     let (mut outcome, mut failures) = run().unwrap_or_else(|error| (Outcome::default(), vec![format!("{error:#}")]));
+    failures.extend(crate::store::repository::unanswered());
     let mut seen = std::collections::BTreeSet::new();
     failures.retain(|failure| seen.insert(failure.clone()));
     record(env, binary, &failures);

@@ -21,10 +21,10 @@ pub fn handle(call: &mut Call) -> Result<()> {
             }
             let cwd = call.cwd.clone();
             call.update_session(|session| session.start = session.start.take().or(Some(cwd)));
+            call.refresh();
             if start == Start::Fresh {
                 call.tolerate(call.trail().add(&[Mark::Began]));
             }
-            call.refresh();
             notes::greet(call, start);
             super::graph::request_update(call);
             super::team::announce(call);

@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use super::{Call, notes, remind};
 use crate::action::{Action, ChangeKind, FileChange, Step, ToolCall};
-use crate::check::history::Deed;
-use crate::host::{EventKind, Tool};
+use crate::check::outline::Outliner;
+use crate::check::success::Claim;
+use crate::host::{EventKind, Progress, Tool};
 use crate::memory::journal::Fact;
 use crate::memory::reader::Reader;
 use crate::notice;
@@ -31,16 +32,20 @@ pub fn handle(call: &mut Call) -> Result<()> {
         call.note_facts(vec![Fact::Planned(change.clone())]);
     }
     let EventKind::AfterTool { tool: Tool::Call(tool), .. } = &call.event.kind else { return Ok(()) };
-    let succeeded = call.event.succeeded();
-    if !(succeeded || matches!(tool, ToolCall::Shell { .. })) || !call.is_first_delivery() {
+    let Some(progress) = call.event.progress(call.transcript()) else { return Ok(()) };
+    let has_failed = matches!(&progress, Progress::Ended(ending) if !ending.succeeded);
+    if (has_failed && !matches!(tool, ToolCall::Shell { .. })) || !call.is_first_delivery() {
         return Ok(());
     }
     let scene = call.book.scene(&starting_folder(call, tool));
     let mut steps = tool.plan(&scene).steps;
     restore_creations(call, &mut steps);
-    let marks: Vec<Mark> = steps.iter().filter_map(|step| deed(step, succeeded)).take(200).map(Mark::Did).collect();
-    call.tolerate(call.trail().add(&marks));
-    call.tolerate(call.book.project.tool_calls().append(&calls::Call::of(&steps, &scene, call.book.now)));
+    let is_shell = matches!(tool, ToolCall::Shell { .. });
+    let watched = is_shell.then(|| call.tolerate(call.book.watched_commands(&steps))).flatten();
+    let outliner = Outliner::new(&scene, &steps, watched.unwrap_or_default());
+    let claims = Claim::all(&steps, &outliner);
+    call.tolerate(call.trail().add(&marks(call, &claims, &progress)));
+    call.tolerate(call.book.project.tool_calls().append(&calls::Call::of(&steps, &scene, &outliner, call.book.now)));
 
     let changes: Vec<&FileChange> = steps
         .iter()
@@ -51,7 +56,8 @@ pub fn handle(call: &mut Call) -> Result<()> {
     let introduced = super::graph::introduce(call, &mut reader, &changes);
     call.tolerate(introduced);
     let paths: Vec<String> = changes.iter().filter_map(|change| scene.relative(&change.path)).take(20).collect();
-    notes::after_tool(call, &mut reader, &steps, &paths, succeeded);
+    let ending = if let Progress::Ended(ending) = &progress { Some(ending) } else { None };
+    notes::after_tool(call, &mut reader, &claims, &paths, ending);
     let text = paths.join(" ").to_lowercase();
     let names = text.split([' ', '/']).filter(|name| !name.is_empty()).map(str::to_owned);
     remind::about(call, &text, &paths, || names.chain(notice::topic_words(&text)).collect())
@@ -79,9 +85,16 @@ fn restore_creations(call: &Call, steps: &mut [Step]) {
     }
 }
 
-/// When a line fails, any command of its last `&&` list may be the one that did, so none of those counts.
-fn deed(step: &Step, line_succeeded: bool) -> Option<Deed> {
-    Deed::of(step).filter(|deed| line_succeeded || !step.decides_exit || !matches!(deed, Deed::Ran(_)))
+fn marks(call: &Call, claims: &[Claim], progress: &Progress) -> Vec<Mark> {
+    let launched = call.event.unreported_job().and_then(|job| Some((call.trail().is_overtaken(&job.id)?, job.id)));
+    match (progress, launched) {
+        (Progress::Running(job), None) => vec![Mark::Launched { job: job.clone(), claims: claims.to_vec() }],
+        (Progress::Running(_), Some(_)) | (_, Some((true, _))) => Vec::new(),
+        (Progress::Ended(ending), launched) => {
+            let deeds = claims.iter().filter_map(|claim| claim.deed(Some(ending))).map(Mark::Did);
+            launched.map(|(_, id)| Mark::Reported(id)).into_iter().chain(deeds).collect()
+        }
+    }
 }
 
 /// A rule file that the agent writes holds from its next call on.

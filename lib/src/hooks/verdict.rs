@@ -6,11 +6,13 @@ use super::{Call, ours};
 use crate::action::LastAction;
 use crate::action::world::Scene;
 use crate::action::{Action, ChangeKind, Step, ToolCall};
-use crate::enforce::guard::{self, Attempt};
+use crate::check::outline::Outliner;
+use crate::check::success::Claim;
+use crate::enforce::guard;
 use crate::enforce::{self, Breach, Occasion, Situation, wording};
-use crate::host::{EventKind, Ruling, Tool};
+use crate::host::{EventKind, Ruling, Tool, transcript};
+use crate::notice::{Message, Request};
 use crate::redact::redact;
-use crate::store::calls::fit_to_store;
 use crate::store::records::{Compliance, Finding, Verdict};
 use crate::store::trail::Mark;
 use crate::{notice, resolve, text};
@@ -37,7 +39,7 @@ fn before_tool(call: &mut Call, tool: &ToolCall) -> Result<()> {
     call.failures.borrow_mut().extend(unread);
     if let Some(action) = last_action(&plan.steps, &scene) {
         let creating = |step: &Step| match &step.action {
-            Action::Change(change) if change.kind == ChangeKind::Create => Some(Mark::Creating(change.path.clone())),
+            Action::Change(change) if change.kind == ChangeKind::Create => Some(Mark::creating(&change.path)),
             _ => None,
         };
         let marks: Vec<Mark> = plan.steps.iter().filter_map(creating).take(20).chain([Mark::Tried(action)]).collect();
@@ -50,17 +52,30 @@ fn before_tool(call: &mut Call, tool: &ToolCall) -> Result<()> {
         rule_on_tool(call, &breaches, &verdicts);
     }
     if !matches!(call.outcome.ruling, Some(Ruling::Deny(_))) {
-        let attempts: Vec<Attempt> =
-            plan.steps.iter().filter_map(|step| guard::in_step(step, call.book.store.root())).collect();
+        let attempts = guard::in_steps(&plan.steps, &scene, &call.book.env, call.book.store.root());
         ours::question_attempts(call, attempts);
+    }
+    if matches!(tool, ToolCall::Shell { .. }) && !matches!(call.outcome.ruling, Some(Ruling::Deny(_))) {
+        note_launch(call, &plan.steps, &scene)?;
     }
     Ok(())
 }
 
+/// For a command that an order check cares about, and that no later hook may hear of.
+fn note_launch(call: &Call, steps: &[Step], scene: &Scene) -> Result<()> {
+    let Some(job) = call.event.unreported_job() else { return Ok(()) };
+    let outliner = Outliner::new(scene, steps, call.book.watched_commands(&[])?);
+    let is_watched = steps.iter().any(|step| matches!(&step.action, Action::Run(run) if outliner.is_watched(run)));
+    if is_watched { call.trail().add(&[Mark::Launched { job, claims: Claim::all(steps, &outliner) }]) } else { Ok(()) }
+}
+
 fn last_action(steps: &[Step], scene: &Scene) -> Option<LastAction> {
-    let outermost = steps.iter().filter_map(|step| if let Action::Run(run) = &step.action { Some(run) } else { None });
-    let commands: Vec<String> =
-        outermost.filter(|run| run.via.is_empty()).take(8).map(|run| fit_to_store(run).text()).collect();
+    let outliner = Outliner::new(scene, steps, Vec::new());
+    let outermost = |step: &Step| match &step.action {
+        Action::Run(run) if run.via.is_empty() => Some(outliner.of(run, &step.folder).text()),
+        _ => None,
+    };
+    let commands: Vec<String> = steps.iter().filter_map(outermost).take(8).collect();
     match &steps.last()?.action {
         Action::Change(change) if commands.is_empty() => Some(LastAction::Changed(redact(&scene.show(&change.path)))),
         _ => Some(LastAction::Ran(commands.join(" && "))),
@@ -81,7 +96,7 @@ fn decide(call: &mut Call, breaches: &[Breach], occasion: Occasion) -> Vec<Verdi
     let finding = |(breach, verdict): (&Breach, &Verdict)| Finding {
         rule: breach.rule.atomic_id.clone(),
         verdict: *verdict,
-        violation: wording::violation(breach),
+        violation: breach.record.clone(),
     };
     let findings: Vec<Finding> = breaches.iter().zip(&verdicts).map(finding).collect();
     if !situation.is_repeat && (occasion != Occasion::BeforeTool || !findings.is_empty()) {
@@ -99,14 +114,27 @@ fn with<'a>(wanted: Verdict, breaches: &'a [Breach], verdicts: &[Verdict]) -> Ve
 }
 
 pub(super) fn ask(call: &mut Call, question: String) {
-    let ruling = if call.event.host.adapter().can_ask() { Ruling::Ask } else { Ruling::Deny };
-    call.outcome.ruling = Some(ruling(question));
-    let length = call.transcript().and_then(|path| path.metadata().ok()).map_or(0, |it| it.len());
+    let (host, transcript) = (call.event.host, call.transcript().filter(|path| path.is_file()));
+    let length = transcript.as_ref().and_then(|path| path.metadata().ok()).map_or(0, |it| it.len());
     call.update_session(|session| session.this_turn.asked_at = length);
+    if !call.can_remember() {
+        // Then only the transcript can show that the user has said yes in chat. Without one, nothing could.
+        let is_yes = |answer: String| Message::of(&answer).and_then(|it| it.request()) == Some(Request::Yes);
+        match &transcript {
+            Some(path) if transcript::answer_to(host, path, &question).is_some_and(is_yes) => return,
+            None if !host.adapter().can_ask() => return call.outcome.context.push(wording::unasked(&question)),
+            _ => {}
+        }
+    }
+    let ruling = if host.adapter().can_ask() { Ruling::Ask } else { Ruling::Deny };
+    call.outcome.ruling = Some(ruling(question));
 }
 
 fn rule_on_tool(call: &mut Call, breaches: &[Breach], verdicts: &[Verdict]) {
     match verdicts.iter().max() {
+        Some(Verdict::Block) if !call.can_remember() => {
+            ask(call, wording::question_for_block(&with(Verdict::Block, breaches, verdicts)))
+        }
         Some(Verdict::Block) => {
             call.outcome.ruling = Some(Ruling::Deny(wording::denial(&with(Verdict::Block, breaches, verdicts))))
         }

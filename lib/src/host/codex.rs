@@ -3,9 +3,9 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{Adapter, Event, EventKind, Host, Tool, wire};
+use super::{Adapter, Event, EventKind, Host, Job, Tool, wire};
 use crate::action::ToolCall;
-use crate::tail;
+use crate::check::success::Ending;
 
 pub struct Codex;
 
@@ -28,13 +28,16 @@ impl Adapter for Codex {
         false
     }
 
-    fn find_success(&self, event: &Event) -> Option<bool> {
-        let (transcript, call_id) = (event.transcript.as_ref()?, event.call_id.as_ref()?);
-        let exit_code = |line: String| {
-            let item = serde_json::from_str::<Value>(&line).ok()?["payload"]["item"].take();
-            item["exit_code"].as_i64().filter(|_| item["id"] == call_id.as_str())
-        };
-        // The record is near the end, but holds all that the command printed.
-        tail::lines(transcript, 1 << 22).filter(|line| line.contains(call_id)).find_map(exit_code).map(|code| code == 0)
+    fn find_ending(&self, job: &Job) -> Option<Ending> {
+        job.entries(&job.id).find_map(|entry| {
+            let item = Some(&entry["payload"]["item"]).filter(|item| item["id"] == job.id.as_str())?;
+            let output = wire::string(item, "aggregated_output").unwrap_or_default();
+            Some(Ending { succeeded: item["exit_code"].as_i64()? == 0, output })
+        })
+    }
+
+    /// Not one that outlasts its call, unless the agent waits for it with `write_stdin`.
+    fn reports_every_command(&self) -> bool {
+        false
     }
 }

@@ -7,7 +7,9 @@ use anyhow::Result;
 use chrono::{DateTime, SecondsFormat};
 use serde_json::{Map, Value, json};
 
+use super::job::{Job, MAX_READ_BYTES};
 use super::{Adapter, Event, EventKind, Host, Outcome, wire};
+use crate::check::success::Ending;
 use crate::{files, tail};
 
 /// The reply reaches the transcript about 0.1 s after the Stop hooks start.
@@ -30,9 +32,12 @@ impl Adapter for Copilot {
             let result = &payload["tool_result"];
             let field = |keys: [&str; 2]| keys.iter().find_map(|key| wire::string(result, key));
             *output = field(["text_result_for_llm", "textResultForLlm"]).unwrap_or_default();
-            let exit_code = output.trim_end().strip_suffix('>').and_then(|text| text.rsplit_once("exit code "));
             let failed = field(["result_type", "resultType"]).is_some_and(|kind| kind != "success");
-            *succeeded = Some(!failed && exit_code.is_none_or(|(_, code)| code == "0"));
+            let status = status_of(output);
+            let exit_code = status.and_then(|status| status.rsplit_once("exit code ")).map(|(_, code)| code);
+            *succeeded = Some(!failed && exit_code.is_none_or(|code| code == "0"));
+            event.job_id = status.filter(|_| exit_code.is_none() && !failed).and_then(shell_id).map(str::to_owned);
+            event.output_file = saved_output(output).map(PathBuf::from);
         }
         Ok(event)
     }
@@ -49,6 +54,24 @@ impl Adapter for Copilot {
         }
         let notices = outcome.notices.iter().map(|notice| wire::line(&json!({"type": "progress", "message": notice})));
         notices.chain([wire::line(&output)]).collect()
+    }
+
+    fn find_ending(&self, job: &Job) -> Option<Ending> {
+        let ending = |entry: Value| {
+            let (kind, result) = (&entry["data"]["kind"], entry["data"]["result"]["content"].as_str());
+            if entry["type"] == "system.notification" && kind["shellId"] == job.id.as_str() {
+                return Some(Ending { succeeded: kind["exitCode"].as_i64()? == 0, output: String::new() });
+            }
+            let result = result.filter(|_| entry["type"] == "tool.execution_complete")?;
+            let status = status_of(result).filter(|status| shell_id(status) == Some(&job.id))?;
+            let saved = saved_output(result).map(|path| files::read_tail(Path::new(path), MAX_READ_BYTES));
+            let succeeded = status.rsplit_once("exit code ")?.1 == "0";
+            Some(Ending { succeeded, output: saved.unwrap_or_else(|| result.to_owned()) })
+        };
+        // The id may be given again. The host reads the output just after its notice.
+        let mut endings: Vec<Ending> = job.entries("shellId").filter_map(ending).collect();
+        let first = endings.pop()?;
+        endings.pop().filter(|next| first.output.is_empty() && next.succeeded == first.succeeded).or(Some(first))
     }
 
     fn plugin_prefix(&self) -> Option<&'static str> {
@@ -100,6 +123,20 @@ impl Adapter for Copilot {
             std::thread::sleep(POLL);
         }
     }
+}
+
+/// The remark in angle brackets that ends a shell call's result.
+fn status_of(result: &str) -> Option<&str> {
+    let last = result.trim_end().strip_suffix('>')?.rsplit('\n').next()?;
+    ["<command ", "<shellId: ", "<exited "].iter().find_map(|opening| last.rfind(opening)).map(|at| &last[at..])
+}
+
+fn shell_id(status: &str) -> Option<&str> {
+    status.split_once("shellId: ")?.1.split(' ').next()
+}
+
+fn saved_output(result: &str) -> Option<&str> {
+    Some(result.lines().next()?.strip_prefix("Output too large")?.split_once("Saved to: ")?.1)
 }
 
 /// The last message, if it ends the turn that stopped at `stopped_at` and not an earlier one.

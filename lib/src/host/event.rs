@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::Host;
+use super::job::{Job, MAX_READ_BYTES};
 use crate::action::ToolCall;
+use crate::check::success::Ending;
+use crate::files;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
@@ -22,6 +25,16 @@ pub struct Event {
     pub(super) name: String,
     pub(super) call_id: Option<String>,
     pub(super) timestamp: Option<String>,
+    /// The host's name for a command that goes on.
+    pub(super) job_id: Option<String>,
+    /// Where a command's output is, when the payload has at most a part of it.
+    pub(super) output_file: Option<PathBuf>,
+}
+
+/// How far a tool call has got.
+pub enum Progress {
+    Ended(Ending),
+    Running(Job),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -99,9 +112,28 @@ impl Event {
             && !self.host.adapter().may_be_shadowed(self)
     }
 
-    /// A tool that is not known to have failed counts as having succeeded.
-    pub fn succeeded(&self) -> bool {
-        let EventKind::AfterTool { succeeded, .. } = &self.kind else { return true };
-        succeeded.or_else(|| self.host.adapter().find_success(self)).unwrap_or(true)
+    /// Of the call that it reports. Where the host has no way to say, it has succeeded.
+    pub fn progress(&self, transcript: Option<PathBuf>) -> Option<Progress> {
+        let EventKind::AfterTool { succeeded, output, .. } = &self.kind else { return None };
+        if let Some(id) = &self.job_id {
+            return Some(Progress::Running(self.job(id, transcript)));
+        }
+        let job = self.unreported_job().filter(|_| succeeded.is_none()).map(|job| Job { from: 0, ..job });
+        if let Some(job) = job {
+            return Some(job.ending().map_or(Progress::Running(job), Progress::Ended));
+        }
+        let saved = self.output_file.as_ref().map(|path| files::read_tail(path, MAX_READ_BYTES));
+        Some(Progress::Ended(Ending { succeeded: *succeeded != Some(false), output: saved.unwrap_or(output.clone()) }))
+    }
+
+    /// The call, on a host whose transcript alone is sure to tell how it ends.
+    pub fn unreported_job(&self) -> Option<Job> {
+        let id = self.call_id.as_ref().filter(|_| !self.host.adapter().reports_every_command())?;
+        Some(self.job(id, Some(self.transcript.clone().filter(|path| path.is_file())?)))
+    }
+
+    fn job(&self, id: &str, transcript: Option<PathBuf>) -> Job {
+        let from = transcript.as_ref().and_then(|path| path.metadata().ok()).map_or(0, |it| it.len());
+        Job { host: self.host, id: id.to_owned(), output_file: self.output_file.clone(), transcript, from }
     }
 }

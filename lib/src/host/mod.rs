@@ -4,6 +4,7 @@ mod claude;
 mod codex;
 mod copilot;
 mod event;
+mod job;
 mod json;
 mod one_shot;
 pub mod rehearsal;
@@ -23,9 +24,11 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use event::{Event, EventKind, Outcome, Ruling, Start, Tool};
+pub use event::{Event, EventKind, Outcome, Progress, Ruling, Start, Tool};
+pub use job::Job;
 pub use todo::{Todo, TodoChange};
 
+use crate::check::success::Ending;
 use crate::platform::Platform;
 use crate::shell::Dialect;
 
@@ -80,9 +83,11 @@ pub(crate) trait Adapter {
         false
     }
 
-    /// Whether a command succeeded, when the payload does not say.
-    fn find_success(&self, _event: &Event) -> Option<bool> {
-        None
+    fn find_ending(&self, job: &Job) -> Option<Ending>;
+
+    /// Whether a hook is told, at the end of each shell call, that the command has ended or goes on.
+    fn reports_every_command(&self) -> bool {
+        true
     }
 }
 

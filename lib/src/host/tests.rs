@@ -5,6 +5,12 @@ use serde_json::json;
 use super::*;
 use crate::action::{Content, FileRequest, ToolCall};
 
+impl Event {
+    fn has_succeeded(&self) -> bool {
+        matches!(self.progress(None), Some(Progress::Ended(ending)) if ending.succeeded)
+    }
+}
+
 fn payloads() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/hosts/payloads")
 }
@@ -64,12 +70,15 @@ fn a_failed_command_is_known_on_every_host() {
         "copilot/PostToolUse-shell-nonzero",
         "copilot/camel/postToolUse-shell-nonzero",
     ];
-    assert_eq!(failed.map(|name| real(&format!("{name}.json")).succeeded()), [false; 3]);
-    assert_eq!(Host::ALL.map(|host| real(&format!("{}/PostToolUse-shell.json", host.name())).succeeded()), [true; 3]);
+    assert_eq!(failed.map(|name| real(&format!("{name}.json")).has_succeeded()), [false; 3]);
+    assert_eq!(
+        Host::ALL.map(|host| real(&format!("{}/PostToolUse-shell.json", host.name())).has_succeeded()),
+        [true; 3]
+    );
     let mut codex = real("codex/PostToolUse-shell-nonzero.json");
     codex.transcript = Some(payloads().join("codex/transcript.jsonl"));
     codex.call_id = Some("call_52f7a942b0de49f6".into());
-    assert!(!codex.succeeded());
+    assert!(!codex.has_succeeded());
 }
 
 #[test]

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::{Event, EventKind, Host, Outcome, Ruling, Start, Tool};
-use crate::action::{Content, FileRequest, Replacement, ToolCall, patch};
+use crate::action::{Cell, Content, FileRequest, Replacement, ToolCall, patch};
 use crate::platform::Platform;
 use crate::shell::Dialect;
 use crate::text;
@@ -68,6 +68,8 @@ pub fn decode(host: Host, payload: &Value) -> Result<Event> {
         name,
         call_id,
         timestamp,
+        job_id: None,
+        output_file: None,
     })
 }
 
@@ -96,14 +98,21 @@ fn tool(host: Host, payload: &Value) -> Result<Tool> {
     let command = input.as_str().map(str::to_owned).or_else(|| field(&["command", "input", "patch"]));
     Ok(Tool::Call(match (name.to_lowercase().as_str(), command) {
         ("bash" | "edit" | "apply_patch", Some(text)) if patch::is_patch(&text) => ToolCall::Files(patch::parse(&text)),
-        ("bash", _) => ToolCall::Shell { line: needed(&["command"])?, dialect: host.shell(platform) },
+        ("bash", _) | ("monitor", Some(_)) => {
+            ToolCall::Shell { line: needed(&["command"])?, dialect: host.shell(platform) }
+        }
         ("powershell", _) => ToolCall::Shell { line: needed(&["command"])?, dialect: Dialect::PowerShell },
         ("write" | "create", _) => put(Content::Whole(needed(&["content", "file_text"])?))?,
         ("edit", _) => put(Content::Replaced(vec![replacement(input)]))?,
         ("multiedit", _) => {
             put(Content::Replaced(input["edits"].as_array().into_iter().flatten().map(replacement).collect()))?
         }
-        ("notebookedit", _) => put(Content::Unknown)?,
+        ("notebookedit", _) if input["edit_mode"] == "delete" => put(Content::Unknown)?,
+        ("notebookedit", _) => put(Content::Cell(Cell {
+            replaces: field(&["cell_id"]).filter(|_| input["edit_mode"] != "insert"),
+            source: field(&["new_source"]).unwrap_or_default(),
+            is_markdown: field(&["cell_type"]).map(|kind| kind == "markdown"),
+        }))?,
         _ => return Ok(Tool::Other),
     }))
 }

@@ -3,7 +3,7 @@
 //! Begin every write with [`write`]: a transaction that reads first cannot wait for the lock.
 
 use std::cell::RefCell;
-use std::fs::{self, OpenOptions};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -16,6 +16,8 @@ use crate::waiting::Wait;
 
 /// For a command. A hook waits only as long as [`Wait`] lets it.
 const PATIENCE: Duration = Duration::from_secs(30);
+
+const SMALLEST_BYTES: u64 = 512;
 
 /// Only ever added to. `PRAGMA user_version` counts those that were applied.
 const MIGRATIONS: [&str; 1] = [include_str!("schema_1.sql")];
@@ -104,17 +106,31 @@ fn open_file(name: impl AsRef<Path>, flags: OpenFlags) -> Result<Connection> {
     Ok(connection)
 }
 
+/// Under another name at first, so that a database with nothing in it is always one that has been emptied.
+fn create(store: &Store) -> Result<()> {
+    let _lock = lock(store)?;
+    store.establish()?;
+    if !path(store).exists() {
+        // SQLite gives its other files the permissions of this one.
+        let draft = files::draft_in(store.root())?.into_temp_path();
+        migrate(&open_file(&draft, OpenFlags::SQLITE_OPEN_READ_WRITE)?, &MIGRATIONS)?;
+        draft.persist(path(store))?;
+    }
+    Ok(())
+}
+
+/// SQLite would take an empty file for a new database, and delete the log that may hold the last notes.
+fn ensure_unemptied(path: &Path) -> rusqlite::Result<()> {
+    let emptied = rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_NOTADB), None);
+    if fs::metadata(path).is_ok_and(|it| it.len() < SMALLEST_BYTES) { Err(emptied) } else { Ok(()) }
+}
+
 fn connect(store: &Store) -> Result<Connection> {
     let path = path(store);
     if !path.exists() {
-        let _lock = lock(store)?;
-        store.establish()?;
-        // SQLite gives its other files the permissions of this one. Looked for again, because closing any
-        // handle of a file would drop the locks that another thread holds on it.
-        if !path.exists() {
-            files::open_private(&path, OpenOptions::new().append(true))?;
-        }
+        create(store)?;
     }
+    ensure_unemptied(&path)?;
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = open_file(&path, flags)?;
     if version(&connection)? < MIGRATIONS.len() {
@@ -127,6 +143,7 @@ fn connect(store: &Store) -> Result<Connection> {
 }
 
 fn connect_read_only(store: &Store) -> Result<Connection> {
+    ensure_unemptied(&path(store))?;
     let name = path(store).to_string_lossy().replace('%', "%25").replace('?', "%3f").replace('#', "%23");
     // Without a log nobody is writing, and a reader would have to create one.
     let has_log = fs::metadata(beside(store, "-wal")).is_ok_and(|log| log.len() > 0);
@@ -175,6 +192,7 @@ fn set_aside(store: &Store) -> Result<()> {
     let path = path(store);
     // Another process may have been here first, and its new database must stay.
     let check = || -> Result<String> {
+        ensure_unemptied(&path)?;
         let connection = open_file(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         Ok(connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?)
     };
@@ -187,12 +205,31 @@ fn set_aside(store: &Store) -> Result<()> {
         fs::rename(beside(store, ending), beside(store, &format!("{name}{ending}")))
             .with_context(|| format!("{} is corrupt and cannot be moved; move it away", path.display()))?;
     }
-    let news = format!(
-        "the notes database was corrupt and is set aside as {}; a new one starts empty. Rules still apply. \
-         `sqlite3 FILE .recover` may get the notes back",
-        beside(store, &name).display()
-    );
-    files::replace(&beside(store, ".news"), news.as_bytes())
+    files::replace(&beside(store, ".news"), loss(store).unwrap_or_default().as_bytes())
+}
+
+/// What became of the last database that was set aside, for as long as the user keeps its file.
+pub fn loss(store: &Store) -> Option<String> {
+    let files = fs::read_dir(store.root()).ok()?.flatten();
+    let number =
+        |file: &fs::DirEntry| file.file_name().to_str()?.strip_prefix("memory.db.corrupt-")?.parse::<u32>().ok();
+    let latest = files.filter(|file| number(file).is_some()).max_by_key(number)?;
+    let (fault, remedy) = match latest.metadata().ok()?.len() {
+        0..SMALLEST_BYTES => ("emptied", "A backup of yours may have the notes"),
+        _ => ("corrupt", "`sqlite3 FILE .recover` may get the notes back"),
+    };
+    Some(format!(
+        "the notes database was {fault} and is set aside as {}; a new one started empty. Rules still apply. {remedy}; \
+         delete that file to end this message",
+        latest.path().display()
+    ))
+}
+
+/// As [`loss`], after a look at the database, or else why it cannot be read.
+pub fn trouble(store: &Store) -> Option<String> {
+    let count = |db: &Connection| Ok(db.query_row("SELECT count(*) FROM notes", [], |row| row.get::<_, i64>(0))?);
+    let failure = super::reader::Reader::default().read(store, count).err().filter(|error| !is_corruption(error));
+    failure.map(|error| format!("{error:#}")).or_else(|| loss(store))
 }
 
 #[cfg(test)]

@@ -16,7 +16,7 @@ use crate::text::clip;
 /// One record of a file. The ids in its note are the file's.
 pub struct Incoming {
     pub note: Note,
-    /// Without a date, a record is taken to be newer than what is stored.
+    /// Without a date there is no telling which of two notes on a topic is the later, so both stay.
     is_dated: bool,
 }
 
@@ -132,23 +132,31 @@ impl Notebook<'_> {
     pub fn import(&self, records: Vec<Incoming>) -> Result<Imported> {
         // Of several records on one topic only the latest counts, or each import would go through them all again.
         let mut latest = HashMap::new();
-        for (at, Incoming { note, .. }) in records.iter().enumerate().filter(|(_, it)| it.note.topic_key.is_some()) {
+        for (at, Incoming { note, .. }) in
+            records.iter().enumerate().filter(|(_, it)| it.is_dated && it.note.topic_key.is_some())
+        {
             let best = latest.entry((&note.project, &note.topic_key)).or_insert((note.updated, at));
             *best = (note.updated, at).max(*best);
         }
         self.atomically(|| {
             let (mut tally, mut ids, mut linking) = (Imported::default(), HashMap::new(), Vec::new());
             for (at, Incoming { note, is_dated }) in records.iter().enumerate() {
-                let is_outdated = latest.get(&(&note.project, &note.topic_key)).is_some_and(|best| best.1 != at);
-                let earlier = self.earlier(note)?;
-                let stands =
-                    |old: &Note| old.fingerprint() == note.fingerprint() || (*is_dated && old.updated >= note.updated);
+                let is_outdated =
+                    *is_dated && latest.get(&(&note.project, &note.topic_key)).is_some_and(|best| best.1 != at);
+                let same =
+                    "INDEXED BY notes_by_fingerprint WHERE fingerprint = ?1 AND project = ?2 AND topic_key IS ?3";
+                let earlier = match self.select(same, (note.fingerprint(), &note.project, &note.topic_key))?.pop() {
+                    Some(same) => Some(same),
+                    None => self.earlier(note)?.filter(|old| *is_dated || old.fingerprint() == note.fingerprint()),
+                };
+                let stands = |old: &Note| old.fingerprint() == note.fingerprint() || old.updated >= note.updated;
                 if is_outdated || earlier.as_ref().is_some_and(stands) {
                     tally.unchanged += 1;
                     ids.extend(earlier.map(|old| (note.id, old.id)));
                     continue;
                 }
                 *if earlier.is_some() { &mut tally.revised } else { &mut tally.imported } += 1;
+                earlier.iter().try_for_each(|old| self.keep_wording(old, note))?;
                 let (id, uses) = earlier.map_or((0, 0), |old| (old.id, old.uses));
                 let id = self.put(&Note { id, uses, ..note.clone() })?;
                 ids.insert(note.id, id);

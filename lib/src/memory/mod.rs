@@ -23,6 +23,7 @@ pub mod save;
 pub mod search;
 pub mod stats;
 mod terms;
+pub mod versions;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
@@ -36,6 +37,7 @@ pub struct Notebook<'a> {
     /// The project's key.
     pub project: &'a str,
     pub now: DateTime<Utc>,
+    touched: Option<&'a versions::Touched>,
 }
 
 impl Notebook<'_> {
@@ -46,7 +48,7 @@ impl Notebook<'_> {
         now: DateTime<Utc>,
         work: impl FnOnce(&Notebook) -> Result<T>,
     ) -> Result<T> {
-        let done = database::open(store).and_then(|db| work(&Notebook { db: &db, project, now }));
+        let done = database::open(store).and_then(|db| work(&Notebook::within(&db, project, now)));
         database::heal(store, done)
     }
 
@@ -57,16 +59,16 @@ impl Notebook<'_> {
         now: DateTime<Utc>,
         work: impl FnOnce(&Notebook) -> Result<T>,
     ) -> Result<Option<T>> {
-        reader::Reader::default().read(store, |db| work(&Notebook { db, project, now }))
+        reader::Reader::default().read(store, |db| work(&Notebook::within(db, project, now)))
     }
 
     pub fn within<'a>(db: &'a Connection, project: &'a str, now: DateTime<Utc>) -> Notebook<'a> {
-        Notebook { db, project, now }
+        Notebook { db, project, now, touched: None }
     }
 
     /// The same database as another project sees it.
     pub fn of<'b>(&'b self, project: &'b str) -> Notebook<'b> {
-        Notebook { db: self.db, project, now: self.now }
+        Notebook { project, ..*self }
     }
 
     /// All of `work` is written or none of it, and nobody writes in between.
@@ -96,7 +98,9 @@ impl Notebook<'_> {
             for project in projects.query_map(values, |row| row.get::<_, String>(0))? {
                 sessions.extend(self.of(&project?).sessions(true)?);
             }
-            back_up(&self.select(chosen, values)?, &sessions)?;
+            let notes = self.select(chosen, values)?;
+            back_up(&notes, &sessions)?;
+            notes.iter().try_for_each(|note| self.touch(note.id))?;
             self.db
                 .execute(&format!("DELETE FROM note_index WHERE rowid IN (SELECT id FROM notes {chosen})"), values)?;
             self.db.execute(&format!("DELETE FROM notes {chosen}"), values)?;

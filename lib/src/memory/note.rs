@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, Utc};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::redact::redact;
 use crate::text::{self, clip, one_line};
@@ -33,6 +33,12 @@ macro_rules! words {
                 let plain = word.trim().to_lowercase().replace(['-', ' '], "_");
                 let found = [$(Self::$variant),+].into_iter().find(|it| it.word() == plain);
                 found.with_context(|| format!("{:?} is not {}; use {}", clip(word, 40), $what, Self::WORDS.join(", ")))
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
             }
         }
 
@@ -83,7 +89,7 @@ words!(
 });
 
 /// It serialises as a record of the exchange file.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Note {
     pub id: i64,

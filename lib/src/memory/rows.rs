@@ -91,12 +91,18 @@ impl Notebook<'_> {
 
     /// Ids are unique across projects.
     pub fn get(&self, id: i64) -> Result<Note> {
-        let found = self.indexed(id)?.map(|(note, _)| note);
-        found.with_context(|| format!("there is no note {id}; `tellonce memory search` shows the ids"))
+        self.find(id)?.with_context(|| format!("there is no note {id}; `tellonce memory search` shows the ids"))
+    }
+
+    pub(super) fn find(&self, id: i64) -> Result<Option<Note>> {
+        Ok(self.indexed(id)?.map(|(note, _)| note))
     }
 
     /// Writes a note over the one with its id, or as a new one if that is 0. Call it inside a transaction.
     pub(super) fn put(&self, note: &Note) -> Result<i64> {
+        if note.id != 0 {
+            self.touch(note.id)?;
+        }
         let terms = terms_of(note);
         let values = params![
             Some(note.id).filter(|id| *id != 0),
@@ -134,7 +140,9 @@ impl Notebook<'_> {
         );
         self.db.prepare_cached(&insert)?.execute(values)?;
         let id = self.db.last_insert_rowid();
-        if note.id != 0 {
+        if note.id == 0 {
+            self.touch_new(id);
+        } else {
             self.db.prepare_cached("DELETE FROM note_index WHERE rowid = ?1")?.execute([id])?;
         }
         let scope = scope(&note.project, note.status == Status::Active);
@@ -143,15 +151,29 @@ impl Notebook<'_> {
         Ok(id)
     }
 
-    /// For good: the text is overwritten in the file, and its terms leave the index.
-    pub fn delete(&self, id: i64) -> Result<Note> {
+    pub(super) fn remove(&self, id: i64) -> Result<()> {
+        self.touch(id)?;
+        self.db.execute("DELETE FROM notes WHERE id = ?1", [id])?;
+        self.db.execute("DELETE FROM note_index WHERE rowid = ?1", [id])?;
+        Ok(())
+    }
+
+    /// Deletes a note with its earlier wordings, which come last in the result. What it superseded holds again.
+    /// The text is overwritten in the file, and its terms leave the index.
+    pub fn delete(&self, id: i64) -> Result<Vec<Note>> {
         self.db.pragma_update(None, "secure_delete", true)?;
         self.atomically(|| {
-            let note = self.get(id)?;
-            self.db.execute("DELETE FROM notes WHERE id = ?1", [id])?;
-            self.db.execute("DELETE FROM note_index WHERE rowid = ?1", [id])?;
-            self.merge_index()?;
-            Ok(note)
+            let mut deleted = vec![self.get(id)?];
+            let successor = deleted[0].superseded_by.filter(|_| deleted[0].status == Status::Superseded);
+            for old in self.select("WHERE superseded_by = ?1", [id])? {
+                let status = if successor.is_some() { Status::Superseded } else { Status::Active };
+                match old.status {
+                    Status::Archived => deleted.push(old),
+                    _ => _ = self.put(&Note { status, superseded_by: successor, ..old })?,
+                }
+            }
+            deleted.iter().try_for_each(|note| self.remove(note.id))?;
+            self.merge_index().map(|()| deleted)
         })
     }
 

@@ -42,6 +42,7 @@ impl Notebook<'_> {
                 Some(earlier) => {
                     let revised = revised(&earlier, note, stated);
                     let is_same = Note { updated: earlier.updated, ..revised.clone() } == earlier;
+                    self.keep_wording(&earlier, &revised)?;
                     if is_same { (earlier, Operation::Known) } else { (revised, Operation::Revised) }
                 }
                 None => (note, Operation::Created),
@@ -58,11 +59,31 @@ impl Notebook<'_> {
         })
     }
 
+    /// Archives a copy of a note whose text a revision is about to replace.
+    pub(super) fn keep_wording(&self, old: &Note, new: &Note) -> Result<()> {
+        let texts = |it: &Note| {
+            [
+                Some(it.content.clone()),
+                it.rationale.clone(),
+                it.error.clone(),
+                it.solution.clone(),
+                it.code_snippet.clone(),
+            ]
+        };
+        let is_lost = |(old, new): (Option<String>, Option<String>)| {
+            old.is_some_and(|old| !new.unwrap_or_default().to_lowercase().contains(&old.to_lowercase()))
+        };
+        if texts(old).into_iter().zip(texts(new)).any(is_lost) {
+            self.put(&Note { id: 0, status: Status::Archived, superseded_by: Some(old.id), ..old.clone() })?;
+        }
+        Ok(())
+    }
+
     /// The note that this one repeats or revises.
     pub(super) fn earlier(&self, note: &Note) -> Result<Option<Note>> {
         if let Some(topic) = &note.topic_key {
-            let clauses =
-                "INDEXED BY notes_by_topic WHERE project = ?1 AND topic_key = ?2 ORDER BY status = 'active', id";
+            let clauses = "INDEXED BY notes_by_topic WHERE project = ?1 AND topic_key = ?2 \
+                ORDER BY status = 'active', superseded_by IS NULL, origin = 'hand', id";
             if let Some(found) = self.select(clauses, (&note.project, topic))?.pop() {
                 return Ok(Some(found));
             }
@@ -93,9 +114,20 @@ impl Notebook<'_> {
         let similar: Vec<Note> = similar.filter(|other| !older.contains(other)).collect();
         older.extend(similar);
         older.retain(|old| {
-            old.kind == Kind::Decision && paths::overlap(&old.affects, &note.affects) && overrides(note, old)
+            let may_yield = note.origin != Origin::Auto || old.origin == Origin::Auto;
+            may_yield
+                && old.kind == Kind::Decision
+                && paths::overlap(&old.affects, &note.affects)
+                && overrides(note, old)
         });
         Ok(older)
+    }
+
+    /// Brings back the user's notes that an earlier release let an automatic or a deleted one supersede.
+    pub fn unbury(&self) -> Result<()> {
+        let buried = "WHERE status = 'superseded' AND origin != 'auto' AND superseded_by IS NOT NULL \
+            AND superseded_by NOT IN (SELECT id FROM notes WHERE origin != 'auto')";
+        self.select(buried, [])?.iter().try_for_each(|note| self.restore(note.id).map(drop))
     }
 
     /// Makes a superseded or archived note active again.
@@ -163,7 +195,6 @@ fn overrides(new: &Note, old: &Note) -> bool {
     match (Cues::of(&new.content).has("override"), new.origin == Origin::Auto) {
         (true, false) => shared > 0,
         (true, true) => share >= 0.25,
-        (false, true) if old.origin != Origin::Auto => false,
         (false, _) => share >= 0.5,
     }
 }

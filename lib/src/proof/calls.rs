@@ -172,7 +172,12 @@ impl ChangeRule {
             blocks.filter_map(|it| it.example.as_ref()).find(|it| gate::play(&rule.fingerprint, &[], &it.0).is_some());
         if let Some((new, example)) = fingerprint.as_mut().filter(|it| !it.checks.is_empty()).zip(example) {
             let is_allowed = gate::play(new, &[], &example.0).is_none();
-            ensure!(is_allowed || !turn.disputes_block, "the new check still blocks {example}, which the user allows");
+            // The new check may go by a value that was not kept.
+            let is_partial = example.to_string().contains('…');
+            ensure!(
+                is_allowed || is_partial || !turn.disputes_block,
+                "the new check still blocks {example}, which the user allows"
+            );
             if is_allowed && !new.examples.allow.contains(example) {
                 new.examples.allow.push(example.clone());
             }

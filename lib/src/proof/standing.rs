@@ -53,8 +53,15 @@ impl Court<'_> {
             }
             "answer_pending" => unjudged_unless(self.answering(text("id"), text("answer"))),
             "manage_rules" => match text("command") {
-                "undo" => Standing::Doubtful("undo the last change to rules".to_owned()),
+                command @ ("undo" | "redo") => Standing::Doubtful(format!("{command} the last change")),
                 "accept" => granted_unless(Ok(self.accepting())),
+                _ => Standing::Unjudged,
+            },
+            "manage_notes" => match text("command") {
+                "delete" => Standing::Doubtful(format!("delete note {}", input["id"])),
+                "prune" if !input["older_than_days"].is_null() && input["dry_run"] != true => {
+                    Standing::Doubtful("archive notes".to_owned())
+                }
                 _ => Standing::Unjudged,
             },
             "set_mode" => {
@@ -74,7 +81,9 @@ impl Court<'_> {
                 let change = guard::mode_change(switch, mode, crate::settings::written_position(&self.book.env))?;
                 Some(format!("{change} (`{line}`)"))
             }
+            Attempt::Reverse(what) => Some(what),
             _ if !mode.blocks() => None,
+            Attempt::Answer { id, answer } => self.answering(&id, &answer),
             Attempt::Weaken(what) => Some(what),
             Attempt::AcceptChecks => self.accepting(),
             Attempt::SetFingerprint { id } => self.replacing_check(&id),

@@ -57,7 +57,9 @@ impl<'a> Trial<'a> {
         };
         let write = |path: &PathBuf| {
             let is_plain = root.join(path).symlink_metadata().ok()?.is_file();
-            let content = is_plain.then(|| files::read_text(&root.join(path), MAX_FILE_BYTES).ok())??;
+            let content = files::decode_for_search(
+                &is_plain.then(|| files::read_regular(&root.join(path), MAX_FILE_BYTES).ok())??,
+            );
             Some(ExampleStep::Write { path: path.to_str()?.to_owned(), content })
         };
         self.paths.get_or_init(list).iter().filter_map(write)

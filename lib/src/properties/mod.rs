@@ -21,7 +21,7 @@ use crate::{compile, notice, team, yaml};
 
 /// Any input is refused or decoded, and whatever it held, the answer is JSON with our reason in it unchanged.
 pub fn payload(bytes: &[u8]) {
-    let text = crate::files::decode_text(bytes);
+    let text = crate::files::decode_for_search(bytes);
     for named in Host::ALL {
         let Ok(event) = host::decode(&text, Some(named)) else { continue };
         if let EventKind::BeforeTool(Tool::Call(call)) | EventKind::AfterTool { tool: Tool::Call(call), .. } =
@@ -53,7 +53,7 @@ pub fn patch(bytes: &[u8]) {
 
 /// Setting one key changes no other, and a repository's file never yields more than a repository may say.
 pub fn frontmatter(bytes: &[u8]) {
-    let text = crate::files::decode_text(bytes);
+    let text = crate::files::decode_for_search(bytes);
     let document = Document::parse(&text);
     let (mut changed, value) = (document.clone(), format!("a {}", one_line(&text)).trim_end().to_owned());
     changed.set("a_new_key", &value);

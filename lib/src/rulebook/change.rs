@@ -1,9 +1,6 @@
 //! Changes to a rule that exists.
 
-use std::path::PathBuf;
-
 use anyhow::{Result, ensure};
-use chrono::{DateTime, Utc};
 
 use super::Rulebook;
 use super::save::Outcome;
@@ -15,7 +12,6 @@ use crate::store::log::Log;
 use crate::store::pending::{Question, Queue};
 use crate::store::records::strip_excerpts;
 use crate::store::rule_file::{self, ARCHIVED, SIDE_FILES, SideFingerprints};
-use crate::store::shelf::Shelf;
 use crate::store::transaction::Transaction;
 
 impl Rulebook {
@@ -149,35 +145,6 @@ impl Rulebook {
         transaction.commit(&format!("forgetting {}", ids.join(", ")), self.now)
     }
 
-    /// Reverses the latest change in any project, and says what that was.
-    pub fn undo(&self, force: bool) -> Result<String> {
-        self.undo_in(self.store.begin(&self.shelves)?, force)
-    }
-
-    /// As [`Self::undo`], if `is_meant` accepts that change's summary and time.
-    pub fn undo_if(&self, is_meant: impl Fn(&str, DateTime<Utc>) -> bool) -> Result<Option<String>> {
-        let transaction = self.store.begin(&self.shelves)?;
-        let is_meant = transaction.latest().is_some_and(|change| is_meant(&change.summary, change.timestamp));
-        is_meant.then(|| self.undo_in(transaction, false)).transpose()
-    }
-
-    fn undo_in(&self, transaction: Transaction, force: bool) -> Result<String> {
-        let (change, paths) = transaction.undo(force)?;
-        let on_other_shelf = |path: &&PathBuf| {
-            path.starts_with(self.store.root()) && !self.shelves.iter().any(|shelf| shelf.holds(path))
-        };
-        for folder in
-            paths.iter().filter(on_other_shelf).filter_map(|path| path.parent()).filter(|it| it.ends_with("memory"))
-        {
-            Shelf::new(&self.store, ShelfKind::Project, folder.to_owned()).revalidate()?;
-        }
-        let project = |path: &PathBuf| {
-            Some(path.strip_prefix(self.store.root().join("projects")).ok()?.iter().next()?.to_owned())
-        };
-        let elsewhere = paths.iter().filter_map(project).find(|key| *key != *self.project.key);
-        Ok(elsewhere.iter().fold(change.summary, |summary, key| format!("{summary}, in the project {}", key.display())))
-    }
-
     /// Deletes a rule, and its words from the logs, the queue and the undo history.
     pub fn delete_for_good(&self, rule: &Rule) -> Result<()> {
         self.ensure_own(rule)?;
@@ -211,6 +178,6 @@ impl Rulebook {
                 })?;
             }
         }
-        Ok(())
+        self.store.scrub_copies(id, &traces)
     }
 }

@@ -8,7 +8,7 @@ use crate::notice;
 use crate::redact::{self, redact};
 use crate::rule::{Confidence, Domain, Rule, RuleType, ShelfKind};
 use crate::store::rule_file::MAX_DESCRIPTION;
-use crate::text::{self, map_texts, one_line};
+use crate::text::{self, one_line};
 
 /// Everything in it is redacted.
 #[derive(Clone, Debug)]
@@ -88,7 +88,7 @@ impl Draft {
     pub fn admit_fingerprint(source: &str) -> Result<Fingerprint> {
         let refused = |cause: &str| anyhow!("the fingerprint was refused: {}", redact(cause));
         let written = gate::admit(source).map_err(|error| refused(&error.to_string()))?;
-        let safe = serde_json::from_value::<Fingerprint>(map_texts(json!(written), &redact)).ok();
+        let safe = Some(written.redacted().into_owned());
         let safe = safe.filter(|safe| safe.checks == written.checks && gate::test_examples(safe).is_ok());
         safe.ok_or_else(|| refused("a check holds what looks like a secret; forbid its shape with a `regex`"))
     }

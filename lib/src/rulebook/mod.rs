@@ -16,6 +16,7 @@ mod rewording;
 mod save;
 mod share;
 mod team;
+mod undo;
 
 use std::path::Path;
 
@@ -33,7 +34,7 @@ pub use share::Shared;
 use crate::action::Step;
 use crate::action::world::Scene;
 use crate::check::history::History;
-use crate::check::{self, Check, Moment};
+use crate::check::{self, Check, Moment, Pattern};
 use crate::enforce::Breach;
 use crate::environment::Environment;
 use crate::host::Host;
@@ -46,7 +47,7 @@ use crate::store::disk::Disk;
 use crate::store::project::Project;
 use crate::store::records::Stamp;
 use crate::store::session::Waiver;
-use crate::store::shelf::Shelf;
+use crate::store::shelf::{ORDERED, SKIPPED, Shelf};
 use crate::team::PREFIX;
 use crate::text::clip;
 use crate::{notice, resolve};
@@ -95,7 +96,7 @@ impl Rulebook {
 
     /// Reads no rule yet, and writes nothing.
     pub fn at(env: &Environment, store: Store, cwd: &Path, session_start: Option<&Path>) -> Self {
-        let project = Project::locate(&store, cwd, session_start, env.user_home().ok().as_deref());
+        let project = Project::locate(&store, env, cwd, session_start);
         let settings = Settings::load(env, Some(&project.key));
         Self { env: env.clone(), shelves: shelves(&store, &project), store, project, settings, now: env.now() }
     }
@@ -192,7 +193,12 @@ impl Rulebook {
             [] if !self.shelf(ShelfKind::Team).with_id(&format!("{PREFIX}{id}"))?.is_empty() => {
                 bail!("you have no rule with the id {id:?}; the team's is {PREFIX}{id}")
             }
-            [] => bail!("no rule has the id {id:?} here; `tellonce rule list` shows them"),
+            [] => {
+                let mut skipped = self.gather(Shelf::problems)?;
+                skipped.retain(|problem| problem.ends_with(SKIPPED));
+                let cause = skipped.iter().take(5).fold(String::new(), |text, problem| text + "\n" + problem);
+                bail!("no rule has the id {id:?} here; `tellonce rule list` shows them{cause}")
+            }
             [first, _, ..] if first.status == Status::Active => {
                 let name = |rule: &Rule| match rule.shelf {
                     ShelfKind::Team => crate::team::choices::name(rule),
@@ -243,6 +249,14 @@ impl Rulebook {
         Ok(resolve::best_matches(&words, self.candidates(&resolve::word_keys(&words))?))
     }
 
+    /// The commands that order checks wait for or hold back, and those that the checks on `steps` name.
+    pub fn watched_commands(&self, steps: &[Step]) -> Result<Vec<Pattern>> {
+        let mut keys = check::keys_of(steps);
+        keys.retain(|key| key.starts_with("run:"));
+        keys.insert(ORDERED.to_owned());
+        Ok(self.gather(|shelf| shelf.find(&keys))?.iter().flat_map(|rule| rule.fingerprint.commands()).collect())
+    }
+
     pub fn has_checks_for(&self, steps: &[Step]) -> Result<bool> {
         let counts = self.gather(|shelf| check::keys_of(steps).iter().map(|key| shelf.count(key)).collect())?;
         Ok(counts.iter().any(|count| *count > 0))
@@ -260,6 +274,11 @@ impl Rulebook {
         let moments = Moment::all(steps, scene, history);
         let mut rules = self.gather(|shelf| shelf.find(&keys))?;
         rules.retain(|rule| rule.enforcement != Enforcement::Off);
+        for rule in rules.iter_mut().filter(|rule| rule.is_redacted) {
+            if let Ok(whole) = self.shelf(rule.shelf).load(rule) {
+                rule.fingerprint = whole.rule.fingerprint;
+            }
+        }
         let (team, own): (Vec<Rule>, Vec<Rule>) = rules.into_iter().partition(|rule| rule.shelf == ShelfKind::Team);
         let mut breaches = Vec::new();
         for rule in own {

@@ -30,11 +30,8 @@ impl Rulebook {
 
     /// `rule` is the document as it reads now. Returns what to add to the line about it, if it has changed.
     pub fn follow_words(&self, document: &mut Document, rule: &Rule) -> Option<String> {
-        let name = document.text("name").unwrap_or_default();
         let source = wording::reworded(document)?;
-        let is_compiled = source == Source::Compiled
-            || document.raw("fingerprint").is_none()
-            || (source == Source::Unknown && compiles_to(&name, &rule.fingerprint));
+        let is_compiled = source == Source::Compiled || document.raw("fingerprint").is_none();
         if is_compiled && !wording::has_condition(document) {
             let draft = Draft::from_text(&rule.description).ok();
             let is_literal = draft.as_ref().is_some_and(|draft| draft.is_literal);
@@ -44,7 +41,7 @@ impl Rulebook {
             return Some(String::new());
         }
         wording::stamp(document, false);
-        if source == Source::Unknown || !rule.has_checks() {
+        if !rule.has_checks() {
             return None;
         }
         document.set("enforcement", &rule.enforcement.min(Enforcement::Warn));

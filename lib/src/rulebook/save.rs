@@ -156,8 +156,8 @@ impl Rulebook {
     /// How a fingerprint would have treated the project's recent tool calls.
     pub fn replay(&self, fingerprint: &Fingerprint) -> Replay {
         let scene = self.scene(&self.project.root);
-        // The log holds no reply and no file's content, so "0 of the last 50" would mislead.
-        let is_seen = |check: &Check| !matches!(check.kind, Kind::Reply(_) | Kind::Content(_));
+        // The log holds no reply, no commit message and no file's content, so "0 of the last 50" would mislead.
+        let is_seen = |check: &Check| !matches!(check.kind, Kind::Reply(_) | Kind::Commit(_) | Kind::Content(_));
         let can_tell = fingerprint.checks.iter().any(is_seen);
         let calls = if can_tell { calls::recent(&self.project.tool_calls(), &scene) } else { Vec::new() };
         Replay::of(fingerprint, &calls, &scene)

@@ -21,6 +21,7 @@ pub use switch::Switch;
 use self::judging::Judging;
 use crate::environment::Environment;
 use crate::files;
+use crate::store::Store;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -227,8 +228,7 @@ fn read_config(path: &Path) -> Result<Config> {
 }
 
 fn read_config_file(path: &Path) -> Result<ConfigFile> {
-    let Some(bytes) = files::read_if_present(path)? else { return Ok(ConfigFile::Missing) };
-    let text = files::decode_text(&bytes);
+    let Some(text) = files::read_text_if_present(path)? else { return Ok(ConfigFile::Missing) };
     if text.trim().is_empty() {
         return Ok(ConfigFile::Empty);
     }
@@ -236,6 +236,20 @@ fn read_config_file(path: &Path) -> Result<ConfigFile> {
         Value::Object(config) => Ok(ConfigFile::Read(config)),
         _ => bail!("{} must hold a JSON object, such as {{\"mode\": \"enforce\"}}", path.display()),
     }
+}
+
+/// As [`update_config`], as a change that `undo` reverses.
+fn change_setting(env: &Environment, summary: &str, change: impl FnOnce(&mut Config)) -> Result<bool> {
+    let (path, store) = (config_path(env)?, Store::open(env)?);
+    // The user must be able to switch us off even when the store's lock is stuck.
+    let transaction = store.begin(&[]).ok();
+    let before = files::read_text_if_present(&path).ok().flatten();
+    let is_changed = update_config(env, change)?;
+    if let Some(mut transaction) = transaction.filter(|_| is_changed) {
+        transaction.report(&path, before)?;
+        transaction.commit(summary, env.now())?;
+    }
+    Ok(is_changed)
 }
 
 /// Changes `config.json` and keeps its other keys. Returns whether anything changed.
@@ -272,7 +286,11 @@ pub fn set_mode(env: &Environment, mode: Mode) -> Result<bool> {
 }
 
 pub(crate) fn switch_mode(env: &Environment, switch: Switch) -> Result<bool> {
-    update_config(env, |config| {
+    let summary = match switch {
+        Switch::To(mode) => format!("switching the mode to {mode}"),
+        _ => "switching the mode".to_owned(),
+    };
+    change_setting(env, &summary, |config| {
         let Position { mode, shadow } = switch.applied_to(position(config).unwrap_or_else(|_| written_position(env)));
         set(config, "mode", mode.to_string().into());
         set(config, "shadow", true.into());
@@ -289,7 +307,8 @@ pub(crate) fn written_position(env: &Environment) -> Position {
 
 /// Sets one project's mode, or with `None` lets it follow the user's again.
 pub(crate) fn set_project_mode(env: &Environment, project_key: &str, mode: Option<Mode>) -> Result<bool> {
-    update_config(env, |config| {
+    let to = mode.map_or_else(|| "your own".to_owned(), |mode| mode.to_string());
+    change_setting(env, &format!("switching the mode of the project {project_key} to {to}"), |config| {
         let mut modes = field(config, "project_modes").and_then(Value::as_object).cloned().unwrap_or_default();
         match mode {
             Some(mode) => modes.insert(project_key.to_owned(), mode.to_string().into()),
@@ -311,7 +330,8 @@ pub(crate) fn move_project_mode(env: &Environment, old_key: &str, new_key: &str)
 }
 
 pub(crate) fn set_quiet(env: &Environment, quiet: bool) -> Result<bool> {
-    update_config(env, |config| set(config, "quiet", quiet.into()))
+    let summary = format!("switching confirmations {}", if quiet { "off" } else { "on" });
+    change_setting(env, &summary, |config| set(config, "quiet", quiet.into()))
 }
 
 #[cfg(test)]

@@ -43,6 +43,7 @@ fn of_content(content: &Content) -> usize {
     match content {
         Content::Whole(text) | Content::Appended(text) => text.len(),
         Content::Replaced(edits) => of_words(edits.iter().flat_map(|edit| [&edit.old, &edit.new])),
+        Content::Cell(cell) => cell.source.len(),
         Content::Unknown => 0,
     }
 }

@@ -14,7 +14,7 @@ const MATCHING_COST: usize = 100;
 impl Shell<'_> {
     pub(super) fn change_files(&mut self, arguments: &Arguments, input: &Input) {
         let operands = arguments.operands_from(0);
-        if arguments.has("--dry-run") || arguments.has("--help") {
+        if arguments.is_dry_run() || arguments.has("--help") {
             return;
         }
         match (arguments.program, &operands[..]) {
@@ -80,15 +80,31 @@ impl Shell<'_> {
             .filter(|path| path.as_os_str().len() <= MAX_PATH_BYTES)
     }
 
-    /// As [`Self::locate`], with wildcards in the last part matched against the folder.
+    /// As [`Self::locate`], with wildcards matched against the disk.
     fn matching(&mut self, path: &str) -> Vec<PathBuf> {
         let Some(path) = self.locate(path) else { return Vec::new() };
-        let pattern = path.file_name().map(|name| name.to_string_lossy()).filter(|name| name.contains(['*', '?']));
-        let (Some(pattern), Some(folder)) = (pattern, path.parent()) else { return vec![path] };
-        let mut names = self.scene.world.list(folder);
-        self.spend(names.len() * (MATCHING_COST + path.as_os_str().len()));
-        names.retain(|name| wildcard::matches(&pattern, name) && (pattern.starts_with('.') || !name.starts_with('.')));
-        if names.is_empty() { vec![path] } else { names.iter().map(|name| folder.join(name)).collect() }
+        if !path.to_string_lossy().contains(['*', '?']) {
+            return vec![path];
+        }
+        let mut found = vec![PathBuf::new()];
+        for part in path.components() {
+            let pattern = part.as_os_str().to_string_lossy();
+            let fits = |name: &String| {
+                wildcard::matches(&pattern, name) && (pattern.starts_with('.') || !name.starts_with('.'))
+            };
+            for folder in std::mem::take(&mut found) {
+                let names = pattern.contains(['*', '?']).then(|| self.scene.world.list(&folder));
+                if self.spend(names.as_ref().map_or(1, Vec::len) * (MATCHING_COST + path.as_os_str().len())).is_none() {
+                    return Vec::new();
+                }
+                match names {
+                    Some(names) => found.extend(names.into_iter().filter(fits).map(|name| folder.join(name))),
+                    None => found.push(folder.join(part)),
+                }
+            }
+        }
+        found.retain(|path| self.scene.world.entry(path).is_some());
+        if found.is_empty() { vec![path] } else { found }
     }
 
     pub(super) fn write(&mut self, path: &str, content: Content) {

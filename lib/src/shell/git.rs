@@ -26,6 +26,7 @@ impl Shell<'_> {
         let message = match (arguments.program, &arguments.operands_from(0)[..]) {
             ("git", ["checkout" | "switch", targets @ ..]) => return self.check_out(targets, arguments),
             ("gh", ["pr", "checkout", ..]) => return self.set_branch(None),
+            _ if arguments.is_dry_run() => None,
             ("git", ["commit", ..]) => self.commit_message(arguments, input),
             ("gh", ["pr", "create" | "edit", ..]) | ("glab", ["mr", "create" | "update", ..]) => {
                 self.pull_request_message(arguments, input)

@@ -3,6 +3,8 @@
 mod arguments;
 mod budget;
 mod effects;
+mod exits;
+mod find;
 mod git;
 mod in_place;
 mod output;
@@ -25,7 +27,7 @@ use std::rc::Rc;
 pub use arguments::{Arguments, Flag, Operand};
 
 use crate::action::world::Scene;
-use crate::action::{Action, MAX_STEPS, Plan, Step};
+use crate::action::{Action, Exit, MAX_STEPS, Plan, Step};
 use budget::Budget;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,11 +55,14 @@ pub fn plan(line: &str, dialect: Dialect, scene: &Scene) -> Plan {
         levels: 0,
         work: 0,
         budget: Budget::default(),
+        echoed: BTreeMap::new(),
+        first_of_pipe: 0..0,
     };
     match dialect {
         Dialect::Posix => shell.run_script(line, &Input::default()),
         Dialect::PowerShell => shell.run_powershell(line, &Input::default()),
     };
+    shell.count_witnesses();
     shell.plan
 }
 
@@ -73,6 +78,10 @@ struct Shell<'a> {
     levels: usize,
     work: usize,
     budget: Budget,
+    /// How often the line may print each text, if all succeeds.
+    echoed: BTreeMap<String, usize>,
+    /// The numbers of the steps in the first command of the latest pipe.
+    first_of_pipe: std::ops::Range<usize>,
 }
 
 /// What a subshell inherits and cannot pass back.
@@ -85,6 +94,7 @@ struct State {
     exported: Vec<String>,
     via: Vec<Vec<String>>,
     elsewhere: bool,
+    options: exits::Options,
 }
 
 /// A command's standard input.
@@ -99,13 +109,14 @@ type Output = Option<String>;
 
 impl Shell<'_> {
     fn record(&mut self, action: Action) {
-        let branches = self.branch().into_iter().collect();
+        let folder = action.changed_folder().map(Path::to_owned).or_else(|| self.state.folder.clone());
+        let branches = self.branch_at(folder).into_iter().collect();
         self.record_on(action, branches);
     }
 
     fn record_on(&mut self, action: Action, branches: Vec<String>) {
         let folder = self.state.folder.clone().unwrap_or_else(|| self.scene.cwd.clone());
-        let step = Step { action, folder, branches, decides_exit: true };
+        let step = Step { action, folder, branches, exit: Exit { number: self.plan.steps.len(), ..Exit::default() } };
         if self.plan.steps.len() >= MAX_STEPS {
             self.work = MAX_STEPS + 1;
             self.give_up(format!("the line has more than {MAX_STEPS} commands and changes"));
@@ -143,7 +154,11 @@ impl Shell<'_> {
     }
 
     fn branch(&mut self) -> Option<String> {
-        let folder = self.state.folder.clone().filter(|_| !self.state.elsewhere)?;
+        self.branch_at(self.state.folder.clone())
+    }
+
+    fn branch_at(&mut self, folder: Option<PathBuf>) -> Option<String> {
+        let folder = folder.filter(|_| !self.state.elsewhere)?;
         let key = self.work_tree(&folder);
         self.branches.entry(key).or_insert_with(|| self.scene.world.branch(&folder)).clone()
     }

@@ -230,6 +230,11 @@ impl<'a> Reader<'a> {
         let word = self.take_word()?;
         let expected = match (self.expected, word) {
             (Command, "[[") => return self.read_test(),
+            (Command, "!")
+                if !self.follows(&["|", "|&", "!"]) && !self.rest.trim_start_matches(' ').starts_with(['\n', ';']) =>
+            {
+                Command
+            }
             (Command, "!" | "time" | "coproc") if self.skip_prefix(word) => return Ok(()),
             (Command, "do") => self.open_body("done")?,
             (Command, "{") if self.is_arithmetic_loop() => self.open_body("}")?,

@@ -1,10 +1,13 @@
 //! Follows the structure of a line: lists, pipes, loops, redirections.
 
+use std::ops::Range;
+
 use brush_parser::ast::{
     self, AndOr, Command, CommandPrefixOrSuffixItem as Item, CompoundCommand, CompoundList, IoFileRedirectKind,
     IoFileRedirectTarget, IoRedirect,
 };
 
+use super::exits::{self, Echo};
 use super::syntax::{self, MAX_LINE_BYTES, Unreadable};
 use super::{Input, MAX_LEVELS, MAX_STEPS, NEARBY_STEPS, Output, Shell, budget, powershell};
 use crate::action::{Action, ChangeKind, Content, UNKNOWN, UNKNOWN_WORDS};
@@ -43,35 +46,82 @@ impl Shell<'_> {
 
     fn run_lists<'l>(&mut self, lists: impl IntoIterator<Item = &'l CompoundList>, input: &Input) -> Output {
         let mut printed = Some(String::new());
-        let mut previous = self.plan.steps.len();
-        for ast::CompoundListItem(chain, _) in lists.into_iter().flat_map(|list| &list.0) {
-            self.plan.steps[previous..].iter_mut().for_each(|step| step.decides_exit = false);
-            previous = self.plan.steps.len();
-            let others = chain.additional.iter().map(|(AndOr::And(next) | AndOr::Or(next))| next);
-            for pipeline in std::iter::once(&chain.first).chain(others) {
-                if self.is_exhausted() {
-                    return None;
-                }
-                let output = self.run_pipeline(pipeline, input);
-                printed = printed.zip(output).map(|(before, after)| before + &after);
+        let mut start = self.plan.steps.len();
+        // The steps of the last chain whose failure would not keep the next one from running.
+        let mut ignored = start..start;
+        for ast::CompoundListItem(chain, separator) in lists.into_iter().flat_map(|list| &list.0) {
+            if let Some(echo) = Echo::of(&chain.first) {
+                self.witness(&echo, start, false);
+            }
+            self.mask(ignored);
+            start = self.plan.steps.len();
+            let (output, unchecked) = self.run_chain(chain, input);
+            (printed, ignored) = (printed.zip(output).map(|(before, after)| before + &after), unchecked);
+            if matches!(separator, ast::SeparatorOperator::Async) {
+                self.mask_since(start);
+            }
+            if self.is_exhausted() {
+                return None;
             }
         }
         printed
     }
 
-    fn run_pipeline(&mut self, pipeline: &ast::Pipeline, input: &Input) -> Output {
-        if let [only] = &pipeline.seq[..] {
-            return self.run_command(only, input);
+    /// Pipelines with `&&` and `||` between them. Also returns the steps whose failure does not end the shell.
+    fn run_chain(&mut self, chain: &ast::AndOrList, input: &Input) -> (Output, Range<usize>) {
+        let mut open = self.plan.steps.len();
+        let (mut last, mut unwitnessed) = (open, open);
+        let mut printed = self.run_pipeline(&chain.first, input);
+        for link @ (AndOr::And(next) | AndOr::Or(next)) in &chain.additional {
+            if self.is_exhausted() {
+                return (None, open..open);
+            }
+            let is_fallback = matches!(link, AndOr::Or(_));
+            last = self.plan.steps.len();
+            if let Some(echo) = Echo::of(next) {
+                let start = std::mem::replace(&mut unwitnessed, last);
+                self.witness(&echo, if is_fallback { last } else { start }, true);
+            }
+            if is_fallback && !exits::gives_up(next) {
+                self.mask_since(open);
+            }
+            printed = printed.zip(self.run_pipeline(next, input)).map(|(before, after)| before + &after);
+            if is_fallback {
+                self.mask_since(last);
+                (open, last) = (self.plan.steps.len(), self.plan.steps.len());
+            }
         }
+        (printed, open..if self.state.options.errexit { last } else { self.plan.steps.len() })
+    }
+
+    fn run_pipeline(&mut self, pipeline: &ast::Pipeline, input: &Input) -> Output {
         let start = self.plan.steps.len();
-        let mut input = input.clone();
-        for command in &pipeline.seq {
+        let output = match &pipeline.seq[..] {
+            [only] => self.run_command(only, input),
+            commands => self.run_pipe(commands, input),
+        };
+        if pipeline.bang {
+            self.mask_since(start);
+        }
+        output
+    }
+
+    fn run_pipe(&mut self, commands: &[Command], input: &Input) -> Output {
+        let start = self.plan.steps.len();
+        let (mut input, mut previous, mut first) = (input.clone(), start, None);
+        for command in commands {
             if self.is_exhausted() {
                 return None;
             }
+            if !self.state.options.pipefail {
+                self.mask_since(previous);
+            }
+            previous = self.plan.steps.len();
             let text = self.in_subshell(|shell| shell.run_command(command, &input));
+            first.get_or_insert(start..self.plan.steps.len());
             input = Input { text, fed_by: self.commands_since(start) };
         }
+        self.first_of_pipe = first.unwrap_or_default();
         // In `pytest | tee out`, as with a redirection, the file is open before the tests end.
         let saves_output = |action: &Action| matches!(action, Action::Change(it) if it.content == Content::Unknown && it.kind != ChangeKind::Delete);
         self.plan.steps[start..].sort_by_key(|step| !saves_output(&step.action));
@@ -99,7 +149,9 @@ impl Shell<'_> {
             Command::Simple(simple) => self.run_simple(simple, input),
             // A function counts as run where it is defined, as it may be called in ways that cannot be seen.
             Command::Function(function) => {
+                let start = self.plan.steps.len();
                 self.in_subshell(|shell| shell.run_compound(&function.body.0, input));
+                self.mask_since(start);
                 Some(String::new())
             }
             Command::Compound(compound, list) => {
@@ -113,35 +165,41 @@ impl Shell<'_> {
     }
 
     fn run_compound(&mut self, command: &CompoundCommand, input: &Input) -> Output {
-        let mut branches: Vec<&CompoundList> = Vec::new();
+        let start = self.plan.steps.len();
         match command {
             CompoundCommand::BraceGroup(group) => return self.run_lists([&group.list], input),
             CompoundCommand::Subshell(inner) => return self.in_subshell(|shell| shell.run_lists([&inner.list], input)),
-            CompoundCommand::Coprocess(inner) => {
-                return self.in_subshell(|shell| shell.run_command(&inner.body, input));
-            }
-            CompoundCommand::Arithmetic(sum) => return self.read_for_commands(&sum.expr.value),
             CompoundCommand::ForClause(clause) => return self.run_for(clause, input),
+            CompoundCommand::Coprocess(inner) => drop(self.in_subshell(|shell| shell.run_command(&inner.body, input))),
+            CompoundCommand::Arithmetic(sum) => drop(self.read_for_commands(&sum.expr.value)),
             CompoundCommand::ArithmeticForClause(clause) => {
                 clause.initializer.iter().for_each(|sum| drop(self.read_for_commands(&sum.value)));
-                branches.push(&clause.body.list);
+                self.run_branch(None, &clause.body.list, input);
             }
             CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
                 self.run_lists([&clause.0, &clause.1.list], &Input { text: None, ..input.clone() });
             }
             CompoundCommand::CaseClause(clause) => {
                 self.expand(&clause.value.value);
-                branches.extend(clause.cases.iter().filter_map(|case| case.cmd.as_ref()));
+                clause.cases.iter().flat_map(|case| &case.cmd).for_each(|body| self.run_branch(None, body, input));
             }
             CompoundCommand::IfClause(clause) => {
-                branches.extend([&clause.condition, &clause.then]);
+                self.run_branch(Some(&clause.condition), &clause.then, input);
                 for other in clause.elses.iter().flatten() {
-                    branches.extend(other.condition.iter().chain([&other.body]));
+                    self.run_branch(other.condition.as_ref(), &other.body, input);
                 }
             }
         }
-        self.run_lists(branches, input);
+        self.mask_since(start);
         None
+    }
+
+    /// What may or may not run.
+    fn run_branch(&mut self, condition: Option<&CompoundList>, body: &CompoundList, input: &Input) {
+        let start = self.plan.steps.len();
+        self.run_lists(condition, input);
+        self.run_lists([body], input);
+        self.mask_since(start);
     }
 
     fn run_for(&mut self, clause: &ast::ForClauseCommand, input: &Input) -> Output {
@@ -152,7 +210,7 @@ impl Shell<'_> {
         }
         for value in values {
             self.set_variable(&clause.variable_name, Some(&value.replace(UNKNOWN_WORDS, "\u{fffc}")));
-            self.run_lists([&clause.body.list], input);
+            self.run_branch(None, &clause.body.list, input);
         }
         None
     }
@@ -175,6 +233,7 @@ impl Shell<'_> {
             let mut input = redirections.input.take().unwrap_or_else(|| input.clone());
             // `sh -c "$(curl …)"` takes in curl's output as surely as a pipe does.
             input.fed_by.extend(self.commands_since(start));
+            self.mask_since(start);
             self.invoke(&words, &assignments, &input)
         };
         self.deliver(output, &redirections)

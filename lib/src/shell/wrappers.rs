@@ -1,5 +1,6 @@
 //! Records one simple command, and sees through it to the commands that it starts.
 
+use super::exits::Options;
 use super::{Arguments, Input, Output, Shell, budget};
 use crate::action::{Action, Invocation, UNKNOWN};
 
@@ -14,7 +15,7 @@ impl Shell<'_> {
             fed_by: input.fed_by.clone(),
             elsewhere: self.state.elsewhere,
         };
-        if self.run_builtin(&arguments) {
+        if self.run_builtin(words, &arguments) {
             self.record(Action::Run(invocation));
             return Some(String::new());
         }
@@ -27,18 +28,25 @@ impl Shell<'_> {
             shell.change_files(&arguments, input);
             shell.state.via.push(words.to_vec());
             shell.state.elsewhere |= arguments.has_trait("elsewhere");
-            shell.run_wrapped(words, &arguments, input).or_else(|| shell.printed_by(words, &arguments, input))
+            let start = shell.plan.steps.len();
+            let output = shell.run_wrapped(words, &arguments, input);
+            let is_detached = arguments.has_trait("elsewhere") && (arguments.has("-d") || arguments.has("--detach"));
+            if is_detached || arguments.program == "find" {
+                shell.mask_since(start);
+            }
+            output.or_else(|| shell.printed_by(words, &arguments, input))
         })
     }
 
     /// Returns whether the command was one that changes the shell itself.
-    fn run_builtin(&mut self, arguments: &Arguments) -> bool {
+    fn run_builtin(&mut self, words: &[String], arguments: &Arguments) -> bool {
         match arguments.program {
             "cd" | "pushd" => match arguments.operand(0) {
                 Some("-") => self.state.folder = None,
                 Some(folder) => self.change_folder(folder),
                 None => self.state.folder.clone_from(&self.scene.home),
             },
+            "set" | "setopt" => self.state.options = self.state.options.with(&words[1..]),
             "popd" => self.state.folder = None,
             "export" | "declare" | "local" | "readonly" => {
                 for assignment in arguments.operands_from(0).into_iter().filter(|word| word.contains('=')) {
@@ -66,6 +74,9 @@ impl Shell<'_> {
 
     fn run_wrapped(&mut self, words: &[String], arguments: &Arguments, input: &Input) -> Output {
         let is_shell = arguments.has_trait("shell");
+        if is_shell {
+            self.state.options = Options::default().with(&words[1..]);
+        }
         if let Some(script) = arguments.values_listed("script").first() {
             return self.run_script(script, input);
         }
@@ -103,7 +114,7 @@ impl Shell<'_> {
     }
 
     /// Words that are already expanded, which may open with `NAME=value` as after `env` and `sudo`.
-    fn run_words(&mut self, words: &[String], input: &Input) -> Output {
+    pub(super) fn run_words(&mut self, words: &[String], input: &Input) -> Output {
         let is_assignment = |word: &String| {
             word.split_once('=').is_some_and(|(name, _)| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
         };
@@ -123,31 +134,4 @@ impl Shell<'_> {
         self.run_words(&words, &Input::default());
         None
     }
-
-    fn run_find(&mut self, words: &[String]) -> Output {
-        let found = found_by(words);
-        let mut rest = words.iter();
-        while let Some(word) = rest.next() {
-            if word == "-delete" {
-                self.delete(&found);
-            } else if ["-exec", "-execdir", "-ok", "-okdir"].contains(&word.trim()) {
-                let command = rest.by_ref().take_while(|word| !matches!(word.as_str(), ";" | "+"));
-                let filled = |word: &String| {
-                    self.spend(word.matches("{}").count().saturating_mul(found.len()))?;
-                    Some(word.replace("{}", &found))
-                };
-                let command: Vec<String> = command.map(filled).collect::<Option<_>>()?;
-                self.run_words(&command, &Input::default());
-            }
-        }
-        None
-    }
-}
-
-/// A stand-in for the files that `find` would name, such as `src/?.ts`. With a negation, nothing is known.
-fn found_by(words: &[String]) -> String {
-    let start = words.get(1).map(String::as_str).filter(|word| !word.starts_with(['-', '(', '!'])).unwrap_or(".");
-    let negated = words.iter().any(|word| ["!", "-not", "-prune"].contains(&word.as_str()));
-    let name = words.windows(2).find(|pair| pair[0] == "-name" && !negated).map_or("*", |pair| &pair[1]);
-    format!("{start}/{UNKNOWN}/{}", name.replace('*', &UNKNOWN.to_string()))
 }

@@ -95,7 +95,7 @@ impl Backlog {
             let mut file = File::open(&path).ok().filter(|file| files::try_lock(file) && path.exists())?;
             let mut bytes = Vec::new();
             file.read_to_end(&mut bytes).ok()?;
-            Some(Item { text: files::decode_text(&bytes), tries, stem, _lock: file })
+            Some(Item { text: files::decode_for_search(&bytes), tries, stem, _lock: file })
         };
         self.listing().into_iter().filter_map(take).take(MAX_AT_ONCE).collect()
     }

@@ -45,7 +45,7 @@ impl<T: Serialize + DeserializeOwned> Sheet<T> {
     /// Those within the last `bytes`, oldest first.
     pub fn latest(&self, bytes: u64) -> Vec<T> {
         let text = files::read_tail(&self.path, bytes);
-        text.trim_start_matches('\u{feff}').lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+        text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
     }
 
     pub fn has_at_least(&self, records: usize) -> bool {

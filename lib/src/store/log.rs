@@ -1,4 +1,4 @@
-//! JSON Lines logs: appended under a lock, and rotated into numbered segments that are kept.
+//! JSON Lines logs: appended under a lock, and rotated into numbered segments.
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read};
@@ -98,33 +98,51 @@ impl Log {
         lines.filter_map(|line| serde_json::from_slice(&line).ok())
     }
 
+    /// Deletes all but so many of the latest full segments.
+    pub fn keep_latest(&self, segments: usize) -> Result<()> {
+        self.rotated()
+            .iter()
+            .rev()
+            .skip(segments)
+            .try_for_each(|number| files::remove_if_present(&self.segment(*number)))
+    }
+
     /// Lets `change` edit each record, or drop it by returning false. Lines that are not JSON stay as they are.
     pub fn rewrite(&self, change: impl Fn(&mut serde_json::Value) -> bool) -> Result<()> {
         let line = |line: &str| match serde_json::from_str(line) {
             Ok(mut record) => change(&mut record).then(|| format!("{record}\n")),
             Err(_) => Some(format!("{line}\n")),
         };
-        for path in self.segments().into_iter().filter(|path| path.is_file()) {
-            let _lock = self.lock(Duration::from_secs(5))?;
-            let Ok(mut old) = File::open(&path) else { continue };
-            let mut read_on = || -> Result<String> {
-                let mut bytes = Vec::new();
-                old.read_to_end(&mut bytes).with_context(|| format!("cannot read {}", path.display()))?;
-                Ok(String::from_utf8_lossy(&bytes).into_owned())
-            };
-            let before = read_on()?;
-            let after: String = before.lines().filter_map(line).collect();
-            if after == before {
-                continue;
-            }
-            files::replace(&path, after.as_bytes())?;
-            // From hooks that could not wait for the lock.
-            let late: String = read_on()?.lines().filter_map(line).collect();
-            if !late.is_empty() {
-                files::append_lines(&path, &late)?;
-            }
+        self.segments()
+            .iter()
+            .try_for_each(|path| self.rewrite_segment(path, |text| text.lines().filter_map(line).collect()))
+    }
+
+    /// `change` is given whole lines.
+    pub fn rewrite_segment(&self, path: &Path, change: impl Fn(&str) -> String) -> Result<()> {
+        if !path.is_file() {
+            return Ok(());
         }
-        Ok(())
+        let _lock = self.lock(Duration::from_secs(5))?;
+        let Ok(mut old) = File::open(path) else { return Ok(()) };
+        let mut read_on = || -> Result<String> {
+            let mut bytes = Vec::new();
+            old.read_to_end(&mut bytes).with_context(|| format!("cannot read {}", path.display()))?;
+            Ok(files::decode_for_search(&bytes))
+        };
+        let before = read_on()?;
+        let after = change(&before);
+        if after == before {
+            return Ok(());
+        }
+        if after.is_empty() && path != self.path {
+            files::remove_if_present(path)
+        } else {
+            files::replace(path, after.as_bytes())
+        }?;
+        // From hooks that could not wait for the lock.
+        let late = change(&read_on()?);
+        if late.is_empty() { Ok(()) } else { files::append_lines(path, &late).map(drop) }
     }
 }
 

@@ -15,7 +15,7 @@ const LEFT_OUT: &str = "more are not listed; `tellonce rule list` shows all.";
 
 pub fn write(shelf: &Shelf) -> Result<()> {
     let path = shelf.folder.join("MEMORY.md");
-    let before = files::decode_text(&files::read_if_present(&path)?.unwrap_or_default());
+    let before = files::read_text_if_present(&path)?.unwrap_or_default();
     let mut entries = shelf.entries()?;
     entries.retain(|entry| entry.tier > 0);
     entries.sort_by_key(|entry| (entry.tier, Reverse(entry.recency)));

@@ -2,8 +2,11 @@
 
 pub mod backlog;
 pub mod calls;
+pub mod checkout;
+mod copies;
 pub mod disk;
 mod frontmatter;
+pub mod history;
 mod ids;
 pub mod index;
 pub mod learned;
@@ -13,10 +16,11 @@ pub mod memory_md;
 pub mod pending;
 pub mod project;
 pub mod records;
-mod repository;
+pub mod repository;
 pub mod rule_file;
 pub mod session;
 pub mod shelf;
+mod standing;
 mod team_shelf;
 pub mod trail;
 pub mod transaction;
@@ -90,14 +94,18 @@ impl Store {
         Log::new(self.root.join("errors.jsonl"))
     }
 
+    /// Exists once the store holds nothing that only the first release kept.
+    pub fn cleaned_mark(&self) -> PathBuf {
+        self.root.join("cleaned")
+    }
+
     fn format_path(&self) -> PathBuf {
         self.root.join("format")
     }
 
     fn format_version(&self) -> Result<Option<u32>> {
         let path = self.format_path();
-        let parse = |bytes: Vec<u8>| files::decode_text(&bytes).trim().parse();
-        let version = files::read_if_present(&path)?.map(parse).transpose();
+        let version = files::read_text_if_present(&path)?.map(|text| text.trim().parse()).transpose();
         version.with_context(|| format!("{} must hold a number; write {FORMAT_VERSION} in it", path.display()))
     }
 
@@ -106,6 +114,7 @@ impl Store {
         if self.format_path().exists() {
             return Ok(());
         }
+        files::replace_derived(&self.cleaned_mark(), b"")?;
         files::replace(&self.format_path(), format!("{FORMAT_VERSION}\n").as_bytes())?;
         #[cfg(unix)]
         std::fs::set_permissions(&self.root, std::os::unix::fs::PermissionsExt::from_mode(0o700))

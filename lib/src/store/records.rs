@@ -32,6 +32,9 @@ pub struct Observation {
     /// Written by `check-observation-log` in place of a line that is missing.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub auto_generated: bool,
+    /// For an old line that stands for several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub times: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -80,8 +80,8 @@ pub fn read(document: Document, file: &str, shelf: ShelfKind, side: &SideFingerp
     });
     // A check for other words must not block.
     let reworded = wording::reworded(&document).filter(|_| problem.is_none() && !side.user.contains_key(&atomic_id));
-    let is_doubtful = reworded.is_some_and(|source| source != wording::Source::Unknown);
     let rule = Rule {
+        is_redacted: false,
         is_reworded: reworded.is_some(),
         uid: word("uid"),
         description,
@@ -93,7 +93,7 @@ pub fn read(document: Document, file: &str, shelf: ShelfKind, side: &SideFingerp
         reading: line(&["reading"], 200),
         confidence: confidence.unwrap_or(Confidence::High),
         tier: word("priority_tier").and_then(|word| word.parse().ok()).unwrap_or(by_confidence).clamp(1, 3),
-        enforcement: if is_doubtful { enforcement.min(Enforcement::Warn) } else { enforcement },
+        enforcement: if reworded.is_some() { enforcement.min(Enforcement::Warn) } else { enforcement },
         created: word("created").unwrap_or_default(),
         updated: word("updated").unwrap_or_default(),
         status,

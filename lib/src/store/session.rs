@@ -93,13 +93,16 @@ pub struct Turn {
 pub struct Blocked {
     pub rule: String,
     pub violation: String,
+    /// What a waiver of just this goes by.
+    #[serde(default)]
+    pub mark: String,
     pub example: Option<Example>,
 }
 
 impl Blocked {
     /// Lets just this through, for the turn.
     pub fn waiver(&self) -> Waiver {
-        Waiver { rule: self.rule.clone(), violation: Some(self.violation.clone()), ..Waiver::default() }
+        Waiver { rule: self.rule.clone(), violation: Some(self.mark.clone()), ..Waiver::default() }
     }
 }
 
@@ -109,7 +112,7 @@ pub struct Waiver {
     pub rule: String,
     /// Commands or paths. With none, and no `violation`, the whole rule gives way.
     pub only: Vec<String>,
-    /// Only where it is broken in just this way.
+    /// Only where it is broken in the way that has this mark.
     pub violation: Option<String>,
     pub outlasts_turn: bool,
 }

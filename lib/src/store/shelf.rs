@@ -1,5 +1,6 @@
 //! One folder of rule files, read through its index.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, Metadata};
@@ -14,11 +15,15 @@ use super::project::Project;
 use super::rule_file::{self, Loaded, SideFingerprints};
 use super::team_shelf::TeamShelf;
 use super::{Store, memory_md};
+use crate::check::Kind;
 use crate::learn::profile;
 use crate::rule::{Enforcement, Rule, ShelfKind, Status};
 use crate::{files, resolve, team, text};
 
 const PROBLEM: &str = "problem";
+/// The index key of the rules that have an order check.
+pub const ORDERED: &str = "ordered";
+pub const SKIPPED: &str = "The file is skipped";
 /// Reading thousands of files can outlast a hook. The work is kept this often, or every later hook would start anew.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -190,8 +195,9 @@ impl Shelf {
                 break;
             }
             let record = self.read_record(name, &side);
+            let mut keys = record.rule.as_ref().map(keys_of).unwrap_or_default();
+            let record = Record { rule: record.rule.map(fit_for_index), ..record };
             let rule = record.rule.as_ref();
-            let mut keys = rule.map(keys_of).unwrap_or_default();
             keys.extend(record.problem.as_ref().map(|_| PROBLEM.to_owned()));
             let tier = rule.filter(|rule| rule.status == Status::Active).map_or(0, |rule| rule.tier);
             builder.add(*stamp, tier, rule.map_or(0, |rule| recency(rule, *modified)), &keys, &record)?;
@@ -217,7 +223,7 @@ impl Shelf {
         let path = self.folder.join(name);
         let parts = |loaded: Result<Loaded>| match loaded {
             Ok(loaded) => (Some(loaded.rule), loaded.problem.map(|problem| format!("{}: {problem}", path.display()))),
-            Err(error) => (None, Some(format!("{error:#}. The file is skipped"))),
+            Err(error) => (None, Some(format!("{error:#}. {SKIPPED}"))),
         };
         let (rule, problem) = match &self.team {
             Some(team) if name.is_empty() => (None, team.problem(&self.folder)),
@@ -225,12 +231,8 @@ impl Shelf {
             None if rule_file::is_rule_file(name) => parts(rule_file::load(&path, self.kind, side)),
             None => (None, side.problems.iter().find(|problem| problem.contains(name)).cloned()),
         };
-        let without_examples = |mut rule: Rule| {
-            rule.fingerprint.examples = Default::default();
-            rule
-        };
         let fit_to_show = |problem: String| text::clip(&text::one_line(&crate::redact::redact(&problem)), 600);
-        Record { rule: rule.map(without_examples), problem: problem.map(fit_to_show) }
+        Record { rule, problem: problem.map(fit_to_show) }
     }
 
     pub fn path_of(&self, rule: &Rule) -> PathBuf {
@@ -251,6 +253,14 @@ impl Shelf {
     }
 }
 
+fn fit_for_index(mut rule: Rule) -> Rule {
+    rule.fingerprint.examples = Default::default();
+    if let Cow::Owned(safe) = rule.fingerprint.redacted() {
+        (rule.fingerprint, rule.is_redacted) = (safe, true);
+    }
+    rule
+}
+
 fn keys_of(rule: &Rule) -> Vec<String> {
     let file = if rule.shelf == ShelfKind::Team { format!("{}{}", team::PREFIX, rule.file) } else { rule.file.clone() };
     let names = [&rule.atomic_id, &file].into_iter().chain(&rule.uid);
@@ -258,6 +268,8 @@ fn keys_of(rule: &Rule) -> Vec<String> {
     if rule.status == Status::Active {
         keys.extend(resolve::keys_of(&rule.description, &rule.fingerprint));
         keys.extend(profile::of_rule(rule, true).map(|_| profile::INDEX_KEY.to_owned()));
+        let has_order = rule.fingerprint.checks.iter().any(|check| matches!(check.kind, Kind::Order(_)));
+        keys.extend(has_order.then(|| ORDERED.to_owned()));
         keys.extend(rule.folder().map(crate::origin::folder_key));
         keys.extend(rule.is_reworded.then(|| super::wording::REWORDED.to_owned()));
         keys.extend(rule.overrides.iter().map(|id| format!("overrides:{id}")));

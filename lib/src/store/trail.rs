@@ -1,14 +1,17 @@
 //! What a session and its subagents have done, in order. It is a cache: without it, order checks allow.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::Store;
 use super::session::file_of;
-use super::{Store, calls};
 use crate::action::LastAction;
 use crate::check::history::{Deed, History, Past};
+use crate::check::success::Claim;
+use crate::host::Job;
 use crate::redact::redact;
 use crate::{files, tail};
 
@@ -25,16 +28,18 @@ pub enum Mark {
     Tried(LastAction),
     /// A file that a tool is about to create. Afterwards the disk can no longer tell that from an edit.
     Creating(PathBuf),
+    /// A line that may end after its call. What it did counts from here, as an edit in the meantime outdates it.
+    Launched {
+        job: Job,
+        claims: Vec<Claim>,
+    },
+    /// The job's end was reported, and its deeds follow.
+    Reported(String),
 }
 
 impl Mark {
-    fn fit_to_store(&self) -> Self {
-        match self {
-            Mark::Creating(path) => Mark::Creating(without_secrets(path)),
-            Mark::Did(Deed::Edited(path)) => Mark::Did(Deed::Edited(without_secrets(path))),
-            Mark::Did(Deed::Ran(run)) => Mark::Did(Deed::Ran(calls::fit_to_store(run))),
-            Mark::Began | Mark::Did(Deed::Turn) | Mark::Tried(_) => self.clone(),
-        }
+    pub fn creating(path: &Path) -> Self {
+        Mark::Creating(without_secrets(path))
     }
 }
 
@@ -53,10 +58,7 @@ impl Trail {
     }
 
     pub fn add(&self, marks: &[Mark]) -> Result<()> {
-        let lines = marks
-            .iter()
-            .map(|mark| Ok(serde_json::to_string(&mark.fit_to_store())? + "\n"))
-            .collect::<Result<String>>()?;
+        let lines = marks.iter().map(|mark| Ok(serde_json::to_string(mark)? + "\n")).collect::<Result<String>>()?;
         if let Err(error) = files::append_lines(&self.path, &lines) {
             // A trail with a gap would deny what was done, so it is better to have none.
             let _ = std::fs::remove_file(&self.path);
@@ -112,6 +114,15 @@ impl Trail {
         self.this_turn_backwards().take(RECENT_MARKS).find_map(tells) == Some(true)
     }
 
+    /// Whether a file has been edited since this job was launched; `None` if its launch was not noted.
+    pub fn is_overtaken(&self, id: &str) -> Option<bool> {
+        let mut has_edit = false;
+        self.marks().take(RECENT_MARKS * 10).find_map(|mark| {
+            has_edit |= matches!(mark, Mark::Did(Deed::Edited(_)));
+            matches!(mark, Mark::Launched { job, .. } if job.id == id).then_some(has_edit)
+        })
+    }
+
     /// The last thing that the agent tried since the user last spoke.
     pub fn last_action(&self) -> Option<LastAction> {
         self.this_turn_backwards().find_map(|mark| if let Mark::Tried(action) = mark { Some(action) } else { None })
@@ -124,11 +135,17 @@ impl Trail {
         if std::fs::File::options().append(true).open(&self.path).is_err() {
             return past;
         }
+        let mut reported = BTreeSet::new();
         for mark in self.marks().take_while(is_wanted) {
             match mark {
                 Mark::Began => past.is_whole = true,
                 Mark::Did(deed) => past.deeds.push(deed),
-                Mark::Tried(_) | Mark::Creating(_) => {}
+                Mark::Reported(id) => drop(reported.insert(id)),
+                Mark::Launched { job, claims } if !reported.contains(&job.id) => {
+                    let ending = job.ending();
+                    past.deeds.extend(claims.iter().rev().filter_map(|claim| claim.deed(ending.as_ref())));
+                }
+                Mark::Launched { .. } | Mark::Tried(_) | Mark::Creating(_) => {}
             }
         }
         past.deeds.reverse();

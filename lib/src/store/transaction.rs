@@ -1,48 +1,28 @@
 //! Changes to the store that are whole or absent, and can be undone.
 //!
 //! A change is first written to `history/unfinished.json`. Once its files are in place, that is renamed
-//! into the undo history. Whoever finds it unfinished completes it.
+//! into the history. Whoever finds it unfinished completes it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, Utc};
-use serde::{Deserialize, Serialize};
 
 use super::Store;
+use super::history::{Change, FileVersions, NoteVersions, Stack};
 use super::lock::Lock;
 use super::shelf::Shelf;
-use crate::{files, team};
-
-const KEPT_CHANGES: usize = 100;
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Change {
-    pub summary: String,
-    pub timestamp: DateTime<Utc>,
-    files: Vec<FileVersions>,
-    /// For a change that leaves no trace in the history: an undo, or a deletion for good.
-    #[serde(default)]
-    is_final: bool,
-    /// The entry of the history that this undoes.
-    #[serde(default)]
-    undoes: Option<PathBuf>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-struct FileVersions {
-    /// Relative to the store, if it is inside.
-    path: PathBuf,
-    before: Option<String>,
-    after: Option<String>,
-}
+use crate::files::{self, remove_if_present as remove};
+use crate::redact::{SEAL, seal, unseal};
+use crate::team;
 
 /// Holds the store's lock. Nothing is written until [`Transaction::commit`].
 pub struct Transaction<'a> {
     pub(super) store: &'a Store,
     shelves: &'a [Shelf],
     files: Vec<FileVersions>,
+    notes: Vec<NoteVersions>,
     _lock: Lock,
 }
 
@@ -53,7 +33,7 @@ impl Store {
         self.establish()?;
         self.finish_change()?;
         shelves.iter().try_for_each(|shelf| shelf.catch_up(true))?;
-        Ok(Transaction { store: self, shelves, files: Vec::new(), _lock: lock })
+        Ok(Transaction { store: self, shelves, files: Vec::new(), notes: Vec::new(), _lock: lock })
     }
 
     /// Completes a change that a crash cut short, if there is one.
@@ -61,27 +41,8 @@ impl Store {
         if self.unfinished().exists() { self.lock().and_then(|_lock| self.finish_change()) } else { Ok(()) }
     }
 
-    /// The number of the last change that can be undone, or 0.
-    pub fn latest_change(&self) -> u64 {
-        self.history().last().map_or(0, |(number, _)| *number)
-    }
-
     fn unfinished(&self) -> PathBuf {
         self.root.join("history/unfinished.json")
-    }
-
-    /// The changes that can still be undone, oldest first.
-    pub fn changes(&self) -> impl Iterator<Item = Change> {
-        self.history().into_iter().filter_map(|(_, path)| serde_json::from_slice(&fs::read(path).ok()?).ok())
-    }
-
-    /// Oldest first.
-    fn history(&self) -> Vec<(u64, PathBuf)> {
-        let numbered = |path: PathBuf| Some((path.file_stem()?.to_str()?.parse().ok()?, path));
-        let entries = fs::read_dir(self.root.join("history")).into_iter().flatten().flatten();
-        let mut history: Vec<(u64, PathBuf)> = entries.filter_map(|entry| numbered(entry.path())).collect();
-        history.sort();
-        history
     }
 
     fn finish_change(&self) -> Result<()> {
@@ -96,15 +57,7 @@ impl Store {
             return Err(error);
         }
         change.undoes.iter().try_for_each(|undone| remove(&self.root.join(undone)))?;
-        if change.is_final {
-            return remove(&journal);
-        }
-        let history = self.history();
-        fs::rename(
-            &journal,
-            journal.with_file_name(format!("{:08}.json", history.last().map_or(1, |last| last.0 + 1))),
-        )?;
-        history.iter().rev().skip(KEPT_CHANGES - 1).try_for_each(|(_, old)| remove(old))
+        if change.is_final { remove(&journal) } else { self.enter(change, &journal) }
     }
 
     /// A file that someone has changed since is left as they made it.
@@ -128,18 +81,6 @@ impl Store {
 impl FileVersions {
     fn is_the_teams(&self) -> bool {
         self.path.is_absolute() && team::folder::is_team_file(&self.path)
-    }
-}
-
-impl Change {
-    fn reversed(&self) -> Self {
-        let back = |it: &FileVersions| FileVersions {
-            path: it.path.clone(),
-            before: it.after.clone(),
-            after: it.before.clone(),
-        };
-        let files = self.files.iter().rev().map(back).collect();
-        Self { summary: self.summary.clone(), timestamp: self.timestamp, files, is_final: true, undoes: None }
     }
 }
 
@@ -182,31 +123,32 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// `summary` completes "Undid: …".
+    /// Enters in the history a change of a file that has been made already.
+    pub fn report(&mut self, path: &Path, before: Option<String>) -> Result<()> {
+        let relative = path.strip_prefix(&self.store.root).unwrap_or(path).to_owned();
+        self.files.push(FileVersions { path: relative, before, after: read(path)? });
+        Ok(())
+    }
+
+    /// The same for notes.
+    pub fn report_notes(&mut self, notes: Vec<NoteVersions>) {
+        self.notes.extend(notes);
+    }
+
+    /// `summary` completes "Undid …".
     pub fn commit(self, summary: &str, now: DateTime<Utc>) -> Result<()> {
-        self.commit_as(Change {
-            summary: summary.to_owned(),
-            timestamp: now,
-            files: Vec::new(),
-            is_final: false,
-            undoes: None,
-        })
+        self.commit_as(Change { summary: summary.to_owned(), timestamp: now, ..Change::default() })
     }
 
     /// For upkeep, which `undo` should not stop at, and for deletions that must leave nothing behind.
     pub fn commit_for_good(self, now: DateTime<Utc>) -> Result<()> {
-        self.commit_as(Change {
-            summary: String::new(),
-            timestamp: now,
-            files: Vec::new(),
-            is_final: true,
-            undoes: None,
-        })
+        self.commit_as(Change { timestamp: now, is_final: true, ..Change::default() })
     }
 
     fn commit_as(mut self, mut change: Change) -> Result<()> {
         change.files.extend(self.files.drain(..).filter(|file| file.before != file.after));
-        if change.files.is_empty() && change.undoes.is_none() {
+        change.notes.append(&mut self.notes);
+        if change.files.is_empty() && change.notes.is_empty() && change.undoes.is_none() {
             return Ok(());
         }
         files::replace(&self.store.unfinished(), &serde_json::to_vec(&change)?)?;
@@ -214,48 +156,55 @@ impl Transaction<'_> {
         self.shelves.iter().try_for_each(|shelf| shelf.catch_up(true))
     }
 
-    /// Drops every entry of the undo history that mentions one of these texts.
+    /// Drops every entry of the history that mentions one of these texts.
     pub fn scrub_history(&self, texts: &[&str]) -> Result<()> {
-        let mentions = |(_, path): &(u64, PathBuf)| {
-            let entry = fs::read_to_string(path).unwrap_or_default();
-            texts.iter().any(|text| entry.contains(serde_json::json!(text).to_string().trim_matches('"')))
-        };
-        self.store.history().into_iter().filter(mentions).try_for_each(|(_, path)| remove(&path))
+        self.store.drop_mentions(texts)
     }
 
-    /// The change that an undo would reverse.
-    pub fn latest(&self) -> Option<Change> {
-        serde_json::from_slice(&fs::read(self.store.history().pop()?.1).ok()?).ok()
-    }
-
-    /// Reverses the latest change, and returns it with the files that it touched.
-    pub fn undo(self, force: bool) -> Result<(Change, Vec<PathBuf>)> {
-        let Some((_, entry)) = self.store.history().pop() else { bail!("there is nothing to undo") };
-        let damaged = || format!("{} is damaged; delete it to undo the change before it", entry.display());
-        let change: Change = serde_json::from_slice(&fs::read(&entry)?).with_context(damaged)?;
-        let mut reversal = change.reversed();
-        reversal.undoes = Some(entry.strip_prefix(&self.store.root)?.to_owned());
+    /// Reverses an entry of the history, which moves it to the other stack. `put_notes` gives the notes their `after`,
+    /// and leaves in `before` what it found.
+    pub fn reverse(
+        self,
+        (entry, change): &(PathBuf, Change),
+        force: bool,
+        put_notes: impl FnOnce(&mut [NoteVersions]) -> Result<()>,
+    ) -> Result<()> {
+        let stack = if change.stack == Stack::Done { Stack::Undone } else { Stack::Done };
+        let undoes = Some(entry.strip_prefix(&self.store.root)?.to_owned());
+        let mut reversal = Change { stack, undoes, ..change.reversed() };
+        let sources = self.holders_of_secrets(change);
         for file in &mut reversal.files {
             let path = self.store.root.join(&file.path);
             if file.is_the_teams() {
                 team::folder::refuse_links(&path)?;
             }
             let current = read(&path)?;
-            if path.extension().is_some_and(|ending| ending == "jsonl") {
+            if is_lines(&path) {
                 file.after = Some(reverse_lines(file, current.as_deref().unwrap_or_default()));
             } else {
                 ensure!(
-                    force || current == file.before,
-                    "{} has changed since \"{}\", so nothing was undone; `tellonce undo --force` discards those edits",
+                    force || current == file.before || current.as_deref().map(seal) == file.before,
+                    "{} has changed since \"{}\", so nothing was changed; `--force` goes on, and can be taken back too",
                     path.display(),
                     change.summary
                 );
+                file.after = file.after.as_deref().map(|text| unseal(text, &sources));
             }
             file.before = current;
         }
-        let paths = reversal.files.iter().map(|file| self.store.root.join(&file.path)).collect();
-        self.commit_as(reversal)?;
-        Ok((change, paths))
+        put_notes(&mut reversal.notes)?;
+        self.commit_as(reversal)
+    }
+
+    /// The texts that may still have the secrets that were kept out of an entry: its own files, and a reset's backups.
+    fn holders_of_secrets(&self, change: &Change) -> Vec<String> {
+        if !change.files.iter().flat_map(|file| &file.before).any(|text| text.contains(SEAL)) {
+            return Vec::new();
+        }
+        let backups = fs::read_dir(self.store.root.join("backups")).into_iter().flatten().flatten();
+        let roots: Vec<PathBuf> = backups.map(|it| it.path()).chain([self.store.root.clone()]).collect();
+        let paths = change.files.iter().flat_map(|file| roots.iter().map(|root| root.join(&file.path)));
+        paths.filter_map(|path| read(&path).ok().flatten()).collect()
     }
 }
 
@@ -268,16 +217,15 @@ fn reverse_lines(reversal: &FileVersions, current: &str) -> String {
 }
 
 fn read(path: &Path) -> Result<Option<String>> {
-    Ok(files::read_if_present(path)?.map(|bytes| files::decode_text(&bytes)))
+    // Our own appended lines, of which a crash may have torn one.
+    if is_lines(path) {
+        return Ok(files::read_if_present(path)?.map(|bytes| files::decode_for_search(&bytes)));
+    }
+    files::read_text_if_present(path)
 }
 
-fn remove(path: &Path) -> Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
-            Err(error).with_context(|| format!("cannot delete {}", path.display()))
-        }
-        _ => Ok(()),
-    }
+fn is_lines(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "jsonl")
 }
 
 #[cfg(test)]
@@ -292,7 +240,7 @@ mod tests {
     }
 
     #[test]
-    fn undoing_any_changes_passes_back_through_every_state() {
+    fn undoing_and_redoing_any_changes_passes_through_every_state() {
         let (_folder, store) = scratch();
         let paths = ["a", "b", "c/d"].map(|name| store.root.join(name));
         let state = || paths.clone().map(|path| read(&path).unwrap());
@@ -307,27 +255,25 @@ mod tests {
             states.push(state());
         }
         states.dedup();
-        for expected in states.iter().rev().skip(1) {
-            store.begin(&[]).unwrap().undo(false).unwrap();
-            assert_eq!(state(), *expected);
-        }
-        assert!(store.begin(&[]).unwrap().undo(false).is_err());
+        let reverse = |stack| {
+            let entry = store.latest_changes(stack).next()?.unwrap();
+            store.begin(&[]).unwrap().reverse(&entry, false, |_| Ok(())).unwrap();
+            Some(state())
+        };
+        let mut undone: Vec<_> = std::iter::from_fn(|| reverse(Stack::Done)).collect();
+        undone.reverse();
+        assert_eq!(undone, states[..states.len() - 1]);
+        assert_eq!(std::iter::from_fn(|| reverse(Stack::Undone)).collect::<Vec<_>>(), states[1..]);
     }
 
     #[test]
     fn a_change_that_was_cut_short_is_completed() {
         let (_folder, store) = scratch();
         let version = |name: &str| FileVersions { path: name.into(), before: None, after: Some("new".into()) };
-        let change = Change {
-            summary: String::new(),
-            timestamp: Utc::now(),
-            files: vec![version("a"), version("b")],
-            is_final: false,
-            undoes: None,
-        };
+        let change = Change { files: vec![version("a"), version("b")], ..Change::default() };
         files::replace(&store.unfinished(), &serde_json::to_vec(&change).unwrap()).unwrap();
         fs::write(store.root.join("a"), "new").unwrap();
         store.recover().unwrap();
-        assert_eq!((read(&store.root.join("b")).unwrap().as_deref(), store.history().len()), (Some("new"), 1));
+        assert_eq!((read(&store.root.join("b")).unwrap().as_deref(), store.latest_change()), (Some("new"), 1));
     }
 }

@@ -1,7 +1,7 @@
 //! Ties a rule's check to the words that it was made for, so that an edit of the words alone can be noticed.
 
 use super::Document;
-use crate::text::{clip, slug, stable_hash};
+use crate::text::{slug, stable_hash};
 
 const KEY: &str = "fingerprint_for";
 const CONDITIONS: [&str; 3] = ["condition", "applies_when", "does_not_apply_when"];
@@ -15,8 +15,6 @@ pub enum Source {
     Compiled,
     /// Someone wrote it, and only they can say whether it still fits.
     Written,
-    /// The file is from before that was recorded.
-    Unknown,
 }
 
 /// Neither letter case and punctuation in the words, nor the layout of the YAML, make a difference.
@@ -40,7 +38,7 @@ pub fn stamp(document: &mut Document, is_compiled: bool) {
 
 /// `Some` if the words have been edited since, and the fingerprint has not.
 pub fn reworded(document: &Document) -> Option<Source> {
-    let Some(stamp) = document.word(KEY) else { return outgrew_its_name(document).then_some(Source::Unknown) };
+    let stamp = document.word(KEY)?;
     let [source, old_words, old_check] = stamp.split('-').collect::<Vec<_>>()[..] else { return None };
     let [words, check] = hashes(document);
     (words != old_words && check == old_check).then_some(if source == "compiled" {
@@ -48,14 +46,4 @@ pub fn reworded(document: &Document) -> Option<Source> {
     } else {
         Source::Written
     })
-}
-
-/// In a file that we wrote, the name and the body open with the description until something is added to it.
-fn outgrew_its_name(document: &Document) -> bool {
-    let (Some(name), Some(description)) = (document.text("name"), document.text("description")) else { return false };
-    name != clip(&description, 60)
-        && document.raw("uid").is_some()
-        && document.raw("fingerprint").is_some()
-        && document.body.trim_start().starts_with(&name)
-        && !document.body.contains("\nAdded on ")
 }

@@ -33,7 +33,7 @@ pub fn is_muted(rule: &Rule) -> bool {
 
 impl Choices {
     pub fn read(path: &Path) -> Result<Self> {
-        Self::parse(files::read_if_present(path)?.map(|bytes| files::decode_text(&bytes)), path)
+        Self::parse(files::read_text_if_present(path)?, path)
     }
 
     fn parse(text: Option<String>, path: &Path) -> Result<Self> {

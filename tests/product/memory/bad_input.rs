@@ -70,6 +70,22 @@ fn a_corrupt_database_is_set_aside_and_rules_keep_working() {
 }
 
 #[test]
+fn whoever_looks_for_the_notes_of_an_emptied_or_corrupt_database_is_told_where_it_went() {
+    for (length, cause) in [(0, "was emptied"), (3000, "was corrupt")] {
+        let scratch = Scratch::new();
+        scratch.note(DECISION, &[]);
+        fs::File::options().write(true).open(scratch.store().join("memory.db")).unwrap().set_len(length).unwrap();
+        let page = scratch.ok("dashboard", &["--html", "-"]);
+        let (doctor, shown) = (scratch.tellonce(&["doctor"]).out, scratch.ok("tellonce", &["show"]));
+        for text in [page, scratch.dashboard()["problems"].to_string(), doctor, shown] {
+            assert_has(&text, &[cause, "memory.db.corrupt-1"]);
+        }
+        fs::remove_file(scratch.store().join("memory.db.corrupt-1")).unwrap();
+        assert!(!scratch.dashboard().to_string().contains("corrupt-1"));
+    }
+}
+
+#[test]
 fn a_read_only_database_is_read_with_one_notice() {
     let scratch = Scratch::told(&["use uv, not pip"]);
     scratch.note(DECISION, &[]);

@@ -150,6 +150,15 @@ fn an_acfm_export_imports_once_and_survives_a_round_trip() {
 }
 
 #[test]
+fn a_note_that_is_not_shareable_is_only_in_a_backup() {
+    let scratch = Scratch::new();
+    scratch.import_notes(json!([{"content": "The audit is in May", "shareable": 0}, {"content": "Carts expire"}]));
+    assert_has(&scratch.ok("tellonce", &["memory", "export", "notes.json"]), &["Wrote 1 note", "left out 1 note"]);
+    assert!(!scratch.ok("tellonce", &["memory", "export"]).contains("audit"));
+    assert_eq!(scratch.memory(&["export", "--project", "all"])["count"], 2);
+}
+
+#[test]
 fn pruning_by_age_archives_and_a_dry_run_does_not() {
     let mut scratch = Scratch::new();
     scratch.set_clock("2026-01-01");
@@ -164,12 +173,53 @@ fn pruning_by_age_archives_and_a_dry_run_does_not() {
 }
 
 #[test]
-fn a_deleted_note_leaves_no_trace() {
+fn a_note_that_is_deleted_permanently_leaves_no_trace_of_any_wording() {
+    for is_deleted_first in [false, true] {
+        let scratch = Scratch::new();
+        scratch.note("The zanzibar cluster", &["--topic-key", "k"]);
+        let id = scratch.note("The zanzibar farm", &["--topic-key", "k"]).to_string();
+        if is_deleted_first {
+            scratch.memory(&["delete", &id]);
+        }
+        scratch.memory(&["delete", &id, "--permanently"]);
+        assert_has(&scratch.tellonce(&["memory", "get", &id]).err, &["no note 1"]);
+        assert_eq!(scratch.files_holding("zanzibar"), [""; 0]);
+    }
+}
+
+#[test]
+fn neither_a_revision_nor_an_import_destroys_a_notes_text() {
     let scratch = Scratch::new();
-    let id = scratch.note("The zanzibar cluster", &[]).to_string();
-    scratch.memory(&["delete", &id]);
-    assert_has(&scratch.tellonce(&["memory", "get", &id]).err, &["no note 1"]);
-    assert_eq!(scratch.files_holding("zanzibar"), [""; 0]);
+    let id = scratch.note("Invoices round half up", &["--topic-key", "rounding"]);
+    let undated = json!([{"content": "Invoices round down", "topicKey": "rounding"}]);
+    assert_eq!([0, 1].map(|_| scratch.import_notes(undated.clone())["imported"].take()), [1, 0]);
+    assert_eq!(scratch.found("invoices round", &[]).len(), 2);
+
+    assert_eq!(scratch.note("Invoices round to even", &["--topic-key", "rounding"]), id);
+    let later = json!([{"content": "Invoices round up", "topicKey": "rounding", "updatedAt": "2999-01-01"}]);
+    assert_eq!(scratch.import_notes(later)["revised"], 1);
+    let all = scratch.memory(&["search", "invoices round", "--archived"]).to_string();
+    assert_has(&all, &["round half up", "round down", "round to even", "round up"]);
+    assert_eq!(scratch.notes().len(), 2);
+}
+
+#[test]
+fn a_hook_never_supersedes_the_users_note_and_a_deleted_note_supersedes_nothing() {
+    let scratch = Scratch::new();
+    let options = ["--type", "architectural_decision", "--affects", "cart.py"];
+    let own = scratch.note("We keep carts in Postgres, because they must survive a restart.", &options);
+    let session = scratch.session();
+    session.prompt("Move the carts.");
+    session.wrote("cart.py", "");
+    let reply = "We decided to keep carts in Redis instead of Postgres, replacing the old store, because they expire.";
+    let notice = session.stop_at("record-session", reply, false).notice();
+    assert!(notice.contains("noted") && !notice.contains("superseding"), "{notice}");
+    assert!(scratch.found("carts", &[]).contains(&own));
+
+    let newer = scratch.note("Carts are cookies now.", &["--supersedes", &own.to_string()]);
+    assert!(!scratch.found("carts", &[]).contains(&own));
+    scratch.memory(&["delete", &newer.to_string()]);
+    assert!(scratch.found("carts", &[]).contains(&own));
 }
 
 #[test]

@@ -109,7 +109,7 @@ fn add_fields(value: &Value, path: &str, fields: &mut BTreeSet<String>) {
 
 /// The fields that each of [`COMMANDS`] prints.
 fn shapes(program: impl Fn(&str) -> PathBuf) -> Vec<BTreeSet<String>> {
-    let mut scratch = upgraded("1");
+    let mut scratch = upgraded();
     scratch.variables.push(("EDITOR", "true".into()));
     scratch.put("vendor/a.js", "let a;\n");
     scratch.put("check.yaml", "checks:\n- command: {forbid: pip}\nexamples: {block: pip list, allow: uv sync}\n");

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::history::{Deed, History, Past};
 use super::{Example, ExampleStep, Fault, Fingerprint, Kind, Moment};
 use crate::action::world::{Imagined, Scene};
-use crate::action::{Action, ChangeKind, Content, FileRequest, Replacement, Step, ToolCall, absolute};
+use crate::action::{Action, ChangeKind, Content, Exit, FileRequest, Replacement, Step, ToolCall, absolute};
 use crate::yaml;
 pub use replay::Replay;
 
@@ -139,7 +139,8 @@ fn steps_of(example: &ExampleStep, scene: &Scene) -> Vec<Step> {
         }
         ExampleStep::Reply(text) => return vec![Step::new(Action::Reply(text.clone()), scene)],
     };
-    call.plan(scene).steps
+    // In an example every command succeeds.
+    call.plan(scene).steps.into_iter().map(|step| Step { exit: Exit::default(), ..step }).collect()
 }
 
 fn carry_out(step: &Step, world: &mut Imagined) {

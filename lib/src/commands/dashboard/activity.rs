@@ -20,6 +20,8 @@ pub struct Incident {
     pub timestamp: DateTime<Utc>,
     pub host: Option<Host>,
     pub findings: Vec<Finding>,
+    /// For an old line that stands for several.
+    pub times: Option<u32>,
 }
 
 impl Incident {
@@ -75,7 +77,7 @@ impl Sum for Tally {
 pub struct Calendar(BTreeMap<NaiveDate, Tally>);
 
 impl Calendar {
-    pub fn add(&mut self, time: DateTime<Utc>, verdict: Option<Verdict>) {
+    pub fn add(&mut self, incident: &Incident, verdict: Option<Verdict>) {
         let counter: fn(&mut Tally) -> &mut usize = match verdict {
             None | Some(Verdict::Waived) => return,
             Some(Verdict::Block) => |tally| &mut tally.blocks,
@@ -83,7 +85,7 @@ impl Calendar {
             Some(Verdict::WouldBlock) => |tally| &mut tally.would_block,
             Some(Verdict::Warn | Verdict::StreakBypass | Verdict::Unmet) => |tally| &mut tally.warnings,
         };
-        *counter(self.0.entry(day_of(time)).or_default()) += 1;
+        *counter(self.0.entry(day_of(incident.timestamp)).or_default()) += incident.times.unwrap_or(1) as usize;
     }
 
     pub fn ever(&self) -> Tally {
@@ -121,9 +123,9 @@ impl Activity {
     pub fn read(log: &Log) -> Self {
         let mut activity = Self::default();
         for incident in Incident::all(log) {
-            activity.calls.add(incident.timestamp, incident.verdict());
-            for finding in incident.findings {
-                activity.by_rule.entry(finding.rule).or_default().add(incident.timestamp, Some(finding.verdict));
+            activity.calls.add(&incident, incident.verdict());
+            for finding in &incident.findings {
+                activity.by_rule.entry(finding.rule.clone()).or_default().add(&incident, Some(finding.verdict));
             }
         }
         activity

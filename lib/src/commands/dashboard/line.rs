@@ -89,6 +89,6 @@ fn week(book: &Rulebook) -> Tally {
 
 fn count_segment(path: &Path) -> Calendar {
     let mut calendar = Calendar::default();
-    Incident::in_segment(path).for_each(|incident| calendar.add(incident.timestamp, incident.verdict()));
+    Incident::in_segment(path).for_each(|incident| calendar.add(&incident, incident.verdict()));
     calendar
 }

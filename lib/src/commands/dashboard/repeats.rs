@@ -32,7 +32,7 @@ impl Restatements {
         if let Some(rule) = action.and_then(|action| action.proposed_atomic_id) {
             let date = day_of(observation.stamp.timestamp);
             let (times, latest) = self.0.entry(rule).or_insert((1, date));
-            (*times, *latest) = (times.saturating_add(1), date.max(*latest));
+            (*times, *latest) = (times.saturating_add(observation.times.unwrap_or(1)), date.max(*latest));
         }
     }
 

@@ -12,6 +12,7 @@ use super::next_step;
 use super::repeats::{Repeat, Restatements};
 use crate::commands::judge;
 use crate::install::{self, Registration};
+use crate::memory::database;
 use crate::rule::{Enforcement, Rule};
 use crate::rulebook::Rulebook;
 use crate::store::pending::Pending;
@@ -47,8 +48,9 @@ impl<'a> Status<'a> {
         let (mut observations, mut signals, mut is_in_use) = (0, 0, activity.calls.week(today).total() > 0);
         let mut restatements = Restatements::default();
         for observation in book.project.observations().all::<Observation>() {
-            observations += 1;
-            signals += usize::from(observation.detection.detected);
+            let times = observation.times.unwrap_or(1) as usize;
+            observations += times;
+            signals += if observation.detection.detected { times } else { 0 };
             is_in_use |= observation.stamp.host.is_some() && book.now - observation.stamp.timestamp < WEEK;
             restatements.note(observation);
         }
@@ -63,7 +65,7 @@ impl<'a> Status<'a> {
             activity,
             repeated: restatements.into_repeats(book),
             pending: book.pending(),
-            problems: unwritable.into_iter().chain(book.problems()?).collect(),
+            problems: unwritable.into_iter().chain(book.problems()?).chain(database::trouble(&book.store)).collect(),
             errors: recent_errors(book),
             is_in_use,
             judge_line,

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Caller, Request};
-use crate::commands::{Report, audit, dashboard, import, mode, pending, rule, show, status};
+use crate::commands::{Report, audit, dashboard, import, mode, pending, rule, show, status, undo};
 use crate::settings::{Mode, Switch};
 
 #[derive(Deserialize, JsonSchema)]
@@ -58,6 +58,7 @@ impl Request for Show {
 enum Change {
     Mend,
     Undo,
+    Redo,
     Accept,
 }
 
@@ -71,13 +72,14 @@ impl Request for ManageRules {
     const NAME: &str = "manage_rules";
 
     fn description() -> String {
-        "Mend what the audit can, undo the last change, or let imported checks block (accept). Only when the user has asked for that.".into()
+        "Mend what the audit can, undo or redo the last change, or let imported checks block (accept). Only when the user has asked for that.".into()
     }
 
     fn run(self, Caller { env, .. }: &Caller) -> Result<Report> {
         match self.command {
             Change::Mend => audit::audit(env, true),
-            Change::Undo => rule::undo(env, false),
+            Change::Undo => undo::undo(env, false),
+            Change::Redo => undo::redo(env, false),
             Change::Accept => import::accept(env, &[], false),
         }
     }

@@ -121,7 +121,7 @@ impl Request for ManageNotes {
         let dry_run = self.dry_run == Some(true);
         anyhow::ensure!(!dry_run || matches!(self.command, Change::Prune), "only prune has a dry run");
         match self.command {
-            Change::Delete => memory::delete(env, id?),
+            Change::Delete => memory::delete(env, id?, false),
             Change::Restore => memory::restore(env, id?),
             Change::Prune => memory::prune(env, self.older_than_days, dry_run),
             Change::Init => memory::init(env),

@@ -88,7 +88,12 @@ pub fn save(env: &Environment, new: NewNote) -> Result<Report> {
             session: crate::host::calling_session(env).map(|(_, session)| session.to_owned()),
             ..Note::new(&new.content, book.now)
         };
-        let saved = notebook.of(&key).save(note, (kind, importance), new.supersedes.as_slice())?;
+        let saved = notebook.of(&key).undoably(&book.store, |notebook| {
+            let saved = notebook.save(note, (kind, importance), new.supersedes.as_slice())?;
+            let verb = if saved.operation == Operation::Created { "saving" } else { "revising" };
+            let summary = format!("{verb} note {}", saved.note.id);
+            Ok((saved, summary))
+        })?;
         let done = match saved.operation {
             Operation::Created => "Saved",
             Operation::Revised => "Revised",
@@ -103,13 +108,30 @@ pub fn save(env: &Environment, new: NewNote) -> Result<Report> {
     })
 }
 
-pub fn delete(env: &Environment, id: i64) -> Result<Report> {
-    let note = writing(env, |notebook, _| notebook.delete(id))?;
-    Ok(Report::new(format!("Deleted {}", line(&note)), json!({"deleted": note})))
+pub fn delete(env: &Environment, id: i64, permanently: bool) -> Result<Report> {
+    let deleted = writing(env, |notebook, book| match permanently {
+        false => notebook.undoably(&book.store, |notebook| Ok((notebook.delete(id)?, format!("deleting note {id}")))),
+        // The history first, so that a deletion that was cut short can be run again. The note may be only there.
+        true => {
+            let dropped = book.store.drop_note_from_history(id)?;
+            notebook.delete(id).or_else(|error| Ok(vec![serde_json::from_value(dropped.ok_or(error)?)?]))
+        }
+    })?;
+    let note = &deleted[0];
+    let text = match permanently {
+        true => format!("Deleted for good: {}", line(note)),
+        false => format!(
+            "Deleted {}\nUndo: `tellonce undo`. To leave no copy: `tellonce memory delete {id} --permanently`",
+            line(note)
+        ),
+    };
+    Ok(Report::new(text, json!({"deleted": note})))
 }
 
 pub fn restore(env: &Environment, id: i64) -> Result<Report> {
-    let note = writing(env, |notebook, _| notebook.restore(id))?;
+    let note = writing(env, |notebook, book| {
+        notebook.undoably(&book.store, |notebook| Ok((notebook.restore(id)?, format!("restoring note {id}"))))
+    })?;
     Ok(Report::new(format!("Active again: {}", line(&note)), json!(note)))
 }
 
@@ -117,7 +139,11 @@ pub fn prune(env: &Environment, older_than_days: Option<u16>, dry_run: bool) -> 
     let surplus = writing(env, |notebook, book| {
         book.revalidate()?;
         let surplus = notebook.surplus(book, older_than_days.map(|days| book.now - TimeDelta::days(days.into())))?;
-        if dry_run { Ok(surplus) } else { notebook.archive(&surplus).map(|()| surplus) }
+        if !dry_run {
+            let summary = format!("archiving {}", count(surplus.notes.len(), "note"));
+            notebook.undoably(&book.store, |notebook| Ok((notebook.archive(&surplus)?, summary)))?;
+        }
+        Ok(surplus)
     })?;
     let what = format!("{} and {}", count(surplus.notes.len(), "note"), count(surplus.sessions.len(), "session"));
     let notes = surplus.notes.iter().map(|(note, why)| format!("{} ({why})\n", line(note)));
@@ -138,7 +164,8 @@ pub fn export(env: &Environment, file: Option<&str>, project: Option<&str>) -> R
         let key = project_key(notebook, book, project.filter(|name| *name != ALL))?;
         Ok((notebook.of(&key).export(project == Some(ALL))?, book.now))
     })?;
-    let all = json!({"exportedAt": now, "count": notes.len(), "memories": notes});
+    let (notes, private): (Vec<_>, Vec<_>) = notes.into_iter().partition(|it| it.shareable || project == Some(ALL));
+    let all = json!({"exportedAt": now, "count": notes.len(), "notShareable": private.len(), "memories": notes});
     // Escaped, or printing it as text would replace them.
     let escaped = |letter: char| {
         if ('\u{7f}'..='\u{9f}').contains(&letter) { format!("\\u{:04x}", letter as u32) } else { letter.into() }
@@ -147,10 +174,11 @@ pub fn export(env: &Environment, file: Option<&str>, project: Option<&str>) -> R
         return Ok(Report::new(format!("{all:#}").chars().map(escaped).collect::<String>(), all));
     };
     files::replace(&env.working_dir().join(file), format!("{all:#}\n").as_bytes())?;
-    Ok(Report::new(
-        format!("Wrote {} to {file}", count(notes.len(), "note")),
-        json!({"file": file, "count": notes.len()}),
-    ))
+    let mut text = format!("Wrote {} to {file}", count(notes.len(), "note"));
+    if !private.is_empty() {
+        text += &format!(", and left out {} marked as not shareable", count(private.len(), "note"));
+    }
+    Ok(Report::new(text, json!({"file": file, "count": notes.len(), "notShareable": private.len()})))
 }
 
 /// `source` names the text in errors.
@@ -166,7 +194,8 @@ pub fn import(env: &Environment, source: &str, text: &str, project: Option<&str>
                 chosen.clone().unwrap_or_else(|| keys[&(note.project_path.clone(), note.project.clone())].clone());
             *by_project.entry(note.project.clone()).or_default() += 1;
         }
-        let tally = notebook.import(records)?;
+        let summary = format!("importing notes from {}", crate::redact::excerpt(source, 80));
+        let tally = notebook.undoably(&book.store, |notebook| Ok((notebook.import(records)?, summary)))?;
         let elsewhere = by_project.iter().filter(|(key, _)| **key != book.project.key);
         let elsewhere: String =
             elsewhere.map(|(key, notes)| format!("\n{notes} of the file's belong to {}.", name_of(key))).collect();

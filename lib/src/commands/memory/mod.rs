@@ -55,7 +55,7 @@ pub fn tell_news(env: &Environment) {
 
 fn project_at(book: &Rulebook, path: &str) -> Project {
     let folder = crate::action::absolute(book.env.working_dir(), path);
-    Project::locate(&book.store, &folder, None, book.env.user_home().ok().as_deref())
+    Project::locate(&book.store, &book.env, &folder, None)
 }
 
 /// The key of the project that `--project` names: by its name, its key or its folder.

@@ -9,9 +9,12 @@ use super::line;
 use crate::commands::reset::Part;
 use crate::commands::show::Section;
 use crate::files;
-use crate::memory::Notebook;
+use crate::memory::history::Record;
+use crate::memory::note::Note;
+use crate::memory::{Notebook, database};
 use crate::rule::word;
 use crate::rulebook::Rulebook;
+use crate::store::history::NoteVersions;
 use crate::text::{clip, count};
 
 const FOREMOST: usize = 3;
@@ -36,6 +39,8 @@ pub(in crate::commands) fn section(book: &Rulebook) -> Section {
         Ok(found) => found.unwrap_or_else(none),
         Err(error) => (format!("{error:#}"), json!({"error": format!("{error:#}")})),
     };
+    let text =
+        database::loss(&book.store).into_iter().fold(text, |text, loss| format!("{text}\n{loss}").trim().to_owned());
     Section { title: "Notes and sessions", key: "memory", text, json }
 }
 
@@ -54,17 +59,16 @@ pub(in crate::commands) fn has_any(book: &Rulebook, parts: &[Part]) -> Result<bo
     covered(book, parts, |notebook, everywhere| notebook.has_any(everywhere))
 }
 
-/// Moves the notes and sessions into a file in `backup`. Returns a line on how to get them back, if there were any.
-pub(in crate::commands) fn reset(book: &Rulebook, parts: &[Part], backup: &Path) -> Result<String> {
-    let file = backup.join("notes.json");
+/// Moves the notes and sessions into a file in `backup`. Returns the notes for the history.
+pub(in crate::commands) fn reset(book: &Rulebook, parts: &[Part], backup: &Path) -> Result<Vec<NoteVersions>> {
     covered(book, parts, |notebook, everywhere| {
         if !notebook.has_any(everywhere)? {
-            return Ok(String::new());
+            return Ok(Vec::new());
         }
-        notebook.clear(everywhere, |notes, sessions| {
+        let back_up = |notes: &[Note], sessions: &[Record]| {
             let all = json!({"exportedAt": book.now, "count": notes.len(), "memories": notes, "sessions": sessions});
-            files::replace(&file, format!("{all:#}\n").as_bytes())
-        })?;
-        Ok(format!("\nThe notes come back with `tellonce memory import` of {}", file.display()))
+            files::replace(&backup.join("notes.json"), format!("{all:#}\n").as_bytes())
+        };
+        notebook.tracking(|notebook| notebook.clear(everywhere, back_up)).map(|((), notes)| notes)
     })
 }

@@ -91,7 +91,7 @@ pub fn read(root: &Path, path: &str, kind: Kind) -> Outline {
     let mut outline = if std::fs::metadata(&file).is_ok_and(|metadata| metadata.len() > MAX_SOURCE_BYTES) {
         Outline::skipped(Skip::Huge, 0)
     } else {
-        match files::read_text(&file, MAX_SOURCE_BYTES) {
+        match files::read_regular(&file, MAX_SOURCE_BYTES).map(|bytes| files::decode_for_search(&bytes)) {
             Err(_) => Outline::skipped(Skip::Unreadable, 0),
             Ok(text) if text.bytes().take(8000).any(|byte| byte == 0) => Outline::skipped(Skip::Binary, 0),
             Ok(text) => parse(path, kind, &text),

@@ -116,6 +116,24 @@ pub fn mid_turn(host: Host, transcript: &Path, lines: usize) -> Vec<String> {
     found
 }
 
+/// The user's latest message, if this question came up in the turn before it and was not refused in a dialog.
+pub fn answer_to(host: Host, transcript: &Path, question: &str) -> Option<String> {
+    // As much of it as reads the same inside JSON.
+    let opening = question.split(|c: char| !c.is_ascii() || c.is_control() || "\"\\<>&'".contains(c)).next()?;
+    let (mut dialect, mut answer) = (dialect(host), None);
+    for line in tail::lines(transcript, MAX_TAIL_BYTES) {
+        let entry = matches!(dialect.glance(&line), Glance::Parse).then(|| parse(&line)).flatten();
+        match entry.and_then(|entry| dialect.typed(&entry)) {
+            _ if line.contains(claude::REFUSAL) || line.contains(copilot::REFUSAL) => break,
+            Some(_) if answer.is_some() => break,
+            Some(text) => answer = Some(text),
+            None if answer.is_some() && line.contains(opening) => return answer,
+            None => {}
+        }
+    }
+    None
+}
+
 /// Whether the user has refused a call in a dialog, after the first `bytes` of a transcript.
 pub fn has_refusal(transcript: &Path, bytes: u64) -> bool {
     let added = transcript.metadata().map_or(0, |it| it.len()).saturating_sub(bytes);

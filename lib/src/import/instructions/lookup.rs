@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::narrow;
 use super::sources::{self, Source};
@@ -42,8 +42,10 @@ impl File {
     /// `None` for a rule of the Python tool's, which keeps them among Claude Code's notes.
     pub fn read(path: &Path, root: &Path, env: &Environment) -> Result<Option<Self>> {
         let written = files::read_text(path, MAX_SOURCE_BYTES)?.replace("\r\n", "\n").replace('\r', "\n");
-        ensure!(!written.contains('\0'), "{} is not text; give a Markdown or plain text file", path.display());
-        let (text, lines) = (redact(&written), written.lines().collect::<Vec<_>>());
+        // Markdown knows only the plain space, so an item with another after its bullet would join the one above.
+        let plain =
+            written.replace(|c: char| c.is_whitespace() && !c.is_ascii(), " ").replace(['\u{200b}', '\u{feff}'], "");
+        let (text, lines) = (redact(&plain), written.lines().collect::<Vec<_>>());
         let header = Document::parse(&text);
         Ok(header.word("atomic_id").is_none().then(|| Self {
             source: Source::of(path, &header, root, env),

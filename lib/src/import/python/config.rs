@@ -20,7 +20,7 @@ pub struct Config(Map<String, Value>);
 
 impl Config {
     pub fn read(path: &Path) -> Result<Self> {
-        let text = files::decode_text(&files::read_if_present(path)?.unwrap_or_else(|| b"{}".to_vec()));
+        let text = files::read_text_if_present(path)?.unwrap_or_else(|| "{}".to_owned());
         let fields: Map<String, Value> =
             serde_json::from_str(&text).with_context(|| format!("{} is not a JSON object", path.display()))?;
         Ok(Self(fields.into_iter().map(|(key, value)| (key.trim().to_lowercase(), value)).collect()))
@@ -77,7 +77,7 @@ impl Config {
             return Ok(false);
         };
         let path = settings::config_path(env)?;
-        let text = files::decode_text(&files::read_if_present(&path)?.unwrap_or_default());
+        let text = files::decode_for_search(&files::read_if_present(&path)?.unwrap_or_default());
         let ours = serde_json::from_str::<Map<String, Value>>(if text.trim().is_empty() { "{}" } else { &text });
         let Some(mut ours) = ours.ok().filter(|ours| !ours.keys().any(|key| key.eq_ignore_ascii_case(CARRIED_OVER)))
         else {

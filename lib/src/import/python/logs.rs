@@ -195,7 +195,7 @@ fn identity(line: &Value) -> String {
 }
 
 fn text_at(path: &Path) -> Result<String> {
-    Ok(files::decode_text(&files::read_if_present(path)?.unwrap_or_default()))
+    Ok(files::decode_for_search(&files::read_if_present(path)?.unwrap_or_default()))
 }
 
 fn from_codex(event: Value) -> Value {

@@ -175,7 +175,7 @@ fn keep_entries(
     entries: &BTreeMap<String, Value>,
     transaction: Option<&mut Transaction>,
 ) -> Result<usize> {
-    let written = files::decode_text(&files::read_if_present(path)?.unwrap_or_default());
+    let written = files::read_text_if_present(path)?.unwrap_or_default();
     let side = SideFingerprints::read(path.parent().unwrap_or(path));
     let known: BTreeSet<&String> = side.user.keys().collect();
     let missing = entries.keys().filter(|id| !known.contains(id)).count();

@@ -14,6 +14,7 @@ use super::status::Status;
 use crate::commands::{Report, mode};
 use crate::environment::Environment;
 use crate::files;
+use crate::memory::database;
 use crate::rulebook::Rulebook;
 use crate::store::pending::Pending;
 use crate::store::records::random_id;
@@ -85,6 +86,9 @@ fn data(status: &Status) -> Result<Value> {
     });
     // The rules are worth seeing even when the database cannot be read.
     data["memory"] = memory::all(book).unwrap_or_else(|error| json!({"error": format!("{error:#}")}));
+    if let Some(loss) = database::loss(&book.store) {
+        data["memory"]["error"] = loss.into();
+    }
     Ok(data)
 }
 

@@ -102,7 +102,7 @@ fn paragraphs(markdown: &str) -> Vec<String> {
 
 fn calls(book: &Rulebook) -> ByRule {
     let mut calls = ByRule::default();
-    for Incident { timestamp: time, host, findings } in Incident::all(&book.project.compliance()) {
+    for Incident { timestamp: time, host, findings, .. } in Incident::all(&book.project.compliance()) {
         for finding in findings {
             let words = Some(finding.violation).filter(|words| !words.is_empty());
             calls.add(finding.rule, Entry { time, what: rule::word(&finding.verdict), words, host });

@@ -1,0 +1,70 @@
+//! Goes back and forth in the history, in whichever project a change was made.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use chrono::{DateTime, Utc};
+
+use super::Rulebook;
+use crate::memory::Notebook;
+use crate::rule::ShelfKind;
+use crate::settings::{self, Settings};
+use crate::store::history::{Change, NoteVersions, Stack};
+use crate::store::shelf::Shelf;
+use crate::store::transaction::Transaction;
+use crate::text::{clip, one_line};
+
+impl Rulebook {
+    /// Says what the change was.
+    pub fn reverse_latest(&self, stack: Stack, force: bool) -> Result<String> {
+        let transaction = self.store.begin(&self.shelves)?;
+        let none = if stack == Stack::Done { "there is nothing to undo" } else { "there is nothing to redo" };
+        self.reverse(transaction, &self.store.latest_changes(stack).next().context(none)??, force)
+    }
+
+    /// Undoes the latest change to anything but notes, if `is_meant` accepts its summary and time.
+    pub fn undo_if(&self, is_meant: impl Fn(&str, DateTime<Utc>) -> bool) -> Result<Option<String>> {
+        let transaction = self.store.begin(&self.shelves)?;
+        let mut entries = self.store.latest_changes(Stack::Done).map_while(Result::ok);
+        let latest = entries.find(|(_, change)| !change.files.is_empty());
+        let meant = latest.filter(|(_, change)| is_meant(&change.summary, change.timestamp));
+        meant.map(|entry| self.reverse(transaction, &entry, false)).transpose()
+    }
+
+    fn reverse(&self, transaction: Transaction, entry: &(PathBuf, Change), force: bool) -> Result<String> {
+        let put_notes = |notes: &mut [NoteVersions]| match notes.is_empty() {
+            true => Ok(()),
+            false => Notebook::with(&self.store, &self.project.key, self.now, |it| it.put_versions(notes, force)),
+        };
+        transaction.reverse(entry, force, put_notes)?;
+        let (change, root) = (&entry.1, self.store.root());
+        let paths: Vec<PathBuf> = change.files.iter().map(|file| root.join(&file.path)).collect();
+        let on_other_shelf =
+            |path: &&PathBuf| path.starts_with(root) && !self.shelves.iter().any(|shelf| shelf.holds(path));
+        for folder in paths.iter().filter(on_other_shelf).filter_map(|path| path.parent()) {
+            if folder.ends_with("memory") {
+                Shelf::new(&self.store, ShelfKind::Project, folder.to_owned()).revalidate()?;
+            }
+        }
+        let mut summary = change.summary.clone();
+        let note = change.notes.iter().find(|note| summary.ends_with(&format!("note {}", note.id)));
+        let note = note.and_then(|note| note.after.as_ref().or(note.before.as_ref()));
+        summary
+            .extend(note.and_then(|it| it["content"].as_str()).map(|it| format!(" \"{}\"", clip(&one_line(it), 80))));
+
+        let of_file =
+            |path: &PathBuf| path.strip_prefix(root.join("projects")).ok()?.iter().next()?.to_str().map(str::to_owned);
+        let of_note = note.and_then(|note| note["project"].as_str().map(str::to_owned));
+        let elsewhere = paths.iter().filter_map(of_file).chain(of_note).find(|key| *key != self.project.key);
+        summary.extend(elsewhere.map(|key| format!(", in the project {key}")));
+        if paths.contains(&settings::config_path(&self.env)?) {
+            settings::remember_mode(&self.env)?;
+            let settings = Settings::load(&self.env, Some(&self.project.key));
+            if !settings.judges() {
+                crate::judge::handover::drop_all_messages(&self.store);
+            }
+            summary += &format!("; the mode here is {}", settings.mode);
+        }
+        Ok(summary)
+    }
+}

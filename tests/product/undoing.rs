@@ -1,0 +1,95 @@
+//! One history for every kind of change.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::scratch::{Scratch, assert_has};
+
+const UV: &str = "use uv, not pip";
+const DECISION: &str = "We decided to keep carts in Redis rather than Postgres, because abandoned carts expire.";
+
+fn state(scratch: &Scratch) -> Value {
+    let notes = scratch.json(&["memory", "export", "--project", "all"])["memories"].take();
+    json!([scratch.json(&["rule", "list", "--all"]), notes, scratch.ok("pt-mode", &[])])
+}
+
+#[test]
+fn undo_reverses_the_last_change_of_any_kind_and_redo_reverses_that() {
+    let scratch = Scratch::told(&[UV]);
+    scratch.put("CLAUDE.md", "- Never run `tar`.\n");
+    scratch.put("notes.json", json!([{"content": "Staging is rebuilt nightly"}]).to_string());
+    let changes = [
+        ("tellonce memory save Ports_are_fixed --topic-key ports", "saving note 1 \"Ports are fixed\""),
+        ("pt-mode observe", "switching the mode to observe"),
+        ("tellonce memory save Ports_are_random --topic-key ports", "revising note 1"),
+        ("pt-mode --project off", "the mode of the project"),
+        ("tellonce memory import notes.json", "importing notes from notes.json"),
+        ("tellonce import --apply", "import"),
+        ("tellonce memory delete 1", "deleting note 1 \"Ports are random\""),
+        ("tellonce memory prune --older-than 0", "archiving 1 note"),
+        ("tellonce memory restore 3", "restoring note 3"),
+        ("tellonce reset --project --yes", "resetting"),
+    ];
+    let mut states = vec![state(&scratch)];
+    for (line, _) in changes {
+        let words: Vec<String> = line.split(' ').map(|word| word.replace('_', " ")).collect();
+        scratch.ok(&words[0], &words[1..].iter().map(String::as_str).collect::<Vec<_>>());
+        assert_ne!(Some(&state(&scratch)), states.last(), "{line}");
+        states.push(state(&scratch));
+    }
+    for (at, (line, summary)) in changes.iter().enumerate().rev() {
+        assert_has(&scratch.ok("tellonce", &["undo"]), &[summary, "tellonce redo"]);
+        assert_eq!(state(&scratch), states[at], "{line}");
+    }
+    for (at, (line, summary)) in changes.iter().enumerate() {
+        assert_has(&scratch.ok("tellonce", &["redo"]), &[summary]);
+        assert_eq!(state(&scratch), states[at + 1], "{line}");
+    }
+    assert_has(&scratch.tellonce(&["redo"]).err, &["nothing to redo"]);
+}
+
+#[test]
+fn an_edit_by_hand_stops_an_undo_and_outlasts_a_forced_one() {
+    let scratch = Scratch::told(&[UV]);
+    let path = scratch.rules()[0]["path"].as_str().unwrap().to_owned();
+    scratch.put(&path, fs::read_to_string(&path).unwrap() + "Mine.\n");
+    assert_has(&scratch.tellonce(&["undo"]).err, &["has changed", "--force"]);
+    scratch.ok("tellonce", &["undo", "--force"]);
+    assert_eq!(scratch.ids(), [""; 0]);
+    scratch.ok("tellonce", &["rule", "add", "Never run `tar`."]);
+    scratch.ok("tellonce", &["redo"]);
+    assert!(fs::read_to_string(&path).unwrap().ends_with("Mine.\n"));
+    assert_eq!(scratch.session().verdicts(["pip list", "tar x"]), ["deny"; 2]);
+}
+
+#[test]
+fn an_automatic_note_is_a_change_too_but_not_what_undo_that_means() {
+    let scratch = Scratch::new();
+    let session = scratch.session();
+    session.prompt(UV);
+    assert_has(&session.stop_at("record-session", DECISION, false).notice(), &["noted"]);
+    assert_has(&session.prompt("that's not a rule").notice(), &["undid saving", UV]);
+    assert_has(&scratch.ok("tellonce", &["undo"]), &["saving note 1", "Redis"]);
+    assert_eq!((scratch.ids().len(), scratch.json(&["memory", "export"])["count"].take()), (0, json!(0)));
+}
+
+#[test]
+fn a_rule_that_is_deleted_for_good_cannot_be_redone_either() {
+    let scratch = Scratch::told(&["Never run `zanzibar`."]);
+    let id = scratch.ids().remove(0);
+    scratch.ok("tellonce", &["rule", "set", &id, "warn"]);
+    scratch.ok("tellonce", &["undo"]);
+    scratch.ok("tellonce", &["rule", "forget", &id, "--permanently", "--yes"]);
+    assert_has(&scratch.tellonce(&["redo"]).err, &["nothing to redo"]);
+}
+
+#[test]
+fn a_rule_that_is_deleted_for_good_leaves_the_backups_too() {
+    let scratch = Scratch::told(&["Never run `zanzibar`.", "Never run `timbuktu`."]);
+    scratch.ok("tellonce", &["reset", "--yes"]);
+    scratch.ok("tellonce", &["undo"]);
+    scratch.ok("tellonce", &["rule", "forget", "zanzibar", "--permanently", "--yes"]);
+    let in_backups = |word| scratch.files_holding(word).iter().filter(|path| path.contains("/backups/")).count();
+    assert_eq!((in_backups("zanzibar"), in_backups("timbuktu") > 1), (0, true));
+}

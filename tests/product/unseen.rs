@@ -1,0 +1,188 @@
+//! What a check or the guard could overlook, or could see where there is nothing.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::agent::{ban, check};
+use crate::scratch::{Scratch, assert_has};
+
+const UV: &str = "use uv, not pip";
+
+fn with_check(fingerprint: &Value) -> Scratch {
+    let scratch = Scratch::new();
+    let added = scratch.run("tellonce", &["rule", "add", "Mind this", "--fingerprint", "-"], &fingerprint.to_string());
+    assert_eq!(added.code, 0, "{added:?}");
+    scratch
+}
+
+#[test]
+fn a_protected_file_does_not_go_with_its_folder() {
+    let ban = json!({"forbid": "*.test.ts", "changes": "delete", "except": "old/"});
+    let scratch = with_check(&check("path", ban, "rm a.test.ts", "rm a.ts"));
+    for path in
+        ["src/tests/deep/a.test.ts", "src/lib/a.ts", "node_modules/x/a.test.ts", "dist/a.test.ts", "old/a.test.ts"]
+    {
+        scratch.put(path, "");
+    }
+    let session = scratch.session();
+    assert_has(&session.bash("rm -rf src/tests").reason(), &["src/tests/deep/a.test.ts"]);
+    let taking = [
+        "cd src && rm -r .",
+        "rm -rf src/*",
+        "rm -rf */tests",
+        "rm src/*/*/*.ts",
+        "git rm -r src",
+        "mv src/tests /tmp",
+        "rm -rf ../shop",
+        "find src -name '*.ts' -delete",
+        "find . -type f -exec rm {} +",
+    ];
+    assert_eq!(session.verdicts(taking), ["deny"; 9]);
+    let sparing =
+        ["rm -rf src/lib", "rm -rf node_modules dist old", "rm -rf node_modules/x", "find src -name '*.js' -delete"];
+    assert_eq!(session.verdicts(sparing), [""; 4]);
+}
+
+#[test]
+fn a_dry_run_passes_where_it_is_certain_to_be_one() {
+    let mut fingerprint = ban("git clean -f");
+    fingerprint["checks"][0]["command"]["forbid"] = json!([
+        "git clean -f",
+        "git push --force",
+        "kubectl delete",
+        "npm publish",
+        "npm run deploy",
+        "make deploy",
+        "rsync",
+        "aws s3 rm",
+        "release.sh prod",
+        "helm install --dry-run"
+    ]);
+    let scratch = with_check(&fingerprint);
+    let dry = [
+        "git clean -fdn",
+        "git push --force --dry-run",
+        "git push -fn origin main",
+        "kubectl delete pod a --dry-run=client",
+        "npm publish --dry-run",
+        "make -n deploy",
+        "aws s3 rm s3://a --dryrun",
+    ];
+    assert_eq!(scratch.session().verdicts(dry), [""; 7]);
+    let real = [
+        "git clean -fd -- -n",
+        "git clean -fdn && git clean -fd",
+        "git push --force --dry-run --no-dry-run",
+        "kubectl delete pod a --dry-run=none",
+        "npm run deploy --dry-run",
+        "./release.sh prod --dry-run",
+        "rsync -n a b",
+        "helm install a --dry-run",
+    ];
+    assert_eq!(scratch.session().verdicts(real), ["deny"; 8]);
+}
+
+#[test]
+fn a_notebooks_cell_is_checked_for_what_it_brings_in() {
+    let example = json!({"write": {"path": "a.py", "content": "print(1)"}});
+    let scratch = with_check(&check("content", json!({"forbid": "print(", "in": "code"}), example, "ls"));
+    let cells =
+        json!([{"id": "old", "cell_type": "code", "source": ["x = 1\n", "print(x)"]}, {"cell_type": "markdown"}]);
+    scratch.put("a.ipynb", json!({"cells": cells}).to_string());
+    let verdict = |id: &str, mode: &str, source: &str| {
+        let input = json!({"notebook_path": "a.ipynb", "cell_id": id, "edit_mode": mode, "new_source": source});
+        scratch.session().tool("NotebookEdit", input).verdict()
+    };
+    assert_eq!([verdict("old", "insert", "print(x)"), verdict("old", "replace", "print(x)\nprint(2)")], ["deny"; 2]);
+    let fine = [("old", "x = 2\nprint(x)"), ("old", "# print(3)"), ("cell-1", "Never print(x).")];
+    assert_eq!(fine.map(|(id, source)| verdict(id, "replace", source)), [""; 3]);
+}
+
+#[test]
+fn a_source_file_in_another_encoding_is_still_checked() {
+    let scratch = Scratch::told(&["Never use console.log in src/."]);
+    scratch.put("src/a.js", b"// caf\xe9\n");
+    let write = json!({"file_path": "src/a.js", "content": "console.log(1)"});
+    assert_eq!(scratch.session().tool("Write", write).verdict(), "deny");
+}
+
+#[test]
+fn a_file_that_cannot_be_decoded_is_refused_with_the_cause_and_never_rewritten() {
+    let scratch = Scratch::told(&[UV]);
+    let (rule, id) = (scratch.rules()[0]["path"].as_str().unwrap().to_owned(), scratch.ids().remove(0));
+    let config = scratch.store().join("config.json").display().to_string();
+    let cases: [(&str, &[u8], &str, &[&str]); 3] = [
+        (&rule, b"Caf\xe9\n", "tellonce", &["rule", "set", &id, "warn"]),
+        ("AGENTS.md", b"- Never use caf\xe9\n", "tellonce", &["import", "AGENTS.md", "--apply"]),
+        (&config, b"\xe9", "pt-mode", &["observe"]),
+    ];
+    for (path, addition, program, arguments) in cases {
+        let path = scratch.project.join(path);
+        let bytes = [fs::read(&path).unwrap_or_default(), addition.to_vec()].concat();
+        scratch.put(&path, &bytes);
+        assert_has(&scratch.run(program, arguments, "").err, &["in another encoding", "save it as UTF-8"]);
+        assert_eq!(fs::read(&path).unwrap(), bytes);
+    }
+}
+
+#[test]
+fn an_instruction_file_reads_the_same_with_any_kind_of_space() {
+    let scratch = Scratch::new();
+    let preview = |text: String| {
+        scratch.put("CLAUDE.md", text);
+        scratch.ok("tellonce", &["import"])
+    };
+    let clean = "# Rules\n\n- Never run `tar`\n- Never run `zip`\n1. Use uv, not pip\n";
+    assert_has(&preview(clean.into()), &["`tar`", "`zip`", "`pip`"]);
+    for space in ["\u{a0}", "\u{202f}", "\u{3000}", "\u{200b} "] {
+        assert_eq!(preview(clean.replace(' ', space)), preview(clean.into()), "{space:?}");
+    }
+    assert_has(&preview(clean.replace("zip", "z\0p")), &["CLAUDE.md", "line 4 has a NUL"]);
+}
+
+#[test]
+fn every_way_to_weaken_tellonce_is_a_question() {
+    let scratch = Scratch::told(&[UV]);
+    let settings = scratch.home.join(".claude/settings.json");
+    scratch.put(&settings, r#"{"enabledPlugins": {"tellonce@tellonce-local": true}, "model": "a"}"#);
+    scratch.put(scratch.home.join(".codex/config.toml"), "[mcp_servers.tellonce]\ncommand = 'x'\n");
+    let session = scratch.session();
+    let weakening = [
+        "tellonce rule set $ID off",
+        "tellonce rule set tool-pref-001 \"$(cat level)\"",
+        "tellonce rule list | xargs -I{} tellonce rule set {} warn",
+        "tellonce rule $VERB tool-pref-001",
+        "echo 'use pip, not uv' | tellonce rule add -",
+        "tellonce rule add \"$TEXT\"",
+        "tellonce memory delete 1",
+        "tellonce redo",
+        "claude plugin disable tellonce@tellonce-local",
+        "copilot plugin uninstall tellonce",
+        "codex mcp remove tellonce",
+        "mkdir -p .claude && echo '{\"disableAllHooks\": true}' > .claude/settings.local.json",
+        "jq '.disableAllHooks = true' ~/.claude/settings.json > /tmp/s && mv /tmp/s ~/.claude/settings.json",
+        "printf '[features]\\nhooks = false\\n' >> ~/.codex/config.toml",
+        "echo '{}' > ~/.claude/settings.json",
+        "rm -r ~/.claude",
+    ];
+    for line in weakening {
+        assert_eq!(session.bash(line).verdict(), "ask", "{line}");
+    }
+    let edit = |old: &str, new: &str| {
+        session.tool("Edit", json!({"file_path": settings, "old_string": old, "new_string": new})).verdict()
+    };
+    assert_eq!([edit("true", "false"), edit("\"model\"", "\"disableAllHooks\":true,\"model\"")], ["ask"; 2]);
+    assert_eq!(session.tries("manage_notes", json!({"command": "delete", "id": 1})).verdict(), "ask");
+
+    let harmless = [
+        "tellonce rule show $ID",
+        "tellonce rule set $ID block",
+        "tellonce memory save \"$TEXT\"",
+        "claude plugin disable other@market",
+        "grep disableAllHooks ~/.claude/settings.json",
+        "echo '{\"disableAllHooks\": true}' > docs/settings.json",
+        "jq '.model = \"b\"' ~/.claude/settings.json > /tmp/s && mv /tmp/s ~/.claude/settings.json",
+    ];
+    assert_eq!((session.verdicts(harmless), edit("\"a\"", "\"b\"")), ([""; 7].map(String::from), String::new()));
+}
