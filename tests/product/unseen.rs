@@ -100,6 +100,18 @@ fn a_notebooks_cell_is_checked_for_what_it_brings_in() {
 }
 
 #[test]
+fn a_rule_about_a_language_holds_in_its_cells() {
+    let scratch = Scratch::told(&["Never import pandas.", "Never use console.log in src/."]);
+    scratch.put("a.ipynb", json!({"cells": []}).to_string());
+    let verdict = |kind: &str, source: &str| {
+        let input = json!({"notebook_path": "a.ipynb", "cell_type": kind, "edit_mode": "insert", "new_source": source});
+        scratch.session().tool("NotebookEdit", input).verdict()
+    };
+    assert_eq!(verdict("code", "import pandas as pd"), "deny");
+    assert_eq!([verdict("markdown", "import pandas"), verdict("code", "console.log(1)")], [""; 2]);
+}
+
+#[test]
 fn a_source_file_in_another_encoding_is_still_checked() {
     let scratch = Scratch::told(&["Never use console.log in src/."]);
     scratch.put("src/a.js", b"// caf\xe9\n");

@@ -1,5 +1,7 @@
 //! A file's text before and after a change.
 
+use std::path::{Path, PathBuf};
+
 use serde_json::Value;
 
 use super::world::World;
@@ -14,8 +16,8 @@ pub struct Revision {
     pub after: String,
     /// False when these are only fragments, because the file could not be read or the edit placed in it.
     pub whole: bool,
-    /// For a part of a file that is in another language, the name of a file that would be in it.
-    pub read_as: Option<String>,
+    /// For a notebook's cell, the source file that it would be: `sales.py` for Python in `sales.ipynb`.
+    pub read_as: Option<PathBuf>,
 }
 
 impl FileChange {
@@ -50,13 +52,13 @@ impl FileChange {
                     }
                 }
             },
-            Content::Cell(cell) => of_cell(cell, &serde_json::from_str(&before).unwrap_or_default()),
+            Content::Cell(cell) => of_cell(cell, &self.path, &serde_json::from_str(&before).unwrap_or_default()),
             Content::Unknown => return None,
         })
     }
 }
 
-fn of_cell(cell: &Cell, notebook: &Value) -> Revision {
+fn of_cell(cell: &Cell, path: &Path, notebook: &Value) -> Revision {
     let cells = notebook["cells"].as_array().into_iter().flatten().enumerate();
     // A cell with no id of its own goes by its place.
     let is_it = |(at, old): &(usize, &Value)| {
@@ -69,7 +71,8 @@ fn of_cell(cell: &Cell, notebook: &Value) -> Revision {
         false => notebook["metadata"]["language_info"]["file_extension"].as_str().unwrap_or(".py"),
     };
     let before = unix(&lines.iter().filter_map(Value::as_str).collect::<String>());
-    Revision { before, after: unix(&cell.source), whole: false, read_as: Some(format!("cell{ending}")) }
+    let name = format!("{}{ending}", path.file_stem().unwrap_or_default().display());
+    Revision { before, after: unix(&cell.source), whole: false, read_as: Some(path.with_file_name(name)) }
 }
 
 fn apply_all(edits: &[Replacement], before: &str) -> Option<String> {

@@ -12,7 +12,7 @@ use super::hunks::hunks;
 use super::regions::{self, Region, Regions};
 use super::text::{Demands, Text};
 use super::{CHANGE, Fault, Judge, List, Moment, TextTest, clause, globs, is_default};
-use crate::action::{Action, ChangeKind, Revision};
+use crate::action::{Action, ChangeKind, Content, Revision};
 
 /// Looks at what a write, edit, patch or heredoc adds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -56,7 +56,7 @@ impl ContentCheck {
 
     /// A forbidden match that the change brings in.
     fn added(&self, path: &Path, revision: &Revision, is_test_file: bool) -> Option<String> {
-        let path = revision.read_as.as_ref().map_or(path, Path::new);
+        let path = revision.read_as.as_deref().unwrap_or(path);
         let [before, after] = [&revision.before, &revision.after].map(|text| {
             let regions = LazyCell::new(move || Regions::of(path, text));
             move |range: &Range<usize>| {
@@ -110,7 +110,11 @@ impl Judge for ContentCheck {
     fn violation(&self, moment: &Moment) -> Option<String> {
         let Action::Change(change) = &moment.step.action else { return None };
         let (path, scene) = (&change.path, moment.scene);
-        if !globs::in_scope(&self.files, path, scene) || globs::any_match(&self.except_files, path, false, scene) {
+        let cell = matches!(change.content, Content::Cell(_)).then(|| moment.revision()).flatten();
+        let names = || std::iter::once(&**path).chain(cell.as_ref().and_then(|cell| cell.read_as.as_deref()));
+        if !names().any(|name| globs::in_scope(&self.files, name, scene))
+            || names().any(|name| globs::any_match(&self.except_files, name, false, scene))
+        {
             return None;
         }
         let revision = &*moment.revision()?;

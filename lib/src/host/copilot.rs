@@ -1,6 +1,7 @@
 //! Copilot CLI: two spellings of each payload, flat output, and a Stop with no reply in it.
 
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -14,6 +15,8 @@ use crate::{files, tail};
 
 /// The reply reaches the transcript about 0.1 s after the Stop hooks start.
 const REPLY_PATIENCE: Duration = Duration::from_millis(700);
+/// What the agent has just been told may take this long to get there.
+const WRITE_DELAY: Duration = Duration::from_millis(200);
 const POLL: Duration = Duration::from_millis(10);
 
 pub struct Copilot;
@@ -68,8 +71,14 @@ impl Adapter for Copilot {
             let succeeded = status.rsplit_once("exit code ")?.1 == "0";
             Some(Ending { succeeded, output: saved.unwrap_or_else(|| result.to_owned()) })
         };
+        let find = || job.entries("shellId").filter_map(ending).collect::<Vec<Ending>>();
+        let mut endings = find();
+        if endings.is_empty() {
+            static WAITED: Once = Once::new();
+            WAITED.call_once(|| std::thread::sleep(WRITE_DELAY));
+            endings = find();
+        }
         // The id may be given again. The host reads the output just after its notice.
-        let mut endings: Vec<Ending> = job.entries("shellId").filter_map(ending).collect();
         let first = endings.pop()?;
         endings.pop().filter(|next| first.output.is_empty() && next.succeeded == first.succeeded).or(Some(first))
     }
