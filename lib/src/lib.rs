@@ -19,6 +19,7 @@ mod host;
 mod import;
 #[doc(hidden)]
 pub mod install;
+mod jsonc;
 mod judge;
 mod learn;
 mod marked_block;

@@ -198,3 +198,10 @@ fn every_way_to_weaken_tellonce_is_a_question() {
     ];
     assert_eq!((session.verdicts(harmless), edit("\"a\"", "\"b\"")), ([""; 7].map(String::from), String::new()));
 }
+
+#[test]
+fn a_pattern_that_was_copied_with_no_break_spaces_holds() {
+    let line = "terraform\u{a0}destroy";
+    let scratch = with_check(&check("command", json!({"forbid": line}), json!(line), "ls"));
+    assert_eq!(scratch.session().bash("terraform destroy").verdict(), "deny");
+}

@@ -25,7 +25,8 @@ impl Pattern {
     }
 
     fn parse(text: &str) -> Option<Self> {
-        let mut words = shlex::split(text)?;
+        // As copied from a web page.
+        let mut words = shlex::split(&text.replace('\u{a0}', " "))?;
         // Each one more would multiply the ways to match.
         words.dedup_by(|word, previous| word == ANYWHERE && previous == ANYWHERE);
         let mut fed_by = Vec::new();

@@ -9,13 +9,13 @@ use anyhow::{Context, Result};
 use toml_edit::{DocumentMut, Item, Table, TableLike, value};
 
 use super::codex_records::Move;
-use super::jsonc::Object;
 use super::layout::{Layout, STORE_VARIABLE};
 use super::plan::{Operation, Plan};
 use super::plugin::{MARKETPLACE_PLUGIN, replacement_note};
 use super::settings_file::SettingsFile;
 use super::{codex_hooks, codex_records, handlers, templates};
 use crate::host::Host;
+use crate::jsonc::Object;
 use crate::platform::real_path;
 
 const SERVERS: &str = "mcp_servers";

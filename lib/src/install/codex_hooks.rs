@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::handlers::{handlers, is_ours};
-use super::jsonc::Object;
 use super::settings_file::{remove_entry, section};
+use crate::jsonc::Object;
 
 /// Makes our handlers in `file` those of `wanted`, which has one group for each event.
 pub fn put(file: &mut Object, wanted: &Value) -> Result<()> {

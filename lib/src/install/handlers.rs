@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::binaries::HOOKS;
-use super::jsonc::Object;
+use crate::jsonc::Object;
 
 /// A command that a host runs on an event.
 pub struct Handler {

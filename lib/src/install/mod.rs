@@ -12,7 +12,6 @@ mod conversation;
 pub(crate) mod doctor;
 mod handlers;
 mod hook_command;
-mod jsonc;
 mod layout;
 mod plan;
 mod plugin;

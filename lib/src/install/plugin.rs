@@ -8,12 +8,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::jsonc::Object;
 use super::layout::{Layout, STORE_VARIABLE, as_text};
 use super::plan::{Operation, Plan};
 use super::settings_file::{SettingsFile, remove_entry, section};
 use super::templates;
 use crate::host::Host;
+use crate::jsonc::Object;
 
 const MARKETPLACES: &str = "extraKnownMarketplaces";
 pub const PLUGINS: &str = "enabledPlugins";

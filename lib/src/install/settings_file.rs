@@ -7,11 +7,11 @@ use serde_json::Value;
 use toml_edit::DocumentMut;
 
 use super::backups;
-use super::jsonc::{self, Object};
 use super::layout::Layout;
 use super::plan::{Operation, Plan};
 use crate::files::{decode_text, read_if_present};
 use crate::host::Host;
+use crate::jsonc::{self, Object};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 

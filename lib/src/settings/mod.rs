@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -20,8 +20,8 @@ pub use switch::Switch;
 
 use self::judging::Judging;
 use crate::environment::Environment;
-use crate::files;
 use crate::store::Store;
+use crate::{files, jsonc};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -229,13 +229,8 @@ fn read_config(path: &Path) -> Result<Config> {
 
 fn read_config_file(path: &Path) -> Result<ConfigFile> {
     let Some(text) = files::read_text_if_present(path)? else { return Ok(ConfigFile::Missing) };
-    if text.trim().is_empty() {
-        return Ok(ConfigFile::Empty);
-    }
-    match serde_json::from_str(&text).with_context(|| format!("{} is not valid JSON", path.display()))? {
-        Value::Object(config) => Ok(ConfigFile::Read(config)),
-        _ => bail!("{} must hold a JSON object, such as {{\"mode\": \"enforce\"}}", path.display()),
-    }
+    let config = jsonc::parse(&text).with_context(|| format!("{} is not valid JSON", path.display()))?;
+    Ok(if text.contains('{') { ConfigFile::Read(config) } else { ConfigFile::Empty })
 }
 
 /// As [`update_config`], as a change that `undo` reverses.
@@ -262,11 +257,28 @@ fn update_config(env: &Environment, change: impl FnOnce(&mut Config)) -> Result<
     let mut after = if is_emptied { last_good::read(env) } else { before.clone() };
     change(&mut after);
     if after != before {
-        files::replace(&path, format!("{:#}\n", Value::Object(after.clone())).as_bytes())?;
+        files::replace(&path, config_text(&path, &after)?.as_bytes())?;
     }
     // The change is made whether or not this can be noted, and the next prompt tries again.
     let _ = remember_mode(env);
     Ok(after != before)
+}
+
+/// The file with these settings, and with its comments and layout as they are.
+fn config_text(path: &Path, config: &Config) -> Result<String> {
+    match files::read_text_if_present(path)?.filter(|text| !text.trim().is_empty()) {
+        Some(text) => jsonc::patch(&text, config),
+        None => Ok(format!("{:#}\n", Value::Object(config.clone()))),
+    }
+}
+
+/// The path and text of `config.json` with this added, unless it is set there or the file is broken.
+pub fn with_default(env: &Environment, key: &str, value: Value) -> Result<Option<(PathBuf, String)>> {
+    let path = config_path(env)?;
+    let lacks_it = |config: &Config| !config.keys().any(|name| name.eq_ignore_ascii_case(key));
+    let Some(mut config) = read_config(&path).ok().filter(lacks_it) else { return Ok(None) };
+    config.insert(key.to_owned(), value);
+    Ok(Some((path.clone(), config_text(&path, &config)?)))
 }
 
 fn set(config: &mut Config, key: &str, value: Value) {

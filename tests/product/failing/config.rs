@@ -52,3 +52,14 @@ fn the_last_good_mode_follows_edits_by_hand_and_never_calls_a_model() {
     fs::write(&path, "{").unwrap();
     assert_has(&scratch.session().start("startup").notice(), &["config.json", "nothing is blocked"]);
 }
+
+#[test]
+fn comments_and_trailing_commas_are_read_and_kept() {
+    let scratch = Scratch::told(&[UV]);
+    let path = scratch.store().join("config.json");
+    let text = "// mine\n{\n\t\"mode\": \"enforce\", // for now\n\t\"quiet\": true,\n}\n";
+    fs::write(&path, text).unwrap();
+    assert_eq!(scratch.dashboard()["problems"], json!([]));
+    scratch.ok("pt-mode", &["observe"]);
+    assert_eq!(fs::read_to_string(&path).unwrap(), text.replace("enforce", "observe"));
+}

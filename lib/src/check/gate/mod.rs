@@ -131,7 +131,7 @@ pub fn play(fingerprint: &Fingerprint, files: &[(String, String)], steps: &[Exam
 fn steps_of(example: &ExampleStep, scene: &Scene) -> Vec<Step> {
     let put = |path: &String, content| ToolCall::Files(vec![FileRequest::Put { path: path.clone(), content }]);
     let call = match example {
-        ExampleStep::Shell(line) => ToolCall::bash(line),
+        ExampleStep::Shell(line) => ToolCall::bash(&line.replace('\u{a0}', " ")),
         ExampleStep::Commit(message) => ToolCall::bash(&format!("git commit -m '{}'", message.replace('\'', r"'\''"))),
         ExampleStep::Write { path, content } => put(path, Content::Whole(content.clone())),
         ExampleStep::Edit { path, old, new } => {

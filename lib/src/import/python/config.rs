@@ -76,15 +76,8 @@ impl Config {
         else {
             return Ok(false);
         };
-        let path = settings::config_path(env)?;
-        let text = files::decode_for_search(&files::read_if_present(&path)?.unwrap_or_default());
-        let ours = serde_json::from_str::<Map<String, Value>>(if text.trim().is_empty() { "{}" } else { &text });
-        let Some(mut ours) = ours.ok().filter(|ours| !ours.keys().any(|key| key.eq_ignore_ascii_case(CARRIED_OVER)))
-        else {
-            return Ok(false);
-        };
-        ours.insert(CARRIED_OVER.to_owned(), limit.into());
-        transaction.map_or(Ok(()), |transaction| transaction.write(&path, format!("{:#}\n", Value::Object(ours))))?;
+        let Some((path, text)) = settings::with_default(env, CARRIED_OVER, limit.into())? else { return Ok(false) };
+        transaction.map_or(Ok(()), |transaction| transaction.write(&path, text))?;
         Ok(true)
     }
 }

@@ -9,11 +9,11 @@ use anyhow::Result;
 use super::{Mend, Problem};
 use crate::environment::Environment;
 use crate::host::Host;
-use crate::install::jsonc::Object;
 use crate::install::layout::Layout;
 use crate::install::plan::Plan;
 use crate::install::settings_file::SettingsFile;
 use crate::install::{self, codex, codex_hooks, handlers, plugin};
+use crate::jsonc::Object;
 use crate::platform::real_path;
 use crate::store::repository::Repository;
 
