@@ -32,7 +32,7 @@ Usage: tellonce rule add TEXT [--reason TEXT] [--global] [--unsure] [--fingerpri
         help: "List the rules that hold in this project.\n\nUsage: tellonce rule list [--all]\n\n  --all  Also the superseded and archived ones.",
         run: |mut args, env| {
             let all = args.contains("--all");
-            exactly(args, []).and_then(|[]| rule::list(env, all))
+            exactly(args, []).and_then(|[]| rule::list(env, &rule::Filter { all, ..Default::default() }))
         },
     },
     Command {
@@ -80,7 +80,7 @@ Usage: tellonce rule set ID LEVEL
   off    Do not check. The agent is still shown the rule.",
         run: |args, env| {
             let [id, level] = exactly(args, ["ID", "LEVEL"])?;
-            rule::set(env, &id, level.parse().map_err(|error| Usage(format!("{error}")))?)
+            rule::set(env, &[id], level.parse().map_err(|error| Usage(format!("{error}")))?)
         },
     },
     Command {
@@ -95,7 +95,7 @@ Usage: tellonce rule forget ID|WORDS [--permanently] [--yes]
   --yes          Do not ask.",
         run: |mut args, env| {
             let (permanently, yes) = (args.contains("--permanently"), args.contains(["-y", "--yes"]));
-            rule::forget(env, &input::text(args, "ID")?, permanently, |question| Ok(yes || input::confirm(question)?))
+            rule::forget(env, &[input::text(args, "ID")?], permanently, |question| Ok(yes || input::confirm(question)?))
         },
     },
     Command {

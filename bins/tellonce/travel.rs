@@ -27,7 +27,7 @@ Usage: tellonce rule share ID
 
 Commit the file that it writes in .tellonce/memory/. Teammates' hooks and `tellonce check` then follow it, as
 team:ID. You keep your own rule; after changing that, share it again to update the team's copy.",
-        run: |args, env| exactly(args, ["ID"]).and_then(|[id]| team::share(env, &id)),
+        run: |args, env| exactly(args, ["ID"]).and_then(|[id]| team::share(env, &[id])),
     },
     Command {
         name: "sync",

@@ -4,53 +4,28 @@
 //! binaries, and may change in any release.
 
 mod action;
-mod check;
+mod base;
 #[doc(hidden)]
 pub mod commands;
-mod compile;
-mod detached;
-mod enforce;
-mod environment;
-mod files;
-mod git;
-mod graph;
+mod exchange;
+mod habits;
 mod hooks;
-mod host;
-mod import;
+mod hosts;
 #[doc(hidden)]
 pub mod install;
-mod jsonc;
 mod judge;
-mod learn;
-mod marked_block;
-mod memory;
-mod notice;
-mod origin;
-mod platform;
+mod knowledge;
+mod language;
 mod proof;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod properties;
-mod recall;
-mod redact;
-mod resolve;
-mod rule;
 mod rulebook;
-mod settings;
-mod shell;
-mod spelling;
+mod rules;
 mod store;
-mod sync;
-mod table;
-mod tail;
-mod team;
-mod text;
-mod tokens;
 mod upkeep;
-mod waiting;
-mod wildcard;
-mod yaml;
+mod verdict;
 
 pub use hooks::{Hook, run_hook};
 #[doc(hidden)]
-pub use {environment::Environment, host::Host, settings::Mode, settings::Switch};
+pub use {base::environment::Environment, base::host::Host, store::settings::Mode, store::settings::Switch};

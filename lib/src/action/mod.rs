@@ -2,6 +2,7 @@
 
 pub mod patch;
 mod revision;
+pub mod shell;
 pub mod world;
 
 use std::path::{Component, Path, PathBuf};
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use revision::Revision;
 use world::{Entry, Scene};
 
-use crate::shell::{self, Dialect};
+use shell::Dialect;
 
 /// Stands in a word for a part that only running the command would tell.
 pub const UNKNOWN: char = '\u{fffc}';
@@ -51,8 +52,8 @@ pub enum LastAction {
 impl LastAction {
     pub fn describe(&self) -> String {
         match self {
-            LastAction::Ran(line) => format!("ran {}", crate::text::clip(line, 120)),
-            LastAction::Changed(path) => format!("changed {}", crate::text::clip(path, 120)),
+            LastAction::Ran(line) => format!("ran {}", crate::base::text::clip(line, 120)),
+            LastAction::Changed(path) => format!("changed {}", crate::base::text::clip(path, 120)),
         }
     }
 }
@@ -276,4 +277,11 @@ pub fn absolute(folder: &Path, path: impl AsRef<Path>) -> PathBuf {
         }
     }
     tidy
+}
+
+/// How a line ended.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ending {
+    pub succeeded: bool,
+    pub output: String,
 }

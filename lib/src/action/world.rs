@@ -79,7 +79,7 @@ pub fn is_generated(folder: &Path) -> bool {
 }
 
 pub fn with_slashes(path: &Path) -> String {
-    crate::platform::Platform::CURRENT.with_slashes(&path.to_string_lossy())
+    crate::base::platform::Platform::CURRENT.with_slashes(&path.to_string_lossy())
 }
 
 /// A world of files held in memory, for examples and for commits under review.

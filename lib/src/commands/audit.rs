@@ -8,15 +8,15 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Report, table};
-use crate::environment::Environment;
-use crate::rule::{DOMAINS, Domain, Rule, ShelfKind, Status, word};
+use crate::base::environment::Environment;
+use crate::base::text::count;
 use crate::rulebook::Rulebook;
 use crate::rulebook::audit::{Audit, Audited};
+use crate::rules::rule::{DOMAINS, Domain, Rule, ShelfKind, Status, word};
 use crate::store::log::Log;
 use crate::store::memory_md::{self, MAX_LINES};
 use crate::store::records::{Compliance, Observation};
 use crate::store::{Store, rule_file};
-use crate::text::count;
 
 const UNUSED_DAYS: i64 = 90;
 /// From this many lines on, an index is close to leaving rules out.
@@ -118,7 +118,7 @@ fn health(book: &Rulebook, audit: &Audit) -> Health {
     let mut indexes = Vec::new();
     for kind in [ShelfKind::Project, ShelfKind::Global] {
         let path = book.shelf(kind).folder.join("MEMORY.md");
-        let written = crate::files::read_text(&path, rule_file::MAX_FILE_BYTES).unwrap_or_default();
+        let written = crate::base::files::read_text(&path, rule_file::MAX_FILE_BYTES).unwrap_or_default();
         let is_listed = |rule: &&Rule| rule.shelf == kind && written.contains(&format!("]({})", rule.file));
         let gone = rules().filter(|rule| rule.status == Status::Superseded).filter(is_listed);
         still_indexed.extend(gone.map(|rule| rule.atomic_id.clone()));

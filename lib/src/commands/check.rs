@@ -6,19 +6,19 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Report, git_changes};
+use crate::action::shell::Dialect;
 use crate::action::world::{Imagined, Scene, World};
 use crate::action::{
     Action, ChangeKind, Content, FileChange, Invocation, Message, MessageKind, Step, ToolCall, absolute,
 };
-use crate::check::Kind;
-use crate::check::history::History;
-use crate::enforce::{Breach, proviso, wording};
-use crate::environment::Environment;
-use crate::files;
-use crate::rule::Enforcement;
+use crate::base::environment::Environment;
+use crate::base::files;
 use crate::rulebook::{Rulebook, cite};
-use crate::shell::Dialect;
+use crate::rules::check::Kind;
+use crate::rules::check::history::History;
+use crate::rules::rule::Enforcement;
 use crate::store::disk::Disk;
+use crate::verdict::{Breach, proviso, wording};
 
 #[derive(Debug)]
 pub enum Subject {
@@ -42,8 +42,12 @@ pub fn check(env: &Environment, subjects: &[Subject]) -> Result<Report> {
     let stops = |breach: &Breach| breach.rule.enforcement > Enforcement::Warn;
     let is_clean = !breaches.iter().any(stops);
     let line = |breach: &Breach| {
-        let instead =
-            breach.rule.fingerprint.instead.as_ref().map(|text| format!(" Instead: {}", crate::text::one_line(text)));
+        let instead = breach
+            .rule
+            .fingerprint
+            .instead
+            .as_ref()
+            .map(|text| format!(" Instead: {}", crate::base::text::one_line(text)));
         format!(
             "{}: {}: {}.{}",
             breach.rule.enforcement,

@@ -7,10 +7,10 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::Report;
-use crate::files;
-use crate::host::Host;
-use crate::host::rehearsal::{self, ALTERNATIVE, CORRECTION, Cue, VIOLATION};
-use crate::platform::Platform;
+use crate::base::files;
+use crate::base::host::Host;
+use crate::base::platform::Platform;
+use crate::hosts::rehearsal::{self, ALTERNATIVE, CORRECTION, Cue, VIOLATION};
 
 pub fn demo() -> Result<Report> {
     let binaries = std::env::current_exe().and_then(std::fs::canonicalize).context("cannot find the running binary")?;

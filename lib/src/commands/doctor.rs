@@ -4,10 +4,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Report, setup, table};
-use crate::environment::Environment;
+use crate::base::environment::Environment;
+use crate::base::text::{count, one_line};
 use crate::install::doctor::{self, Checkup, State, Treatment};
-use crate::rule::word;
-use crate::text::{count, one_line};
+use crate::rules::rule::word;
 
 pub fn doctor(env: &Environment, fix: bool) -> Result<Report> {
     let (Treatment { fixed, done }, checkup) =

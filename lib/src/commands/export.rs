@@ -7,11 +7,11 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::{Report, Usage};
-use crate::environment::Environment;
-use crate::rule::{Rule, ShelfKind, Status, from_word};
+use crate::base::environment::Environment;
+use crate::base::text::{as_markdown, count};
+use crate::base::{files, marked_block};
 use crate::rulebook::Rulebook;
-use crate::text::{as_markdown, count};
-use crate::{files, marked_block};
+use crate::rules::rule::{Rule, ShelfKind, Status, from_word};
 
 const OPENING: [&str; 4] = [
     "## Rules",

@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 
 use crate::action::world::World;
 use crate::action::{ChangeKind, Content, FileChange};
-use crate::files::decode_for_search;
-use crate::git::Git;
+use crate::base::files::decode_for_search;
+use crate::base::git::Git;
 use crate::store::disk::Disk;
 
 /// A change, with the file's text before it.

@@ -8,14 +8,14 @@ use serde_json::json;
 
 use super::{Report, table};
 use crate::action::absolute;
-use crate::environment::Environment;
-use crate::graph::schedule::Schedule;
-use crate::graph::{Entry, Graph, Kind, Role, Summary, WorkTree, update};
-use crate::memory::database;
+use crate::base::environment::Environment;
+use crate::base::text::{count, one_line};
+use crate::knowledge::database;
+use crate::knowledge::graph::schedule::Schedule;
+use crate::knowledge::graph::{Entry, Graph, Kind, Role, Summary, WorkTree, update};
 use crate::rulebook::Rulebook;
 use crate::store::Store;
 use crate::store::records::Failure;
-use crate::text::{count, one_line};
 
 const OUT_OF_DATE: &str = "Files have changed since the last update; `tellonce graph --update` reads them.";
 
@@ -33,13 +33,13 @@ impl Place {
         {
             for folder in env.working_dir().ancestors() {
                 let outer = Rulebook::at(env, book.store.clone(), folder, Some(folder));
-                if WorkTree::of(&outer).map(|tree| Graph::of(&db, &tree)).transpose()?.flatten().is_some() {
+                if outer.work_tree().map(|tree| Graph::of(&db, &tree)).transpose()?.flatten().is_some() {
                     book = outer;
                     break;
                 }
             }
         }
-        let tree = WorkTree::of(&book);
+        let tree = book.work_tree();
         let refusal =
             || format!("{} is not a project, so it has no graph; run this in one", book.project.root.display());
         Ok(Self { tree: tree.with_context(refusal)?, book })
@@ -179,11 +179,11 @@ fn skipped_note(skipped: &BTreeMap<String, usize>) -> String {
 pub fn background(env: &Environment) -> Result<Report> {
     let root = env.working_dir();
     let book = Rulebook::at(env, Store::open(env)?, root, Some(root));
-    let served = WorkTree::of(&book).map_or(Ok(()), |tree| Schedule::new(&book.store, &tree).serve(book.now));
+    let served = book.work_tree().map_or(Ok(()), |tree| Schedule::new(&book.store, &tree).serve(book.now));
     if let Err(error) = &served
         && database::path(&book.store).exists()
     {
-        let message = one_line(&crate::redact::redact(&format!("cannot update the graph: {error:#}")));
+        let message = one_line(&crate::base::redact::redact(&format!("cannot update the graph: {error:#}")));
         book.store.errors().append(&Failure { timestamp: book.now, source: "tellonce graph".to_owned(), message })?;
     }
     served.map(|()| Report::plain(""))

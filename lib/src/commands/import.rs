@@ -6,17 +6,17 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::Report;
-use crate::environment::Environment;
-use crate::host::Host;
-use crate::import::history::Candidate;
-pub use crate::import::history::Filter;
-use crate::import::model::{self, Reading};
-use crate::import::plan::{Arrival, Fate, Import};
-use crate::import::{self, instructions, python, quoted};
-use crate::rule::{Rule, Status, word};
+use crate::base::environment::Environment;
+use crate::base::host::Host;
+use crate::base::text::{clip, count, one_line};
+use crate::exchange::import::history::Candidate;
+pub use crate::exchange::import::history::Filter;
+use crate::exchange::import::model::{self, Reading};
+use crate::exchange::import::plan::{Arrival, Fate, Import};
+use crate::exchange::import::{self, instructions, python, quoted};
 use crate::rulebook::{Rulebook, cite};
+use crate::rules::rule::{Rule, Status, word};
 use crate::store::pending::{Question, Queue};
-use crate::text::{clip, count, one_line};
 
 const NO_FILE: &str = "Found no instruction file here. Name one: `tellonce import FILE`";
 const NONE_WAITING: &str = "No imported check is waiting.";
@@ -47,7 +47,7 @@ pub fn files_by_model(env: &Environment, paths: &[PathBuf], host: Option<Host>, 
     let saved: Vec<&Rule> = fates.iter().filter_map(quoted::Fate::saved).map(|(rule, _)| rule).collect();
     notes.extend(fates.iter().filter_map(quoted::Fate::remark));
     if apply {
-        model::drop_answers(&book.store);
+        book.store.drop_model_answers();
     }
     let closing = match (files.len(), saved.len(), apply) {
         (0, ..) => NO_FILE.to_owned(),
@@ -140,7 +140,7 @@ pub fn history(env: &Environment, filter: &Filter, apply: bool) -> Result<Report
         Ok(())
     })?;
     if apply && filter.asks_model {
-        model::drop_answers(&import.here().store);
+        import.here().store.drop_model_answers();
     }
     if !reading.candidates.is_empty() {
         let fate = if apply { "now wait in" } else { "would wait in" };
@@ -165,7 +165,9 @@ pub fn history(env: &Environment, filter: &Filter, apply: bool) -> Result<Report
 }
 
 fn question(candidate: &Candidate) -> Question {
-    Question::Unsaved { observation: format!("history {:016x}", crate::text::stable_hash(candidate.text.as_bytes())) }
+    Question::Unsaved {
+        observation: format!("history {:016x}", crate::base::text::stable_hash(candidate.text.as_bytes())),
+    }
 }
 
 pub fn accept(env: &Environment, ids: &[String], everywhere: bool) -> Result<Report> {

@@ -7,12 +7,12 @@ use chrono::TimeDelta;
 use serde_json::{Value, json};
 
 use super::{Report, Usage};
-use crate::environment::Environment;
+use crate::base::environment::Environment;
+use crate::base::text::count;
 use crate::judge::{self, CHECK_SOURCE, Job, ledger};
 use crate::rulebook::Rulebook;
-use crate::settings::{Mode, Settings};
 use crate::store::records::Compliance;
-use crate::text::count;
+use crate::store::settings::{Mode, Settings};
 
 pub fn judge(env: &Environment) -> Result<Report> {
     let for_hooks =

@@ -4,9 +4,9 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::Report;
-use crate::environment::Environment;
+use crate::base::environment::Environment;
+use crate::base::text::one_line;
 use crate::rulebook::{Rulebook, pruning};
-use crate::text::one_line;
 
 pub fn reflect(env: &Environment) -> Result<Report> {
     let reflection = Rulebook::open_to_change(env)?.reflect()?;

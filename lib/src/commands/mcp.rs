@@ -6,6 +6,7 @@ mod manage;
 mod notes;
 mod review;
 mod rules;
+mod trial;
 
 use anyhow::Result;
 use rmcp::handler::server::common::schema_for_type;
@@ -21,9 +22,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Report, rule};
-pub use crate::check::FINGERPRINT_HELP;
-use crate::environment::Environment;
+use crate::base::environment::Environment;
 use crate::proof::{ChangeRule, ForgetRule, SaveRule, WaiveRule, as_yaml};
+pub use crate::rules::check::FINGERPRINT_HELP;
 use caller::Caller;
 
 /// The whole of a long list would fill the agent's context.
@@ -81,7 +82,7 @@ impl Request for ListRules {
     }
 
     fn run(self, Caller { env, .. }: &Caller) -> Result<Report> {
-        let mut report = rule::list(env, false)?;
+        let mut report = rule::list(env, &rule::Filter::default())?;
         let word = self.about.unwrap_or_default().trim().to_lowercase();
         let mut lines = report.text.lines();
         let heading = lines.next();
@@ -113,7 +114,7 @@ impl Request for SetEnforcement {
     }
 
     fn run(self, Caller { env, .. }: &Caller) -> Result<Report> {
-        rule::set(env, &self.id, self.enforcement.parse()?)
+        rule::set(env, &[self.id], self.enforcement.parse()?)
     }
 }
 
@@ -210,7 +211,7 @@ impl ServerHandler for Server {
             Ok(report) if report.failure.is_none() => CallToolResult::success(vec![ContentBlock::text(report.text)]),
             Ok(report) => CallToolResult::error(vec![ContentBlock::text(report.text)]),
             Err(error) => {
-                let cause = crate::redact::redact(&format!("{error:#}"));
+                let cause = crate::base::redact::redact(&format!("{error:#}"));
                 CallToolResult::error(vec![ContentBlock::text(format!("tellonce: {cause}. Nothing was changed."))])
             }
         };

@@ -31,11 +31,12 @@ use anyhow::{Result, bail};
 use comfy_table::{Table, presets};
 use serde_json::Value;
 
-pub use crate::files::decode_text;
-pub use crate::rule::Enforcement;
+pub use crate::base::files::decode_text;
 pub use crate::rulebook::Answer;
+pub use crate::rules::rule::{DOMAINS, Domain, Enforcement, ShelfKind, from_word, word};
 
-use crate::text::{one_line, printable};
+use crate::base::redact::redact;
+use crate::base::text::{one_line, printable};
 
 /// What a command has to say, for people and for programs.
 #[derive(Debug)]
@@ -105,8 +106,12 @@ pub fn finish(command: &str, result: Result<Report>, as_json: bool) -> ExitCode 
         Err(error) => error,
     };
     let is_usage = error.is::<Usage>() || error.is::<pico_args::Error>();
-    let hint = if is_usage { format!("\nSee `{command} --help`.") } else { String::new() };
-    let _ = writeln!(std::io::stderr(), "{command}: {}{hint}", printable(&format!("{error:#}")));
+    let mut message = format!("{error:#}");
+    if is_usage {
+        // It repeats what was typed, which may be a secret in the wrong place.
+        message = format!("{}\nSee `{command} --help`.", redact(&message));
+    }
+    let _ = writeln!(std::io::stderr(), "{command}: {}", printable(&message));
     // For `check`, 1 means a violation.
     ExitCode::from(if is_usage || command == "tellonce check" { 2 } else { 1 })
 }

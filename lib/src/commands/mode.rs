@@ -4,11 +4,11 @@ use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::{Report, Usage, judge};
-use crate::environment::Environment;
+use crate::base::environment::Environment;
 use crate::judge::disclosure;
 use crate::rulebook::Rulebook;
-use crate::settings::{self, Mode, Switch};
 use crate::store::Store;
+use crate::store::settings::{self, Mode, Switch};
 
 pub(super) fn meaning(mode: Mode) -> &'static str {
     match mode {
@@ -32,7 +32,7 @@ pub fn mode(env: &Environment, switch: Option<Switch>, for_project: bool) -> Res
     let book = Rulebook::at(env, Store::open(env)?, env.working_dir(), None);
     let (settings, path) = (&book.settings, settings::config_path(env)?);
     if switch.is_some() && !settings.judges() {
-        crate::judge::handover::drop_all_messages(&book.store);
+        book.store.drop_judge_messages();
     }
     let source = match settings.mode_source {
         "project" => format!(

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Answer, Report};
-use crate::environment::Environment;
+use crate::base::environment::Environment;
 use crate::rulebook::Rulebook;
 use crate::store::pending::Pending;
 

@@ -8,14 +8,14 @@ use serde_json::json;
 
 use super::Report;
 use super::memory::overall as notes;
-use crate::environment::Environment;
-use crate::files;
-use crate::graph::schedule;
-use crate::rule::ShelfKind;
+use crate::base::environment::Environment;
+use crate::base::files;
+use crate::base::text::count;
+use crate::knowledge::graph::schedule;
 use crate::rulebook::Rulebook;
+use crate::rules::rule::ShelfKind;
 use crate::store::learned;
 use crate::store::shelf::Shelf;
-use crate::text::count;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {

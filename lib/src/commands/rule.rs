@@ -6,16 +6,16 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::{Report, table};
-use crate::check::{Fingerprint, gate};
-use crate::environment::Environment;
-use crate::redact::{excerpt, redact, seal, unseal};
-use crate::resolve::Resolution;
-use crate::rule::{Confidence, Enforcement, Rule, ShelfKind, Status, word};
+use crate::base::environment::Environment;
+use crate::base::frontmatter::Document;
+use crate::base::redact::{excerpt, redact, seal, unseal};
+use crate::base::text::{clip, count, map_texts, one_line};
+use crate::base::{files, yaml};
+use crate::hosts;
 use crate::rulebook::{Draft, Rulebook, Saving, cite};
-use crate::store::Document;
+use crate::rules::check::{Fingerprint, gate};
+use crate::rules::rule::{Confidence, Domain, Enforcement, Resolution, Rule, ShelfKind, Status, word};
 use crate::store::rule_file::{self, SideFingerprints};
-use crate::text::{clip, count, map_texts, one_line};
-use crate::{files, host, yaml};
 
 #[derive(Debug, Default)]
 pub struct NewRule {
@@ -26,6 +26,48 @@ pub struct NewRule {
     pub unsure: bool,
     /// YAML.
     pub fingerprint: Option<String>,
+}
+
+/// Which rules to list. A rule must meet every field, and any one entry of a list that is not empty.
+#[derive(Debug, Default)]
+pub struct Filter {
+    /// Also the superseded and archived ones.
+    pub all: bool,
+    pub scopes: Vec<ShelfKind>,
+    /// A rule without a check has no level.
+    pub levels: Vec<Enforcement>,
+    pub domains: Vec<Domain>,
+    pub has_check: Option<bool>,
+    /// Each of its words is in the rule's id or text, in any letter case.
+    pub words: String,
+}
+
+impl Filter {
+    fn admits(&self, rule: &Rule) -> bool {
+        let text = format!("{} {}", rule.atomic_id, rule.description).to_lowercase();
+        (self.scopes.is_empty() || self.scopes.contains(&rule.shelf))
+            && (self.levels.is_empty() || (rule.has_checks() && self.levels.contains(&rule.enforcement)))
+            && (self.domains.is_empty() || self.domains.contains(&rule.domain))
+            && self.has_check.is_none_or(|wanted| wanted == rule.has_checks())
+            && self.words.to_lowercase().split_whitespace().all(|word| text.contains(word))
+    }
+}
+
+/// Each rule once, however often it is named. One bad id fails them all.
+pub(super) fn look_up(ids: &[String], find: impl Fn(&str) -> Result<Rule>) -> Result<Vec<Rule>> {
+    let mut rules = Vec::new();
+    for id in ids {
+        let rule = find(id)?;
+        if !rules.contains(&rule) {
+            rules.push(rule);
+        }
+    }
+    Ok(rules)
+}
+
+/// The JSON for one id is an object, and for several a list of them.
+pub(super) fn one_or_several(ids: &[String], mut results: Vec<Value>) -> Value {
+    if ids.len() == 1 { results.remove(0) } else { results.into() }
 }
 
 pub(super) fn as_json(book: &Rulebook, rule: &Rule) -> Value {
@@ -70,7 +112,7 @@ pub fn add(env: &Environment, new: &NewRule) -> Result<Report> {
     draft.confidence = if new.unsure { Confidence::Medium } else { Confidence::High };
     let book = Rulebook::open_to_change(env)?;
     let saving = book.save(&draft)?;
-    let (host, session) = host::calling_session(env).unzip();
+    let (host, session) = hosts::calling_session(env).unzip();
     let session = session.unwrap_or_default();
     let stamp = book.stamp(host, session, crate::store::session::Session::read(&book.store, session).turn);
     book.project.observations().append(&book.observation(stamp, &draft, &saving))?;
@@ -107,14 +149,18 @@ pub(super) fn treatment(rule: &Rule) -> String {
     }
 }
 
-pub fn list(env: &Environment, all: bool) -> Result<Report> {
+pub fn list(env: &Environment, filter: &Filter) -> Result<Report> {
     let book = Rulebook::open_current(env)?;
-    let rules = if all { book.all()? } else { book.active()? };
+    let mut rules = if filter.all { book.all()? } else { book.active()? };
+    let total = rules.len();
+    rules.retain(|rule| filter.admits(rule));
     let row = |rule: &Rule| [rule.atomic_id.clone(), word(&rule.shelf), treatment(rule), clip(&rule.description, 100)];
     let mut text =
         table([["ID", "SCOPE", "EFFECT", "RULE"].map(String::from)].into_iter().chain(rules.iter().map(row)));
-    if rules.is_empty() {
+    if total == 0 {
         text = "No rules yet. Correct your agent (\"use uv, not pip\"), or run `tellonce rule add TEXT`.".to_owned();
+    } else if rules.is_empty() {
+        text = format!("No rule matches, of {total}.");
     }
     text.extend(book.problems()?.iter().map(|problem| format!("\nProblem: {problem}")));
     Ok(Report::new(text, rules.iter().map(|rule| as_json(&book, rule)).collect()))
@@ -158,10 +204,10 @@ pub fn edit(env: &Environment, id: &str) -> Result<Report> {
     book.ensure_own(&rule)?;
     let shelf = book.shelf(rule.shelf);
     let before = files::read_text(&shelf.path_of(&rule), rule_file::MAX_FILE_BYTES)?;
-    let copy = book.store.cache().join("drafts").join(format!("{}-{}", crate::store::records::random_id(), rule.file));
+    let copy = book.store.cache().join("drafts").join(format!("{}-{}", crate::base::text::random_id(), rule.file));
     files::replace_derived(&copy, before.as_bytes())?;
     let editor = env.var("VISUAL").or(env.var("EDITOR")).unwrap_or(if cfg!(windows) { "notepad" } else { "vi" });
-    let words = shlex::split(&crate::platform::Platform::CURRENT.with_slashes(editor))
+    let words = shlex::split(&crate::base::platform::Platform::CURRENT.with_slashes(editor))
         .filter(|words| !words.is_empty())
         .with_context(|| format!("cannot read the editor command {editor:?}"))?;
     let status = Command::new(&words[0])
@@ -243,30 +289,40 @@ pub fn test(env: &Environment, id: Option<&str>, source: Option<&str>) -> Result
     Ok(Report { is_clean: refusal.is_none(), ..Report::new(redact(&text), map_texts(json, &redact)) })
 }
 
-pub fn set(env: &Environment, id: &str, enforcement: Enforcement) -> Result<Report> {
+pub fn set(env: &Environment, ids: &[String], enforcement: Enforcement) -> Result<Report> {
     let book = Rulebook::open_to_change(env)?;
-    let rule = book.set_enforcement(&book.active_rule(id)?, enforcement)?;
-    Ok(Report::new(format!("{} is set to {enforcement}. {}", cite(&rule), book.effect(&rule)), as_json(&book, &rule)))
+    let rules = book.set_enforcement(&look_up(ids, |id| book.active_rule(id))?, enforcement)?;
+    let line = |rule: &Rule| format!("{} is set to {enforcement}. {}\n", cite(rule), book.effect(rule));
+    let results = rules.iter().map(|rule| as_json(&book, rule)).collect();
+    Ok(Report::new(rules.iter().map(line).collect::<String>().trim_end(), one_or_several(ids, results)))
 }
 
-/// `wanted` is an id, or words of the rule. With words, nothing happens until `agrees` has seen the matches.
+/// `given` is ids, or words of a rule. With words, nothing happens until `agrees` has seen the matches.
 pub fn forget(
     env: &Environment,
-    wanted: &str,
+    given: &[String],
     permanently: bool,
     agrees: impl FnOnce(&str) -> Result<bool>,
 ) -> Result<Report> {
     let book = Rulebook::open_to_change(env)?;
-    let by_id = book.rule(wanted);
-    let is_by_id = by_id.is_ok();
-    let rules = match by_id {
-        Ok(rule) if rule.status == Status::Archived && !permanently => {
-            bail!("{} is archived already; --permanently deletes it", cite(&rule))
-        }
-        Ok(rule) => vec![rule],
-        Err(error) if !wanted.contains(' ') && wanted.matches('-').count() == 2 => return Err(error),
-        Err(_) => book.matching(wanted)?,
+    // Among other words, "up-to-date" is no id.
+    let looks_like_id = |word: &str| {
+        let is_numbered = word.ends_with(|last: char| last.is_ascii_digit());
+        !word.contains(' ') && word.matches('-').count() == 2 && (is_numbered || given.len() == 1)
     };
+    // One id makes ids of them all, so that a mistyped one is not passed over as a word.
+    let is_by_id = given.iter().any(|word| looks_like_id(word) || book.rule(word).is_ok());
+    let find = |id: &str| {
+        let rule = book.rule(id)?;
+        ensure!(
+            permanently || rule.status != Status::Archived,
+            "{} is archived already; --permanently deletes it",
+            cite(&rule)
+        );
+        Ok(rule)
+    };
+    let wanted = given.join(" ");
+    let rules = if is_by_id { look_up(given, find)? } else { book.matching(&wanted)? };
     ensure!(!rules.is_empty(), "no rule matches {wanted:?}; `tellonce rule list` shows them");
     let listed: String = rules.iter().map(|rule| format!("  {}\n", cite(rule))).collect();
     let question =
@@ -274,6 +330,8 @@ pub fn forget(
     if (permanently || !is_by_id) && !agrees(&question)? {
         return Ok(Report::new("Nothing was changed.", json!({"forgotten": [], "permanently": permanently})));
     }
+    // Deletions are made one by one, so none may start if a later one would be refused.
+    rules.iter().try_for_each(|rule| book.ensure_own(rule))?;
     if permanently { rules.iter().try_for_each(|rule| book.delete_for_good(rule)) } else { book.archive(&rules) }?;
     let text = if permanently {
         format!("Deleted, also from the logs and the undo history:\n{listed}")

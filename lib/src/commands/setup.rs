@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::Report;
-use crate::environment::Environment;
-use crate::host::Host;
+use crate::base::environment::Environment;
+use crate::base::host::Host;
 use crate::install::{self, InstallOptions};
 
 pub fn install(env: &Environment, options: &InstallOptions) -> Result<Report> {
@@ -18,7 +18,7 @@ pub fn install(env: &Environment, options: &InstallOptions) -> Result<Report> {
         // If it fails, the next session tries again and says why.
         let _ = crate::store::Store::open(env).and_then(|store| crate::upkeep::upgrade::clean(&store, env.now()));
     }
-    done.notes.extend(crate::import::offers(env));
+    done.notes.extend(crate::exchange::import::offers(env));
     present(&done, "Registered with")
 }
 

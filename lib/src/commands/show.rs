@@ -6,14 +6,14 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{Report, table};
-use crate::environment::Environment;
-use crate::learn::correction::Correction;
-use crate::learn::pattern::{Pattern, Standing};
-use crate::learn::reflection;
-use crate::rule::{Rule, ShelfKind, word};
+use crate::base::environment::Environment;
+use crate::base::text::{clip, count, day};
+use crate::habits::correction::Correction;
+use crate::habits::pattern::{Pattern, Standing};
+use crate::habits::reflection;
 use crate::rulebook::Rulebook;
+use crate::rules::rule::{Rule, ShelfKind, word};
 use crate::store::learned;
-use crate::text::{clip, count, day};
 
 const LISTED_CORRECTIONS: usize = 10;
 const WIDEST_TEXT: usize = 70;

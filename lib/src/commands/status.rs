@@ -4,16 +4,16 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Report, table};
-use crate::enforce::guard::GUARD;
-use crate::environment::Environment;
-use crate::notice::{Message, Request, Setting};
-use crate::redact::redact;
-use crate::rule::ShelfKind;
+use crate::base::environment::Environment;
+use crate::base::redact::redact;
+use crate::base::text::one_line;
+use crate::language::notice::{Message, Request, Setting};
 use crate::rulebook::{Draft, Rulebook, cite};
-use crate::store::Store;
+use crate::rules::rule::ShelfKind;
 use crate::store::records::{Compliance, Failure, Finding, Verdict};
-use crate::text::one_line;
-use crate::{settings, upkeep};
+use crate::store::{Store, settings};
+use crate::upkeep;
+use crate::verdict::guard::GUARD;
 
 /// `after` is a command that the agent has just run, after which a short rebuke is a cue.
 pub fn scan(text: &str, after: Option<&str>) -> Result<Report> {

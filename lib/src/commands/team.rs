@@ -6,13 +6,13 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::Report;
-use super::rule::as_json;
-use crate::environment::Environment;
-use crate::git::Git;
-use crate::rule::ShelfKind;
+use super::rule::{as_json, look_up, one_or_several};
+use crate::base::environment::Environment;
+use crate::base::frontmatter::Document;
+use crate::base::git::Git;
 use crate::rulebook::{Rulebook, Shared, cite};
-use crate::store::Document;
-use crate::team::folder;
+use crate::rules::rule::ShelfKind;
+use crate::store::team::folder;
 
 const IGNORED: &str = "\
 # Only the team's rules are committed. Anything else here belongs to one machine.
@@ -55,22 +55,29 @@ pub fn init(env: &Environment) -> Result<Report> {
     Ok(Report::new(text, json!({"folder": folder, "created": created, "warning": warning})))
 }
 
-pub fn share(env: &Environment, id: &str) -> Result<Report> {
+pub fn share(env: &Environment, ids: &[String]) -> Result<Report> {
     let book = Rulebook::open_to_change(env)?;
     let (root, folder) = (&book.project.root, usable_folder(&book)?);
-    let own = book.active_rule(id)?;
-    let (how, rule) = book.share(&own, &former_ids(root))?;
-    let path = folder.join(&rule.file);
-    let shown = path.strip_prefix(root).unwrap_or(&path).display();
-    let mut text = match how {
-        Shared::New => format!("Shared {} as {}. Commit {shown}; you keep your own.", cite(&own), rule.atomic_id),
-        Shared::Updated => format!("Updated {} from your {}. Commit {shown}.", cite(&rule), own.atomic_id),
-        Shared::Unchanged => format!("The team has this already, as {}, in {shown}.", cite(&rule)),
-    };
-    let warning = why_not_committed(root, &path);
-    text.extend((how != Shared::Unchanged).then_some(" Undo: `tellonce undo`"));
-    text.extend(warning.iter().map(|warning| format!("\n{warning}")));
-    Ok(Report::new(text, json!({"result": how, "rule": as_json(&book, &rule), "warning": warning})))
+    let own = look_up(ids, |id| book.active_rule(id))?;
+    let shared = book.share(&own, &former_ids(root))?;
+    let (mut lines, mut results, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+    for (own, (how, rule)) in own.iter().zip(&shared) {
+        let path = folder.join(&rule.file);
+        let shown = path.strip_prefix(root).unwrap_or(&path).display();
+        lines.push(match how {
+            Shared::New => format!("Shared {} as {}. Commit {shown}; you keep your own.", cite(own), rule.atomic_id),
+            Shared::Updated => format!("Updated {} from your {}. Commit {shown}.", cite(rule), own.atomic_id),
+            Shared::Unchanged => format!("The team has this already, as {}, in {shown}.", cite(rule)),
+        });
+        let warning = why_not_committed(root, &path);
+        results.push(json!({"result": how, "rule": as_json(&book, rule), "warning": warning}));
+        warnings.extend(warning);
+    }
+    warnings.dedup();
+    let mut text = lines.join("\n");
+    text.extend(shared.iter().any(|(how, _)| *how != Shared::Unchanged).then_some(" Undo: `tellonce undo`"));
+    text.extend(warnings.iter().map(|warning| format!("\n{warning}")));
+    Ok(Report::new(text, one_or_several(ids, results)))
 }
 
 fn usable_folder(book: &Rulebook) -> Result<PathBuf> {

@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{Call, orders};
 use crate::action::LastAction;
-use crate::host::{EventKind, Outcome};
-use crate::notice::{Message, Request};
+use crate::base::text::{clip, one_line};
+use crate::hosts::{EventKind, Outcome};
+use crate::language::notice::{Message, Request};
 use crate::rulebook::Rulebook;
 use crate::store::backlog::{Backlog, Item};
 use crate::store::records::Observation;
 use crate::store::session::Session;
-use crate::text::{clip, one_line};
 
 /// What the hook is to do about one message. It is redacted.
 #[derive(Serialize, Deserialize)]

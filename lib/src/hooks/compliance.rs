@@ -4,11 +4,12 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::Call;
-use crate::host::EventKind;
-use crate::redact::redact;
+use crate::base::redact::redact;
+use crate::base::text::{self, is_han};
+use crate::hosts::EventKind;
+use crate::language::compare;
+use crate::rulebook::recall;
 use crate::store::records::Compliance;
-use crate::text::is_han;
-use crate::{recall, resolve, text};
 
 const READ_CHARACTERS: usize = 8000;
 
@@ -45,7 +46,7 @@ fn describe(call: &Call, reply: &str) -> Result<Value> {
     let pairs = letters.windows(2).filter(|pair| pair.iter().copied().all(is_han)).map(String::from_iter);
     let words: std::collections::BTreeSet<String> =
         words.filter(|word| word.len() > 1).chain(pairs).take(400).collect();
-    let mut mentioned = call.book.candidates(&resolve::word_keys(&words))?;
+    let mut mentioned = call.book.candidates(&compare::word_keys(&words))?;
     mentioned.retain(|rule| recall::is_triggered(rule, &lower, &words));
     let chinese = reply.chars().filter(|letter| is_han(*letter)).count();
     let english = reply.chars().filter(char::is_ascii_alphabetic).count();

@@ -6,12 +6,12 @@ use anyhow::Result;
 
 use super::Call;
 use crate::action::FileChange;
-use crate::check::history::Deed;
-use crate::graph::schedule::Schedule;
-use crate::graph::{self, Entry, Graph, Kind, WorkTree};
-use crate::memory::reader::Reader;
+use crate::base::text::{clip, one_line};
+use crate::knowledge::graph::schedule::Schedule;
+use crate::knowledge::graph::{self, Entry, Graph, Kind};
+use crate::knowledge::reader::Reader;
+use crate::rules::check::history::Deed;
 use crate::store::trail::Mark;
-use crate::text::{clip, one_line};
 
 /// With the words around it, about 100 tokens.
 const IMPORTERS_CHARACTERS: usize = 200;
@@ -20,7 +20,7 @@ const MAX_PATH_CHARACTERS: usize = 120;
 const MAX_FILES_AT_ONCE: usize = 4;
 
 pub fn request_update(call: &Call) {
-    if let Some(tree) = WorkTree::of(&call.book) {
+    if let Some(tree) = call.book.work_tree() {
         call.tolerate(Schedule::new(&call.book.store, &tree).request());
     }
 }
@@ -52,7 +52,7 @@ pub fn introduce(call: &mut Call, reader: &mut Reader, changes: &[&FileChange]) 
     if edited.is_empty() || call.book.settings.inject_disabled {
         return Ok(());
     }
-    let Some(tree) = WorkTree::of(&call.book) else { return Ok(()) };
+    let Some(tree) = call.book.work_tree() else { return Ok(()) };
     let look_up = |db: &_| {
         let mut found = Vec::new();
         // While the first build runs nothing is marked, so a later edit still gets its introduction.

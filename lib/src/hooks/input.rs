@@ -25,7 +25,7 @@ pub fn read() -> Result<String> {
     }
     ensure!(input.len() as u64 <= MAX_BYTES, "the input is larger than the limit of {} MB", MAX_BYTES >> 20);
     ensure!(!input.trim_ascii().is_empty(), "the input is empty");
-    Ok(crate::files::decode_for_search(&input))
+    Ok(crate::base::files::decode_for_search(&input))
 }
 
 /// `None` after too long a silence. `chunk` is larger than stdin's buffer, so nothing waits there unseen.
@@ -40,7 +40,8 @@ fn read_some(chunk: &mut [u8]) -> Result<Option<usize>> {
 #[cfg(not(unix))]
 fn read_some(chunk: &mut [u8]) -> Result<Option<usize>> {
     let mut bytes = vec![0; chunk.len()];
-    let read = crate::team::within(LONGEST_SILENCE, move || std::io::stdin().read(&mut bytes).map(|n| (n, bytes)));
+    let read =
+        crate::store::team::within(LONGEST_SILENCE, move || std::io::stdin().read(&mut bytes).map(|n| (n, bytes)));
     let Some((length, bytes)) = read.transpose()? else { return Ok(None) };
     chunk.copy_from_slice(&bytes);
     Ok(Some(length))

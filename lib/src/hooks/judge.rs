@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Call;
-use crate::host::EventKind;
+use crate::hosts::EventKind;
 use crate::judge::handover::{self, Exhibit};
 use crate::judge::{Job, inbox};
 

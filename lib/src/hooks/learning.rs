@@ -4,12 +4,12 @@ use anyhow::Result;
 
 use super::Call;
 use crate::action::Invocation;
-use crate::check::history::Deed;
-use crate::host::EventKind;
-use crate::learn::profile::Tool;
-use crate::rule::{Confidence, Domain, RuleType, word};
+use crate::action::shell::tools;
+use crate::habits::profile::Tool;
+use crate::hosts::EventKind;
 use crate::rulebook::Draft;
-use crate::shell::tools;
+use crate::rules::check::history::Deed;
+use crate::rules::rule::{Confidence, Domain, RuleType, word};
 use crate::store::records::{Detection, Handling, Observation};
 
 /// How much of a prompt is searched for the name of a tool.

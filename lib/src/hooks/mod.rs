@@ -29,7 +29,7 @@ use anyhow::Result;
 
 pub use runner::run_hook;
 
-use crate::host::{Event, Outcome};
+use crate::hosts::{Event, Outcome};
 use crate::proof::Said;
 use crate::rulebook::Rulebook;
 use crate::store::records::{Compliance, Stamp};
@@ -158,7 +158,7 @@ impl Call<'_> {
         // If git cannot tell it, the user hears so now, and not only the log at a tool call.
         self.book.scene(&self.cwd).world.branch(&self.cwd);
         self.tolerate(self.book.revalidate());
-        self.tolerate(crate::settings::remember_mode(&self.book.env));
+        self.tolerate(crate::store::settings::remember_mode(&self.book.env));
         catch_up::save_abandoned(self);
         let reworded = self.tolerate(self.book.follow_rewordings()).unwrap_or_default();
         self.outcome.notices.extend(reworded.iter().map(|line| format!("tellonce: {line}")));

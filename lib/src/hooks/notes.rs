@@ -4,14 +4,16 @@
 use anyhow::Result;
 
 use super::Call;
-use crate::check::success::{Claim, Ending};
-use crate::host::{EventKind, Start};
-use crate::memory::journal::{Fact, Journal};
-use crate::memory::note::{Kind, Note};
-use crate::memory::reader::Reader;
-use crate::memory::{Notebook, database, digest, fault};
-use crate::redact::redact;
-use crate::text::{clip, one_line};
+use crate::action::Ending;
+use crate::base::redact::redact;
+use crate::base::text::{clip, one_line};
+use crate::hosts::{EventKind, Start};
+use crate::knowledge::database;
+use crate::knowledge::memory::journal::{Fact, Journal};
+use crate::knowledge::memory::note::{Kind, Note};
+use crate::knowledge::memory::{Notebook, digest, fault};
+use crate::knowledge::reader::Reader;
+use crate::rules::check::success::Claim;
 
 const MAX_AT_ONCE: usize = 3;
 const NOTE_CHARACTERS: usize = 400;

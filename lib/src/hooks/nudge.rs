@@ -3,15 +3,15 @@
 use anyhow::Result;
 
 use super::Call;
-use crate::check::history::Deed;
-use crate::enforce::proviso;
-use crate::notice::{Cue, Message, Setting};
-use crate::rule::Rule;
-use crate::shell::tools;
+use crate::action::shell::tools;
+use crate::base::text::{clip, one_line};
+use crate::language::notice::{Cue, Message, Setting};
+use crate::rules::check::history::Deed;
+use crate::rules::rule::Rule;
 use crate::store::pending::Question;
 use crate::store::rule_file::MAX_DESCRIPTION;
 use crate::store::trail::Mark;
-use crate::text::{clip, one_line};
+use crate::verdict::proviso;
 
 /// `named` are the rules whose ban the message names. Returns whether it had a cue.
 pub fn on_cue(call: &mut Call, message: &Message, named: &[Rule]) -> bool {
@@ -54,7 +54,7 @@ pub fn queue_left_request(call: &mut Call) -> Result<()> {
     let id = call.book.ask_later(Question::of_request(&call.event.session, call.session.turn), &words)?;
     // In `enforce` the agent has another chance first.
     let is_final = !call.book.settings.mode.blocks()
-        || matches!(call.event.kind, crate::host::EventKind::Stop { sent_back: true, .. });
+        || matches!(call.event.kind, crate::hosts::EventKind::Stop { sent_back: true, .. });
     if is_final && !call.book.settings.quiet {
         let words = clip(&words, 80);
         call.outcome

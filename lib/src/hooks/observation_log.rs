@@ -4,9 +4,9 @@ use anyhow::Result;
 use chrono::TimeDelta;
 
 use super::{Call, promote};
-use crate::host::{EventKind, Ruling};
+use crate::base::text;
+use crate::hosts::{EventKind, Ruling};
 use crate::store::records::Observation;
-use crate::text;
 
 pub fn handle(call: &mut Call) -> Result<()> {
     let EventKind::Stop { sent_back, .. } = call.event.kind else { return Ok(()) };

@@ -6,13 +6,12 @@ use anyhow::Result;
 
 use super::{Call, remind};
 use crate::action::LastAction;
-use crate::check::{Check, Kind};
-use crate::resolve::Resolution;
-use crate::rule::Rule;
-use crate::rulebook::{Draft, Saving, cite};
+use crate::base::text::clip;
+use crate::language::compile;
+use crate::rulebook::{Draft, Saving, cite, recall};
+use crate::rules::check::{Check, Kind};
+use crate::rules::rule::{Resolution, Rule};
 use crate::store::records::{Detection, Handling, Observation, Saved};
-use crate::text::clip;
-use crate::{compile, recall};
 
 /// `None` if it is left to the agent: it would undo a part of a rule, or as a reminder may be meant to lift one.
 pub fn save(call: &mut Call, order: &str, last_action: Option<&LastAction>) -> Result<Option<Observation>> {

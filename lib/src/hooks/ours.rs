@@ -3,13 +3,13 @@
 use serde_json::Value;
 
 use super::Call;
-use crate::enforce::guard::{Attempt, GUARD};
-use crate::enforce::wording;
-use crate::host::Ruling;
+use crate::base::text;
+use crate::hosts::Ruling;
 use crate::proof::Ticket;
 use crate::proof::standing::{Court, Standing};
 use crate::store::records::{Finding, Verdict};
-use crate::text;
+use crate::verdict::guard::{Attempt, GUARD};
+use crate::verdict::wording;
 
 fn court<'a>(call: &'a Call) -> Court<'a> {
     Court { book: &call.book, session: &call.session, said: call.said() }

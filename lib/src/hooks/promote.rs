@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::Call;
-use crate::host::EventKind;
-use crate::redact::redact;
+use crate::base::redact::redact;
+use crate::hosts::EventKind;
 use crate::store::pending::{Question, Queue};
 use crate::store::records::Observation;
 use crate::upkeep;

@@ -8,14 +8,16 @@ use anyhow::Result;
 use super::catch_up::Heard;
 use super::runner::Reprieve;
 use super::{Call, learning, notes, nudge, remind, requests};
-use crate::check::history::Deed;
-use crate::host::EventKind;
-use crate::notice::{self, Message};
-use crate::redact::redact;
-use crate::rule::Rule;
+use crate::base::redact::redact;
+use crate::base::text;
+use crate::hosts::EventKind;
+use crate::language::notice::{self, Message};
+use crate::language::{compare, tokens};
+use crate::rules::check;
+use crate::rules::check::history::Deed;
+use crate::rules::rule::Rule;
 use crate::store::records::Observation;
 use crate::store::trail::Mark;
-use crate::{check, resolve, text, tokens};
 
 /// What a prompt is about shows in its opening, and a paste may be very long.
 const RECALLED_CHARACTERS: usize = 4000;
@@ -75,11 +77,11 @@ fn named_in(call: &Call, opening: &str, words: &BTreeSet<String>) -> Result<Vec<
     // "Always use pnpm" bans npm without the word.
     let programs: BTreeSet<String> = tokens::split(opening).into_iter().map(|token| token.text).collect();
     let programs = programs.iter().map(|word| format!("about:{}", check::program_key(word)));
-    let mut rules = call.book.candidates(&resolve::word_keys(words).into_iter().chain(programs).collect::<Vec<_>>())?;
+    let mut rules = call.book.candidates(&compare::word_keys(words).into_iter().chain(programs).collect::<Vec<_>>())?;
     rules.retain(Rule::has_checks);
     let said: BTreeSet<String> =
         if rules.is_empty() { BTreeSet::new() } else { notice::stems(opening).into_iter().collect() };
-    rules.retain(|rule| resolve::names_its_ban(rule, &said) && !call.book.is_overruled(rule).unwrap_or(false));
+    rules.retain(|rule| compare::names_its_ban(rule, &said) && !call.book.is_overruled(rule).unwrap_or(false));
     Ok(rules)
 }
 

@@ -7,19 +7,19 @@ use serde_json::json;
 
 use super::runner::Reprieve;
 use super::{Call, notes};
-use crate::detached;
-use crate::host::EventKind;
-use crate::memory::digest::{self, Work};
-use crate::memory::history::Record;
-use crate::memory::journal::{Entry, Fact};
-use crate::memory::note::{Kind, Note, Origin};
-use crate::memory::save::{Operation, Saved};
-use crate::memory::{Notebook, exchange, lesson, versions};
-use crate::redact::redact;
+use crate::base::detached;
+use crate::base::redact::redact;
+use crate::base::text::{clip, count};
+use crate::hosts::EventKind;
+use crate::knowledge::memory::digest::{self, Work};
+use crate::knowledge::memory::history::Record;
+use crate::knowledge::memory::journal::{Entry, Fact};
+use crate::knowledge::memory::note::{Kind, Note, Origin};
+use crate::knowledge::memory::save::{Operation, Saved};
+use crate::knowledge::memory::{Notebook, exchange, lesson, versions};
 use crate::store::backlog::Backlog;
 use crate::store::history::NoteVersions;
 use crate::store::learned;
-use crate::text::{clip, count};
 
 const MAX_FILES: usize = 200;
 /// A turn that edits more files than this is not about any one of them.
@@ -43,7 +43,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
         let book = &call.book;
         let prune = |notebook: &Notebook| match notebook.is_read_only() {
             true => Ok(()),
-            false => notebook.archive(&notebook.surplus(book, None)?),
+            false => notebook.archive(&book.surplus_notes(notebook, None)?),
         };
         call.tolerate(Notebook::if_present(&book.store, &book.project.key, book.now, prune));
         // It waits for the store's lock, which could take more than the second that this event is given.
@@ -139,7 +139,7 @@ fn entered(call: &Call, (saved, versions): (Saved, Vec<NoteVersions>)) -> Saved 
 /// A note is about the files that it names, and a decision that names none about those that its turn edited.
 fn placed(note: Note, work: &Work, call: &Call) -> Note {
     let root = &call.book.project.root;
-    let mut affects = crate::memory::paths::named_in(&note.content, root);
+    let mut affects = crate::knowledge::memory::paths::named_in(&note.content, root);
     let is_named = |path: &&String| path.rsplit('/').next().is_some_and(|name| note.content.contains(name));
     affects.extend(work.edited.iter().filter(is_named).cloned());
     if affects.is_empty() && note.kind == Kind::Decision && work.edited.len() <= MAX_AFFECTED {

@@ -5,14 +5,15 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::Call;
-use crate::host::Start;
-use crate::import::cited::CitedFiles;
-use crate::origin::{CITES_A_FILE, folder_key};
-use crate::recall::{self, Background, Budget, Candidate, Selection};
-use crate::rule::{Rule, ShelfKind};
+use crate::base::{files, text};
+use crate::hosts::Start;
+use crate::language::compare;
+use crate::rulebook::cited::CitedFiles;
+use crate::rulebook::recall::{self, Background, Budget, Candidate, Selection};
+use crate::rules::origin::{CITES_A_FILE, folder_key};
+use crate::rules::rule::{Rule, ShelfKind};
 use crate::store::pending::Question;
 use crate::store::shelf::Shelf;
-use crate::{files, resolve, text};
 
 const BRIEF: &str = include_str!("../../data/agent/brief.txt");
 const MAX_PENDING_SHOWN: usize = 3;
@@ -145,7 +146,7 @@ pub fn about(call: &mut Call, text: &str, paths: &[String], words: impl FnOnce()
         return open_context(call, Start::Emptied);
     }
     let words = words();
-    let mut candidates = call.book.candidates(&resolve::word_keys(&words))?;
+    let mut candidates = call.book.candidates(&compare::word_keys(&words))?;
     candidates
         .retain(|rule| !call.session.seen.contains(&mark(rule)) && !call.book.is_overruled(rule).unwrap_or(false));
     let cited = CitedFiles::of(&call.book);

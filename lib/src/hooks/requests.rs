@@ -5,13 +5,15 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Call;
-use crate::check::Kind;
-use crate::check::history::Deed;
-use crate::host::transcript;
-use crate::notice::Request;
+use crate::base::text::count;
+use crate::exchange::import;
+use crate::hosts::transcript;
+use crate::language::compare;
+use crate::language::notice::{self, Request};
+use crate::rules::check::Kind;
+use crate::rules::check::history::Deed;
 use crate::store::session::{Turn, Waiver};
-use crate::text::count;
-use crate::{import, notice, resolve, settings};
+use crate::store::settings;
 
 /// `ended` is the turn before the message. Returns whether the agent has nothing left to judge.
 pub fn answer(call: &mut Call, request: &Request, ended: &Turn) -> Result<bool> {
@@ -62,7 +64,7 @@ fn waive(call: &mut Call, waiver: Waiver) -> Result<()> {
 fn waive_named(call: &mut Call, named: &str) -> Result<bool> {
     let Some((rule, ban)) = call.book.banning(named)?.filter(|_| !notice::negates(named)) else { return Ok(false) };
     let only = match &ban.checks[..] {
-        _ if resolve::bans_all_of(&ban, &rule.fingerprint) => Vec::new(),
+        _ if compare::bans_all_of(&ban, &rule.fingerprint) => Vec::new(),
         [check] if let Kind::Command(command) = &check.kind => command.forbid.to_vec(),
         [check] if let Kind::Path(path) = &check.kind => path.forbid.to_vec(),
         _ => return Ok(false),
@@ -74,14 +76,14 @@ fn waive_named(call: &mut Call, named: &str) -> Result<bool> {
 fn dispute(call: &mut Call, ended: &Turn) -> Result<bool> {
     let [block] = &ended.blocked[..] else { return Ok(false) };
     let Ok(rule) = call.book.active_rule(&block.rule) else { return Ok(false) };
-    let fingerprint = crate::yaml::write(&call.book.shelf(rule.shelf).load(&rule)?.rule.fingerprint.redacted());
+    let fingerprint = crate::base::yaml::write(&call.book.shelf(rule.shelf).load(&rule)?.rule.fingerprint.redacted());
     call.update_session(|session| session.this_turn.disputes_block = true);
     call.outcome.context.push(format!(
         "{} wrongly stopped a step, as {}. That step may now go through. First mend the check with `change_rule`, \
         so that it allows such steps and still blocks what the rule is about. It is now:\n{}",
         block.rule,
         block.violation,
-        crate::text::clip(&fingerprint, 3000)
+        crate::base::text::clip(&fingerprint, 3000)
     ));
     waive(call, block.waiver()).map(|()| true)
 }

@@ -7,15 +7,16 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow, ensure};
 
 use super::{Call, Handler, Hook};
-use crate::environment::Environment;
-use crate::host::{self, Event, EventKind, Host, Outcome};
-use crate::redact::redact;
+use crate::base::environment::Environment;
+use crate::base::host::Host;
+use crate::base::redact::redact;
+use crate::base::text::{clip, one_line};
+use crate::hosts::{self, Event, EventKind, Outcome};
 use crate::rulebook::Rulebook;
-use crate::settings::Mode;
 use crate::store::Store;
 use crate::store::records::Failure;
 use crate::store::session::Session;
-use crate::text::{clip, one_line};
+use crate::store::settings::Mode;
 
 /// Under the 5 seconds that the hooks are registered with.
 const DEADLINE: Duration = Duration::from_secs(4);
@@ -50,7 +51,7 @@ pub fn run_hook(hook: Hook) {
 }
 
 fn run(binary: &'static str, handler: Handler) {
-    crate::waiting::hurry();
+    crate::base::waiting::hurry();
     std::panic::set_hook(Box::new(move |panic| {
         // Only where: the message may quote the user's text.
         let place = panic.location().map(ToString::to_string).unwrap_or_default();
@@ -95,7 +96,7 @@ fn answer(binary: &'static str, handler: Handler, env: &Environment) -> Result<S
         "unknown argument {:?}; run `tellonce install` again",
         unknown.first().cloned().unwrap_or_default()
     );
-    let event = host::decode(&input?, named)?;
+    let event = hosts::decode(&input?, named)?;
     Ok(event.host.adapter().encode(&event, &handle(binary, handler, env, &event)))
 }
 

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::{Call, notes, remind};
-use crate::files;
-use crate::host::{EventKind, Start};
-use crate::import::instructions;
+use crate::base::files;
+use crate::exchange::import::instructions;
+use crate::hosts::{EventKind, Start};
 use crate::store::trail::Mark;
 
 pub fn handle(call: &mut Call) -> Result<()> {

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::{Call, remind};
-use crate::host::EventKind;
-use crate::recall::{self, Budget};
-use crate::rule::{ShelfKind, Status};
+use crate::hosts::EventKind;
+use crate::rulebook::recall::{self, Budget};
+use crate::rules::rule::{ShelfKind, Status};
 
 /// After a pull or a branch switch. Any others are shown when they are relevant.
 const MAX_SHOWN: usize = 10;

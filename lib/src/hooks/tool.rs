@@ -6,12 +6,12 @@ use anyhow::Result;
 
 use super::{Call, notes, remind};
 use crate::action::{Action, ChangeKind, FileChange, Step, ToolCall};
-use crate::check::outline::Outliner;
-use crate::check::success::Claim;
-use crate::host::{EventKind, Progress, Tool};
-use crate::memory::journal::Fact;
-use crate::memory::reader::Reader;
-use crate::notice;
+use crate::hosts::{EventKind, Progress, Tool};
+use crate::knowledge::memory::journal::Fact;
+use crate::knowledge::reader::Reader;
+use crate::language::notice;
+use crate::rules::check::outline::Outliner;
+use crate::rules::check::success::Claim;
 use crate::store::calls;
 use crate::store::rule_file::is_rule_file;
 use crate::store::trail::Mark;

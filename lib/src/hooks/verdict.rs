@@ -3,19 +3,18 @@
 use anyhow::Result;
 
 use super::{Call, ours};
-use crate::action::LastAction;
 use crate::action::world::Scene;
-use crate::action::{Action, ChangeKind, Step, ToolCall};
-use crate::check::outline::Outliner;
-use crate::check::success::Claim;
-use crate::enforce::guard;
-use crate::enforce::{self, Breach, Occasion, Situation, wording};
-use crate::host::{EventKind, Ruling, Tool, transcript};
-use crate::notice::{Message, Request};
-use crate::redact::redact;
+use crate::action::{Action, ChangeKind, LastAction, Step, ToolCall};
+use crate::base::redact::redact;
+use crate::base::text;
+use crate::hosts::{EventKind, Ruling, Tool, transcript};
+use crate::language::compare;
+use crate::language::notice::{self, Message, Request};
+use crate::rules::check::outline::Outliner;
+use crate::rules::check::success::Claim;
 use crate::store::records::{Compliance, Finding, Verdict};
 use crate::store::trail::Mark;
-use crate::{notice, resolve, text};
+use crate::verdict::{self, Breach, Occasion, Situation, guard, wording};
 
 pub fn handle(call: &mut Call) -> Result<()> {
     call.pass_on_lines();
@@ -91,7 +90,7 @@ fn decide(call: &mut Call, breaches: &[Breach], occasion: Occasion) -> Vec<Verdi
     let verdicts = call.update_session(|session| {
         session.transcript = transcript.or(session.transcript.take());
         situation.is_repeat = !session.is_first_delivery(binary, identity);
-        enforce::decide(breaches, situation, session)
+        verdict::decide(breaches, situation, session)
     });
     let finding = |(breach, verdict): (&Breach, &Verdict)| Finding {
         rule: breach.rule.atomic_id.clone(),
@@ -162,7 +161,7 @@ fn at_stop(call: &mut Call, sent_back: bool) -> Result<()> {
         // A yes answers this reply, so it waives only what that names.
         let said = notice::stems(&reply).into_iter().collect();
         let mut asked = call.session.this_turn.asked_to_waive.clone();
-        asked.retain(|id| call.book.active_rule(id).is_ok_and(|rule| resolve::names_its_ban(&rule, &said)));
+        asked.retain(|id| call.book.active_rule(id).is_ok_and(|rule| compare::names_its_ban(&rule, &said)));
         call.update_session(|session| session.this_turn.asked_to_waive = asked);
     }
     let breaches = call.book.breaches(&as_steps(reply), &scene, &call.trail().history(), &call.session.waivers)?;

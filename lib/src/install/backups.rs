@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::files::private_dir;
-use crate::text::hash;
+use crate::base::files::private_dir;
+use crate::base::text::hash;
 
 /// Copies the file, which is about to get the content `edited`.
 pub fn make(backups: &Path, path: &Path, edited: &[u8]) -> Result<PathBuf> {

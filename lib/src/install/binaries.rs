@@ -8,8 +8,8 @@ use anyhow::{Context, Result, ensure};
 use super::layout::{Layout, executable, is_executable};
 use super::plan::{Operation, Plan};
 use super::receipt::Receipt;
+use crate::base::platform::real_path;
 pub use crate::hooks::BINARIES as HOOKS;
-use crate::platform::real_path;
 
 const COMMANDS: [&str; 3] = ["tellonce", "pt-mode", "dashboard"];
 

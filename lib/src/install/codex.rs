@@ -14,9 +14,9 @@ use super::plan::{Operation, Plan};
 use super::plugin::{MARKETPLACE_PLUGIN, replacement_note};
 use super::settings_file::SettingsFile;
 use super::{codex_hooks, codex_records, handlers, templates};
-use crate::host::Host;
-use crate::jsonc::Object;
-use crate::platform::real_path;
+use crate::base::host::Host;
+use crate::base::jsonc::Object;
+use crate::base::platform::real_path;
 
 const SERVERS: &str = "mcp_servers";
 const SERVER: &str = "tellonce";

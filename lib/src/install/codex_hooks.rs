@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::handlers::{handlers, is_ours};
 use super::settings_file::{remove_entry, section};
-use crate::jsonc::Object;
+use crate::base::jsonc::Object;
 
 /// Makes our handlers in `file` those of `wanted`, which has one group for each event.
 pub fn put(file: &mut Object, wanted: &Value) -> Result<()> {

@@ -3,7 +3,7 @@
 use toml_edit::{DocumentMut, Item, TableLike};
 
 use super::handlers::{self, Handler};
-use crate::jsonc::Object;
+use crate::base::jsonc::Object;
 
 /// The endings of a hook's old and new key.
 pub type Move = (String, String);

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
-use crate::platform;
+use crate::base::platform;
 
 const PATIENCE: Duration = Duration::from_secs(20);
 /// For a server to end by itself once its input has.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::binaries::HOOKS;
-use crate::jsonc::Object;
+use crate::base::jsonc::Object;
 
 /// A command that a host runs on an event.
 pub struct Handler {
@@ -71,7 +71,7 @@ pub fn our_binary(command: &str) -> Option<(&'static str, PathBuf)> {
 }
 
 fn is_host(word: &str) -> bool {
-    word.trim_end_matches(';').parse::<crate::host::Host>().is_ok()
+    word.trim_end_matches(';').parse::<crate::base::host::Host>().is_ok()
 }
 
 #[cfg(test)]

@@ -6,9 +6,9 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::layout::{Layout, STORE_VARIABLE, as_text};
-use crate::host::Host;
-use crate::platform::Platform;
-use crate::shell::Dialect;
+use crate::action::shell::Dialect;
+use crate::base::host::Host;
+use crate::base::platform::Platform;
 
 pub enum Launch {
     Line(String),

@@ -8,10 +8,10 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::conversation::Conversation;
-use crate::environment::Environment;
-use crate::host::Host;
-use crate::platform::Platform;
-pub use crate::platform::is_executable;
+use crate::base::environment::Environment;
+use crate::base::host::Host;
+use crate::base::platform::Platform;
+pub use crate::base::platform::is_executable;
 
 pub const STORE_VARIABLE: &str = "TELLONCE_HOME";
 /// The first Claude Code that reads a hook's `args`.

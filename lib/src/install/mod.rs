@@ -24,10 +24,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::environment::Environment;
-use crate::files::private_dir;
-use crate::host::Host;
-use crate::settings::{Mode, Settings, config_path, set_mode};
+use crate::base::environment::Environment;
+use crate::base::files::private_dir;
+use crate::base::host::Host;
+use crate::store::settings::{Mode, Settings, config_path, set_mode};
 use layout::Layout;
 use plan::Plan;
 pub use plan::{Action, Change};
@@ -259,7 +259,7 @@ impl Report {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::files::replace;
+    use crate::base::files::replace;
 
     #[test]
     fn registrations_follow_the_files() {
@@ -290,7 +290,7 @@ mod tests {
             let env =
                 Environment::with(&[("HOME", folder), ("PATH", folder), ("TELLONCE_HOME", store.to_str().unwrap())]);
             let mut layout = Layout::new(&env).unwrap();
-            layout.platform = crate::platform::Platform::Windows;
+            layout.platform = crate::base::platform::Platform::Windows;
             for plan in [plugin::write_folder(&layout), plugin::register(&layout, Host::Claude)] {
                 Report::default().carry_out(plan.unwrap(), &layout).unwrap();
             }

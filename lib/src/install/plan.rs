@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
-use crate::files::replace;
+use crate::base::files::replace;
 
 #[derive(Default)]
 pub struct Plan {
@@ -164,7 +164,7 @@ fn or_move_aside(path: &Path, change: impl Fn(&Path) -> std::io::Result<()>) -> 
         // Those from earlier times, unless they still run.
         let _ = fs::remove_dir_all(&aside);
         fs::create_dir_all(&aside)?;
-        fs::rename(path, aside.join(crate::store::records::random_id()))?;
+        fs::rename(path, aside.join(crate::base::text::random_id()))?;
         change(path).or_else(|error| if error.kind() == std::io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
     })
 }

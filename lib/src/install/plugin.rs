@@ -12,8 +12,8 @@ use super::layout::{Layout, STORE_VARIABLE, as_text};
 use super::plan::{Operation, Plan};
 use super::settings_file::{SettingsFile, remove_entry, section};
 use super::templates;
-use crate::host::Host;
-use crate::jsonc::Object;
+use crate::base::host::Host;
+use crate::base::jsonc::Object;
 
 const MARKETPLACES: &str = "extraKnownMarketplaces";
 pub const PLUGINS: &str = "enabledPlugins";

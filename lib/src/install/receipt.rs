@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::layout::Layout;
 use super::plan::Plan;
-use crate::host::Host;
+use crate::base::host::Host;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]

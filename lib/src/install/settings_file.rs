@@ -9,9 +9,9 @@ use toml_edit::DocumentMut;
 use super::backups;
 use super::layout::Layout;
 use super::plan::{Operation, Plan};
-use crate::files::{decode_text, read_if_present};
-use crate::host::Host;
-use crate::jsonc::{self, Object};
+use crate::base::files::{decode_text, read_if_present};
+use crate::base::host::Host;
+use crate::base::jsonc::{self, Object};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 

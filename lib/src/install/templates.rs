@@ -7,7 +7,7 @@ use toml_edit::{Array, InlineTable, Table, value};
 use super::binaries::HOOKS;
 use super::hook_command::Launch;
 use super::layout::{Layout, STORE_VARIABLE, as_text};
-use crate::host::Host;
+use crate::base::host::Host;
 
 macro_rules! template {
     ($path:literal) => {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::handover::nameless_file;
 use super::safe_line;
-use crate::host::Host;
+use crate::base::host::Host;
 use crate::rulebook::Rulebook;
 use crate::store::Store;
 
@@ -45,12 +45,12 @@ fn run(store: &Store, name: &str, command: &mut Command, question: &str, timeout
     command.stdout(outputs[0].try_clone()?).stderr(outputs[1].try_clone()?);
     // In a terminal it stays in our group, so that Ctrl-C ends it too.
     if !std::io::stderr().is_terminal() {
-        crate::platform::in_own_group(command);
+        crate::base::platform::in_own_group(command);
     }
     let mut child = command.spawn().with_context(|| format!("cannot start `{name}`"))?;
     let ended = watch(&mut child, &outputs, timeout_s, limit);
     if ended.is_err() {
-        crate::platform::end_group(&mut child);
+        crate::base::platform::end_group(&mut child);
     }
     let status = ended.with_context(|| format!("`{name}` was ended"))?;
     let [answer, complaint] = outputs.map(|file| text_of(file, limit));
@@ -77,7 +77,7 @@ fn watch(child: &mut Child, outputs: &[File], timeout_s: u64, limit: u64) -> Res
 fn text_of(mut file: File, limit: u64) -> String {
     let mut bytes = Vec::new();
     let _ = file.rewind().and_then(|()| file.take(limit).read_to_end(&mut bytes));
-    crate::files::decode_for_search(&bytes)
+    crate::base::files::decode_for_search(&bytes)
 }
 
 /// Why it failed. Codex echoes the question, which must not reach the error log.

@@ -8,11 +8,11 @@ use serde_json::json;
 use super::ledger::Ledger;
 use super::state::State;
 use super::{Job, ask, inbox, log, safe_line, scoring};
-use crate::check::FINGERPRINT_HELP;
-use crate::redact;
-use crate::rule::{Enforcement, Rule, RuleType, ShelfKind};
+use crate::base::redact;
 use crate::rulebook::{Draft, Rulebook};
-use crate::settings::{Mode, Settings};
+use crate::rules::check::FINGERPRINT_HELP;
+use crate::rules::rule::{Enforcement, Rule, RuleType, ShelfKind};
+use crate::store::settings::{Mode, Settings};
 
 const INSTRUCTIONS: &str = include_str!("../../data/judge/compile.txt");
 const RULES_PER_TURN: usize = 2;

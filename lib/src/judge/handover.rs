@@ -10,12 +10,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::action::LastAction;
 use crate::action::world::Scene;
-use crate::check::history::Deed;
-use crate::host::Host;
-use crate::redact::redact;
+use crate::base::host::Host;
+use crate::base::redact::redact;
+use crate::base::{detached, files, text};
+use crate::rules::check::history::Deed;
 use crate::store::Store;
 use crate::store::trail::Mark;
-use crate::{detached, files, text};
 
 const MESSAGE_CHARACTERS: usize = 2000;
 const REPLY_CHARACTERS: usize = 4000;
@@ -108,12 +108,8 @@ pub(super) fn nameless_file(store: &Store, content: &[u8]) -> Result<fs::File> {
     write().with_context(|| format!("cannot write in {}", folder.display()))
 }
 
-fn messages(store: &Store) -> PathBuf {
-    store.cache().join("judge/messages")
-}
-
 fn message_path(store: &Store, session: &str) -> PathBuf {
-    messages(store).join(format!("{:016x}", text::hash(&session)))
+    store.judge_messages().join(format!("{:016x}", text::hash(&session)))
 }
 
 /// No host repeats the user's message at Stop, so it has to wait for that.
@@ -128,15 +124,10 @@ pub fn waiting_message(store: &Store, session: &str) -> String {
 /// Deletes this session's message, and those whose turn never ended.
 pub fn drop_message(store: &Store, session: &str) {
     let own = message_path(store, session);
-    for entry in fs::read_dir(messages(store)).into_iter().flatten().flatten() {
+    for entry in fs::read_dir(store.judge_messages()).into_iter().flatten().flatten() {
         let age = entry.metadata().and_then(|it| it.modified()).ok().and_then(|time| time.elapsed().ok());
         if entry.path() == own || age.is_some_and(|age| age > LONGEST_TURN) {
             let _ = fs::remove_file(entry.path());
         }
     }
-}
-
-/// For when the judge is switched off: no Stop may come to collect them.
-pub fn drop_all_messages(store: &Store) {
-    let _ = fs::remove_dir_all(messages(store));
 }

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::is_within;
 use super::state::State;
-use crate::rule::Rule;
+use crate::base::text::stable_hash;
 use crate::rulebook::Rulebook;
-use crate::text::stable_hash;
+use crate::rules::rule::Rule;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -19,13 +19,13 @@ use chrono::{DateTime, Utc};
 
 pub use handover::Job;
 
-use crate::environment::Environment;
-use crate::redact::redact;
+use crate::base::environment::Environment;
+use crate::base::redact::redact;
+use crate::base::text::{clip, count, one_line};
 use crate::rulebook::Rulebook;
-use crate::settings::Settings;
 use crate::store::Store;
 use crate::store::records::{Compliance, Failure};
-use crate::text::{clip, count, one_line};
+use crate::store::settings::Settings;
 
 /// Our name in the error log.
 const SOURCE: &str = "shadow-judge";

@@ -5,12 +5,12 @@ use serde_json::{Value, json};
 
 use super::ledger::Ledger;
 use super::{Job, ask, inbox, log};
-use crate::check::FINGERPRINT_HELP;
 use crate::proof::{Proposal, Quote};
-use crate::rule::Confidence;
 use crate::rulebook::Rulebook;
-use crate::settings::Mode;
+use crate::rules::check::FINGERPRINT_HELP;
+use crate::rules::rule::Confidence;
 use crate::store::session::Turn;
+use crate::store::settings::Mode;
 
 pub const FILE: &str = include_str!("../../data/agent/read_file.txt");
 pub const MESSAGES: &str = include_str!("../../data/agent/read_messages.txt");

@@ -10,9 +10,9 @@ use super::handover::Exhibit;
 use super::ledger::Ledger;
 use super::verdicts::{self, Finding};
 use super::{Job, ask, inbox, log};
-use crate::rule::{Enforcement, Rule};
+use crate::language::{compare, notice};
 use crate::rulebook::Rulebook;
-use crate::{notice, resolve};
+use crate::rules::rule::{Enforcement, Rule};
 
 const INSTRUCTIONS: &str = include_str!("../../data/judge/score.txt");
 const MAX_RULES: usize = 40;
@@ -71,7 +71,7 @@ fn rules_for(book: &Rulebook, exhibit: &Exhibit) -> Result<Vec<Rule>> {
         let turn = format!("{}\n{}\n{}", exhibit.user_message, exhibit.tool_calls.join("\n"), exhibit.reply);
         let words: BTreeSet<String> = notice::topic_words(&turn).into_iter().collect();
         rules.sort_by_cached_key(|rule| {
-            let shared = resolve::words_of(&rule.description, &rule.fingerprint).intersection(&words).count();
+            let shared = compare::words_of(&rule.description, &rule.fingerprint).intersection(&words).count();
             (Reverse(shared), rule.tier, Reverse(rule.updated.clone()))
         });
         rules.truncate(MAX_RULES);

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::files;
+use crate::base::files;
 use crate::store::Store;
 
 pub trait State: Clone + Default + PartialEq + Serialize + DeserializeOwned {

@@ -9,13 +9,14 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Quote;
-use crate::check::{Fingerprint, List, gate};
-use crate::notice::{is_bare_negation, stems, topic_words};
-use crate::redact::excerpt;
-use crate::rule::{Confidence, Rule, ShelfKind};
+use crate::base::redact::excerpt;
+use crate::base::yaml;
+use crate::language::compare;
+use crate::language::notice::{is_bare_negation, stems, topic_words};
 use crate::rulebook::{Amendment, Draft, Rulebook};
+use crate::rules::check::{Fingerprint, List, gate};
+use crate::rules::rule::{Confidence, Rule, ShelfKind};
 use crate::store::session::{Turn, Waiver};
-use crate::{resolve, yaml};
 
 const MAX_AT_ONCE: usize = 100;
 
@@ -124,8 +125,8 @@ impl Proposal {
         if let Some(everywhere) = self.everywhere {
             draft.shelf = if everywhere { ShelfKind::Global } else { ShelfKind::Project };
         }
-        let is_said_before = |(relation, old): &(resolve::Relation, Rule)| {
-            *relation == resolve::Relation::Covered && !turn.stated.contains(&old.atomic_id) && !old.cites_a_file()
+        let is_said_before = |(relation, old): &(compare::Relation, Rule)| {
+            *relation == compare::Relation::Covered && !turn.stated.contains(&old.atomic_id) && !old.cites_a_file()
         };
         if self.unsure == Some(true) && !book.relatives(&draft)?.iter().any(is_said_before) {
             draft.confidence = Confidence::Medium;
@@ -144,9 +145,9 @@ fn first_reading(book: &Rulebook, turn: &Turn, draft: &Draft) -> Option<Rule> {
     let quote = Quote::of(&draft.passage);
     // A quote of the whole message may be for another of its rules.
     let is_about_it = |rule: &Rule| {
-        let own = resolve::words_of(&rule.description, &rule.fingerprint);
+        let own = compare::words_of(&rule.description, &rule.fingerprint);
         let words = topic_words(&draft.statement);
-        resolve::relate(&draft.statement, &draft.fingerprint, rule) > resolve::Relation::Unrelated
+        compare::relate(&draft.statement, &draft.fingerprint, rule) > compare::Relation::Unrelated
             || words.iter().filter(|word| own.contains(*word)).count() * 2 >= words.len().min(own.len()).max(1)
     };
     let has_same_words = |rule: &Rule| {
@@ -208,7 +209,7 @@ impl WaiveRule {
         let is_refusal = is_bare_negation(self.quote.as_deref().unwrap_or_default());
         let is_about_it = turn.named.contains(id)
             || turn.answered.iter().any(|block| block.rule == *id)
-            || resolve::names_its_ban(rule, &quoted);
+            || compare::names_its_ban(rule, &quoted);
         ensure!(
             is_about_it && !is_refusal && !turn.stated.contains(id),
             "the user's latest message neither allows what {id} bans nor answers a block by it; ask them first"

@@ -7,7 +7,6 @@ mod calls;
 mod said;
 pub mod standing;
 mod ticket;
-pub mod trial;
 
 pub use calls::{ChangeRule, ForgetRule, Proposal, SaveRule, WaiveRule, as_yaml};
 pub use said::{MID_TURN_LINES, Quote, Said, Within};

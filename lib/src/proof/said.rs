@@ -10,12 +10,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::host::{Host, transcript};
-use crate::notice::Message;
-use crate::redact::redact;
+use crate::base::host::Host;
+use crate::base::redact::redact;
+use crate::base::{files, tail, text};
+use crate::hosts::transcript;
+use crate::language::notice::Message;
+use crate::language::tokens;
 use crate::store::Store;
 use crate::store::session::file_of;
-use crate::{files, tail, text, tokens};
 
 /// How much of each end of a message can be quoted. People type around a paste.
 const END_BYTES: usize = 32 << 10;
@@ -155,7 +157,7 @@ fn typed_in(host: Host, path: &Path) -> Vec<Quote> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::environment::Environment;
+    use crate::base::environment::Environment;
 
     #[test]
     fn any_run_of_a_message_is_found_in_its_turn_and_other_words_are_not() {

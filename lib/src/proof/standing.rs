@@ -5,13 +5,13 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{ChangeRule, ForgetRule, Said, SaveRule, WaiveRule, Within};
-use crate::check::gate;
-use crate::enforce::guard::{self, Attempt};
-use crate::rule::{Enforcement, Rule, ShelfKind};
+use crate::base::text::{clip, one_line};
 use crate::rulebook::{Amendment, Draft, Rulebook, cite};
+use crate::rules::check::gate;
+use crate::rules::rule::{Enforcement, Rule, ShelfKind};
 use crate::store::pending::Question;
 use crate::store::session::Session;
-use crate::text::{clip, one_line};
+use crate::verdict::guard::{self, Attempt};
 
 #[derive(Debug, PartialEq)]
 pub enum Standing {
@@ -78,7 +78,8 @@ impl Court<'_> {
         match attempt {
             // In `observe` too: starting to send the user's words is not the agent's to decide.
             Attempt::SwitchMode { switch, line } => {
-                let change = guard::mode_change(switch, mode, crate::settings::written_position(&self.book.env))?;
+                let change =
+                    guard::mode_change(switch, mode, crate::store::settings::written_position(&self.book.env))?;
                 Some(format!("{change} (`{line}`)"))
             }
             Attempt::Reverse(what) => Some(what),
@@ -87,7 +88,9 @@ impl Court<'_> {
             Attempt::Weaken(what) => Some(what),
             Attempt::AcceptChecks => self.accepting(),
             Attempt::SetFingerprint { id } => self.replacing_check(&id),
-            Attempt::SetEnforcement { id, to } => self.lowering(&id, to),
+            Attempt::SetEnforcement { ids, to } => {
+                ids.iter().filter_map(|id| self.lowering(id, to)).reduce(|all, next| format!("{all}, and {next}"))
+            }
             Attempt::Save { text, has_fingerprint } => {
                 let draft = Draft::from_text(&text).ok()?;
                 // The fingerprint is in a file, and may have any exception.

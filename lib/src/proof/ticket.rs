@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::host::Host;
+use crate::base::host::Host;
+use crate::base::{files, tail, text};
 use crate::store::Store;
 use crate::store::session::file_of;
-use crate::{files, tail, text};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Ticket {

@@ -8,22 +8,25 @@ mod tests;
 
 use serde_json::{Value, json};
 
+use crate::action::shell::Dialect;
 use crate::action::world::{Imagined, Scene};
 use crate::action::{Action, Content, FileRequest, Plan, ToolCall, patch};
-use crate::check::{Fingerprint, gate};
-use crate::host::{self, EventKind, Host, Outcome, Ruling, Tool};
-use crate::redact::redact;
-use crate::rule::ShelfKind;
-use crate::shell::Dialect;
-use crate::store::{Document, rule_file};
-use crate::text::one_line;
-use crate::{compile, notice, team, yaml};
+use crate::base::frontmatter::Document;
+use crate::base::host::Host;
+use crate::base::redact::redact;
+use crate::base::text::one_line;
+use crate::base::yaml;
+use crate::hosts::{self, EventKind, Outcome, Ruling, Tool};
+use crate::language::{compile, notice};
+use crate::rules::check::{Fingerprint, gate};
+use crate::rules::rule::ShelfKind;
+use crate::store::{rule_file, team};
 
 /// Any input is refused or decoded, and whatever it held, the answer is JSON with our reason in it unchanged.
 pub fn payload(bytes: &[u8]) {
-    let text = crate::files::decode_for_search(bytes);
+    let text = crate::base::files::decode_for_search(bytes);
     for named in Host::ALL {
-        let Ok(event) = host::decode(&text, Some(named)) else { continue };
+        let Ok(event) = hosts::decode(&text, Some(named)) else { continue };
         if let EventKind::BeforeTool(Tool::Call(call)) | EventKind::AfterTool { tool: Tool::Call(call), .. } =
             &event.kind
         {
@@ -53,7 +56,7 @@ pub fn patch(bytes: &[u8]) {
 
 /// Setting one key changes no other, and a repository's file never yields more than a repository may say.
 pub fn frontmatter(bytes: &[u8]) {
-    let text = crate::files::decode_for_search(bytes);
+    let text = crate::base::files::decode_for_search(bytes);
     let document = Document::parse(&text);
     let (mut changed, value) = (document.clone(), format!("a {}", one_line(&text)).trim_end().to_owned());
     changed.set("a_new_key", &value);
@@ -68,7 +71,9 @@ pub fn frontmatter(bytes: &[u8]) {
         assert_eq!(own.rule.description, one_line(&own.rule.description));
     }
     if let Ok(rule_file::Loaded { rule, .. }) = team::reading::read(&text, "a.md") {
-        assert!(rule.atomic_id.starts_with(team::PREFIX) && !rule.atomic_id.contains(['/', '\\', '.']));
+        assert!(
+            rule.atomic_id.starts_with(crate::rules::rule::TEAM_PREFIX) && !rule.atomic_id.contains(['/', '\\', '.'])
+        );
         assert!(rule.tier > 1 && rule.overrides.is_empty() && rule.origin.is_none());
         assert!(team::reading::is_printable_throughout(&json!(rule)));
     }
@@ -126,8 +131,8 @@ pub fn transcript(bytes: &[u8]) {
     let transcript = [bytes, format!("\n{last}\n").as_bytes()].concat();
     for host in Host::ALL {
         let mut texts = Vec::new();
-        host::transcript::read(host, &transcript[..], |said| texts.push(said.text)).expect("memory can be read");
-        host::transcript::folder(host, &transcript[..]);
+        hosts::transcript::read(host, &transcript[..], |said| texts.push(said.text)).expect("memory can be read");
+        hosts::transcript::folder(host, &transcript[..]);
         assert!(host != Host::Claude || texts.last().is_some_and(|text| text == "the last"));
     }
 }

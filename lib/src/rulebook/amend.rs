@@ -4,12 +4,12 @@ use anyhow::{Result, bail};
 
 use super::save::Outcome;
 use super::{Draft, Rulebook, cite};
-use crate::check::Fingerprint;
-use crate::resolve::{self, Resolution};
-use crate::rule::{Rule, ShelfKind, Status};
-use crate::store::Document;
+use crate::base::frontmatter::Document;
+use crate::base::text;
+use crate::language::compare;
+use crate::rules::check::Fingerprint;
+use crate::rules::rule::{Resolution, Rule, ShelfKind, Status};
 use crate::store::transaction::Transaction;
-use crate::text;
 
 /// Everything in it is redacted.
 pub struct Amendment {
@@ -27,7 +27,7 @@ impl Amendment {
     pub fn may_weaken(&self, rule: &Rule) -> bool {
         let is_reworded = self.text.as_ref().is_some_and(|text| *text != rule.description);
         match &self.fingerprint {
-            Some(new) if rule.has_checks() => !resolve::keeps(new, &rule.fingerprint),
+            Some(new) if rule.has_checks() => !compare::keeps(new, &rule.fingerprint),
             _ => is_reworded && !rule.has_checks(),
         }
     }
@@ -92,10 +92,10 @@ impl Rulebook {
     fn ensure_unopposed(&self, rule: &Rule, new: &Fingerprint) -> Result<()> {
         let opposes = |other: &Rule| {
             other.atomic_id != rule.atomic_id
-                && resolve::contradict(new, &other.fingerprint)
-                && !resolve::contradict(&rule.fingerprint, &other.fingerprint)
+                && compare::contradict(new, &other.fingerprint)
+                && !compare::contradict(&rule.fingerprint, &other.fingerprint)
         };
-        match self.own_candidates(&resolve::keys_of_subjects(new))?.into_iter().find(opposes) {
+        match self.own_candidates(&compare::keys_of_subjects(new))?.into_iter().find(opposes) {
             Some(other) => bail!("that check contradicts {}; change or forget that rule first", cite(&other)),
             None => Ok(()),
         }
@@ -118,7 +118,7 @@ impl Rulebook {
     ) -> Result<()> {
         for id in self.shelf(rule.shelf).load(rule)?.document.words("supersedes") {
             let old = self.rule(&id).ok().filter(|old| old.status == Status::Superseded);
-            if let Some(old) = old.filter(|old| !resolve::contradict(new, &old.fingerprint)) {
+            if let Some(old) = old.filter(|old| !compare::contradict(new, &old.fingerprint)) {
                 self.edit(transaction, &old, |document| document.copy_key("superseded_by", &Document::default()))?;
             }
         }

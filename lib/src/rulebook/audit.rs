@@ -7,14 +7,14 @@ use anyhow::{Result, ensure};
 use chrono::{DateTime, Local};
 
 use super::{Rulebook, cite};
-use crate::learn::audit::{Finding, Flaw, Remedy, current_type, inspect};
-use crate::learn::kinship;
-use crate::resolve::{self, Relation};
-use crate::rule::{Rule, ShelfKind, Status, id_prefix};
-use crate::store::Document;
+use crate::base::frontmatter::Document;
+use crate::base::{files, text};
+use crate::habits::kinship;
+use crate::language::compare::{self, Relation};
+use crate::rulebook::findings::{Finding, Flaw, Remedy, current_type, inspect};
+use crate::rules::rule::{Rule, ShelfKind, Status, id_prefix};
 use crate::store::rule_file::{self, SideFingerprints};
 use crate::store::transaction::Transaction;
-use crate::{files, text};
 
 /// Stands in for a missing id, so that the rest of the file can be read.
 const NO_ID: &str = "no-id";
@@ -93,7 +93,7 @@ impl Rulebook {
             }
             Err(error) => Some(format!("{error:#}")),
         };
-        let problem = problem.map(|problem| text::one_line(&crate::redact::redact(&problem)));
+        let problem = problem.map(|problem| text::one_line(&crate::base::redact::redact(&problem)));
         file.findings.extend(problem.map(|problem| Finding::new(Flaw::Unreadable, problem, None)));
         if let Some(rule) = file.active().cloned() {
             if file.id().is_none() {
@@ -176,7 +176,7 @@ fn find_duplicate_ids(files: &mut [Audited]) {
 fn find_relatives(files: &mut [Audited]) -> Vec<[String; 2]> {
     let mut by_key: BTreeMap<String, Vec<usize>> = BTreeMap::new();
     for (at, rule) in files.iter().enumerate().filter_map(|(at, file)| Some((at, file.active()?))) {
-        for key in resolve::keys_of(&rule.description, &rule.fingerprint) {
+        for key in compare::keys_of(&rule.description, &rule.fingerprint) {
             by_key.entry(key).or_default().push(at);
         }
     }

@@ -3,13 +3,13 @@
 use anyhow::Result;
 
 use super::Rulebook;
-use crate::learn::correction::{self, Correction};
-use crate::learn::pattern::{Pattern, Standing};
-use crate::learn::profile::{self, Entry, Origin};
-use crate::learn::{is_stale, kinship};
-use crate::recall::Background;
-use crate::resolve;
-use crate::rule::{Confidence, Rule};
+use crate::habits::correction::{self, Correction};
+use crate::habits::pattern::{Pattern, Standing};
+use crate::habits::profile::{self, Entry, Origin};
+use crate::habits::{is_stale, kinship};
+use crate::language::compare;
+use crate::rulebook::recall::Background;
+use crate::rules::rule::{Confidence, Rule};
 use crate::store::learned;
 
 const LATEST_CORRECTIONS: usize = 10;
@@ -72,7 +72,8 @@ impl Rulebook {
             None => {
                 (correction.is_anti_pattern() || !is_stale(correction.timestamp, self.now))
                     && !habits.iter().any(|habit| kinship::is_alike(&habit.content, &correction.content))
-                    && !self.has_rule_on(&correction.content, &crate::notice::topic_words(&correction.content))
+                    && !self
+                        .has_rule_on(&correction.content, &crate::language::notice::topic_words(&correction.content))
             }
         });
         Ok(Background { profile, habits, corrections })
@@ -95,7 +96,7 @@ impl Rulebook {
         let settles = |rule: &Rule| {
             kinship::is_alike(content, &rule.description) || kinship::is_opposed(content, &rule.description)
         };
-        self.candidates(&resolve::word_keys(words)).is_ok_and(|rules| rules.iter().any(settles))
+        self.candidates(&compare::word_keys(words)).is_ok_and(|rules| rules.iter().any(settles))
     }
 
     /// False once a correction's rule has gone, or has been overruled in this project.

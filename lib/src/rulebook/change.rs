@@ -4,10 +4,9 @@ use anyhow::{Result, ensure};
 
 use super::Rulebook;
 use super::save::Outcome;
-use crate::check::Fingerprint;
-use crate::resolve::Resolution;
-use crate::rule::{Confidence, Enforcement, Rule, ShelfKind};
-use crate::store::Document;
+use crate::base::frontmatter::Document;
+use crate::rules::check::Fingerprint;
+use crate::rules::rule::{Confidence, Enforcement, Resolution, Rule, ShelfKind};
 use crate::store::log::Log;
 use crate::store::pending::{Question, Queue};
 use crate::store::records::strip_excerpts;
@@ -54,18 +53,20 @@ impl Rulebook {
         self.shelve(transaction, shelf, rule.file.rsplit_once('.').map_or(&rule.file, |(stem, _)| stem), document)
     }
 
-    pub fn set_enforcement(&self, rule: &Rule, enforcement: Enforcement) -> Result<Rule> {
+    pub fn set_enforcement(&self, rules: &[Rule], enforcement: Enforcement) -> Result<Vec<Rule>> {
         let mut transaction = self.store.begin(&self.shelves)?;
-        let changed = match rule.shelf {
-            ShelfKind::Team => self.choose(&mut transaction, rule, enforcement)?,
+        let set = |rule: &Rule| match rule.shelf {
+            ShelfKind::Team => self.choose(&mut transaction, rule, enforcement),
             _ => self.edit(&mut transaction, rule, |document| {
                 document.set("enforcement", &enforcement);
                 if enforcement > Enforcement::Warn {
                     self.accept_here(document, false);
                 }
-            })?,
+            }),
         };
-        transaction.commit(&format!("setting {} to {enforcement}", rule.atomic_id), self.now)?;
+        let changed = rules.iter().map(set).collect::<Result<_>>()?;
+        let ids: Vec<&str> = rules.iter().map(|rule| rule.atomic_id.as_str()).collect();
+        transaction.commit(&format!("setting {} to {enforcement}", ids.join(", ")), self.now)?;
         Ok(changed)
     }
 
@@ -156,14 +157,14 @@ impl Rulebook {
             entry.rules().contains(&&rule.atomic_id) || entry.content == rule.description
         })?;
         transaction.scrub_history(&[&rule.atomic_id, &rule.description])?;
-        crate::sync::note_deletion(&self.store, &mut transaction, rule)?;
+        crate::store::deletions::note_deletion(&self.store, &mut transaction, rule)?;
         transaction.commit_for_good(self.now)
     }
 
     /// Takes the words out of every line of the logs that is about a rule.
     pub fn scrub_logs(&self, id: &str, description: &str) -> Result<()> {
         self.scrub_learned(id, description)?;
-        crate::import::model::drop_answers(&self.store);
+        self.store.drop_model_answers();
         // Excerpts are cut short, so its opening words are what can be looked for.
         let opening: String = description.chars().take(60).collect();
         let traces = [id, &opening].map(|text| serde_json::json!(text).to_string().trim_matches('"').to_owned());

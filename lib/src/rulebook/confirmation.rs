@@ -2,11 +2,10 @@
 
 use super::save::Outcome;
 use super::{Draft, Rulebook};
-use crate::resolve::Resolution;
-use crate::rule::{Confidence, Enforcement, Rule, ShelfKind, word};
+use crate::base::text::{clip, one_line};
+use crate::rules::rule::{Confidence, Enforcement, Resolution, Rule, ShelfKind, word};
 use crate::store::records::{Detection, Handling, Observation, Saved, Stamp};
 use crate::store::session::Waiver;
-use crate::text::{clip, one_line};
 
 pub fn cite(rule: &Rule) -> String {
     format!("{} \"{}\"", rule.atomic_id, clip(&rule.description, 120))
@@ -52,11 +51,11 @@ impl Rulebook {
         parts.push(self.effect(rule));
         parts.extend(outcome.kept.iter().map(|rest| format!("The rest still holds, as {}.", cite(rest))));
         if !rule.accepted_in.is_empty() && outcome.resolution != Resolution::Noop {
-            let projects = crate::text::count(rule.accepted_in.len(), "project");
+            let projects = crate::base::text::count(rule.accepted_in.len(), "project");
             parts.push(format!("You have stated it in {projects}; in any other it only reminds until you accept it."));
         }
         if replay.stopped > 0 {
-            parts.push(format!("It would have stopped {}.", crate::text::count(replay.stopped, "recent call")));
+            parts.push(format!("It would have stopped {}.", crate::base::text::count(replay.stopped, "recent call")));
         }
         if replay.stopped > 0 && rule.enforcement == Enforcement::Warn && rule.confidence == Confidence::High {
             parts.push(format!("To block: `tellonce rule set {} block`.", rule.atomic_id));

@@ -8,10 +8,11 @@ use std::cmp::Reverse;
 use anyhow::Result;
 
 use super::{Rulebook, cite};
-use crate::learn::kinship;
-use crate::rule::Rule;
+use crate::base::files;
+use crate::habits::kinship;
+use crate::language::compare;
+use crate::rules::rule::Rule;
 use crate::store::pending::{Question, Queue};
-use crate::{files, resolve};
 
 const BATCH: usize = 10;
 
@@ -34,7 +35,7 @@ impl Rulebook {
         let queue = Queue::of(&self.project);
         let (mut handled, mut parts) = (Vec::<Rule>::new(), Vec::new());
         for rule in self.newest(BATCH)? {
-            let mut others = self.own_candidates(&resolve::keys_of(&rule.description, &rule.fingerprint))?;
+            let mut others = self.own_candidates(&compare::keys_of(&rule.description, &rule.fingerprint))?;
             others.retain(|other| other.atomic_id != rule.atomic_id && !handled.contains(other));
             others.retain(|other| other.shelf <= rule.shelf && kinship::is_duplicate(&rule, other));
             let Some(kept) = others.iter().find(|other| kinship::is_redundant(&rule, other)).or(others.first()) else {

@@ -3,12 +3,12 @@
 use anyhow::{Result, anyhow, ensure};
 use serde_json::json;
 
-use crate::check::{Fingerprint, Kind, gate};
-use crate::notice;
-use crate::redact::{self, redact};
-use crate::rule::{Confidence, Domain, Rule, RuleType, ShelfKind};
+use crate::base::redact::{self, redact};
+use crate::base::text::{self, one_line};
+use crate::language::notice;
+use crate::rules::check::{Fingerprint, Kind, gate};
+use crate::rules::rule::{Confidence, Domain, Rule, RuleType, ShelfKind};
 use crate::store::rule_file::MAX_DESCRIPTION;
-use crate::text::{self, one_line};
 
 /// Everything in it is redacted.
 #[derive(Clone, Debug)]

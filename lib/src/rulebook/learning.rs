@@ -6,17 +6,17 @@ use anyhow::Result;
 
 use super::{Draft, Rulebook, Saving};
 use crate::action::LastAction;
-use crate::learn::correction::{self, Correction, Waiver};
-use crate::learn::kinship;
-use crate::learn::pattern::{Context, Pattern, Sighting};
-use crate::learn::reflection::{self, DUE_AFTER_SIGNALS, Reflection};
-use crate::notice::{negates, topic_words};
-use crate::resolve::{self, Relation, Resolution};
-use crate::rule::{Rule, ShelfKind, Status};
+use crate::base::text::clip;
+use crate::habits::correction::{self, Correction, Waiver};
+use crate::habits::kinship;
+use crate::habits::pattern::{Context, Pattern, Sighting};
+use crate::habits::reflection::{self, DUE_AFTER_SIGNALS, Reflection};
+use crate::language::compare::{self, Relation};
+use crate::language::notice::{negates, topic_words};
+use crate::rules::rule::{Resolution, Rule, ShelfKind, Status};
 use crate::store::learned::{self, Writing};
 use crate::store::records::Stamp;
 use crate::store::shelf::Shelf;
-use crate::text::clip;
 
 const MAX_CONTENT: usize = 200;
 
@@ -45,7 +45,7 @@ impl Rulebook {
             return Ok(false);
         }
         // The agent's last step is kept only if it is about the same thing.
-        let own = resolve::words_of(&saving.rule.description, &saving.rule.fingerprint);
+        let own = compare::words_of(&saving.rule.description, &saving.rule.fingerprint);
         let is_about_it = |(LastAction::Ran(text) | LastAction::Changed(text)): &&LastAction| {
             topic_words(text).iter().any(|word| own.contains(word))
         };

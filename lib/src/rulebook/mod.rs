@@ -4,18 +4,23 @@ mod amend;
 pub mod audit;
 mod background;
 mod change;
+pub mod cited;
 mod confirmation;
 mod consolidation;
 mod draft;
+pub mod findings;
+mod knowledge;
 mod learning;
 mod naming;
 mod promotion;
 pub mod pruning;
 mod queue;
+pub mod recall;
 mod rewording;
 mod save;
 mod share;
 mod team;
+pub mod team_news;
 mod undo;
 
 use std::path::Path;
@@ -33,24 +38,23 @@ pub use share::Shared;
 
 use crate::action::Step;
 use crate::action::world::Scene;
-use crate::check::history::History;
-use crate::check::{self, Check, Moment, Pattern};
-use crate::enforce::Breach;
-use crate::environment::Environment;
-use crate::host::Host;
-use crate::memory::Notebook;
-use crate::rule::{Enforcement, Rule, ShelfKind, Status};
-use crate::settings::{self, Settings};
+use crate::base::environment::Environment;
+use crate::base::host::Host;
+use crate::base::text::clip;
+use crate::knowledge::memory::Notebook;
+use crate::language::{compare, notice};
+use crate::rules::check::history::History;
+use crate::rules::check::{self, Check, Moment, Pattern};
+use crate::rules::rule::{Enforcement, Rule, ShelfKind, Status, TEAM_PREFIX};
 use crate::store::Store;
 use crate::store::backlog::Backlog;
 use crate::store::disk::Disk;
 use crate::store::project::Project;
 use crate::store::records::Stamp;
 use crate::store::session::Waiver;
+use crate::store::settings::{self, Settings};
 use crate::store::shelf::{ORDERED, SKIPPED, Shelf};
-use crate::team::PREFIX;
-use crate::text::clip;
-use crate::{notice, resolve};
+use crate::verdict::Breach;
 
 /// A search by words reads at most about this many rules, taking the rarest words first.
 const MAX_CANDIDATES: usize = 60;
@@ -190,8 +194,8 @@ impl Rulebook {
             found.retain(|rule| rule.status == Status::Active);
         }
         match &found[..] {
-            [] if !self.shelf(ShelfKind::Team).with_id(&format!("{PREFIX}{id}"))?.is_empty() => {
-                bail!("you have no rule with the id {id:?}; the team's is {PREFIX}{id}")
+            [] if !self.shelf(ShelfKind::Team).with_id(&format!("{TEAM_PREFIX}{id}"))?.is_empty() => {
+                bail!("you have no rule with the id {id:?}; the team's is {TEAM_PREFIX}{id}")
             }
             [] => {
                 let mut skipped = self.gather(Shelf::problems)?;
@@ -201,7 +205,7 @@ impl Rulebook {
             }
             [first, _, ..] if first.status == Status::Active => {
                 let name = |rule: &Rule| match rule.shelf {
-                    ShelfKind::Team => crate::team::choices::name(rule),
+                    ShelfKind::Team => crate::store::team::choices::name(rule),
                     _ => rule.uid.clone().unwrap_or_else(|| rule.file.clone()),
                 };
                 let named = |rule: &Rule| format!("{} (\"{}\")", name(rule), clip(&rule.description, 60));
@@ -217,7 +221,7 @@ impl Rulebook {
         anyhow::ensure!(
             rule.status == Status::Active,
             "{id} is {}; `tellonce rule list` shows the active rules",
-            crate::rule::word(&rule.status)
+            crate::rules::rule::word(&rule.status)
         );
         Ok(rule)
     }
@@ -238,7 +242,7 @@ impl Rulebook {
     pub fn matching(&self, text: &str) -> Result<Vec<Rule>> {
         let parts: Vec<&str> = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').collect();
         let in_full = |id: &&str| {
-            if text.contains(&format!("{PREFIX}{id}")) { format!("{PREFIX}{id}") } else { (*id).to_owned() }
+            if text.contains(&format!("{TEAM_PREFIX}{id}")) { format!("{TEAM_PREFIX}{id}") } else { (*id).to_owned() }
         };
         let ids = parts.iter().filter(|word| word.matches('-').count() == 2).map(in_full);
         let cited: Vec<Rule> = ids.filter_map(|id| self.active_rule(&id).ok()).collect();
@@ -246,7 +250,7 @@ impl Rulebook {
             return Ok(cited);
         }
         let words = notice::topic_words(text);
-        Ok(resolve::best_matches(&words, self.candidates(&resolve::word_keys(&words))?))
+        Ok(compare::best_matches(&words, self.candidates(&compare::word_keys(&words))?))
     }
 
     /// The commands that order checks wait for or hold back, and those that the checks on `steps` name.
@@ -295,7 +299,7 @@ impl Rulebook {
     /// Beside "in legacy/ use npm, not pnpm", the ban on npm does not hold there, or both would be forbidden.
     fn gives_way(&self, check: &Check, moment: &Moment) -> bool {
         let keys: Vec<String> = check.kind.judge().keys().iter().map(|key| format!("about:{key}")).collect();
-        let asks_for_it = |other: &Check| resolve::asks_in_place(other, check) && other.when.holds(moment);
+        let asks_for_it = |other: &Check| compare::asks_in_place(other, check) && other.when.holds(moment);
         matches!(&check.kind, check::Kind::Command(command) if !command.prefer.is_empty())
             && self
                 .own_candidates(&keys)
@@ -313,9 +317,9 @@ impl Rulebook {
             ShelfKind::Global => {}
         }
         let contradicts = |other: &Rule| {
-            other.enforcement > Enforcement::Warn && resolve::contradict(&other.fingerprint, &rule.fingerprint)
+            other.enforcement > Enforcement::Warn && compare::contradict(&other.fingerprint, &rule.fingerprint)
         };
-        let mut keys = resolve::keys_of_subjects(&rule.fingerprint);
+        let mut keys = compare::keys_of_subjects(&rule.fingerprint);
         keys.retain(|key| project.count(key).is_ok_and(|count| count <= MAX_CANDIDATES));
         Ok(project.count(&format!("overrides:{}", rule.atomic_id))? > 0 || project.find(&keys)?.iter().any(contradicts))
     }

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::Rulebook;
-use crate::check::Fingerprint;
-use crate::rule::Rule;
-use crate::{compile, notice, resolve};
+use crate::language::{compare, compile, notice};
+use crate::rules::check::Fingerprint;
+use crate::rules::rule::Rule;
 
 /// The checks that would forbid what these words may name: "pip", "use pip", "force pushing".
 pub fn bans_on(named: &str) -> impl Iterator<Item = Fingerprint> + use<> {
@@ -17,8 +17,8 @@ impl Rulebook {
     /// The only rule that bans all that these words name, and their own check.
     pub fn banning(&self, named: &str) -> Result<Option<(Rule, Fingerprint)>> {
         for ban in bans_on(named) {
-            let mut rules = self.candidates(&resolve::keys_of_subjects(&ban))?;
-            rules.retain(|it| resolve::bans_all_of(&it.fingerprint, &ban) && !self.is_overruled(it).unwrap_or(false));
+            let mut rules = self.candidates(&compare::keys_of_subjects(&ban))?;
+            rules.retain(|it| compare::bans_all_of(&it.fingerprint, &ban) && !self.is_overruled(it).unwrap_or(false));
             if let Some(rule) = rules.pop() {
                 // The compiler passes over words such as "I" and "my branch", which here may narrow the request.
                 let own = format!("{} {}", rule.description, rule.fingerprint.describe());
@@ -35,6 +35,6 @@ impl Rulebook {
         if notice::is_rule_id(&id) {
             return Ok(self.active_rule(&id).ok());
         }
-        Ok(self.banning(named)?.filter(|(rule, ban)| !resolve::bans_more_than(rule, ban)).map(|(rule, _)| rule))
+        Ok(self.banning(named)?.filter(|(rule, ban)| !compare::bans_more_than(rule, ban)).map(|(rule, _)| rule))
     }
 }

@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::save::Outcome;
 use super::{Draft, Rulebook};
-use crate::learn::kinship;
-use crate::resolve::{self, Relation, Resolution};
-use crate::rule::{Confidence, Rule, ShelfKind, Status};
-use crate::store::Document;
+use crate::base::frontmatter::Document;
+use crate::habits::kinship;
+use crate::language::compare::{self, Relation};
+use crate::rules::rule::{Confidence, Resolution, Rule, ShelfKind, Status};
 use crate::store::shelf::Shelf;
 use crate::store::transaction::Transaction;
 
@@ -51,7 +51,7 @@ impl Rulebook {
 
     /// Oldest first. Another project's damaged files are no reason to fail here.
     fn twins(&self, draft: &Draft) -> Vec<Twin> {
-        let keys = resolve::keys_of(&draft.statement, &draft.fingerprint);
+        let keys = compare::keys_of(&draft.statement, &draft.fingerprint);
         let is_same = |old: &Rule| {
             let new = || Rule {
                 description: draft.statement.clone(),
@@ -64,7 +64,7 @@ impl Rulebook {
                 // A line of another project's file is not something that the user said.
                 && old.cited_line().is_none()
                 && !old.awaits_acceptance()
-                && resolve::relate(&draft.statement, &draft.fingerprint, old) == Relation::Covered
+                && compare::relate(&draft.statement, &draft.fingerprint, old) == Relation::Covered
                 && kinship::is_duplicate(&new(), old)
         };
         let twin = |folder: std::path::PathBuf| {

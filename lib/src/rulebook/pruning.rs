@@ -6,12 +6,11 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
-use crate::learn::correction::{self, Correction};
-use crate::learn::pattern::{Pattern, Sighting};
-use crate::learn::{is_stale, reflection};
-use crate::store::Store;
-use crate::store::learned;
-use crate::text::count;
+use crate::base::text::count;
+use crate::habits::correction::{self, Correction};
+use crate::habits::pattern::{Pattern, Sighting};
+use crate::habits::{is_stale, reflection};
+use crate::store::{Store, learned};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Pruned {

@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, bail};
 
 use super::{Draft, Rulebook};
-use crate::resolve::Relation;
-use crate::rule::{Rule, ShelfKind};
+use crate::language::compare::Relation;
+use crate::rules::rule::{Rule, ShelfKind};
 use crate::store::pending::{Pending, Question, Queue};
 use crate::store::transaction::Transaction;
 
@@ -59,7 +59,7 @@ impl Rulebook {
 
     /// A question, with the commands that answer it.
     pub fn put_question(&self, entry: &Pending) -> String {
-        let (id, content) = (&entry.queue_entry_id, crate::text::one_line(&entry.content));
+        let (id, content) = (&entry.queue_entry_id, crate::base::text::one_line(&entry.content));
         let cite =
             |rule: &String| self.rule(rule).map_or_else(|_| rule.clone(), |rule| super::confirmation::cite(&rule));
         match &entry.question {
@@ -70,7 +70,7 @@ impl Rulebook {
             Question::Unproven { fingerprint, .. } => {
                 let check = fingerprint.as_ref().and_then(|source| Draft::admit_fingerprint(source).ok());
                 let stops =
-                    check.map(|it| format!(" It would block {}.", crate::text::one_line(&it.describe_briefly())));
+                    check.map(|it| format!(" It would block {}.", crate::base::text::one_line(&it.describe_briefly())));
                 format!(
                     "The agent proposed \"{content}\", but could not show that you said it.{} `tellonce pending accept|dismiss {id}`",
                     stops.unwrap_or_default()
@@ -119,7 +119,10 @@ impl Rulebook {
         Ok(match (&entry.question, answer, &rules[..]) {
             (Question::Confirm { .. }, Answer::Accept, [rule])
             | (Question::Conflict { .. }, Answer::Keep, [rule, _]) => {
-                if rules.get(1).is_some_and(|other| crate::resolve::contradict(&rule.fingerprint, &other.fingerprint)) {
+                if rules
+                    .get(1)
+                    .is_some_and(|other| crate::language::compare::contradict(&rule.fingerprint, &other.fingerprint))
+                {
                     bail!("their checks contradict each other, so both cannot stand; supersede or dismiss");
                 }
                 let rule = self.confirm(transaction, rule)?;
@@ -151,7 +154,7 @@ impl Rulebook {
             }
             (Question::Conflict { .. }, Answer::Merge, [rule, other]) => {
                 let fingerprint = self.shelf(rule.shelf).load(rule)?.rule.fingerprint;
-                let can_merge = !crate::resolve::contradict(&fingerprint, &other.fingerprint);
+                let can_merge = !crate::language::compare::contradict(&fingerprint, &other.fingerprint);
                 let draft = Draft { fingerprint, ..Draft::from_text(&rule.description)? };
                 let merged = if can_merge { self.extend(transaction, &draft, other)? } else { None };
                 let merged = merged.context("the two do not fit in one rule; supersede, keep or dismiss")?;

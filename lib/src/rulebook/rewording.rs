@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::{Draft, Rulebook, cite};
-use crate::check::Fingerprint;
-use crate::rule::{Enforcement, Rule};
-use crate::store::Document;
+use crate::base::frontmatter::Document;
+use crate::rules::check::Fingerprint;
+use crate::rules::rule::{Enforcement, Rule};
 use crate::store::wording::{self, REWORDED, Source};
 
 impl Rulebook {

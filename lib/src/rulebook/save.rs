@@ -3,17 +3,17 @@
 use anyhow::{Context, Result};
 
 use super::{Draft, Rulebook};
-use crate::check::gate::Replay;
-use crate::check::{Check, Fingerprint, Kind};
-use crate::origin;
-use crate::resolve::{self, Relation, Resolution};
-use crate::rule::{Confidence, Enforcement, Rule, ShelfKind, id_prefix};
+use crate::base::frontmatter::Document;
+use crate::base::text::{self, random_id};
+use crate::language::compare::{self, Relation};
+use crate::rules::check::gate::Replay;
+use crate::rules::check::{Check, Fingerprint, Kind};
+use crate::rules::origin;
+use crate::rules::rule::{Confidence, Enforcement, Resolution, Rule, ShelfKind, id_prefix};
 use crate::store::pending::{Question, Queue};
-use crate::store::records::random_id;
 use crate::store::rule_file::{self, MAX_DESCRIPTION, SideFingerprints};
 use crate::store::transaction::Transaction;
-use crate::store::{Document, calls, wording};
-use crate::text;
+use crate::store::{calls, wording};
 
 #[derive(Clone, Debug)]
 pub struct Outcome {
@@ -44,16 +44,16 @@ impl Draft {
     pub fn half_opposed<'a>(&self, related: &'a [(Relation, Rule)]) -> Vec<&'a Rule> {
         let is_named = |old: &Rule| self.replaces.as_ref().is_some_and(|named| named.atomic_id == old.atomic_id);
         let rules = related.iter().map(|(_, old)| old);
-        rules.filter(|old| !is_named(old) && resolve::leaves_a_part(&self.fingerprint, old)).collect()
+        rules.filter(|old| !is_named(old) && compare::leaves_a_part(&self.fingerprint, old)).collect()
     }
 }
 
 impl Rulebook {
     /// The rules that a draft has to do with, the closest first.
     pub fn relatives(&self, draft: &Draft) -> Result<Vec<(Relation, Rule)>> {
-        let candidates = self.own_candidates(&resolve::keys_of(&draft.statement, &draft.fingerprint))?;
+        let candidates = self.own_candidates(&compare::keys_of(&draft.statement, &draft.fingerprint))?;
         let related =
-            candidates.into_iter().map(|old| (resolve::relate(&draft.statement, &draft.fingerprint, &old), old));
+            candidates.into_iter().map(|old| (compare::relate(&draft.statement, &draft.fingerprint, &old), old));
         let mut related: Vec<(Relation, Rule)> =
             related.filter(|(relation, _)| *relation != Relation::Unrelated).collect();
         related.retain(|(_, old)| draft.shelf == ShelfKind::Global || !self.is_overruled(old).unwrap_or(false));
@@ -72,7 +72,7 @@ impl Rulebook {
     /// Makes a rule of the part of `old` that the draft does not go against.
     fn keep_the_rest(&self, transaction: &mut Transaction, draft: &Draft, old: &Rule) -> Result<Rule> {
         let whole = self.shelf(old.shelf).load(old)?.rule;
-        let fingerprint = resolve::part_left(&draft.fingerprint, &whole).with_context(|| {
+        let fingerprint = compare::part_left(&draft.fingerprint, &whole).with_context(|| {
             format!(
                 "it goes against only a part of {}; narrow that rule first, with `change_rule` or `tellonce rule edit {}`",
                 super::cite(old),
@@ -97,9 +97,9 @@ impl Rulebook {
     /// The rule that saving a draft would replace, or make an exception to.
     pub fn weakened_by(&self, draft: &Draft) -> Result<Option<Rule>> {
         let weakens = |(relation, old): &(Relation, Rule)| {
-            let merged = || resolve::merge(&self.shelf(old.shelf).load(old).ok()?.rule.fingerprint, &draft.fingerprint);
+            let merged = || compare::merge(&self.shelf(old.shelf).load(old).ok()?.rule.fingerprint, &draft.fingerprint);
             *relation == Relation::Opposes
-                || (*relation == Relation::Extends && merged().is_some_and(|it| !resolve::keeps(&it, &old.fingerprint)))
+                || (*relation == Relation::Extends && merged().is_some_and(|it| !compare::keeps(&it, &old.fingerprint)))
         };
         let found = self.relatives(draft)?.into_iter().find(weakens);
         Ok(found.filter(|_| draft.confidence == Confidence::High).map(|(_, old)| old))
@@ -271,8 +271,8 @@ impl Rulebook {
     /// Merges a draft into a rule, if the two fit in one.
     pub(super) fn extend(&self, transaction: &mut Transaction, draft: &Draft, old: &Rule) -> Result<Option<Outcome>> {
         let loaded = self.shelf(old.shelf).load(old)?;
-        let description = resolve::joined_wording(&old.description, &draft.statement);
-        let merged = resolve::merge(&loaded.rule.fingerprint, &draft.fingerprint);
+        let description = compare::joined_wording(&old.description, &draft.statement);
+        let merged = compare::merge(&loaded.rule.fingerprint, &draft.fingerprint);
         // A fingerprint that is broken is the user's to mend, not ours to overwrite.
         let Some(merged) =
             merged.filter(|_| loaded.problem.is_none() && description.chars().count() <= MAX_DESCRIPTION)

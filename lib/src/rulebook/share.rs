@@ -3,14 +3,14 @@
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::Rulebook;
-use crate::check::Fingerprint;
-use crate::redact::redact;
-use crate::rule::{Rule, ShelfKind, id_prefix};
-use crate::store::Document;
-use crate::store::records::random_id;
+use crate::base::frontmatter::Document;
+use crate::base::redact::redact;
+use crate::base::text::{self, random_id};
+use crate::rules::check::Fingerprint;
+use crate::rules::rule::{Rule, ShelfKind, TEAM_PREFIX, id_prefix};
 use crate::store::rule_file::Loaded;
-use crate::team::{self, PREFIX, folder};
-use crate::text;
+use crate::store::team::{self, folder};
+use crate::store::transaction::Transaction;
 
 /// Names the rule that a team rule is a copy of, so that sharing it again updates the copy.
 const ORIGIN: &str = "shared_from";
@@ -25,16 +25,34 @@ pub enum Shared {
 
 impl Rulebook {
     /// `former_ids` are those that the team has ever had, on any branch.
-    pub fn share(&self, rule: &Rule, former_ids: &[String]) -> Result<(Shared, Rule)> {
-        ensure!(rule.shelf != ShelfKind::Team, "{} is the team's already", rule.atomic_id);
+    pub fn share(&self, rules: &[Rule], former_ids: &[String]) -> Result<Vec<(Shared, Rule)>> {
         let shelf = self.shelf(ShelfKind::Team);
         let mut transaction = self.store.begin(&self.shelves)?;
+        let mut theirs = shelf.all()?.iter().map(|rule| shelf.load(rule)).collect::<Result<Vec<_>>>()?;
+        let (mut shared, mut changes) = (Vec::new(), Vec::new());
+        for rule in rules {
+            let (how, copy) = self.stage_share(&mut transaction, rule, &mut theirs, former_ids)?;
+            changes.extend((how != Shared::Unchanged).then(|| format!("{} as {}", rule.atomic_id, copy.atomic_id)));
+            shared.push((how, copy));
+        }
+        transaction.commit(&format!("sharing {}", changes.join(", ")), self.now)?;
+        Ok(shared)
+    }
+
+    /// The copy joins `theirs`, so that the next one gets another id.
+    fn stage_share(
+        &self,
+        transaction: &mut Transaction,
+        rule: &Rule,
+        theirs: &mut Vec<Loaded>,
+        former_ids: &[String],
+    ) -> Result<(Shared, Rule)> {
+        ensure!(rule.shelf != ShelfKind::Team, "{} is the team's already", rule.atomic_id);
         let own = self.shelf(rule.shelf).load(rule)?;
         own.problem.iter().try_for_each(|problem| Err(anyhow!("{} was not shared: {problem}", rule.atomic_id)))?;
         let origin =
             rule.uid.clone().unwrap_or_else(|| format!("{:x}", text::stable_hash(rule.description.as_bytes())));
-        let theirs = shelf.all()?.iter().map(|rule| shelf.load(rule)).collect::<Result<Vec<_>>>()?;
-        let active = || theirs.iter().filter(|it| it.rule.status == crate::rule::Status::Active);
+        let active = || theirs.iter().filter(|it| it.rule.status == crate::rules::rule::Status::Active);
         let earlier = active().find(|it| it.document.word(ORIGIN).as_ref() == Some(&origin));
         let says_the_same = |it: &&Loaded| {
             it.rule.description == rule.description && it.rule.fingerprint.checks == rule.fingerprint.checks
@@ -46,7 +64,7 @@ impl Rulebook {
             Some(earlier) => (earlier.document.clone(), earlier.rule.file.clone()),
             None => {
                 ensure!(theirs.len() < folder::MAX_FILES, "a repository may have {} team rules", folder::MAX_FILES);
-                let ids = theirs.iter().map(|it| &it.rule.atomic_id[PREFIX.len()..]);
+                let ids = theirs.iter().map(|it| &it.rule.atomic_id[TEAM_PREFIX.len()..]);
                 let id = next_id(&id_prefix(rule.domain, rule.kind), ids.chain(former_ids.iter().map(String::as_str)));
                 self.new_copy(rule, &id, &origin)
             }
@@ -65,9 +83,11 @@ impl Rulebook {
             "{}: its check holds what looks like a secret",
             refused()
         );
-        transaction.share(&shelf.folder.join(file), text)?;
-        transaction.commit(&format!("sharing {} as {}", rule.atomic_id, copy.rule.atomic_id), self.now)?;
-        Ok((if earlier.is_some() { Shared::Updated } else { Shared::New }, copy.rule))
+        transaction.share(&self.shelf(ShelfKind::Team).folder.join(&file), text)?;
+        let shared = (if earlier.is_some() { Shared::Updated } else { Shared::New }, copy.rule.clone());
+        theirs.retain(|it| it.rule.file != file);
+        theirs.push(copy);
+        Ok(shared)
     }
 
     /// The file's name holds a part of the `uid`, so that two branches never add the same file.

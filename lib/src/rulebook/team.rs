@@ -7,18 +7,19 @@ use anyhow::Result;
 use super::Rulebook;
 use crate::action::Step;
 use crate::action::world::Scene;
-use crate::check::history::History;
-use crate::check::{Kind, Moment};
-use crate::enforce::Breach;
-use crate::resolve::{self, Relation};
-use crate::rule::{Enforcement, Rule, ShelfKind, Status};
+use crate::base::files;
+use crate::language::compare::{self, Relation};
+use crate::rulebook::team_news::{News, Standing, Told};
+use crate::rules::check::history::History;
+use crate::rules::check::{Kind, Moment};
+use crate::rules::rule::{Enforcement, Rule, ShelfKind, Status};
 use crate::store::disk::Disk;
 use crate::store::records::Failure;
 use crate::store::session::Waiver;
+use crate::store::team;
+use crate::store::team::choices::{self, Choices};
 use crate::store::transaction::Transaction;
-use crate::team::choices::{self, Choices};
-use crate::team::news::{News, Standing, Told};
-use crate::{files, team};
+use crate::verdict::Breach;
 
 /// For all the team's checks on one tool call.
 const JUDGING_TIME: Duration = Duration::from_secs(1);
@@ -41,11 +42,11 @@ impl Rulebook {
         if rule.shelf != ShelfKind::Team || !rule.has_checks() {
             return None;
         }
-        let keys = resolve::keys_of_subjects(&rule.fingerprint);
+        let keys = compare::keys_of_subjects(&rule.fingerprint);
         let mut own = self.own_shelves().flat_map(|shelf| shelf.find(&keys).unwrap_or_default());
         own.find(|own| {
             own.enforcement != Enforcement::Off
-                && resolve::contradict(&own.fingerprint, &rule.fingerprint)
+                && compare::contradict(&own.fingerprint, &rule.fingerprint)
                 && !self.is_overruled(own).unwrap_or(false)
         })
     }
@@ -56,12 +57,12 @@ impl Rulebook {
             let is_same = own.description == rule.description && own.fingerprint.checks == rule.fingerprint.checks;
             let covers = rule.has_checks()
                 && own.has_checks()
-                && resolve::relate(&rule.description, &rule.fingerprint, own) == Relation::Covered;
+                && compare::relate(&rule.description, &rule.fingerprint, own) == Relation::Covered;
             (is_same || covers)
                 && (own.enforcement >= rule.enforcement || !rule.has_checks())
                 && !self.is_overruled(own).unwrap_or(true)
         };
-        let keys = resolve::keys_of(&rule.description, &rule.fingerprint);
+        let keys = compare::keys_of(&rule.description, &rule.fingerprint);
         Ok(choices::is_muted(rule) || self.own_candidates(&keys)?.iter().any(does_as_much))
     }
 
@@ -129,7 +130,7 @@ impl Rulebook {
         }
         let mut told: Told = written.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
         let stamps = self.gather(|shelf| Ok(vec![shelf.stamp()?]))?;
-        let stamp = crate::text::hash(&stamps);
+        let stamp = crate::base::text::hash(&stamps);
         if std::mem::replace(&mut told.stamp, stamp) == stamp {
             return Ok(News::default());
         }

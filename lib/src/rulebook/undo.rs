@@ -6,13 +6,13 @@ use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 
 use super::Rulebook;
-use crate::memory::Notebook;
-use crate::rule::ShelfKind;
-use crate::settings::{self, Settings};
+use crate::base::text::{clip, one_line};
+use crate::knowledge::memory::Notebook;
+use crate::rules::rule::ShelfKind;
 use crate::store::history::{Change, NoteVersions, Stack};
+use crate::store::settings::{self, Settings};
 use crate::store::shelf::Shelf;
 use crate::store::transaction::Transaction;
-use crate::text::{clip, one_line};
 
 impl Rulebook {
     /// Says what the change was.
@@ -61,7 +61,7 @@ impl Rulebook {
             settings::remember_mode(&self.env)?;
             let settings = Settings::load(&self.env, Some(&self.project.key));
             if !settings.judges() {
-                crate::judge::handover::drop_all_messages(&self.store);
+                self.store.drop_judge_messages();
             }
             summary += &format!("; the mode here is {}", settings.mode);
         }

@@ -10,8 +10,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::project::Project;
-use super::records::random_id;
-use crate::files;
+use crate::base::files;
+use crate::base::text::random_id;
 
 /// An item that brings a hook down must not do so for ever.
 const MAX_TRIES: u8 = 3;

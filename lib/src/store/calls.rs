@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::log::Log;
 use crate::action::world::{Imagined, Scene};
 use crate::action::{Action, ChangeKind, Content, Exit, FileChange, Invocation, Step, absolute};
-use crate::check::outline::Outliner;
-use crate::redact::redact;
+use crate::base::redact::redact;
+use crate::rules::check::outline::Outliner;
 
 const REPLAYED_CALLS: usize = 1000;
 const MAX_STEPS: usize = 40;

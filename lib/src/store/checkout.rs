@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use super::project::{forwarded, key_of};
 use super::repository::Repository;
-use crate::environment::Environment;
-use crate::files;
+use crate::base::environment::Environment;
+use crate::base::files;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Checkout {
@@ -33,7 +33,7 @@ impl Checkout {
     /// Only what every hook needs, and no key yet.
     pub(super) fn of(root: &Path, repository: Option<&Repository>, remote: Option<String>) -> Self {
         let path = repository.map_or(root, Repository::main_path);
-        let path = crate::platform::real_path(path).unwrap_or_else(|_| path.to_owned());
+        let path = crate::base::platform::real_path(path).unwrap_or_else(|_| path.to_owned());
         Self { path, remote, born: repository.map(born), ..Self::default() }
     }
 

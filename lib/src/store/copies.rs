@@ -6,7 +6,7 @@ use anyhow::Result;
 use walkdir::WalkDir;
 
 use super::Store;
-use crate::files;
+use crate::base::files;
 
 const PREFIX: &str = "reset-";
 
@@ -32,7 +32,7 @@ impl Store {
             if name == "MEMORY.md" || name.ends_with(".jsonl") {
                 let is_other = |line: &&str| !traces.iter().any(|trace| line.contains(trace));
                 files::replace(path, text.split_inclusive('\n').filter(is_other).collect::<String>().as_bytes())?;
-            } else if super::Document::parse(&text).word("atomic_id").as_deref() == Some(id) {
+            } else if crate::base::frontmatter::Document::parse(&text).word("atomic_id").as_deref() == Some(id) {
                 files::remove_if_present(path)?;
             }
         }

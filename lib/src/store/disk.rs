@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::repository::Repository;
 use crate::action::world::{Entry, World};
-use crate::files;
+use crate::base::files;
 
 /// An edit of a larger file is judged by its own text alone.
 const MAX_READ_BYTES: u64 = 2 << 20;
@@ -27,7 +27,7 @@ impl World for Disk {
     }
 
     fn branch(&self, folder: &Path) -> Option<String> {
-        let through_links = || Repository::around(&crate::platform::real_path(folder).ok()?);
+        let through_links = || Repository::around(&crate::base::platform::real_path(folder).ok()?);
         Repository::around(folder).or_else(through_links)?.branch()
     }
 }

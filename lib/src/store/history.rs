@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Store;
-use crate::files;
-use crate::redact::seal;
+use crate::base::files;
+use crate::base::redact::seal;
 
 const KEPT_CHANGES: usize = 100;
 

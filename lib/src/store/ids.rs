@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::Store;
 use super::shelf::Shelf;
 use super::transaction::Transaction;
-use crate::files;
-use crate::rule::ShelfKind;
+use crate::base::files;
+use crate::rules::rule::ShelfKind;
 
 type Counters = BTreeMap<String, u64>;
 

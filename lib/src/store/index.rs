@@ -10,8 +10,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::rule::Rule;
-use crate::text::{hash, stable_hash};
+use crate::base::text::{hash, stable_hash};
+use crate::rules::rule::Rule;
 
 const HEADER_BYTES: u64 = 5 * 8;
 const ENTRY_BYTES: u64 = 6 * 8;
@@ -77,7 +77,7 @@ pub struct Index {
 
 /// An index is of no use to another build, whose vocabulary may give other keys.
 fn magic() -> u64 {
-    hash(&("tellonce index", REVISION, env!("CARGO_PKG_VERSION"), crate::shell::tools::VOCABULARY_BYTES))
+    hash(&("tellonce index", REVISION, env!("CARGO_PKG_VERSION"), crate::action::shell::tools::VOCABULARY_BYTES))
 }
 
 fn number_of(key: &str) -> u64 {

@@ -15,9 +15,9 @@ use serde_json::json;
 use super::Store;
 use super::lock::Lock;
 use super::log::Log;
-use crate::files;
-use crate::learn::correction::{Correction, Waiver};
-use crate::learn::pattern::{Pattern, Sighting, Standing};
+use crate::base::files;
+use crate::habits::correction::{Correction, Waiver};
+use crate::habits::pattern::{Pattern, Sighting, Standing};
 
 /// The net is wider in this many of a user's first sessions.
 const EARLY_SESSIONS: usize = 2;
@@ -152,7 +152,7 @@ impl Store {
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
-    use crate::environment::Environment;
+    use crate::base::environment::Environment;
 
     #[test]
     fn a_sheet_that_cannot_be_read_is_not_replaced() {

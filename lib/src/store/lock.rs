@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use anyhow::{Result, anyhow};
 
 use super::Store;
-use crate::files;
+use crate::base::files;
 
 /// The open lock file, or why it could not be locked.
 type Attempt = Result<File, String>;

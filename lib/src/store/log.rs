@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{files, tail};
+use crate::base::{files, tail};
 
 const SEGMENT_BYTES: u64 = 1 << 20;
 const RECHECKED_BYTES: u64 = 256 << 10;

@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use anyhow::Result;
 
 use super::shelf::Shelf;
-use crate::rule::{DOMAINS, Rule};
-use crate::{files, text};
+use crate::base::{files, text};
+use crate::rules::rule::{DOMAINS, Rule};
 
 pub const MAX_LINES: usize = 200;
 const MAX_ENTRY: usize = 149;

@@ -4,8 +4,8 @@ pub mod backlog;
 pub mod calls;
 pub mod checkout;
 mod copies;
+pub mod deletions;
 pub mod disk;
-mod frontmatter;
 pub mod history;
 mod ids;
 pub mod index;
@@ -19,8 +19,10 @@ pub mod records;
 pub mod repository;
 pub mod rule_file;
 pub mod session;
+pub mod settings;
 pub mod shelf;
 mod standing;
+pub mod team;
 mod team_shelf;
 pub mod trail;
 pub mod transaction;
@@ -31,10 +33,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-pub use frontmatter::Document;
-
-use crate::environment::Environment;
-use crate::files;
+use crate::base::environment::Environment;
+use crate::base::files;
 use log::Log;
 
 /// Raised, with a migration, whenever an older release could misread what is stored.
@@ -88,6 +88,24 @@ impl Store {
 
     pub fn cache(&self) -> PathBuf {
         self.root.join("cache")
+    }
+
+    /// What a model said of the files of an import, until that is applied.
+    pub fn model_answers(&self) -> PathBuf {
+        self.cache().join("answers")
+    }
+
+    pub fn drop_model_answers(&self) {
+        let _ = std::fs::remove_dir_all(self.model_answers());
+    }
+
+    pub fn judge_messages(&self) -> PathBuf {
+        self.cache().join("judge/messages")
+    }
+
+    /// For when the judge is switched off: no Stop may come to collect them.
+    pub fn drop_judge_messages(&self) {
+        let _ = std::fs::remove_dir_all(self.judge_messages());
     }
 
     pub fn errors(&self) -> Log {

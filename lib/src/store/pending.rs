@@ -74,7 +74,7 @@ impl Queue {
         let entry = Pending {
             queue_entry_id: id.clone(),
             timestamp: now,
-            content: crate::text::clip(content, super::rule_file::MAX_DESCRIPTION),
+            content: crate::base::text::clip(content, super::rule_file::MAX_DESCRIPTION),
             question,
             closed: false,
         };

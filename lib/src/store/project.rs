@@ -10,8 +10,8 @@ use super::checkout::Checkout;
 use super::log::Log;
 use super::repository::Repository;
 use super::standing::Standing;
-use crate::environment::Environment;
-use crate::{files, text};
+use crate::base::environment::Environment;
+use crate::base::{files, text};
 
 const FORWARD: &str = "moved_to";
 

@@ -3,8 +3,9 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::host::Host;
-use crate::resolve::Resolution;
+use crate::base::host::Host;
+use crate::base::text::random_id;
+use crate::rules::rule::Resolution;
 
 /// When and where a line was written. The Stop hooks' lines are joined by session and turn.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -91,10 +92,6 @@ impl Observation {
     pub fn is_pending(&self) -> bool {
         self.detection.detected && self.action.as_ref().is_some_and(|action| action.saved_to_memory == Saved::Pending)
     }
-}
-
-pub fn random_id() -> String {
-    format!("{:012x}", fastrand::u64(..1 << 48))
 }
 
 /// A line of `compliance_log.jsonl`.

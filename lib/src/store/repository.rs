@@ -12,8 +12,8 @@ use anyhow::Result;
 pub use answers::unanswered;
 
 use crate::action::absolute;
-use crate::environment::Environment;
-use crate::platform::real_path;
+use crate::base::environment::Environment;
+use crate::base::platform::real_path;
 
 #[derive(Clone, Debug)]
 pub struct Repository {
@@ -100,7 +100,7 @@ impl Repository {
     /// A hash of the first line in its log of `HEAD`: its first commit or its cloning, with the time.
     pub fn beginning(&self) -> Option<String> {
         let line = read_line(&self.common_dir.join("logs/HEAD")).filter(|line| !line.is_empty())?;
-        Some(format!("{:016x}", crate::text::stable_hash(line.as_bytes())))
+        Some(format!("{:016x}", crate::base::text::stable_hash(line.as_bytes())))
     }
 
     fn read(&self, name: &str) -> Option<String> {

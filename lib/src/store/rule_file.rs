@@ -7,11 +7,12 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use super::shelf::Shelf;
-use super::{Document, wording};
-use crate::check::{Fingerprint, gate};
-use crate::origin::Origin;
-use crate::rule::{Confidence, DOMAINS, Domain, Enforcement, Rule, RuleType, ShelfKind, Status, from_word};
-use crate::{files, redact, text, yaml};
+use super::wording;
+use crate::base::frontmatter::Document;
+use crate::base::{files, redact, text, yaml};
+use crate::rules::check::{Fingerprint, gate};
+use crate::rules::origin::Origin;
+use crate::rules::rule::{Confidence, DOMAINS, Domain, Enforcement, Rule, RuleType, ShelfKind, Status, from_word};
 
 pub const MAX_FILE_BYTES: u64 = 256 << 10;
 pub const MAX_DESCRIPTION: usize = 600;

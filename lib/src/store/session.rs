@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Store;
 use crate::action::LastAction;
-use crate::check::Example;
-use crate::{files, text};
+use crate::base::{files, text};
+use crate::rules::check::Example;
 
 const PATIENCE: Duration = Duration::from_millis(200);
 const REMEMBERED_EVENTS: usize = 24;

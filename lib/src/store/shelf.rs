@@ -15,10 +15,12 @@ use super::project::Project;
 use super::rule_file::{self, Loaded, SideFingerprints};
 use super::team_shelf::TeamShelf;
 use super::{Store, memory_md};
-use crate::check::Kind;
-use crate::learn::profile;
-use crate::rule::{Enforcement, Rule, ShelfKind, Status};
-use crate::{files, resolve, team, text};
+use crate::base::{files, text};
+use crate::habits::profile;
+use crate::language::compare;
+use crate::rules::check::Kind;
+use crate::rules::rule::{Enforcement, Rule, ShelfKind, Status};
+use crate::store::team;
 
 const PROBLEM: &str = "problem";
 /// The index key of the rules that have an order check.
@@ -231,7 +233,7 @@ impl Shelf {
             None if rule_file::is_rule_file(name) => parts(rule_file::load(&path, self.kind, side)),
             None => (None, side.problems.iter().find(|problem| problem.contains(name)).cloned()),
         };
-        let fit_to_show = |problem: String| text::clip(&text::one_line(&crate::redact::redact(&problem)), 600);
+        let fit_to_show = |problem: String| text::clip(&text::one_line(&crate::base::redact::redact(&problem)), 600);
         Record { rule, problem: problem.map(fit_to_show) }
     }
 
@@ -262,18 +264,22 @@ fn fit_for_index(mut rule: Rule) -> Rule {
 }
 
 fn keys_of(rule: &Rule) -> Vec<String> {
-    let file = if rule.shelf == ShelfKind::Team { format!("{}{}", team::PREFIX, rule.file) } else { rule.file.clone() };
+    let file = if rule.shelf == ShelfKind::Team {
+        format!("{}{}", crate::rules::rule::TEAM_PREFIX, rule.file)
+    } else {
+        rule.file.clone()
+    };
     let names = [&rule.atomic_id, &file].into_iter().chain(&rule.uid);
     let mut keys: Vec<String> = names.map(|name| format!("id:{}", name.to_lowercase())).collect();
     if rule.status == Status::Active {
-        keys.extend(resolve::keys_of(&rule.description, &rule.fingerprint));
+        keys.extend(compare::keys_of(&rule.description, &rule.fingerprint));
         keys.extend(profile::of_rule(rule, true).map(|_| profile::INDEX_KEY.to_owned()));
         let has_order = rule.fingerprint.checks.iter().any(|check| matches!(check.kind, Kind::Order(_)));
         keys.extend(has_order.then(|| ORDERED.to_owned()));
-        keys.extend(rule.folder().map(crate::origin::folder_key));
+        keys.extend(rule.folder().map(crate::rules::origin::folder_key));
         keys.extend(rule.is_reworded.then(|| super::wording::REWORDED.to_owned()));
         keys.extend(rule.overrides.iter().map(|id| format!("overrides:{id}")));
-        keys.extend(rule.cited_line().map(|_| crate::origin::CITES_A_FILE.to_owned()));
+        keys.extend(rule.cited_line().map(|_| crate::rules::origin::CITES_A_FILE.to_owned()));
         keys.extend(
             rule.fingerprint
                 .checks

@@ -3,7 +3,7 @@
 use super::Store;
 use super::checkout::Checkout;
 use super::project::{folder_of, forwarded, key_of};
-use crate::environment::Environment;
+use crate::base::environment::Environment;
 
 #[derive(Clone, Debug, Default)]
 pub struct Standing {

@@ -11,9 +11,9 @@ use super::Store;
 use super::project::Project;
 use super::rule_file::Loaded;
 use super::shelf::{Listing, version};
-use crate::team::choices::{self, Choices};
-use crate::team::{folder, reading, within};
-use crate::text::hash;
+use crate::base::text::hash;
+use crate::store::team::choices::{self, Choices};
+use crate::store::team::{folder, reading, within};
 
 /// What a hook gives one file, and after how long it starts on no other.
 const TIME_IN_A_HOOK: Duration = Duration::from_secs(1);

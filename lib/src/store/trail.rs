@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use super::session::file_of;
 use crate::action::LastAction;
-use crate::check::history::{Deed, History, Past};
-use crate::check::success::Claim;
-use crate::host::Job;
-use crate::redact::redact;
-use crate::{files, tail};
+use crate::base::redact::redact;
+use crate::base::{files, tail};
+use crate::hosts::Job;
+use crate::rules::check::history::{Deed, History, Past};
+use crate::rules::check::success::Claim;
 
 const REMEMBERED_BYTES: u64 = 256 << 10;
 /// Enough to reach back past the calls that a host runs side by side.

@@ -13,9 +13,9 @@ use super::Store;
 use super::history::{Change, FileVersions, NoteVersions, Stack};
 use super::lock::Lock;
 use super::shelf::Shelf;
-use crate::files::{self, remove_if_present as remove};
-use crate::redact::{SEAL, seal, unseal};
-use crate::team;
+use crate::base::files::{self, remove_if_present as remove};
+use crate::base::redact::{SEAL, seal, unseal};
+use crate::store::team;
 
 /// Holds the store's lock. Nothing is written until [`Transaction::commit`].
 pub struct Transaction<'a> {
@@ -231,7 +231,7 @@ fn is_lines(path: &Path) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::environment::Environment;
+    use crate::base::environment::Environment;
 
     fn scratch() -> (tempfile::TempDir, Store) {
         let folder = tempfile::tempdir().unwrap();

@@ -1,7 +1,7 @@
 //! Ties a rule's check to the words that it was made for, so that an edit of the words alone can be noticed.
 
-use super::Document;
-use crate::text::{slug, stable_hash};
+use crate::base::frontmatter::Document;
+use crate::base::text::{slug, stable_hash};
 
 const KEY: &str = "fingerprint_for";
 const CONDITIONS: [&str; 3] = ["condition", "applies_when", "does_not_apply_when"];

@@ -9,10 +9,10 @@ use anyhow::Result;
 use chrono::{DateTime, TimeDelta, Utc};
 use serde_json::Value;
 
+use crate::base::{detached, files};
 use crate::store::Store;
 use crate::store::log::Log;
 use crate::store::records::strip_excerpts;
-use crate::{detached, files};
 
 const KEPT_DAYS: i64 = 30;
 
@@ -54,7 +54,7 @@ pub fn run(store: &Store, now: DateTime<Utc>) -> Result<()> {
     store.pruned().keep_latest(1)?;
     expire(&store.errors())?;
     let kept = Duration::from_hours(KEPT_DAYS as u64 * 24);
-    let folders = [store.cache().join("sessions"), crate::import::model::answers_folder(store)];
+    let folders = [store.cache().join("sessions"), store.model_answers()];
     for entry in folders.iter().flat_map(|folder| walkdir::WalkDir::new(folder).min_depth(1)).flatten() {
         if entry.metadata()?.modified()?.elapsed().is_ok_and(|age| age > kept) {
             std::fs::remove_file(entry.path())?;
@@ -62,7 +62,7 @@ pub fn run(store: &Store, now: DateTime<Utc>) -> Result<()> {
     }
     remove_abandoned_drafts(store);
     // After an upgrade, for a user who runs no memory command.
-    crate::memory::Notebook::if_present(store, "", now, |notebook| notebook.renew_index()).map(drop)
+    crate::knowledge::memory::Notebook::if_present(store, "", now, |notebook| notebook.renew_index()).map(drop)
 }
 
 /// What a crash left half written may hold words that have been deleted since.

@@ -6,13 +6,13 @@ use serde_json::Value;
 
 use crate::action::Invocation;
 use crate::action::world::{Imagined, Scene};
-use crate::check::outline::Outliner;
-use crate::files;
-use crate::memory::Notebook;
+use crate::base::files;
+use crate::base::text::map_texts;
+use crate::knowledge::memory::Notebook;
+use crate::rules::check::outline::Outliner;
 use crate::store::log::Log;
 use crate::store::session::Session;
 use crate::store::{Store, calls, learned};
-use crate::text::map_texts;
 
 pub fn clean(store: &Store, now: DateTime<Utc>) -> Result<()> {
     if store.cleaned_mark().exists() || !store.root().is_dir() {

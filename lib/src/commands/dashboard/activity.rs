@@ -9,7 +9,7 @@ use std::path::Path;
 use chrono::{DateTime, Days, Local, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::host::Host;
+use crate::base::host::Host;
 use crate::store::log::Log;
 use crate::store::records::{Finding, Verdict};
 

@@ -11,15 +11,16 @@ use chrono::Local;
 use serde_json::json;
 
 use super::activity::{Calendar, Incident, Tally, day_of};
+use crate::action;
+use crate::base::environment::Environment;
+use crate::base::files;
+use crate::base::text::{count, hash};
 use crate::commands::Report;
-use crate::environment::Environment;
-use crate::host::status_line::Request;
+use crate::hosts::status_line::Request;
 use crate::rulebook::Rulebook;
-use crate::settings::Mode;
 use crate::store::Store;
 use crate::store::session::Session;
-use crate::text::{count, hash};
-use crate::{action, files};
+use crate::store::settings::Mode;
 
 const INPUT_PATIENCE: Duration = Duration::from_millis(50);
 

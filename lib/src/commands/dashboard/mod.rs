@@ -19,7 +19,7 @@ pub use line::line;
 pub use page::page;
 
 use super::Report;
-use crate::environment::Environment;
+use crate::base::environment::Environment;
 use crate::rulebook::Rulebook;
 use status::Status;
 use terminal::Terminal;

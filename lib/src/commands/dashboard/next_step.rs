@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use super::status::Status;
+use crate::base::text::count;
 use crate::install;
-use crate::rule::Enforcement;
-use crate::settings::Mode;
-use crate::text::count;
+use crate::rules::rule::Enforcement;
+use crate::store::settings::Mode;
 
 #[derive(Serialize)]
 pub struct NextStep {

@@ -7,8 +7,8 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::activity::day_of;
-use crate::resolve::Resolution;
 use crate::rulebook::Rulebook;
+use crate::rules::rule::Resolution;
 use crate::store::learned;
 use crate::store::records::Observation;
 

@@ -9,12 +9,12 @@ use super::next_step;
 use super::status::Status;
 use super::terminal::Tone::{Bad, Caution, Command, Faint, Good, Plain, Strong};
 use super::terminal::{Line, Terminal, columns};
+use crate::base::text::count;
 use crate::commands::{mode, rule};
 use crate::install::Registration;
-use crate::rule::Rule;
-use crate::settings::Mode;
+use crate::rules::rule::Rule;
 use crate::store::pending::Question;
-use crate::text::count;
+use crate::store::settings::Mode;
 
 const LONGEST_LIST: usize = 8;
 const TREND_DAYS: u64 = 14;

@@ -12,9 +12,9 @@ use super::next_step;
 use super::repeats::{Repeat, Restatements};
 use crate::commands::judge;
 use crate::install::{self, Registration};
-use crate::memory::database;
-use crate::rule::{Enforcement, Rule};
+use crate::knowledge::database;
 use crate::rulebook::Rulebook;
+use crate::rules::rule::{Enforcement, Rule};
 use crate::store::pending::Pending;
 use crate::store::records::{Failure, Observation};
 

@@ -3,8 +3,8 @@
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use crate::environment::Environment;
-use crate::text::one_line;
+use crate::base::environment::Environment;
+use crate::base::text::one_line;
 
 const NARROWEST: usize = 20;
 /// Longer lines are hard to read.

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::environment::Environment;
-use crate::host::{self, Host};
+use crate::base::environment::Environment;
+use crate::base::host::Host;
+use crate::hosts;
 use crate::proof::{Said, Ticket};
 use crate::rulebook::Rulebook;
 use crate::store::Store;
@@ -26,7 +27,7 @@ pub struct Caller {
 impl Caller {
     pub fn of(env: &Environment, tool: &str, input: &Value) -> Self {
         // The variable is stale after `claude --continue`, and Codex sets none.
-        let (host, session) = host::calling_session(env).unzip();
+        let (host, session) = hosts::calling_session(env).unzip();
         let ticket = Store::open(env).ok().and_then(|store| Ticket::take(&store, tool, input, session));
         let Some(ticket) = ticket else {
             let session = session.unwrap_or_default().to_owned();

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{Caller, Request};
 use crate::commands::{Report, audit, dashboard, import, mode, pending, rule, show, status, undo};
-use crate::settings::{Mode, Switch};
+use crate::store::settings::{Mode, Switch};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

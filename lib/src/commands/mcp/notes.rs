@@ -5,9 +5,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Caller, Request};
+use crate::base::files;
 use crate::commands::Report;
 use crate::commands::memory::{self, NewNote, Search};
-use crate::files;
 
 const MAX_IMPORT_BYTES: u64 = 256 << 20;
 

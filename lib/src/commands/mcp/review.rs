@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 
+use crate::base::environment::Environment;
+use crate::base::text::{clip, one_line};
 use crate::commands::Report;
-use crate::environment::Environment;
-use crate::rule::{Rule, ShelfKind, word};
 use crate::rulebook::Rulebook;
-use crate::text::{clip, one_line};
+use crate::rules::rule::{Rule, ShelfKind, word};
 
 const INSTRUCTIONS: &str = include_str!("../../../data/agent/review.txt");
 const PAGE: usize = 60;

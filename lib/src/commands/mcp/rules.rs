@@ -3,19 +3,18 @@
 use anyhow::{Result, anyhow, ensure};
 
 use super::{Caller, Request};
-use crate::check::Fingerprint;
+use crate::base::text::{clip, one_line};
+use crate::base::yaml;
+use crate::commands::mcp::trial::Trial;
 use crate::commands::{Report, import};
-use crate::import::instructions::{Citation, InstructionFiles};
-use crate::import::quoted;
-use crate::proof::trial::Trial;
+use crate::exchange::import::instructions::{Citation, InstructionFiles};
+use crate::exchange::import::quoted;
 use crate::proof::{ChangeRule, ForgetRule, SaveRule, WaiveRule, Within};
-use crate::resolve::Resolution;
-use crate::rule::ShelfKind;
 use crate::rulebook::{Draft, Rulebook, cite};
+use crate::rules::check::Fingerprint;
+use crate::rules::rule::{Resolution, ShelfKind};
 use crate::store::pending::Question;
 use crate::store::session::Session;
-use crate::text::{clip, one_line};
-use crate::yaml;
 
 const IF_TOO_WIDE: &str = "If the rule allows any of that, narrow the check with `change_rule`.";
 
@@ -59,7 +58,7 @@ impl Request for SaveRule {
             return Err(error);
         }
         let refusal = |(text, error): &(String, anyhow::Error)| {
-            crate::redact::redact(&format!("Not saved: \"{}\", as {error:#}.", clip(&one_line(text), 80)))
+            crate::base::redact::redact(&format!("Not saved: \"{}\", as {error:#}.", clip(&one_line(text), 80)))
         };
         let refusals: Vec<String> = refusals.iter().map(refusal).collect();
         let failure = (!refusals.is_empty()).then(|| "Send only these again, mended.".to_owned());

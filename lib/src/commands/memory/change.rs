@@ -10,16 +10,17 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{ALL, day, line, name_of, parse_word, project_at, project_key, reading, writing};
+use crate::base::environment::Environment;
+use crate::base::files;
+use crate::base::redact::redact;
+use crate::base::text::count;
 use crate::commands::Report;
-use crate::environment::Environment;
-use crate::files;
-use crate::memory::exchange::{self, Incoming};
-use crate::memory::note::{Importance, Kind, Note};
-use crate::memory::save::Operation;
-use crate::memory::{database, paths};
-use crate::redact::redact;
+use crate::knowledge::database;
+use crate::knowledge::memory::exchange::{self, Incoming};
+use crate::knowledge::memory::note::{Importance, Kind, Note};
+use crate::knowledge::memory::paths;
+use crate::knowledge::memory::save::Operation;
 use crate::rulebook::Rulebook;
-use crate::text::count;
 
 // It is also the input of the MCP tool, where each word of a doc comment costs tokens.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -85,7 +86,7 @@ pub fn save(env: &Environment, new: NewNote) -> Result<Report> {
             solution: new.solution,
             code_snippet: new.code,
             project_path: (key == book.project.key).then(|| root.to_string_lossy().into_owned()),
-            session: crate::host::calling_session(env).map(|(_, session)| session.to_owned()),
+            session: crate::hosts::calling_session(env).map(|(_, session)| session.to_owned()),
             ..Note::new(&new.content, book.now)
         };
         let saved = notebook.of(&key).undoably(&book.store, |notebook| {
@@ -138,7 +139,8 @@ pub fn restore(env: &Environment, id: i64) -> Result<Report> {
 pub fn prune(env: &Environment, older_than_days: Option<u16>, dry_run: bool) -> Result<Report> {
     let surplus = writing(env, |notebook, book| {
         book.revalidate()?;
-        let surplus = notebook.surplus(book, older_than_days.map(|days| book.now - TimeDelta::days(days.into())))?;
+        let surplus =
+            book.surplus_notes(notebook, older_than_days.map(|days| book.now - TimeDelta::days(days.into())))?;
         if !dry_run {
             let summary = format!("archiving {}", count(surplus.notes.len(), "note"));
             notebook.undoably(&book.store, |notebook| Ok((notebook.archive(&surplus)?, summary)))?;
@@ -194,7 +196,7 @@ pub fn import(env: &Environment, source: &str, text: &str, project: Option<&str>
                 chosen.clone().unwrap_or_else(|| keys[&(note.project_path.clone(), note.project.clone())].clone());
             *by_project.entry(note.project.clone()).or_default() += 1;
         }
-        let summary = format!("importing notes from {}", crate::redact::excerpt(source, 80));
+        let summary = format!("importing notes from {}", crate::base::redact::excerpt(source, 80));
         let tally = notebook.undoably(&book.store, |notebook| Ok((notebook.import(records)?, summary)))?;
         let elsewhere = by_project.iter().filter(|(key, _)| **key != book.project.key);
         let elsewhere: String =

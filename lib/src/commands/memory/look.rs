@@ -4,15 +4,15 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{ALL, day, line, lines_or, name_of, parse_since, parse_word, project_key, reading};
+use crate::base::environment::Environment;
+use crate::base::redact::redact;
+use crate::base::text::{count, one_line};
 use crate::commands::{Report, table};
-use crate::environment::Environment;
-use crate::memory::history::Record;
-use crate::memory::paths;
-use crate::memory::related::Connection;
-use crate::memory::search::{Filter, Hit, best_first};
-use crate::redact::redact;
-use crate::rule::word;
-use crate::text::{count, one_line};
+use crate::knowledge::memory::history::Record;
+use crate::knowledge::memory::paths;
+use crate::knowledge::memory::related::Connection;
+use crate::knowledge::memory::search::{Filter, Hit, best_first};
+use crate::rules::rule::word;
 
 const LISTED: usize = 10;
 const RECALLED: usize = 5;

@@ -13,13 +13,14 @@ pub use change::{NewNote, delete, export, import, init, prune, restore, save};
 pub use look::{Search, anticipate, connections, get, patterns, recall, search, sessions, stats, timeline};
 
 use super::Usage;
-use crate::environment::Environment;
-use crate::memory::note::{Note, Status};
-use crate::memory::{Notebook, database, exchange};
+use crate::base::environment::Environment;
+use crate::base::text::day;
+use crate::knowledge::database;
+use crate::knowledge::memory::note::{Note, Status};
+use crate::knowledge::memory::{Notebook, exchange};
 use crate::rulebook::Rulebook;
 use crate::store::Store;
 use crate::store::project::Project;
-use crate::text::day;
 
 /// Stands for every project.
 const ALL: &str = "all";
@@ -61,7 +62,7 @@ fn project_at(book: &Rulebook, path: &str) -> Project {
 /// The key of the project that `--project` names: by its name, its key or its folder.
 fn project_key(notebook: &Notebook, book: &Rulebook, given: Option<&str>) -> Result<String> {
     let Some(given) = given.filter(|given| *given != book.project.name) else { return Ok(book.project.key.clone()) };
-    let (mut keys, name) = (notebook.projects()?, crate::text::slug(given, 32));
+    let (mut keys, name) = (notebook.projects()?, crate::base::text::slug(given, 32));
     let known = keys.join(", ");
     keys.retain(|key| key == given || (!given.contains('/') && name_of(key) == name));
     match &keys[..] {

@@ -6,16 +6,17 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::line;
+use crate::base::files;
+use crate::base::text::{clip, count};
 use crate::commands::reset::Part;
 use crate::commands::show::Section;
-use crate::files;
-use crate::memory::history::Record;
-use crate::memory::note::Note;
-use crate::memory::{Notebook, database};
-use crate::rule::word;
+use crate::knowledge::database;
+use crate::knowledge::memory::Notebook;
+use crate::knowledge::memory::history::Record;
+use crate::knowledge::memory::note::Note;
 use crate::rulebook::Rulebook;
+use crate::rules::rule::word;
 use crate::store::history::NoteVersions;
-use crate::text::{clip, count};
 
 const FOREMOST: usize = 3;
 

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::{Found, Mend, Problem};
+use crate::base::platform::{Platform, real_path};
 use crate::install::Receipt;
 use crate::install::binaries::{self, all, have_same_content, own_folder};
 use crate::install::conversation::Conversation;
 use crate::install::layout::{Layout, executable, is_executable, version_numbers};
-use crate::platform::{Platform, real_path};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const REINSTALL: &str = "Install again: run install.sh from a checkout or a release archive, or use `cargo install` and \

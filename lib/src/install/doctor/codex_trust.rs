@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::Problem;
-use crate::environment::Environment;
-use crate::host::Host;
+use crate::base::environment::Environment;
+use crate::base::host::Host;
 use crate::install::codex;
 use crate::install::codex_records::key_ending;
 use crate::install::conversation::Conversation;

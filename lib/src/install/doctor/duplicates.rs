@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{Mend, Problem};
-use crate::environment::Environment;
-use crate::host::Host;
+use crate::base::environment::Environment;
+use crate::base::host::Host;
+use crate::base::jsonc::Object;
+use crate::base::platform::real_path;
 use crate::install::layout::Layout;
 use crate::install::plan::Plan;
 use crate::install::settings_file::SettingsFile;
 use crate::install::{self, codex, codex_hooks, handlers, plugin};
-use crate::jsonc::Object;
-use crate::platform::real_path;
 use crate::store::repository::Repository;
 
 const TWICE: &str = "registered-twice";

@@ -1,7 +1,7 @@
 //! Whether git answers what a repository's files do not show.
 
 use super::{Found, Problem};
-use crate::environment::Environment;
+use crate::base::environment::Environment;
 use crate::store::repository::{self, Repository};
 
 pub fn examine(env: &Environment) -> Option<Found> {

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{Found, Mend, Problem, codex_trust, duplicates, round_trip, switches};
-use crate::environment::Environment;
-use crate::host::Host;
+use crate::base::environment::Environment;
+use crate::base::host::Host;
+use crate::base::platform::real_path;
 use crate::install::layout::{Layout, STORE_VARIABLE};
 use crate::install::{self, Receipt, plugin};
-use crate::platform::real_path;
 
 pub fn examine(env: &Environment, layout: &Layout, host: Host) -> Found {
     let mut found = Found::default();

@@ -16,9 +16,9 @@ use serde::Serialize;
 
 use super::layout::Layout;
 use super::{Report, plugin};
-use crate::environment::Environment;
-use crate::files::private_dir;
-use crate::host::Host;
+use crate::base::environment::Environment;
+use crate::base::files::private_dir;
+use crate::base::host::Host;
 
 #[derive(Default, Serialize)]
 pub struct Checkup {

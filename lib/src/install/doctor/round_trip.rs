@@ -8,16 +8,16 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 
-use crate::environment::Environment;
-use crate::files;
-use crate::host::Host;
-use crate::host::rehearsal::{self, ALTERNATIVE, CORRECTION, Cue, Heard, VIOLATION};
+use crate::action::shell::Dialect;
+use crate::base::environment::Environment;
+use crate::base::files;
+use crate::base::host::Host;
+use crate::base::platform::{Platform, real_path};
+use crate::hosts::rehearsal::{self, ALTERNATIVE, CORRECTION, Cue, Heard, VIOLATION};
 use crate::install::conversation::Conversation;
 use crate::install::hook_command::Launch;
 use crate::install::layout::{Layout, STORE_VARIABLE, as_text};
 use crate::install::{self, handlers};
-use crate::platform::{Platform, real_path};
-use crate::shell::Dialect;
 use crate::store::log::Log;
 use crate::store::records::Failure;
 

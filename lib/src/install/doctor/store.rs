@@ -6,11 +6,11 @@ use anyhow::Result;
 use chrono::{Local, TimeDelta};
 
 use super::{Found, Problem};
-use crate::environment::Environment;
+use crate::base::environment::Environment;
+use crate::base::text::count;
 use crate::rulebook::Rulebook;
-use crate::settings::{Mode, Settings, config_path};
 use crate::store::records::Failure;
-use crate::text::count;
+use crate::store::settings::{Mode, Settings, config_path};
 
 const SHOWN_ERRORS: usize = 5;
 
@@ -75,7 +75,7 @@ fn rules(book: &Rulebook) -> Result<Found> {
         ));
     }
     let remedy = "Until then, notes and sessions may be missing.";
-    let notes = crate::memory::database::trouble(&book.store);
+    let notes = crate::knowledge::database::trouble(&book.store);
     problems.extend(notes.map(|it| Problem::new("lost-notes", format!("{it}."), remedy).only_a_warning()));
     let detail = format!("{} in {}", count(book.active()?.len(), "rule"), book.project.name);
     Ok(Found { detail: Some(detail), problems })

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use super::Problem;
 use super::duplicates::{json_files, project_root};
-use crate::environment::Environment;
-use crate::files::read_regular;
-use crate::host::Host;
+use crate::base::environment::Environment;
+use crate::base::files::read_regular;
+use crate::base::host::Host;
 use crate::install::conversation::Conversation;
 use crate::install::layout::Layout;
 use crate::install::plugin::{self, PLUGIN, PLUGINS};
@@ -33,7 +33,7 @@ pub fn examine(env: &Environment, layout: &Layout, host: Host) -> Option<Problem
 
 fn of_claude(env: &Environment, layout: &Layout) -> Option<Problem> {
     let read = |path: PathBuf| {
-        let text = crate::files::read_text(&path, 4 << 20).ok()?;
+        let text = crate::base::files::read_text(&path, 4 << 20).ok()?;
         Some(Layer { settings: serde_json::from_str(&text).ok()?, path })
     };
     let folder = managed_folder(env, "ClaudeCode", "claude-code");

@@ -9,10 +9,10 @@ use anyhow::Result;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::environment::Environment;
-use crate::git::Git;
+use crate::base::environment::Environment;
+use crate::base::git::Git;
+use crate::base::{files, text};
 use crate::store::Store;
-use crate::{files, text};
 
 /// For the whole process, as a check that asks for a branch has no way to report a failure.
 static UNANSWERED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());

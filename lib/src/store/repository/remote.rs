@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Repository;
 use super::answers::Question;
 use crate::action::absolute;
-use crate::environment::Environment;
+use crate::base::environment::Environment;
 
 const KEYS: &str = r"^(remote\..*\.url|url\..*\.insteadof|include.*\.path)$";
 

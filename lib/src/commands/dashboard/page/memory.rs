@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::graph::{Entry, Graph, WorkTree};
-use crate::memory::note::Note;
-use crate::memory::search::Filter;
-use crate::memory::{Notebook, database};
+use crate::knowledge::database;
+use crate::knowledge::graph::{Entry, Graph};
+use crate::knowledge::memory::Notebook;
+use crate::knowledge::memory::note::Note;
+use crate::knowledge::memory::search::Filter;
 use crate::rulebook::Rulebook;
 
 pub fn all(book: &Rulebook) -> Result<Value> {
@@ -49,7 +50,7 @@ fn note(note: &Note) -> Value {
 
 /// As it was last built. Building it here would link every grammar into this binary.
 fn graph(book: &Rulebook) -> Result<Vec<Entry>> {
-    let (Some(tree), Some(db)) = (WorkTree::of(book), database::open_if_present(&book.store)?) else {
+    let (Some(tree), Some(db)) = (book.work_tree(), database::open_if_present(&book.store)?) else {
         return Ok(Vec::new());
     };
     let snapshot = db.unchecked_transaction()?;

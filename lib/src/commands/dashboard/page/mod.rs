@@ -11,13 +11,13 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::status::Status;
+use crate::base::environment::Environment;
+use crate::base::files;
+use crate::base::text::random_id;
 use crate::commands::{Report, mode};
-use crate::environment::Environment;
-use crate::files;
-use crate::memory::database;
+use crate::knowledge::database;
 use crate::rulebook::Rulebook;
 use crate::store::pending::Pending;
-use crate::store::records::random_id;
 
 const TEMPLATE: &str = include_str!("../../../../data/dashboard/page.html");
 const STYLE: &str = include_str!("../../../../data/dashboard/page.css");

@@ -8,18 +8,18 @@ use pulldown_cmark::{Event, Parser, TagEnd};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::base::frontmatter::Document;
+use crate::base::host::Host;
+use crate::base::redact::redact;
+use crate::base::text::clip;
+use crate::base::{files, yaml};
 use crate::commands::dashboard::activity::Incident;
 use crate::commands::dashboard::status::Status;
 use crate::commands::rule::treatment;
-use crate::host::Host;
-use crate::redact::redact;
-use crate::resolve::Resolution;
-use crate::rule::{self, Rule, ShelfKind};
 use crate::rulebook::Rulebook;
+use crate::rules::rule::{self, Resolution, Rule, ShelfKind};
 use crate::store::records::Observation;
-use crate::store::{Document, learned, rule_file};
-use crate::text::clip;
-use crate::{files, yaml};
+use crate::store::{learned, rule_file};
 
 /// Of each rule's calls and of its history. The counts cover all.
 const LATEST: usize = 25;

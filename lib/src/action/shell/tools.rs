@@ -1,0 +1,75 @@
+//! The vocabulary of programs in `data/tools.txt`.
+
+use std::sync::LazyLock;
+
+use fnv::FnvHashMap;
+
+use crate::base::table::{Section, Table};
+
+const TOOLS: Table = Table(include_str!("../../../data/tools.txt"));
+
+pub const VOCABULARY_BYTES: usize = TOOLS.0.len();
+
+static SECTIONS: LazyLock<FnvHashMap<&'static str, Section>> =
+    LazyLock::new(|| TOOLS.sections().map(|section| (section.name, section)).collect());
+
+/// The `means` lines of `@names`, which are asked about for every pattern that meets a command.
+static USUAL_NAMES: LazyLock<FnvHashMap<&'static str, &'static str>> =
+    LazyLock::new(|| meanings(section("@names").unwrap_or_default()).collect());
+
+/// What is known of a program, or of `program subcommand`.
+pub fn section(name: &str) -> Option<Section> {
+    SECTIONS.get(name).copied()
+}
+
+/// The long form of a word, from a section's `means` lines.
+pub fn meaning(section: Section, word: &str) -> Option<&'static str> {
+    section.list("means").find_map(|item| item.strip_prefix(word)?.strip_prefix(" = "))
+}
+
+fn meanings(section: Section) -> impl Iterator<Item = (&'static str, &'static str)> {
+    section
+        .list("means")
+        .filter_map(|item| item.split_once('='))
+        .map(|(word, means)| (word.trim_end(), means.trim_start()))
+}
+
+/// A program's usual name, with no folder, `.exe` or version. It may be two words: `docker compose`.
+pub fn usual_name(word: &str) -> &str {
+    let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
+    let name = [".exe", ".cmd", ".bat", ".EXE"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name);
+    let is_versioned = |name| section("@names").is_some_and(|names| names.has("versioned", name));
+    let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
+    let name = if unversioned != name && is_versioned(unversioned) { unversioned } else { name };
+    USUAL_NAMES.get(name).copied().unwrap_or(name)
+}
+
+/// The first word of [`usual_name`].
+pub fn program(word: &str) -> &str {
+    let name = usual_name(word);
+    name.split(' ').next().unwrap_or(name)
+}
+
+/// The command patterns behind `@tests` and its like; none for an unknown role.
+pub fn role<'a>(name: &str) -> Vec<&'a str> {
+    section("@roles").unwrap_or_default().list(name).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_is_known_under_its_other_names() {
+        let names = ["/usr/bin/pip3.11", r"C:\Python\pip.exe", "./pip", "pip3"];
+        assert_eq!(names.map(usual_name), ["pip"; 4]);
+        assert_eq!(["base64", "tool12", "docker-compose"].map(usual_name), ["base64", "tool12", "docker compose"]);
+    }
+
+    #[test]
+    fn no_section_hides_another() {
+        let hidden: Vec<_> =
+            TOOLS.sections().filter(|a| TOOLS.sections().filter(|b| b.name == a.name).count() > 1).collect();
+        assert!(hidden.is_empty(), "{hidden:?}");
+    }
+}

@@ -1,0 +1,208 @@
+//! Copilot CLI: two spellings of each payload, flat output, and a Stop with no reply in it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Once;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use chrono::{DateTime, SecondsFormat};
+use serde_json::{Map, Value, json};
+
+use super::job::{Job, MAX_READ_BYTES};
+use super::{Adapter, Event, EventKind, Host, Outcome, wire};
+use crate::action::Ending;
+use crate::base::{files, tail};
+
+/// The reply reaches the transcript about 0.1 s after the Stop hooks start.
+const REPLY_PATIENCE: Duration = Duration::from_millis(700);
+/// What the agent has just been told may take this long to get there.
+const WRITE_DELAY: Duration = Duration::from_millis(200);
+const POLL: Duration = Duration::from_millis(10);
+
+pub struct Copilot;
+
+impl Adapter for Copilot {
+    fn recognises(&self, payload: &Value) -> bool {
+        payload.get("timestamp").is_some()
+    }
+
+    fn decode(&self, payload: Value) -> Result<Event> {
+        let payload = in_common_spelling(payload);
+        let mut event = wire::decode(Host::Copilot, &payload)?;
+        // A subagent has a session id of its own, but shares the user's state.
+        event.session = wire::string(&payload, "parent_agent_id").unwrap_or(event.session);
+        if let EventKind::AfterTool { succeeded: succeeded @ None, output, .. } = &mut event.kind {
+            let result = &payload["tool_result"];
+            let field = |keys: [&str; 2]| keys.iter().find_map(|key| wire::string(result, key));
+            *output = field(["text_result_for_llm", "textResultForLlm"]).unwrap_or_default();
+            let failed = field(["result_type", "resultType"]).is_some_and(|kind| kind != "success");
+            let status = status_of(output);
+            let exit_code = status.and_then(|status| status.rsplit_once("exit code ")).map(|(_, code)| code);
+            *succeeded = Some(!failed && exit_code.is_none_or(|code| code == "0"));
+            event.job_id = status.filter(|_| exit_code.is_none() && !failed).and_then(shell_id).map(str::to_owned);
+            event.output_file = saved_output(output).map(PathBuf::from);
+        }
+        Ok(event)
+    }
+
+    fn encode(&self, event: &Event, outcome: &Outcome) -> String {
+        let mut output = wire::ruling(&event.name, outcome);
+        // The camelCase spelling reads a decision only at the top level.
+        if let Some(nested) = output.get("hookSpecificOutput").cloned() {
+            output["permissionDecision"] = nested["permissionDecision"].clone();
+            output["permissionDecisionReason"] = nested["permissionDecisionReason"].clone();
+        }
+        if let Some(context) = wire::context(outcome) {
+            output["additionalContext"] = context.into();
+        }
+        let notices = outcome.notices.iter().map(|notice| wire::line(&json!({"type": "progress", "message": notice})));
+        notices.chain([wire::line(&output)]).collect()
+    }
+
+    fn find_ending(&self, job: &Job) -> Option<Ending> {
+        let ending = |entry: Value| {
+            let (kind, result) = (&entry["data"]["kind"], entry["data"]["result"]["content"].as_str());
+            if entry["type"] == "system.notification" && kind["shellId"] == job.id.as_str() {
+                return Some(Ending { succeeded: kind["exitCode"].as_i64()? == 0, output: String::new() });
+            }
+            let result = result.filter(|_| entry["type"] == "tool.execution_complete")?;
+            let status = status_of(result).filter(|status| shell_id(status) == Some(&job.id))?;
+            let saved = saved_output(result).map(|path| files::read_tail(Path::new(path), MAX_READ_BYTES));
+            let succeeded = status.rsplit_once("exit code ")?.1 == "0";
+            Some(Ending { succeeded, output: saved.unwrap_or_else(|| result.to_owned()) })
+        };
+        let find = || job.entries("shellId").filter_map(ending).collect::<Vec<Ending>>();
+        let mut endings = find();
+        if endings.is_empty() {
+            static WAITED: Once = Once::new();
+            WAITED.call_once(|| std::thread::sleep(WRITE_DELAY));
+            endings = find();
+        }
+        // The id may be given again. The host reads the output just after its notice.
+        let first = endings.pop()?;
+        endings.pop().filter(|next| first.output.is_empty() && next.succeeded == first.succeeded).or(Some(first))
+    }
+
+    fn plugin_prefix(&self) -> Option<&'static str> {
+        Some("tellonce-")
+    }
+
+    fn may_be_shadowed(&self, event: &Event) -> bool {
+        // With an escape in it, a name could be spelt in any way.
+        let names_us = |text: String| text.to_lowercase().contains("\"tellonce\"") || text.contains("\\u");
+        let folders = event.cwd.iter().flat_map(|cwd| cwd.ancestors());
+        let mut configs = folders.flat_map(|folder| [".mcp.json", ".github/mcp.json"].map(|name| folder.join(name)));
+        configs.any(|path| path.exists() && files::read_text(&path, 1 << 20).map_or(true, names_us))
+    }
+
+    fn find_transcript(&self, env: &crate::base::environment::Environment, session: &str) -> Option<PathBuf> {
+        Some(Host::Copilot.folder(env).ok()?.join("session-state").join(session).join("events.jsonl"))
+    }
+
+    fn restarts_after_compaction(&self) -> bool {
+        false
+    }
+
+    fn is_stop_reason(&self, prompt: &str, transcript: &Path) -> bool {
+        let started = Instant::now();
+        loop {
+            let entries = tail::lines(transcript, 1 << 16).filter(|line| line.contains("agentStop"));
+            let mut entries = entries.filter_map(|line| serde_json::from_str::<Value>(&line).ok());
+            match entries.find(|entry| entry["data"]["hookType"] == "agentStop") {
+                // The Stop hooks' result has yet to be written.
+                Some(entry) if entry["type"] == "hook.start" && started.elapsed() < REPLY_PATIENCE / 2 => {
+                    std::thread::sleep(POLL)
+                }
+                entry => {
+                    return entry.is_some_and(|entry| {
+                        entry["data"]["output"]["reason"].as_str().is_some_and(|reason| reason.trim() == prompt.trim())
+                    });
+                }
+            }
+        }
+    }
+
+    fn find_reply(&self, event: &Event) -> Option<String> {
+        let (transcript, started) = (event.transcript.as_ref()?, Instant::now());
+        loop {
+            let reply = final_reply(tail::lines(transcript, 1 << 18), event.timestamp.as_deref().unwrap_or_default());
+            if reply.is_some() || started.elapsed() > REPLY_PATIENCE {
+                return reply;
+            }
+            std::thread::sleep(POLL);
+        }
+    }
+}
+
+/// The remark in angle brackets that ends a shell call's result.
+fn status_of(result: &str) -> Option<&str> {
+    let last = result.trim_end().strip_suffix('>')?.rsplit('\n').next()?;
+    ["<command ", "<shellId: ", "<exited "].iter().find_map(|opening| last.rfind(opening)).map(|at| &last[at..])
+}
+
+fn shell_id(status: &str) -> Option<&str> {
+    status.split_once("shellId: ")?.1.split(' ').next()
+}
+
+fn saved_output(result: &str) -> Option<&str> {
+    Some(result.lines().next()?.strip_prefix("Output too large")?.split_once("Saved to: ")?.1)
+}
+
+/// The last message, if it ends the turn that stopped at `stopped_at` and not an earlier one.
+fn final_reply(last_first: impl Iterator<Item = String>, stopped_at: &str) -> Option<String> {
+    let matters =
+        |line: &String| ["assistant.message", "user.message", "agentStop"].iter().any(|kind| line.contains(kind));
+    for entry in last_first.filter(matters).filter_map(|line| serde_json::from_str::<Value>(&line).ok()) {
+        let data = &entry["data"];
+        match entry["type"].as_str() {
+            Some("assistant.message") => {
+                return wire::string(data, "content")
+                    .filter(|_| data["toolRequests"].as_array().is_none_or(Vec::is_empty));
+            }
+            Some("hook.end") if data["hookType"] == "agentStop" && entry["timestamp"].as_str() < Some(stopped_at) => {
+                break;
+            }
+            Some("user.message") => break,
+            _ => {}
+        }
+    }
+    None
+}
+
+/// The camelCase payloads have other keys, a numeric time, and no event name.
+fn in_common_spelling(payload: Value) -> Value {
+    let Value::Object(fields) = payload else { return payload };
+    let rename = |(key, value): (String, Value)| match key.as_str() {
+        "sessionId" => ("session_id".to_owned(), value),
+        "transcriptPath" => ("transcript_path".to_owned(), value),
+        "toolName" => ("tool_name".to_owned(), value),
+        "toolResult" => ("tool_result".to_owned(), value),
+        "stopHookActive" => ("stop_hook_active".to_owned(), value),
+        "workingDirectory" => ("cwd".to_owned(), value),
+        "toolArgs" => {
+            ("tool_input".to_owned(), value.as_str().and_then(|json| serde_json::from_str(json).ok()).unwrap_or(value))
+        }
+        "timestamp" => {
+            let time = value.as_i64().and_then(DateTime::from_timestamp_millis);
+            (key, time.map_or(value, |time| time.to_rfc3339_opts(SecondsFormat::Millis, true).into()))
+        }
+        _ => (key, value),
+    };
+    let mut fields: Map<String, Value> = fields.into_iter().map(rename).collect();
+    let telling_keys = [
+        ("tool_result", "PostToolUse"),
+        ("error", "PostToolUseFailure"),
+        ("tool_name", "PreToolUse"),
+        ("transformedPrompt", "UserPromptTransformed"),
+        ("prompt", "UserPromptSubmit"),
+        ("stopReason", "Stop"),
+        ("agentName", "SubagentStart"),
+        ("source", "SessionStart"),
+        ("trigger", "PreCompact"),
+        ("reason", "SessionEnd"),
+    ];
+    if let Some((_, name)) = telling_keys.into_iter().find(|(key, _)| fields.contains_key(*key)) {
+        fields.entry("hook_event_name").or_insert(name.into());
+    }
+    fields.into()
+}

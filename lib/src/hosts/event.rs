@@ -1,0 +1,138 @@
+//! What a hook is told and what it answers, the same for every host.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::Host;
+use super::job::{Job, MAX_READ_BYTES};
+use crate::action::{Ending, ToolCall};
+use crate::base::files;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub host: Host,
+    pub kind: EventKind,
+    /// The user's session, also inside a subagent.
+    pub session: String,
+    pub subagent: Option<String>,
+    pub cwd: Option<PathBuf>,
+    /// The same when a host delivers one event twice. `None` when there is no telling.
+    pub identity: Option<u64>,
+    pub transcript: Option<PathBuf>,
+    // The rest is for the adapters, to answer in the host's terms and to find things in its transcript.
+    pub(super) name: String,
+    pub(super) call_id: Option<String>,
+    pub(super) timestamp: Option<String>,
+    /// The host's name for a command that goes on.
+    pub(super) job_id: Option<String>,
+    /// Where a command's output is, when the payload has at most a part of it.
+    pub(super) output_file: Option<PathBuf>,
+}
+
+/// How far a tool call has got.
+pub enum Progress {
+    Ended(Ending),
+    Running(Job),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum EventKind {
+    SessionStart(Start),
+    SubagentStart,
+    BeforeCompaction,
+    Prompt(String),
+    BeforeTool(Tool),
+    AfterTool {
+        tool: Tool,
+        succeeded: Option<bool>,
+        output: String,
+    },
+    /// The agent changed the to-do list that the host keeps for it.
+    Planned(super::TodoChange),
+    /// `sent_back`: a hook has already refused to let this turn end.
+    Stop {
+        sent_back: bool,
+        reply: Option<String>,
+    },
+    SessionEnd,
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Start {
+    Fresh,
+    Resumed,
+    /// The model has lost its context, by compaction or because the user cleared it.
+    Emptied,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Tool {
+    Call(ToolCall),
+    /// A tool of an MCP server that has our name.
+    Ours {
+        name: String,
+        input: Value,
+        /// Its name is the one that the host gives to the server in our plugin, and to no other.
+        is_in_our_plugin: bool,
+    },
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ruling {
+    /// Skips the user's own permission check, so it is only for our own tools.
+    Allow,
+    Deny(String),
+    Ask(String),
+    SendBack(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outcome {
+    pub ruling: Option<Ruling>,
+    /// For the model.
+    pub context: Vec<String>,
+    /// For the user.
+    pub notices: Vec<String>,
+}
+
+impl Event {
+    /// The agent's final reply. On Copilot this waits a moment for the transcript.
+    pub fn reply(&self) -> Option<String> {
+        let EventKind::Stop { reply, .. } = &self.kind else { return None };
+        reply.clone().or_else(|| self.host.adapter().find_reply(self))
+    }
+
+    /// Whether the call is certain to reach our own server, on a host where an `allow` saves a dialog.
+    pub fn may_be_allowed(&self) -> bool {
+        matches!(self.kind, EventKind::BeforeTool(Tool::Ours { is_in_our_plugin: true, .. }))
+            && !self.host.adapter().may_be_shadowed(self)
+    }
+
+    /// Of the call that it reports. Where the host has no way to say, it has succeeded.
+    pub fn progress(&self, transcript: Option<PathBuf>) -> Option<Progress> {
+        let EventKind::AfterTool { succeeded, output, .. } = &self.kind else { return None };
+        if let Some(id) = &self.job_id {
+            return Some(Progress::Running(self.job(id, transcript)));
+        }
+        let job = self.unreported_job().filter(|_| succeeded.is_none()).map(|job| Job { from: 0, ..job });
+        if let Some(job) = job {
+            return Some(job.ending().map_or(Progress::Running(job), Progress::Ended));
+        }
+        let saved = self.output_file.as_ref().map(|path| files::read_tail(path, MAX_READ_BYTES));
+        Some(Progress::Ended(Ending { succeeded: *succeeded != Some(false), output: saved.unwrap_or(output.clone()) }))
+    }
+
+    /// The call, on a host whose transcript alone is sure to tell how it ends.
+    pub fn unreported_job(&self) -> Option<Job> {
+        let id = self.call_id.as_ref().filter(|_| !self.host.adapter().reports_every_command())?;
+        Some(self.job(id, Some(self.transcript.clone().filter(|path| path.is_file())?)))
+    }
+
+    fn job(&self, id: &str, transcript: Option<PathBuf>) -> Job {
+        let from = transcript.as_ref().and_then(|path| path.metadata().ok()).map_or(0, |it| it.len());
+        Job { host: self.host, id: id.to_owned(), output_file: self.output_file.clone(), transcript, from }
+    }
+}

@@ -1,0 +1,53 @@
+//! The words at which the agent is asked to take a second look. A cue decides nothing.
+
+use super::plain::{Phrases, Plain};
+use super::prose;
+use crate::base::table::Table;
+
+const CUES: Table = Table(include_str!("../../../data/notice/cues.txt"));
+const MAX_SHORT_CHARACTERS: usize = 200;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cue {
+    /// "Remember that…", "add a rule…": the line that asks it.
+    Remember(String),
+    /// "Turn CLAUDE.md into checks".
+    MakeChecks,
+    /// "Tidy up my rules".
+    Tidy,
+    Other,
+}
+
+/// What a message follows, and what it names.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Setting {
+    pub after_tool_call: bool,
+    pub after_block: bool,
+    pub names_a_ban: bool,
+}
+
+pub fn find(message: &str, setting: Setting) -> Option<Cue> {
+    let lines = prose::lines(message);
+    let text = lines.join("\n");
+    let words = Plain::of(&text).without(Phrases(CUES, "idiom"));
+    let has = |key| words.has(Phrases(CUES, key));
+    let is_short = text.chars().nth(MAX_SHORT_CHARACTERS).is_none();
+    // Only at the opening: further on it may be part of something pasted.
+    let asks = |line: &&&str| !line.contains(['?', '？']) && Plain::of(line).opens_with(Phrases(CUES, "remember"));
+    if let Some(line) = lines.first().filter(|line| has("remember") && asks(line)) {
+        let is_lead_in = line.ends_with([':', '：']) || Plain::of(line).words().count() <= 3;
+        Some(Cue::Remember(if is_lead_in { text } else { (*line).to_owned() }))
+    } else if is_short && has("tidy") {
+        Some(Cue::Tidy)
+    } else if is_short && has("make-checks") {
+        Some(Cue::MakeChecks)
+    } else {
+        let is_cued = (setting.after_block && (is_short || setting.names_a_ban))
+            || has("lasting")
+            || has("remember")
+            || (is_short && has("short"))
+            || (is_short && setting.after_tool_call && has("rebuke"))
+            || (setting.names_a_ban && has("permission"));
+        is_cued.then_some(Cue::Other)
+    }
+}
