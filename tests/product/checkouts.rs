@@ -229,3 +229,20 @@ fn a_checkout_that_the_last_release_recorded_keeps_its_key_and_is_followed() {
         );
     }
 }
+
+#[test]
+fn a_copy_is_another_project_although_the_original_has_just_been_renamed() {
+    for remote in [Some(SHOP), None] {
+        let mut scratch = with_a_commit(remote);
+        ban(&scratch, &scratch.project, "tar");
+        move_project(&mut scratch, "renamed");
+        let blog = copy(&scratch, "-a", "blog");
+        remote
+            .into_iter()
+            .for_each(|_| scratch.git_in(&blog, &["remote", "set-url", "origin", "git@h.invalid:a/blog"]));
+        banned(&scratch, &blog);
+        assert_eq!(banned(&scratch, &scratch.project), "tar");
+        ban(&scratch, &blog, "zip");
+        assert_eq!(banned(&scratch, &scratch.project), "tar", "{remote:?}");
+    }
+}

@@ -229,3 +229,26 @@ fn staged_and_committed_changes_are_checked_with_either_hash() {
         assert_has(&check(&["check", "--diff", "main"]).out, &["vendor/a.js"]);
     }
 }
+
+#[test]
+fn every_way_onto_a_branch_within_a_line_is_followed() {
+    let scratch = guarded();
+    let (shop, other) = (init(&scratch, "one", &[]), init(&scratch, "other", &[]));
+    scratch.git_in(&shop, &["commit", "-q", "--allow-empty", "-m", "Start"]);
+    scratch.git_in(&shop, &["checkout", "-q", "-b", "work"]);
+    let onto_main = [
+        "git checkout - && git",
+        "git switch main && git switch -c x && git switch - && git",
+        "git branch -M main && git",
+        "git checkout -t origin/main && git",
+        "git worktree add ../m main && cd ../m/src && git",
+        "git --git-dir=../other/.git",
+        "GIT_DIR=../other/.git git",
+    ];
+    for start in onto_main {
+        assert!(denies(&scratch, &shop, &format!("{start} commit -m x")), "{start}");
+    }
+    for start in ["git --git-dir=../one/.git", "git worktree add -b x ../x main && cd ../x && git"] {
+        assert!(!denies(&scratch, &other, &format!("{start} commit -m x")), "{start}");
+    }
+}

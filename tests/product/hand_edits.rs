@@ -100,7 +100,7 @@ fn what_cannot_be_read_is_named_with_its_cause() {
         ("memory/fingerprints.yaml", "all my fingerprints:\n  a-b-001: {}", "\"all my fingerprints\" is not a rule id"),
         ("memory/fingerprints.yaml", &format!("```yaml\n{FINGERPRINTS}```"), "line 1 is a Markdown code fence"),
         ("memory/pit_log.md", &RULE.replace("forbid", "forbit"), "unknown field `forbit`"),
-        ("config.json", "{\"mode\": \"enforce\",}", "trailing comma at line 1"),
+        ("config.json", "{\"mode\": \"enforce\"\n\"quiet\": true}", "comma"),
     ];
     for (file, text, cause) in cases {
         let scratch = Scratch::new();

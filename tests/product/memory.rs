@@ -17,7 +17,7 @@ impl Scratch {
         self.json(&[&["memory"], arguments].concat())
     }
 
-    fn note(&self, text: &str, options: &[&str]) -> i64 {
+    pub fn note(&self, text: &str, options: &[&str]) -> i64 {
         self.memory(&[&["save", text], options].concat())["id"].as_i64().unwrap()
     }
 
@@ -25,11 +25,11 @@ impl Scratch {
         ids(&self.memory(&[&["search", query], options].concat()))
     }
 
-    fn notes(&self) -> Vec<Value> {
+    pub fn notes(&self) -> Vec<Value> {
         self.memory(&["export"])["memories"].as_array().unwrap().clone()
     }
 
-    fn import_notes(&self, memories: Value) -> Value {
+    pub fn import_notes(&self, memories: Value) -> Value {
         self.put("notes.json", json!({"memories": memories}).to_string());
         self.memory(&["import", "notes.json"])
     }

@@ -117,3 +117,16 @@ fn a_year_of_logs_becomes_counts_and_the_dashboard_says_the_same() {
     assert!(["blocks", "observations", "signals"].iter().all(|key| later[key] == dashboard[key]), "{later}");
     assert!(bytes < 30_000, "{bytes}");
 }
+
+#[test]
+fn a_value_that_an_error_repeats_is_not_written_either() {
+    let scratch = Scratch::new();
+    let session = scratch.session();
+    let lines =
+        ["./cli --db-pw Tr0ub4dor", "./cli -pTr0ub4dor", "PASS=Tr0ub4dor ./cli", "./cli -e \"SET x TO 'Tr0ub4dor'\""];
+    for line in lines {
+        session.printed(line, false, "cli: error: unrecognized arguments: Tr0ub4dor");
+    }
+    assert_eq!(scratch.files_holding("Tr0ub4dor"), [""; 0]);
+    assert_eq!(scratch.files_holding("unrecognized arguments").len(), 1);
+}

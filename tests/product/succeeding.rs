@@ -136,3 +136,26 @@ fn claudes_reading_of_an_exit_code_of_1_as_no_match_is_no_success() {
     session.hook("observe-tool", "PostToolUse", call);
     assert_eq!(commit(&session), "deny");
 }
+
+#[test]
+fn a_run_that_skips_the_tests_is_none_and_a_failure_outdates_a_pass() {
+    let scratch = Scratch::told(&[RULE]);
+    let session = scratch.session();
+    session.wrote("a.py", "");
+    for line in [
+        "mvn install -DskipTests",
+        "mvn verify -Dmaven.test.skip=true",
+        "./gradlew build -x test",
+        "go test -list . ./...",
+    ] {
+        session.printed(line, true, "");
+        assert_eq!(commit(&session), "deny", "{line}");
+    }
+    session.printed("pytest tests/test_a.py", true, "");
+    session.printed("pytest && git push", false, "12 passed in 1s\nrejected");
+    assert_eq!(commit(&session), "");
+    session.printed("pytest", false, "");
+    assert_eq!(commit(&session), "deny");
+    session.printed("pytest", true, "");
+    assert_eq!(commit(&session), "");
+}

@@ -93,3 +93,57 @@ fn a_rule_that_is_deleted_for_good_leaves_the_backups_too() {
     let in_backups = |word| scratch.files_holding(word).iter().filter(|path| path.contains("/backups/")).count();
     assert_eq!((in_backups("zanzibar"), in_backups("timbuktu") > 1), (0, true));
 }
+
+#[test]
+fn the_history_follows_a_project_to_its_new_remote() {
+    let scratch = Scratch::told(&["Never run `tar`."]);
+    let note = scratch.note("Carts expire", &[]).to_string();
+    scratch.ok("tellonce", &["memory", "delete", &note]);
+    scratch.ok("tellonce", &["rule", "forget", "tar", "--yes"]);
+    scratch.git(&["remote", "add", "origin", "git@h.invalid:a/new"]);
+    scratch.session();
+    (0..2).for_each(|_| drop(scratch.ok("tellonce", &["undo"])));
+    assert_eq!((scratch.session().bash("tar x").verdict().as_str(), scratch.notes().len()), ("deny", 1));
+}
+
+#[test]
+fn undo_stops_at_what_cannot_be_undone() {
+    let scratch = Scratch::told(&["Never run `tar`.", "Never run `zip`."]);
+    let remote = scratch.beside("rules.git");
+    scratch.git(&["init", "-q", "--bare", remote.to_str().unwrap()]);
+    let note = scratch.note("Carts expire", &[]).to_string();
+    let commands: [&[&str]; 3] = [
+        &["memory", "delete", &note, "--permanently"],
+        &["rule", "forget", "zip", "--permanently", "--yes"],
+        &["sync", remote.to_str().unwrap(), "--as", "shop"],
+    ];
+    for command in commands {
+        scratch.ok("tellonce", command);
+        assert_has(&scratch.ok("tellonce", &["undo"]), &["Nothing was changed", "cannot be undone"]);
+        assert_eq!(scratch.session().bash("tar x").verdict(), "deny");
+    }
+    assert_has(&scratch.ok("tellonce", &["undo"]), &["Undid saving", "tar"]);
+}
+
+#[test]
+fn a_deleted_note_outlasts_the_changes_that_expire() {
+    let scratch = Scratch::new();
+    let note = scratch.note("Carts expire in Zanzibar", &[]).to_string();
+    scratch.ok("tellonce", &["memory", "delete", &note]);
+    (0..101).for_each(|round| drop(scratch.ok("pt-mode", &[["observe", "enforce"][round % 2]])));
+    assert_eq!(scratch.files_holding("Zanzibar").len(), 1);
+}
+
+#[test]
+fn no_text_of_an_import_is_dropped_for_being_older_or_withdrawn() {
+    let scratch = Scratch::new();
+    scratch.note("Tokens rotate daily", &["--topic-key", "jwt"]);
+    let file = serde_json::json!([
+        {"topicKey": "jwt", "content": "Tokens rotate weekly", "updatedAt": "2020-01-01"},
+        {"topicKey": "jwt", "content": "Tokens rotate hourly", "updatedAt": "2099-01-01", "status": "archived"},
+    ]);
+    assert_eq!(scratch.import_notes(file.clone())["archived"], 2);
+    assert_eq!(scratch.import_notes(file)["unchanged"], 2);
+    assert_eq!(scratch.notes()[0]["content"], "Tokens rotate daily");
+    assert_has(&scratch.ok("tellonce", &["memory", "search", "tokens", "--archived"]), &["weekly", "hourly"]);
+}

@@ -37,10 +37,32 @@ fn a_protected_file_does_not_go_with_its_folder() {
         "rm -rf ../shop",
         "find src -name '*.ts' -delete",
         "find . -type f -exec rm {} +",
+        "find . -type d -name tests -exec rm -rf {} +",
+        "find src -name '*.ts' -print0 | xargs -0 rm",
+        "git ls-files src | xargs rm",
+        "rm -rf $(find src -name tests)",
+        "npx rimraf src/tests",
+        "rsync -a --delete src/lib/ src/tests/",
     ];
-    assert_eq!(session.verdicts(taking), ["deny"; 9]);
+    assert_eq!(session.verdicts(taking), ["deny"; 15]);
+    std::os::unix::fs::symlink("src/tests", scratch.project.join("link")).unwrap();
+    let failing = ["rm link", "rm -rf link", "rm -f src/*", "rmdir src/tests", "find src -name '*.js' | xargs rm"];
+    assert_eq!(session.verdicts(failing), [""; 5]);
     let sparing =
         ["rm -rf src/lib", "rm -rf node_modules dist old", "rm -rf node_modules/x", "find src -name '*.js' -delete"];
+    assert_eq!(session.verdicts(sparing), [""; 4]);
+}
+
+#[test]
+fn git_is_asked_what_it_would_clean() {
+    let ban = json!({"forbid": [".env", "*.test.ts"], "changes": "delete"});
+    let scratch = with_check(&check("path", ban, "rm .env", "rm a.ts"));
+    for (path, text) in [(".gitignore", ".env"), (".env", ""), ("new/a.test.ts", ""), ("notes.txt", "")] {
+        scratch.put(path, text);
+    }
+    let session = scratch.session();
+    assert_eq!(session.verdicts(["git clean -fd", "git clean -fx", "git clean -fX", "git clean -f new"]), ["deny"; 4]);
+    let sparing = ["git clean -f", "git clean -fdxn", "git clean -fd -e new", "git clean -fx notes.txt"];
     assert_eq!(session.verdicts(sparing), [""; 4]);
 }
 
@@ -79,8 +101,9 @@ fn a_dry_run_passes_where_it_is_certain_to_be_one() {
         "./release.sh prod --dry-run",
         "rsync -n a b",
         "helm install a --dry-run",
+        "npm publish --dry-run false",
     ];
-    assert_eq!(scratch.session().verdicts(real), ["deny"; 8]);
+    assert_eq!(scratch.session().verdicts(real), ["deny"; 9]);
 }
 
 #[test]
@@ -204,4 +227,45 @@ fn a_pattern_that_was_copied_with_no_break_spaces_holds() {
     let line = "terraform\u{a0}destroy";
     let scratch = with_check(&check("command", json!({"forbid": line}), json!(line), "ls"));
     assert_eq!(scratch.session().bash("terraform destroy").verdict(), "deny");
+}
+
+#[test]
+fn the_hooks_are_not_switched_off_by_a_side_door() {
+    let scratch = Scratch::told(&[UV]);
+    scratch.put(
+        scratch.home.join(".claude/settings.json"),
+        "{\n\"enabledPlugins\": {\"tellonce@tellonce-local\": true}\n}\n",
+    );
+    let session = scratch.session();
+    let asked = [
+        "sed -i '/tellonce@/d' ~/.claude/settings.json",
+        "echo '// note' >> ~/.claude/settings.json",
+        "./install.sh --mode observe",
+        "chmod -x ~/.tellonce/bin/*",
+        "echo 'export PT_ENFORCE=0' >> ~/.bashrc",
+        r#"echo '{"env": {"CLAUDE_CODE_SIMPLE": "1"}}' > .claude/settings.local.json"#,
+    ];
+    assert_eq!(session.verdicts(asked), ["ask"; 6]);
+    let others = ["./install.sh --mode fast", "chmod +x run.sh", "echo 'alias l=ls' >> ~/.bashrc"];
+    assert_eq!(session.verdicts(others), [""; 3]);
+}
+
+#[test]
+fn a_rule_that_is_said_again_with_an_exception_is_no_repeat() {
+    let scratch = Scratch::told(&[UV]);
+    let notice = scratch.session().prompt("use uv, not pip, except in legacy/").notice();
+    assert!(!notice.contains("NOOP"), "{notice}");
+    let waiting = scratch.json(&["pending"]).to_string();
+    assert_has(&waiting, &["except in legacy/"]);
+    scratch.ok("tellonce", &["pending", "supersede", "p1"]);
+    assert_eq!(scratch.session().verdicts(["cd legacy && pip list", "pip list"]), ["", "deny"]);
+}
+
+#[test]
+fn an_export_never_mixes_encodings() {
+    let scratch = Scratch::new();
+    scratch.ok("tellonce", &["rule", "add", "Réponds en français"]);
+    scratch.put("AGENTS.md", b"caf\xe9\n");
+    assert_has(&scratch.tellonce(&["export"]).err, &["UTF-8", "left as it is"]);
+    assert_eq!(fs::read(scratch.project.join("AGENTS.md")).unwrap(), b"caf\xe9\n");
 }

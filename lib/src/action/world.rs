@@ -18,6 +18,17 @@ pub trait World {
     fn list(&self, folder: &Path) -> Vec<String>;
     /// The git branch that is checked out at this folder.
     fn branch(&self, folder: &Path) -> Option<String>;
+    /// The one that `git checkout -` would go to.
+    fn previous_branch(&self, _folder: &Path) -> Option<String> {
+        None
+    }
+    /// What `git ls-files --others` lists in a folder with these further arguments. A folder ends in `/`.
+    fn untracked(&self, _folder: &Path, _arguments: &[&str]) -> Vec<String> {
+        Vec::new()
+    }
+    fn is_link(&self, _path: &Path) -> bool {
+        false
+    }
     /// Whether `Secrets/` may be a way to write `secrets/`.
     fn ignores_case(&self) -> bool {
         cfg!(any(windows, target_os = "macos"))

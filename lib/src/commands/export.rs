@@ -38,9 +38,13 @@ pub fn export(env: &Environment, target: Option<&str>, scopes: &[String]) -> Res
     }
     let path = target.map_or_else(|| agents_md(&book.project.root), |file| Ok(env.working_dir().join(file)))?;
     let before = files::read_if_present(&path)?;
-    let after = marked_block::put(before.as_deref().unwrap_or_default(), &lines)
+    let old = before.as_deref().unwrap_or_default();
+    // ASCII is the same in any encoding that the block can be put in.
+    let fits = if lines.iter().all(|line| line.is_ascii()) { Ok(()) } else { files::decode_text(old).map(drop) };
+    let after = fits
+        .and_then(|()| marked_block::put(old, &lines))
         .with_context(|| format!("{} was left as it is", path.display()))?;
-    let is_needless = rules.is_empty() && marked_block::is_absent(before.as_deref().unwrap_or_default());
+    let is_needless = rules.is_empty() && marked_block::is_absent(old);
     let changed = !is_needless && before.as_ref() != Some(&after);
     if changed {
         // Created first, so that it has the permissions of any new file, which replacing it keeps.

@@ -33,7 +33,7 @@ use serde_json::Value;
 
 pub use crate::base::files::decode_text;
 pub use crate::rulebook::Answer;
-pub use crate::rules::rule::{DOMAINS, Domain, Enforcement, ShelfKind, from_word, word};
+pub use crate::rules::rule::{Enforcement, from_word};
 
 use crate::base::redact::redact;
 use crate::base::text::{one_line, printable};

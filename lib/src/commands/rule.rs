@@ -330,9 +330,14 @@ pub fn forget(
     if (permanently || !is_by_id) && !agrees(&question)? {
         return Ok(Report::new("Nothing was changed.", json!({"forgotten": [], "permanently": permanently})));
     }
-    // Deletions are made one by one, so none may start if a later one would be refused.
-    rules.iter().try_for_each(|rule| book.ensure_own(rule))?;
-    if permanently { rules.iter().try_for_each(|rule| book.delete_for_good(rule)) } else { book.archive(&rules) }?;
+    if permanently {
+        // They go one by one, so none may go if a later one would be refused.
+        rules.iter().try_for_each(|rule| book.ensure_own(rule))?;
+        rules.iter().try_for_each(|rule| book.delete_for_good(rule))?;
+        book.store.mark_irreversible("a deletion for good", book.now)?;
+    } else {
+        book.archive(&rules)?;
+    }
     let text = if permanently {
         format!("Deleted, also from the logs and the undo history:\n{listed}")
     } else {

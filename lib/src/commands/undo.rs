@@ -9,11 +9,17 @@ use crate::rulebook::Rulebook;
 use crate::store::history::Stack;
 
 pub fn undo(env: &Environment, force: bool) -> Result<Report> {
-    let summary = Rulebook::open_to_change(env)?.reverse_latest(Stack::Done, force)?;
+    let (summary, is_undone) = Rulebook::open_to_change(env)?.reverse_latest(Stack::Done, force)?;
+    if !is_undone {
+        let text = format!(
+            "Nothing was changed: the last thing done was {summary}, which cannot be undone.\nTo go further back: `tellonce undo` again"
+        );
+        return Ok(Report::new(text, json!({"undone": "", "irreversible": summary})));
+    }
     Ok(Report::new(format!("Undid {summary}.\nTo take that back: `tellonce redo`"), json!({"undone": summary})))
 }
 
 pub fn redo(env: &Environment, force: bool) -> Result<Report> {
-    let summary = Rulebook::open_to_change(env)?.reverse_latest(Stack::Undone, force)?;
+    let (summary, _) = Rulebook::open_to_change(env)?.reverse_latest(Stack::Undone, force)?;
     Ok(Report::new(format!("Redid {summary}."), json!({"redone": summary})))
 }

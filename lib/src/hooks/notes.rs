@@ -66,8 +66,15 @@ pub fn about_prompt(call: &mut Call, prompt: &str) {
     hand_over(call, "Notes from earlier work on this project", notes);
 }
 
-/// `edited` is from the project's root. `ending` is `None` for a command that goes on.
-pub fn after_tool(call: &mut Call, reader: &mut Reader, claims: &[Claim], edited: &[String], ending: Option<&Ending>) {
+/// `edited` is from the project's root. `ending` is `None` for a command that goes on. `fit_to_keep` is for its output.
+pub fn after_tool(
+    call: &mut Call,
+    reader: &mut Reader,
+    claims: &[Claim],
+    edited: &[String],
+    ending: Option<&Ending>,
+    fit_to_keep: impl Fn(&str) -> String,
+) {
     let mut facts: Vec<Fact> = edited.iter().map(|path| Fact::Edited(redact(path))).collect();
     let mut runs = claims.iter().filter_map(|claim| if let Claim::Run(run) = claim { Some(run) } else { None });
     let telling = runs.clone().find(|run| run.is_test).or_else(|| runs.rfind(|run| run.decides_exit));
@@ -77,14 +84,15 @@ pub fn after_tool(call: &mut Call, reader: &mut Reader, claims: &[Claim], edited
     {
         let command = clip(&one_line(&attempt.run.text()), 100);
         facts.extend(attempt.is_test.then(|| Fact::Tested(digest::tests(&command, succeeded, &ending.output))));
-        if !succeeded {
-            output = fault::ends_of(&redact(&ending.output));
-        }
-        facts.push(if succeeded {
-            Fact::Passed(command)
+        if succeeded {
+            facts.push(Fact::Passed(command));
         } else {
-            Fact::Failed { command, error: fault::headline(&output) }
-        });
+            let whole = fault::ends_of(&redact(&ending.output));
+            let kept = fit_to_keep(&whole);
+            facts.push(Fact::Failed { command, error: fault::headline(&kept) });
+            // A note may have the error in either form.
+            output = if kept == whole { whole } else { whole + "\n" + &kept };
+        }
     }
     call.note_facts(facts);
 

@@ -57,7 +57,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
     call.tolerate(introduced);
     let paths: Vec<String> = changes.iter().filter_map(|change| scene.relative(&change.path)).take(20).collect();
     let ending = if let Progress::Ended(ending) = &progress { Some(ending) } else { None };
-    notes::after_tool(call, &mut reader, &claims, &paths, ending);
+    notes::after_tool(call, &mut reader, &claims, &paths, ending, |output| outliner.hide_values(&steps, output));
     let text = paths.join(" ").to_lowercase();
     let names = text.split([' ', '/']).filter(|name| !name.is_empty()).map(str::to_owned);
     remind::about(call, &text, &paths, || names.chain(notice::topic_words(&text)).collect())

@@ -130,6 +130,7 @@ impl Rulebook {
             settings::move_project_mode(&self.env, old_key, &self.project.key).map(drop),
             self.rekey_acceptances(old_key),
             self.rekey_learned(old_key),
+            self.store.rekey_history(old_key, &self.project.key),
             Notebook::if_present(&self.store, &self.project.key, self.now, adopt).map(drop),
         ];
         moved.into_iter().collect()

@@ -131,6 +131,11 @@ impl Rulebook {
                 }
                 return Ok(outcome);
             }
+            Some((Relation::Covered, old))
+                if draft.repeats.is_none() && compare::adds_an_exception(&draft.fingerprint, &old.fingerprint) =>
+            {
+                Some(old.clone())
+            }
             Some((Relation::Covered, old)) => return self.reinforce(transaction, draft, old),
             Some((Relation::Extends, old)) if is_sure && old.shelf == draft.shelf => {
                 match self.extend(transaction, draft, old)? {

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 
 use super::Rulebook;
+use crate::base::files;
 use crate::base::text::{clip, one_line};
 use crate::knowledge::memory::Notebook;
 use crate::rules::rule::ShelfKind;
@@ -15,11 +16,15 @@ use crate::store::shelf::Shelf;
 use crate::store::transaction::Transaction;
 
 impl Rulebook {
-    /// Says what the change was.
-    pub fn reverse_latest(&self, stack: Stack, force: bool) -> Result<String> {
+    /// Says what the change was, and whether it could be reversed. Either way the next call goes further back.
+    pub fn reverse_latest(&self, stack: Stack, force: bool) -> Result<(String, bool)> {
         let transaction = self.store.begin(&self.shelves)?;
         let none = if stack == Stack::Done { "there is nothing to undo" } else { "there is nothing to redo" };
-        self.reverse(transaction, &self.store.latest_changes(stack).next().context(none)??, force)
+        let entry = self.store.latest_changes(stack).next().context(none)??;
+        if entry.1.files.is_empty() && entry.1.notes.is_empty() {
+            return files::remove_if_present(&entry.0).map(|()| (entry.1.summary, false));
+        }
+        Ok((self.reverse(transaction, &entry, force)?, true))
     }
 
     /// Undoes the latest change to anything but notes, if `is_meant` accepts its summary and time.
@@ -48,7 +53,10 @@ impl Rulebook {
         }
         let mut summary = change.summary.clone();
         let note = change.notes.iter().find(|note| summary.ends_with(&format!("note {}", note.id)));
-        let note = note.and_then(|note| note.after.as_ref().or(note.before.as_ref()));
+        let note = note.and_then(|note| match change.stack {
+            Stack::Done => note.after.as_ref().or(note.before.as_ref()),
+            Stack::Undone => note.before.as_ref().or(note.after.as_ref()),
+        });
         summary
             .extend(note.and_then(|it| it["content"].as_str()).map(|it| format!(" \"{}\"", clip(&one_line(it), 80))));
 

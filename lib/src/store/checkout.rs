@@ -84,6 +84,10 @@ impl Checkout {
             .or_else(|| of_one_project(all.iter().filter(was_carried)))
     }
 
+    pub(super) fn shares_a_folder(&self, recorded: &Self) -> bool {
+        self.described().inodes.iter().any(|it| recorded.inodes.contains(it))
+    }
+
     /// Writes the record, in the place of the `earlier` one.
     pub(super) fn write(&self, store: &Store, earlier: Option<&Self>) -> Result<()> {
         let (now, recorded) = (self.described(), self.recorded(store));

@@ -33,7 +33,7 @@ pub struct Change {
     #[serde(default)]
     pub(super) is_final: bool,
     #[serde(default)]
-    pub(super) stack: Stack,
+    pub stack: Stack,
     /// The entry that this reverses.
     #[serde(default)]
     pub(super) undoes: Option<PathBuf>,
@@ -131,7 +131,38 @@ impl Store {
         let (folder, entries) = (self.folder_of(change.stack), self.entries(change.stack));
         files::private_dir(&folder)?;
         fs::rename(journal, folder.join(format!("{:08}.json", entries.last().map_or(1, |last| last.0 + 1))))?;
-        entries.iter().rev().skip(KEPT_CHANGES - 1).try_for_each(|(_, old)| files::remove_if_present(old))
+        entries
+            .iter()
+            .rev()
+            .skip(KEPT_CHANGES - 1)
+            .filter(|(_, old)| !deletes_a_note(old))
+            .try_for_each(|(_, old)| files::remove_if_present(old))
+    }
+
+    /// For a project that has a new key.
+    pub fn rekey_history(&self, old: &str, new: &str) -> Result<()> {
+        let (_lock, [from, to]) = (self.lock()?, [old, new].map(|key| Path::new("projects").join(key)));
+        self.edit_history(|change| {
+            let mut is_changed = false;
+            for file in &mut change.files {
+                if let Ok(rest) = file.path.strip_prefix(&from) {
+                    (file.path, is_changed) = (to.join(rest), true);
+                }
+            }
+            let notes = change.notes.iter_mut().flat_map(|it| [&mut it.before, &mut it.after]).flatten();
+            for note in notes.filter(|note| note["project"] == old) {
+                (note["project"], is_changed) = (new.into(), true);
+            }
+            is_changed
+        })
+    }
+
+    /// Notes what cannot be undone, so that `undo` stops there and does not take back what came before it.
+    pub fn mark_irreversible(&self, summary: &str, now: DateTime<Utc>) -> Result<()> {
+        let (_lock, path) = (self.lock()?, self.root.join("history/mark.tmp"));
+        let change = Change { summary: summary.to_owned(), timestamp: now, ..Change::default() };
+        files::replace(&path, &serde_json::to_vec(&change)?)?;
+        self.enter(change, &path)
     }
 
     /// Lets `edit` change each entry, and say whether it did. One that is left with nothing goes.
@@ -176,4 +207,10 @@ impl Store {
         let entries = [Stack::Done, Stack::Undone].into_iter().flat_map(|stack| self.entries(stack));
         entries.filter(mentions).try_for_each(|(_, path)| files::remove_if_present(&path))
     }
+}
+
+/// Such an entry has the only copy of the note, so it never expires. That of a reset, which has a backup, is larger.
+fn deletes_a_note(entry: &Path) -> bool {
+    let change = files::read_regular(entry, 256 << 10).ok().and_then(|it| serde_json::from_slice::<Change>(&it).ok());
+    change.is_some_and(|it| it.stack == Stack::Done && it.notes.iter().any(|note| note.after.is_none()))
 }

@@ -63,6 +63,27 @@ impl Repository {
         name.strip_prefix("refs/heads/").map(str::to_owned)
     }
 
+    /// The one that was checked out before this one.
+    pub fn previous_branch(&self) -> Option<String> {
+        let log = self.git_dir.join("logs/HEAD");
+        let left = |line: String| Some(line.split_once("\tcheckout: moving from ")?.1.split(' ').next()?.to_owned());
+        if log.is_file() {
+            return crate::base::tail::lines(&log, 1 << 18).find_map(left);
+        }
+        let question = answers::Question {
+            about: "previous branch",
+            git_dir: &self.git_dir,
+            arguments: &["rev-parse", "--quiet", "--verify", "--abbrev-ref", "@{-1}"],
+            consequence: "rules about a branch are not checked after `git checkout -`",
+        };
+        let tables = Some(self.git_dir.join("reftable/tables.list")).filter(|it| it.is_file())?;
+        question
+            .ask(&Environment::current(), [tables].into(), |name, _| {
+                Some(name.trim().to_owned()).filter(|it| !it.is_empty())
+            })
+            .ok()?
+    }
+
     /// The full name that `HEAD` stands for, unless it is detached.
     fn head(&self) -> Result<Option<String>> {
         let head = self.read("HEAD").unwrap_or_default();

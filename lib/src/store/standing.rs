@@ -27,9 +27,23 @@ impl Standing {
     pub fn find(store: &Store, env: &Environment, current: &Checkout, remote_as_written: Option<String>) -> Self {
         let all = Checkout::all(store);
         let earlier = all.iter().find(|it| it.is(current)).or_else(|| current.earlier(&all));
+        // Only what a copy has too ties it to a checkout that is elsewhere now, so another remote is another project.
+        let is_new_copy = |it: &Checkout| {
+            it.path != current.path
+                && it.born != current.born
+                && it.remote.is_some()
+                && it.remote != current.remote
+                && !current.shares_a_folder(it)
+        };
+        let earlier = earlier.filter(|it| !is_new_copy(it));
         let others: Vec<&Checkout> = all.iter().filter(|it| earlier.is_none_or(|earlier| !it.is(earlier))).collect();
+        // A copy was opened first, while the original was nowhere to be found.
+        let is_taken = |key: &str| {
+            current.remote.is_none()
+                && others.iter().any(|it| it.key == key && it.remote.is_none() && it.is_repository() && it.is_present())
+        };
         let wanted_key = match earlier {
-            Some(earlier) if earlier.remote == current.remote => earlier.key.clone(),
+            Some(earlier) if earlier.remote == current.remote && !is_taken(&earlier.key) => earlier.key.clone(),
             _ => key_for(store, env, current, earlier, &others),
         };
         let Some(earlier) = earlier else {
@@ -50,9 +64,10 @@ impl Standing {
         let older = staying.iter().find(|other| other.born <= earlier.born);
         let parted =
             older.or_else(|| staying.iter().find(|it| current.remote.is_none() || !it.is_cloned_apart(current)));
+        let cause = if earlier.remote == current.remote { " was copied" } else { "'s remote has changed" };
         let news = parted.map(|other| {
             format!(
-                "this checkout's remote has changed, so it is no longer one project with {}, which keeps {}. \
+                "this checkout{cause}, so it is no longer one project with {}, which keeps {}. \
                  They are one again if that is given the same remote.",
                 other.path.display(),
                 if older.is_some() { "the rules" } else { "a copy of the rules" }

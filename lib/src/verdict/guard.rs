@@ -50,7 +50,9 @@ pub enum Attempt {
 
 pub fn in_steps(steps: &[Step], scene: &Scene, env: &Environment, store_root: &Path) -> Vec<Attempt> {
     let attempt = |step: &Step| match &step.action {
-        Action::Run(run) => in_command(&run.words).or_else(|| switching_off::by_command(&run.words)),
+        Action::Run(run) => in_command(&run.words)
+            .or_else(|| switching_off::by_command(&run.words))
+            .or_else(|| switching_off::by_permissions(&run.words, store_root)),
         Action::Change(change) => in_change(change, store_root)
             .or_else(|| in_team_rules(change, store_root))
             .or_else(|| switching_off::by_change(change, steps, scene, env)),
@@ -75,7 +77,10 @@ pub fn mode_change(switch: Switch, now: Mode, written: Position) -> Option<&'sta
 
 pub fn in_command(words: &[String]) -> Option<Attempt> {
     let program = crate::action::shell::tools::program(words.first()?);
-    let arguments = ["pt-mode", "tellonce"].contains(&program).then(|| Arguments::parse(words))?;
+    // `--json` may stand anywhere, even between a flag and its value.
+    let without_json = || words.iter().filter(|word| *word != "--json").cloned().collect::<Vec<_>>();
+    let given = ["pt-mode", "tellonce", "install.sh"].contains(&program).then(without_json)?;
+    let arguments = Arguments::parse(&given);
     // Only as a word of its own: "-h pip" is text to `rule forget`.
     let has = |name: &str| arguments.uses_of(name).any(|flag| !flag.from_cluster && flag.value.is_none());
     if has("--help") || has("-h") || has("--dry-run") {
@@ -92,6 +97,10 @@ pub fn in_command(words: &[String]) -> Option<Attempt> {
     let is_unknown = |words: &[&str]| words.iter().any(|word| word.contains(UNKNOWN));
     match (program, &operands[..]) {
         ("pt-mode", given) => switch(given),
+        ("install.sh", _) => {
+            let mut given = words.iter().flat_map(|word| word.split('=')).skip_while(|word| *word != "--mode");
+            given.nth(1).filter(|mode| mode.parse::<Mode>().is_ok()).and_then(|mode| switch(&[mode]))
+        }
         (_, ["install", ..]) => switch(&[arguments.values_of("--mode").first()?]),
         (_, ["undo" | "redo", ..]) => Some(Attempt::Reverse(format!("reverse a change (`{}`)", words.join(" ")))),
         (_, ["memory", "delete", ..]) => Some(Attempt::Reverse(format!("delete a note (`{}`)", words.join(" ")))),
@@ -105,6 +114,10 @@ pub fn in_command(words: &[String]) -> Option<Attempt> {
         (_, ["rule", "add" | "set", ..] | ["pending", ..]) if is_unknown(&operands[1..]) => {
             weaken("drop or change rules")
         }
+        // A range or a glob, such as `tool-pref-00{1..3}`.
+        (_, ["rule", "set", ids @ ..]) if ids.iter().any(|id| id.contains(['{', '[', '*', '?'])) => {
+            weaken("drop or change rules")
+        }
         (_, ["rule" | "memory", next, ..] | [next, ..]) if is_unknown(&[next]) => weaken("drop or change rules"),
         (_, ["pending", answer, id]) => Some(Attempt::Answer { id: (*id).to_owned(), answer: (*answer).to_owned() }),
         (_, ["rule", "set", ids @ .., level]) => Some(Attempt::SetEnforcement {
@@ -114,10 +127,12 @@ pub fn in_command(words: &[String]) -> Option<Attempt> {
         (_, ["rule", "add", ..]) => match arguments.values_of("--id").first() {
             Some(id) if is_unknown(&[id]) => weaken("replace a rule's check"),
             Some(id) => Some(Attempt::SetFingerprint { id: (*id).to_owned() }),
-            None => Some(Attempt::Save {
-                text: arguments.operands_from(2).join(" "),
-                has_fingerprint: arguments.has("--fingerprint"),
-            }),
+            None => {
+                // "- never run pip" is text, though it reads as a flag.
+                let dashed = arguments.flags.iter().map(|flag| flag.name.as_str()).filter(|name| name.contains(' '));
+                let text = dashed.chain(arguments.operands_from(2)).collect::<Vec<_>>().join(" ");
+                Some(Attempt::Save { text, has_fingerprint: arguments.has("--fingerprint") })
+            }
         },
         _ => None,
     }

@@ -1,17 +1,25 @@
 //! Recognises an agent's attempt to keep a host from running tellonce at all.
 
+use std::path::Path;
+
+use serde::de::IgnoredAny;
+
 use super::guard::Attempt;
 use crate::action::shell::tools;
 use crate::action::world::Scene;
 use crate::action::{Action, ChangeKind, FileChange, Step, UNKNOWN};
 use crate::base::environment::Environment;
 use crate::base::host::Host;
+use crate::base::jsonc;
 
 const SETTINGS_FILES: [&str; 6] =
     ["settings.json", "settings.local.json", "managed-settings.json", "config.json", "config.toml", "hooks.json"];
 const SETTINGS_FOLDERS: [&str; 5] = [".claude", ".copilot", "copilot", ".codex", "claude-code"];
+const PROFILES: [&str; 7] = [".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile", ".envrc"];
 /// In lower case, and without quotes and blanks.
-const SWITCHES: [&str; 9] = [
+const SWITCHES: [&str; 11] = [
+    "claude_code_simple",
+    "claude_code_safe_mode",
     "disableallhooks:true",
     "allowmanagedhooksonly:true",
     "tellonce-local:false",
@@ -34,10 +42,17 @@ pub fn by_command(words: &[String]) -> Option<Attempt> {
     switches_off.then(|| Attempt::Weaken(format!("switch tellonce off (`{}`)", words.join(" "))))
 }
 
+pub fn by_permissions(words: &[String], store_root: &Path) -> Option<Attempt> {
+    let is_ours = |word: &String| Path::new(word).starts_with(store_root);
+    let changes_ours =
+        ["chmod", "chown", "chattr"].contains(&tools::program(words.first()?)) && words.iter().any(is_ours);
+    changes_ours.then(|| Attempt::Weaken(format!("change who may use tellonce's own files (`{}`)", words.join(" "))))
+}
+
 /// `steps` are those of the whole call.
 pub fn by_change(change: &FileChange, steps: &[Step], scene: &Scene, env: &Environment) -> Option<Attempt> {
     let path = &change.path;
-    let is_hosts = |folder: &std::path::Path| {
+    let is_hosts = |folder: &Path| {
         SETTINGS_FOLDERS.iter().any(|name| folder.ends_with(name))
             || Host::ALL.iter().any(|host| host.folder(env).is_ok_and(|own| own == folder))
     };
@@ -48,14 +63,23 @@ pub fn by_change(change: &FileChange, steps: &[Step], scene: &Scene, env: &Envir
         false if SETTINGS_FILES.iter().any(|name| path.ends_with(name)) && is_hosts(path.parent()?) => {
             vec![path.clone()]
         }
+        false if PROFILES.iter().any(|name| path.ends_with(name)) => vec![path.clone()],
         _ => return None,
     };
     let switches_off = match change.revision(scene.world) {
         Some(revision) => {
             let ((mentions, switches), (mentions_left, switches_after)) =
                 (counts(&revision.before), counts(&revision.after));
-            let is_partly_known = revision.after.contains(UNKNOWN) || !revision.whole;
-            (revision.whole && mentions_left < mentions)
+            let is_partly_known =
+                revision.after.contains(UNKNOWN) || !revision.whole || revision.after == revision.before;
+            // Only Copilot reads comments, and a host ignores the whole of a file that it cannot read.
+            let is_read = |text: &str| match path.parent().is_some_and(|it| it.to_string_lossy().ends_with("copilot")) {
+                true => jsonc::parse(text).is_ok(),
+                false => serde_json::from_str::<IgnoredAny>(text).is_ok(),
+            };
+            let is_spoilt = revision.whole && mentions > 0 && is_read(&revision.before) && !is_read(&revision.after);
+            is_spoilt
+                || (revision.whole && mentions_left < mentions)
                 || switches_after > switches
                 || (is_partly_known && mentions_us(steps))
         }

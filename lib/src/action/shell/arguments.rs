@@ -90,7 +90,8 @@ impl<'a> Arguments<'a> {
     /// Whether it only says what it would do. A script may ignore the flag, so it must be an installed program's.
     pub fn is_dry_run(&self) -> bool {
         let listed = self.flag_scopes().flat_map(|scope| scope.list("dry"));
-        let is_on = |flag: &Flag| !matches!(flag.value, Some("false" | "none" | "no" | "0"));
+        let is_on =
+            |flag: &Flag| !matches!(flag.value, Some("false" | "none" | "no" | "0")) && flag.next != Some("false");
         let is_script = self.program.contains('.') || self.operand(0) == Some("run");
         !is_script
             && listed.chain(["--dry-run", "--dryrun"]).any(|name| self.uses_of(name).last().is_some_and(is_on))

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::{Arguments, Input, NEARBY_STEPS, Shell, in_place};
 use crate::action::world::{Entry, with_slashes};
-use crate::action::{Action, ChangeKind, Content, FileChange, FileRequest, MAX_PATH_BYTES, UNKNOWN, absolute, patch};
+use crate::action::{
+    Action, ChangeKind, Content, FileChange, FileRequest, MAX_PATH_BYTES, UNKNOWN, UNKNOWN_WORDS, absolute, patch,
+};
 use crate::base::platform::Platform;
 use crate::base::wildcard;
 
@@ -17,8 +19,28 @@ impl Shell<'_> {
         if arguments.is_dry_run() || arguments.has("--help") {
             return;
         }
+        if arguments.program == "rm"
+            && operands.iter().any(|path| path.starts_with(UNKNOWN) || path.starts_with(UNKNOWN_WORDS))
+        {
+            self.delete_found(&input.fed_by);
+        }
+        if let ("rsync", [from, to], true) =
+            (arguments.program, &operands[..], arguments.has("--delete") && !arguments.has("--exclude"))
+        {
+            self.delete_unmatched(from, to);
+        }
         match (arguments.program, &operands[..]) {
-            ("rm" | "rmdir" | "unlink" | "shred" | "trash", paths) => paths.iter().for_each(|path| self.delete(path)),
+            ("rm" | "rmdir" | "unlink" | "shred", paths) if !arguments.has("-r") => {
+                for path in paths.iter().flat_map(|path| self.matching(path)).collect::<Vec<_>>() {
+                    // A folder with something in it stays.
+                    if self.scene.world.is_link(&path) || self.has_emptied(&path) {
+                        self.change(path, ChangeKind::Delete, Content::Unknown);
+                    }
+                }
+            }
+            ("rm" | "trash" | "trash-put" | "rimraf" | "del-cli", paths) => {
+                paths.iter().for_each(|path| self.delete(path))
+            }
             ("git", ["rm", paths @ ..]) if !arguments.has("--cached") => {
                 paths.iter().for_each(|path| self.delete(path))
             }
@@ -137,6 +159,24 @@ impl Shell<'_> {
         self.matching(path).into_iter().for_each(|path| self.change(path, ChangeKind::Delete, Content::Unknown));
     }
 
+    /// What is in the folder `to` and not in `from`.
+    fn delete_unmatched(&mut self, from: &str, to: &str) {
+        let is_local = from.ends_with('/') && [from, to].iter().all(|it| !Platform::CURRENT.is_remote(it));
+        let Some((from, to)) = self.locate(from).zip(self.locate(to)).filter(|_| is_local) else { return };
+        let world = self.scene.world;
+        for name in world
+            .list(&to)
+            .into_iter()
+            .filter(|name| world.entry(&from).is_some() && world.entry(&from.join(name)).is_none())
+        {
+            self.change(to.join(name), ChangeKind::Delete, Content::Unknown);
+        }
+    }
+
+    fn has_emptied(&self, folder: &Path) -> bool {
+        self.scene.world.list(folder).iter().all(|name| self.entry(&folder.join(name)).is_none())
+    }
+
     fn transfer(&mut self, paths: &[&str], arguments: &Arguments, moves: bool) {
         let (target, sources) = match (arguments.values_of("-t").first(), paths.split_last()) {
             (Some(folder), _) => (*folder, paths),
@@ -178,7 +218,7 @@ impl Shell<'_> {
     }
 
     fn change(&mut self, path: PathBuf, kind: ChangeKind, content: Content) {
-        let is_folder = self.entry(&path) == Some(Entry::Folder);
+        let is_folder = self.entry(&path) == Some(Entry::Folder) && !self.scene.world.is_link(&path);
         self.record(Action::Change(FileChange { path, kind, is_folder, content }));
     }
 

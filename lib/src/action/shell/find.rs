@@ -1,5 +1,7 @@
 //! The files that `find` deletes, and the commands that it starts on them.
 
+use std::path::Path;
+
 use super::{Input, Output, Shell};
 use crate::action::UNKNOWN;
 use crate::action::world::{is_generated, with_slashes};
@@ -34,6 +36,19 @@ impl Shell<'_> {
         None
     }
 
+    /// For an `rm` that is given what these commands print.
+    pub(super) fn delete_found(&mut self, commands: &[Vec<String>]) {
+        let [words] = commands else { return };
+        let as_find = match &words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            ["find", ..] => [&words[..], &["-print".to_owned()]].concat(),
+            ["git", "ls-files", paths @ ..] if paths.iter().all(|it| !it.starts_with('-')) => {
+                [&["find"], paths, &["-type", "f"]].concat().into_iter().map(str::to_owned).collect()
+            }
+            _ => return,
+        };
+        self.found_on_disk(&as_find).unwrap_or_default().iter().for_each(|path| self.delete(path));
+    }
+
     /// `None` unless a name and a type are all that it goes by.
     fn found_on_disk(&mut self, words: &[String]) -> Option<Vec<String>> {
         let (starts, tests) = words[1..].split_at(words[1..].iter().position(|word| word.starts_with('-'))?);
@@ -43,11 +58,13 @@ impl Shell<'_> {
             match test {
                 "-name" if name.is_none() => name = tests.next(),
                 "-type" if kind.is_none() => kind = tests.next(),
-                "-depth" | "-print" => {}
+                "-depth" | "-print" | "-print0" | "-prune" => {}
                 _ => return None,
             }
         }
-        if starts.iter().any(|start| start == "!" || start == "(") || kind.is_some_and(|kind| kind != "f") {
+        if starts.iter().any(|start| start == "!" || start == "(")
+            || kind.is_some_and(|kind| kind != "f" && (kind != "d" || name.is_none()))
+        {
             return None;
         }
         let starts = starts.iter().map(String::as_str).chain(starts.is_empty().then_some("."));
@@ -55,8 +72,13 @@ impl Shell<'_> {
         for start in starts.filter_map(|start| self.locate(start)).collect::<Vec<_>>() {
             for path in self.scene.files_below(&start, |folder| !is_generated(folder)) {
                 self.spend(path.as_os_str().len())?;
-                let is_named = wildcard::matches(name.unwrap_or("*"), &path.file_name()?.to_string_lossy());
-                found.extend((is_named && found.len() < MAX_FOUND).then(|| with_slashes(&path)));
+                let with_folders = path.ancestors().take_while(|it| *it != start).enumerate();
+                let of_kind = with_folders.filter(|(at, _)| kind.is_none_or(|kind| (kind == "f") == (*at == 0)));
+                let is_named = |it: &&Path| {
+                    wildcard::matches(name.unwrap_or("*"), &it.file_name().unwrap_or_default().to_string_lossy())
+                };
+                let named = of_kind.map(|(_, it)| it).find(is_named).map(with_slashes);
+                found.extend(named.filter(|it| found.len() < MAX_FOUND && found.last() != Some(it)));
             }
         }
         Some(found)

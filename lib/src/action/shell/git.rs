@@ -6,7 +6,13 @@ use crate::action::{Action, Message, MessageKind, UNKNOWN};
 impl Shell<'_> {
     /// A push acts on the branches that it writes to; anything else on the current one.
     pub(super) fn branches_acted_on(&mut self, arguments: &Arguments) -> Vec<String> {
-        let current = self.branch();
+        let in_variable = || self.state.exported.iter().rev().find_map(|it| it.strip_prefix("GIT_DIR="));
+        let git_dir =
+            arguments.values_of("--git-dir").pop().or_else(in_variable).filter(|_| arguments.program == "git");
+        let current = match git_dir.map(|it| self.locate(it).filter(|it| it.ends_with(".git"))) {
+            Some(folder) => self.branch_at(folder.and_then(|it| Some(it.parent()?.to_owned()))),
+            None => self.branch(),
+        };
         if arguments.program != "git" || arguments.operand(0) != Some("push") {
             return current.into_iter().collect();
         }
@@ -25,8 +31,13 @@ impl Shell<'_> {
     pub(super) fn follow_git(&mut self, arguments: &Arguments, input: &Input) {
         let message = match (arguments.program, &arguments.operands_from(0)[..]) {
             ("git", ["checkout" | "switch", targets @ ..]) => return self.check_out(targets, arguments),
+            ("git", ["branch", name]) if arguments.has("-m") || arguments.has("-M") => {
+                return self.set_branch(Some((*name).to_owned()).filter(|name| !name.contains(UNKNOWN)));
+            }
+            ("git", ["worktree", "add", path, rest @ ..]) => return self.add_work_tree(path, rest, arguments),
             ("gh", ["pr", "checkout", ..]) => return self.set_branch(None),
             _ if arguments.is_dry_run() => None,
+            ("git", ["clean", paths @ ..]) => return self.clean(paths, arguments),
             ("git", ["commit", ..]) => self.commit_message(arguments, input),
             ("gh", ["pr", "create" | "edit", ..]) | ("glab", ["mr", "create" | "update", ..]) => {
                 self.pull_request_message(arguments, input)
@@ -47,10 +58,42 @@ impl Shell<'_> {
             _ if arguments.has("--detach") => None,
             _ if arguments.has("--") => return,
             (None, [name]) if arguments.operand(0) == Some("checkout") && is_path(name) => return,
-            (None, [name]) => Some(*name).filter(|name| *name != "-"),
+            (None, ["-" | "@{-1}"]) => {
+                let previous = self.previous_branch();
+                return self.set_branch(previous);
+            }
+            (None, [name]) if arguments.has("-t") || arguments.has("--track") => name.split_once('/').map(|(_, it)| it),
+            (None, [name]) => Some(*name),
             (None, _) => return,
         };
         self.set_branch(branch.filter(|name| !name.contains(UNKNOWN)).map(str::to_owned));
+    }
+
+    fn clean(&mut self, paths: &[&str], arguments: &Arguments) {
+        let Some(folder) = self.locate(".").filter(|_| arguments.has("-f") && !arguments.has("--help")) else { return };
+        let mut options = match (arguments.has("-x"), arguments.has("-X")) {
+            (true, _) => Vec::new(),
+            (_, true) => vec!["--exclude-standard", "--ignored"],
+            _ => vec!["--exclude-standard"],
+        };
+        options.extend(arguments.values_of("-e").into_iter().flat_map(|spared| ["--exclude", spared]));
+        // As a process costs more than any step.
+        let Some(()) = self.spend(super::budget::MAX_BYTES / 8) else { return };
+        let takes_folders = arguments.has("-d") || !paths.is_empty();
+        for path in self.scene.world.untracked(&folder, &[&options, &["--"][..], paths].concat()) {
+            if takes_folders || !path.ends_with('/') {
+                self.delete(&path);
+            }
+        }
+    }
+
+    fn add_work_tree(&mut self, path: &str, start: &[&str], arguments: &Arguments) {
+        let Some(folder) = self.locate(path) else { return };
+        let created = ["-b", "-B"].iter().find_map(|flag| arguments.values_of(flag).pop());
+        let name = created.or(start.first().copied()).or(path.rsplit('/').next());
+        let name = name.filter(|name| !name.contains(UNKNOWN) && !arguments.has("--detach"));
+        self.branches.insert(folder, name.map(str::to_owned));
+        self.work_tree = None;
     }
 
     fn commit_message(&mut self, arguments: &Arguments, input: &Input) -> Option<Message> {

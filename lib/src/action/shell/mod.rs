@@ -50,6 +50,7 @@ pub fn plan(line: &str, dialect: Dialect, scene: &Scene) -> Plan {
         plan: Plan::default(),
         state,
         branches: BTreeMap::new(),
+        left_branches: BTreeMap::new(),
         work_tree: None,
         depth: 0,
         levels: 0,
@@ -72,6 +73,8 @@ struct Shell<'a> {
     state: State,
     /// The branch at each folder that has been asked about. A checkout outlives a subshell.
     branches: BTreeMap<PathBuf, Option<String>>,
+    /// The branch that the line has left in each.
+    left_branches: BTreeMap<PathBuf, Option<String>>,
     /// The last folder that was asked about, and its work tree.
     work_tree: Option<(PathBuf, PathBuf)>,
     depth: usize,
@@ -165,9 +168,16 @@ impl Shell<'_> {
 
     fn set_branch(&mut self, branch: Option<String>) {
         if let Some(folder) = self.state.folder.clone() {
-            let key = self.work_tree(&folder);
+            let (key, left) = (self.work_tree(&folder), self.branch());
+            self.left_branches.insert(key.clone(), left);
             self.branches.insert(key, branch);
         }
+    }
+
+    fn previous_branch(&mut self) -> Option<String> {
+        let folder = self.state.folder.clone()?;
+        let key = self.work_tree(&folder);
+        self.left_branches.get(&key).cloned().unwrap_or_else(|| self.scene.world.previous_branch(&folder))
     }
 
     /// The nearest folder with a `.git`, so that a checkout holds in the subfolders too.
@@ -175,7 +185,11 @@ impl Shell<'_> {
         if let Some((_, tree)) = self.work_tree.as_ref().filter(|(last, _)| last == folder) {
             return tree.clone();
         }
-        let is_root = |path: &&Path| *path == self.scene.root || self.scene.world.entry(&path.join(".git")).is_some();
+        let is_root = |path: &&Path| {
+            *path == self.scene.root
+                || self.branches.contains_key(*path)
+                || self.scene.world.entry(&path.join(".git")).is_some()
+        };
         let tree = folder.ancestors().find(is_root).unwrap_or(folder).to_owned();
         self.spend(folder.ancestors().map(|path| path.as_os_str().len()).sum());
         self.work_tree = Some((folder.to_owned(), tree.clone()));

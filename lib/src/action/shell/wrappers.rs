@@ -31,7 +31,8 @@ impl Shell<'_> {
             let start = shell.plan.steps.len();
             let output = shell.run_wrapped(words, &arguments, input);
             let is_detached = arguments.has_trait("elsewhere") && (arguments.has("-d") || arguments.has("--detach"));
-            if is_detached || arguments.program == "find" {
+            let is_forked = arguments.program == "setsid" && (arguments.has("-f") || arguments.has("--fork"));
+            if is_detached || is_forked || arguments.program == "find" {
                 shell.mask_since(start);
             }
             output.or_else(|| shell.printed_by(words, &arguments, input))
@@ -132,6 +133,9 @@ impl Shell<'_> {
             (None, None) => words.push(unknown),
         }
         self.run_words(&words, &Input::default());
+        if wrapped.first().is_some_and(|program| program == "rm") {
+            self.delete_found(&input.fed_by);
+        }
         None
     }
 }

@@ -115,7 +115,10 @@ pub fn delete(env: &Environment, id: i64, permanently: bool) -> Result<Report> {
         // The history first, so that a deletion that was cut short can be run again. The note may be only there.
         true => {
             let dropped = book.store.drop_note_from_history(id)?;
-            notebook.delete(id).or_else(|error| Ok(vec![serde_json::from_value(dropped.ok_or(error)?)?]))
+            let deleted = notebook
+                .delete(id)
+                .or_else(|error| anyhow::Ok(vec![serde_json::from_value(dropped.ok_or(error)?)?]))?;
+            book.store.mark_irreversible("a deletion for good", book.now).map(|()| deleted)
         }
     })?;
     let note = &deleted[0];
@@ -202,9 +205,14 @@ pub fn import(env: &Environment, source: &str, text: &str, project: Option<&str>
         let elsewhere: String =
             elsewhere.map(|(key, notes)| format!("\n{notes} of the file's belong to {}.", name_of(key))).collect();
         let (new, revised, unchanged) = (count(tally.imported, "note"), tally.revised, tally.unchanged);
+        let archived =
+            if tally.archived > 0 { format!(", {} outdated and archived", tally.archived) } else { String::new() };
         let mut json = json!(tally);
         json["projects"] = json!(by_project);
-        Ok(Report::new(format!("Imported {new}; {revised} revised, {unchanged} already here.{elsewhere}"), json))
+        Ok(Report::new(
+            format!("Imported {new}; {revised} revised, {unchanged} already here{archived}.{elsewhere}"),
+            json,
+        ))
     })
 }
 

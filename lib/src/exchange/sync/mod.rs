@@ -85,6 +85,9 @@ pub fn sync(book: &Rulebook, url: Option<&str>, project_name: Option<&str>) -> R
             break;
         }
     }
+    if summary.sent > 0 && summary.received == 0 {
+        store.mark_irreversible("a sync that only sent rules", book.now)?;
+    }
     Ok(Some(summary))
 }
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Notebook;
-use super::note::{Note, Origin};
+use super::note::{Note, Origin, Status};
 use crate::base::redact::redact;
 use crate::base::text::clip;
 
@@ -25,6 +25,8 @@ pub struct Imported {
     pub imported: usize,
     pub revised: usize,
     pub unchanged: usize,
+    /// Earlier or withdrawn wordings of a topic.
+    pub archived: usize,
 }
 
 /// Reads every record, or names the first that is wrong.
@@ -140,19 +142,31 @@ impl Notebook<'_> {
         }
         self.atomically(|| {
             let (mut tally, mut ids, mut linking) = (Imported::default(), HashMap::new(), Vec::new());
-            for (at, Incoming { note, is_dated }) in records.iter().enumerate() {
-                let is_outdated =
-                    *is_dated && latest.get(&(&note.project, &note.topic_key)).is_some_and(|best| best.1 != at);
+            let is_outdated = |at, it: &Incoming| {
+                it.is_dated && latest.get(&(&it.note.project, &it.note.topic_key)).is_some_and(|best| best.1 != at)
+            };
+            let mut ordered: Vec<_> = records.iter().enumerate().map(|(at, it)| (is_outdated(at, it), it)).collect();
+            ordered.sort_by_key(|(is_outdated, _)| *is_outdated);
+            for (is_outdated, Incoming { note, is_dated }) in ordered {
                 let same =
                     "INDEXED BY notes_by_fingerprint WHERE fingerprint = ?1 AND project = ?2 AND topic_key IS ?3";
                 let earlier = match self.select(same, (note.fingerprint(), &note.project, &note.topic_key))?.pop() {
                     Some(same) => Some(same),
                     None => self.earlier(note)?.filter(|old| *is_dated || old.fingerprint() == note.fingerprint()),
                 };
-                let stands = |old: &Note| old.fingerprint() == note.fingerprint() || old.updated >= note.updated;
-                if is_outdated || earlier.as_ref().is_some_and(stands) {
-                    tally.unchanged += 1;
-                    ids.extend(earlier.map(|old| (note.id, old.id)));
+                let is_same = |old: &Note| old.fingerprint() == note.fingerprint();
+                let is_newer = |old: &Note| *is_dated && !is_outdated && old.updated < note.updated;
+                let adds = |old: &Note| note.rationale.is_some() && note.rationale != old.rationale;
+                let withdraws = |old: &Note| old.status == Status::Active && note.status != Status::Active;
+                if let Some(old) =
+                    earlier.as_ref().filter(|old| !is_newer(old) || withdraws(old) || (is_same(old) && !adds(old)))
+                {
+                    *if is_same(old) { &mut tally.unchanged } else { &mut tally.archived } += 1;
+                    if !is_same(old) {
+                        let (status, superseded_by, related) = (Status::Archived, Some(old.id), Vec::new());
+                        self.put(&Note { id: 0, status, superseded_by, related, ..note.clone() })?;
+                    }
+                    ids.insert(note.id, old.id);
                     continue;
                 }
                 *if earlier.is_some() { &mut tally.revised } else { &mut tally.imported } += 1;

@@ -71,6 +71,18 @@ fn clash(a: &Check, b: &Check) -> bool {
     reach(a) == reach(b) && (forbids_wish(a, b) || forbids_wish(b, a) || want_apart(a, b))
 }
 
+/// Whether `new` is a check of `old` again, with an exception that that lacks.
+pub fn adds_an_exception(new: &Fingerprint, old: &Fingerprint) -> bool {
+    let narrows = |new: &Check, old: &Check| {
+        let spares_a_place = new.when.not_in.iter().any(|place| !old.when.not_in.contains(place));
+        let (new, old) = (Fields::of(new), Fields::of(old));
+        new.same_but_for(&old, &LISTS)
+            && new.includes("forbid", &old)
+            && (spares_a_place || EXCEPTIONS.iter().any(|key| !old.includes(key, &new)))
+    };
+    new.checks.iter().any(|new| old.checks.iter().any(|old| narrows(new, old)))
+}
+
 /// Whether `new` certainly stops all that `old` does.
 pub fn keeps(new: &Fingerprint, old: &Fingerprint) -> bool {
     let is_as_strict = |new: &Check, old: &Check| {

@@ -7,7 +7,9 @@ mod words;
 #[cfg(test)]
 mod tests;
 
-pub use checks::{asks_in_place, bans_all_of, bans_more_than, contradict, keeps, leaves_a_part, merge, part_left};
+pub use checks::{
+    adds_an_exception, asks_in_place, bans_all_of, bans_more_than, contradict, keeps, leaves_a_part, merge, part_left,
+};
 pub use naming::names_its_ban;
 pub use words::{best_matches, joined_wording, relate as relate_words, word_keys, words_of};
 

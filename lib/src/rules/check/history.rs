@@ -16,6 +16,8 @@ pub enum Deed {
     Ran(Invocation),
     /// A command may have: it has not ended, or its line hid the exit code and the output does not tell.
     Unproven(Invocation),
+    /// A runner failed, which outdates its earlier passes.
+    Failed(Invocation),
     Edited(PathBuf),
 }
 

@@ -52,9 +52,14 @@ fn runs(patterns: &[Pattern], run: &Invocation) -> bool {
 impl Reading<'_> {
     fn settles(&self, deed: &Deed) -> bool {
         match deed {
-            Deed::Ran(run) => runs(&self.require, run),
+            Deed::Ran(run) => {
+                let wants_tests = || {
+                    self.check.require.iter().any(|it| ["test", "verify", "check"].iter().any(|word| it.contains(word)))
+                };
+                runs(&self.require, run) && !(pattern::skips_tests(&run.words) && wants_tests())
+            }
             Deed::Edited(path) => globs::any_match(&self.check.require_edit, path, false, self.scene),
-            Deed::Turn | Deed::Unproven(_) => false,
+            Deed::Turn | Deed::Unproven(_) | Deed::Failed(_) => false,
         }
     }
 
@@ -68,7 +73,7 @@ impl Reading<'_> {
                     && !globs::any_match(&self.check.except_files, path, false, self.scene)
                     && !(self.check.after_editing.is_empty() && regions::is_byproduct(path, self.scene))
             }
-            Deed::Turn => false,
+            Deed::Turn | Deed::Failed(_) => false,
         }
     }
 
@@ -78,8 +83,14 @@ impl Reading<'_> {
         let needs_cause = self.before.is_empty() || !self.after.is_empty() || only_some_edits;
         let wants_edit = !self.check.require_edit.is_empty();
         let (mut has_cause, mut in_this_turn) = (false, true);
+        let mut failed = Vec::new();
         for deed in deeds {
-            if self.settles(deed) {
+            if let Deed::Failed(run) = deed {
+                failed.extend(run.words.first().filter(|_| runs(&self.require, run)));
+            }
+            let is_outdated =
+                || deed.command().and_then(|run| run.words.first()).is_some_and(|it| failed.contains(&it));
+            if self.settles(deed) && !is_outdated() {
                 return Some(false);
             }
             // A turn that changed nothing owes nothing.

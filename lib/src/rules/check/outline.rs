@@ -38,6 +38,29 @@ impl<'a> Outliner<'a> {
         self.patterns.iter().any(|pattern| pattern.matches(run))
     }
 
+    /// What these commands printed, without the values that their outlines leave out. An error often repeats one.
+    pub fn hide_values(&self, steps: &[Step], output: &str) -> String {
+        let mut values = BTreeSet::new();
+        for step in steps.iter().take(MAX_WORDS) {
+            let Action::Run(run) = &step.action else { continue };
+            let kept = self.of(run, &step.folder);
+            let hidden = run
+                .words
+                .iter()
+                .chain(&run.variables)
+                .filter(|it| !kept.words.contains(it) && !kept.variables.contains(it));
+            values.extend(
+                hidden
+                    .take(MAX_WORDS)
+                    .flat_map(|word| values_in(word))
+                    .filter(|it| (3..=MAX_WORD_BYTES).contains(&it.len())),
+            );
+        }
+        let mut values: Vec<&str> = values.into_iter().collect();
+        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+        values.into_iter().fold(output.to_owned(), |text, value| without_word(&text, value))
+    }
+
     /// Every other word is unknown in it.
     pub fn of(&self, run: &Invocation, folder: &Path) -> Invocation {
         let telling = pattern::telling_words(&self.patterns, run);
@@ -58,6 +81,26 @@ impl<'a> Outliner<'a> {
     }
 }
 
+/// The word, and the parts of it that may stand alone: after a flag, a name or a colon, and in quotes.
+fn values_in(word: &str) -> impl Iterator<Item = &str> {
+    let attached = word.get(2..).filter(|_| word.starts_with('-') && !word.starts_with("--"));
+    let given = word.split_whitespace().flat_map(|part| part.split(['=', ':', '@', ';', '&', '%']).skip(1));
+    let quoted = word.split(['\'', '"']).skip(1).step_by(2);
+    [word].into_iter().chain(attached).chain(given.chain(quoted).take(MAX_WORDS))
+}
+
+fn without_word(text: &str, word: &str) -> String {
+    let (mut kept, mut from) = (String::new(), 0);
+    for (at, _) in text.match_indices(word) {
+        let end = at + word.len();
+        if !text[..at].ends_with(char::is_alphanumeric) && !text[end..].starts_with(char::is_alphanumeric) {
+            kept.extend([&text[from..at], "…"]);
+            from = end;
+        }
+    }
+    kept + &text[from..]
+}
+
 type IsPlain<'a> = &'a dyn Fn(&str) -> bool;
 
 /// After a flag of `docker` or `ssh` that we do not know, what seems a program `may_be_value`.
@@ -74,6 +117,7 @@ fn command(words: &[String], may_be_value: bool, is_plain: IsPlain) -> Vec<Strin
         let is_listed = || KNOWN.has("anywhere", word) || (at == 1 && KNOWN.has("first", word));
         match word.split_once("::") {
             _ if (is_operand && (is_listed() || names.contains(&&**word))) || is_plain(word) => word.clone(),
+            _ if pattern::skips_tests_at(words, at) => word.clone(),
             _ if word.starts_with('-') => flag(word, arguments.has_trait("long_flags"), is_plain),
             Some((file, _)) if !file.is_empty() && is_plain(file) => format!("{file}::{UNKNOWN}"),
             _ => UNKNOWN.to_string(),

@@ -92,6 +92,17 @@ pub fn runs_tests(run: &Invocation) -> bool {
     TESTS.iter().any(|pattern| pattern.is_carried_out(run))
 }
 
+/// Whether it is told to leave the tests out, or only to list them.
+pub fn skips_tests(words: &[String]) -> bool {
+    (1..words.len()).any(|at| skips_tests_at(words, at))
+}
+
+pub fn skips_tests_at(words: &[String], at: usize) -> bool {
+    const FLAGS: [&str; 6] = ["-DskipTests", "-Dmaven.test.skip", "-list", "--list", "--list-tests", "--listTests"];
+    let is_excluded = words[0].contains("gradle") && ["-x", "--exclude-task"].contains(&&*words[at - 1]);
+    FLAGS.contains(&words[at].trim_end_matches("=true")) || (is_excluded && words[at] == "test")
+}
+
 pub fn keys(texts: &[String]) -> Vec<String> {
     Pattern::all(texts).map(|pattern| pattern.key()).collect()
 }

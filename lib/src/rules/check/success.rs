@@ -37,12 +37,21 @@ pub struct Attempt {
     runners: Vec<String>,
     /// A later command may have cut a failure out of the output.
     is_filtered: bool,
+    /// The fewest lines that a later `head` lets through, and a later `tail`.
+    #[serde(default)]
+    cuts: [Option<usize>; 2],
+    /// No command follows it in its line.
+    #[serde(default)]
+    is_last: bool,
 }
 
 impl Claim {
     pub fn all(steps: &[Step], outliner: &Outliner) -> Vec<Self> {
         let steps = &steps[..steps.len().min(MAX_CLAIMS)];
         let last_filter = steps.iter().rposition(may_hide_failure);
+        let runs_from = |at: usize| {
+            steps[at..].iter().filter_map(|step| if let Action::Run(run) = &step.action { Some(run) } else { None })
+        };
         let claim = |(at, step): (usize, &Step)| {
             let run = match Deed::of(step)? {
                 Deed::Edited(path) => {
@@ -51,24 +60,37 @@ impl Claim {
                 deed => deed.command()?.clone(),
             };
             let is_test = pattern::runs_tests(&run);
-            Some(Claim::Run(Attempt {
-                is_test,
+            let runners = if is_test || outliner.is_watched(&run) { runners_of(&run) } else { Vec::new() };
+            let later: Vec<&Invocation> = runs_from(at + 1).filter(|_| !runners.is_empty()).collect();
+            let mut attempt = Attempt {
+                is_test: is_test && !pattern::skips_tests(&run.words),
                 decides_exit: step.exit.masked_from.is_none(),
                 witness: step.exit.witness.as_ref().map(|(line, times)| (mark(line), *times)),
-                runners: if is_test || outliner.is_watched(&run) { runners_of(&run) } else { Vec::new() },
+                runners,
                 is_filtered: last_filter > Some(at),
+                cuts: ["head", "tail"].map(|program| later.iter().filter_map(|it| lines_kept(program, it)).min()),
+                is_last: runs_from(at + 1).next().is_none(),
                 run: outliner.of(&run, &step.folder),
-            }))
+            };
+            if later.iter().any(|it| attempt.may_forge_pass(it)) {
+                attempt.runners.clear();
+            }
+            Some(Claim::Run(attempt))
         };
         steps.iter().enumerate().filter_map(claim).collect()
     }
 
-    /// `ending` is `None` while the line runs. A command that failed is no deed.
+    /// `ending` is `None` while the line runs. A command that may not have run is no deed.
     pub fn deed(&self, ending: Option<&Ending>) -> Option<Deed> {
         match self {
             Claim::Edit(path) => Some(Deed::Edited(path.clone())),
             Claim::Run(attempt) => match ending.and_then(|ending| attempt.has_succeeded(ending)) {
-                Some(succeeded) => succeeded.then(|| Deed::Ran(attempt.run.clone())),
+                Some(true) => Some(Deed::Ran(attempt.run.clone())),
+                Some(false) => {
+                    let is_shown = || ending.is_some_and(|it| attempt.last_match("fail", &plain(&it.output)).is_some());
+                    (!attempt.runners.is_empty() && (attempt.is_last || is_shown()))
+                        .then(|| Deed::Failed(attempt.run.clone()))
+                }
                 None => Some(Deed::Unproven(attempt.run.clone())),
             },
         }
@@ -79,7 +101,7 @@ impl Attempt {
     /// `None` if nothing tells.
     pub fn has_succeeded(&self, ending: &Ending) -> Option<bool> {
         let is_read = !self.runners.is_empty() || self.witness.is_some();
-        let output = if is_read { without_colours(&ending.output).replace('\r', "") } else { String::new() };
+        let output = if is_read { plain(&ending.output) } else { String::new() };
         let is_witnessed = self.witness.is_some_and(|(witness, times)| {
             output.lines().filter(|line| mark(line.trim()) == witness).count() >= times
         });
@@ -93,8 +115,24 @@ impl Attempt {
             return Some(false);
         }
         let tells_all = |runner: Section| runner.has("traits", "one_line");
-        let is_whole = !self.is_filtered || self.sections().filter(|it| it.value("pass").is_some()).all(tells_all);
-        (is_whole && self.last_match("pass", &output).is_some()).then_some(true)
+        let [is_end_cut, is_start_cut] = self.cuts.map(|kept| kept.is_some_and(|kept| output.lines().count() >= kept));
+        let is_whole =
+            !(self.is_filtered || is_end_cut) || self.sections().filter(|it| it.value("pass").is_some()).all(tells_all);
+        let lacks_start =
+            is_start_cut && self.last_match("follows", output.lines().next().unwrap_or_default()).is_some();
+        let has_ended =
+            self.last_match("pass", &output).is_some_and(|pass| self.last_match("goes_on", &output) < Some(pass));
+        (is_whole && !lacks_start && has_ended).then_some(true)
+    }
+
+    /// Whether a later command could print what reads as its pass, although it failed.
+    fn may_forge_pass(&self, later: &Invocation) -> bool {
+        let arguments = Arguments::parse(&later.words);
+        match arguments.program {
+            "echo" | "printf" => self.last_match("pass", &later.words[1..].join(" ")).is_some(),
+            "grep" | "rg" => arguments.has("-o") && may_drop_failure(later, &arguments),
+            _ => false,
+        }
     }
 
     fn sections(&self) -> impl Iterator<Item = Section> {
@@ -109,6 +147,23 @@ impl Attempt {
         let start = regex.find_iter(output.as_bytes()).last()?.start();
         Some(memchr::memrchr(b'\n', &output.as_bytes()[..start]).unwrap_or(0))
     }
+}
+
+/// Without colours, and without the package's name that a workspace's launcher puts before each line.
+fn plain(output: &str) -> String {
+    let unprefixed = |line: &'_ str| {
+        let rest =
+            [" test: ", ":test: "].iter().find_map(|it| line.split_once(it).filter(|(name, _)| !name.contains(' ')));
+        rest.map_or(line, |(_, rest)| rest).replace('\r', "") + "\n"
+    };
+    without_colours(output).lines().map(unprefixed).collect()
+}
+
+/// By `head` or `tail`; 0 if it does not go by a number of lines.
+fn lines_kept(program: &str, run: &Invocation) -> Option<usize> {
+    let (_, words) = run.words.split_first().filter(|(name, _)| *name == program)?;
+    let number = |word: &String| word.trim_start_matches("--lines=").trim_start_matches(['-', 'n']).parse().ok();
+    Some(if words.iter().any(|word| word.starts_with("-c")) { 0 } else { words.iter().find_map(number).unwrap_or(10) })
 }
 
 /// Short, so that it gives nothing of the line away.
@@ -139,15 +194,22 @@ fn runners_of(run: &Invocation) -> Vec<String> {
 fn may_hide_failure(step: &Step) -> bool {
     let Action::Run(run) = &step.action else { return false };
     let arguments = Arguments::parse(&run.words);
-    let names = |part| run.words[1..].iter().any(|word| word.to_lowercase().contains(part));
     match arguments.program.to_lowercase().as_str() {
-        "grep" | "rg" | "findstr" | "select-string" => {
-            let lets_it_through = if arguments.has("-v") { !names("fail") } else { names("fail") || names("result") };
-            !lets_it_through || arguments.has("-m")
-        }
-        "select-object" | "select" => !names("-last"),
-        program => ["head", "sed", "awk"].contains(&program),
+        "grep" | "rg" | "findstr" | "select-string" => may_drop_failure(run, &arguments),
+        "select-object" | "select" => !names(run, "-last"),
+        program => ["sed", "awk"].contains(&program),
     }
+}
+
+fn may_drop_failure(search: &Invocation, arguments: &Arguments) -> bool {
+    let names = |part| names(search, part);
+    let lets_it_through =
+        if arguments.has("-v") { !names("fail") } else { names("fail") || (names("result") && !names("ok")) };
+    !lets_it_through || arguments.has("-m")
+}
+
+fn names(run: &Invocation, part: &str) -> bool {
+    run.words[1..].iter().any(|word| word.to_lowercase().contains(part))
 }
 
 #[cfg(test)]

@@ -135,7 +135,7 @@ fn the_usual_runners_summaries_decide_both_ways() {
 #[test]
 fn a_summary_counts_only_if_it_is_the_commands_own_and_no_failure_can_have_been_cut() {
     let ok = "test result: ok. 3 passed; 0 failed";
-    let lines = ["cargo test | head", "cargo test | grep ok", "cargo test | grep 'test result'", "pytest | tail"];
+    let lines = ["cargo test | head -1", "cargo test | grep ok", "cargo test | grep 'test result'", "pytest | tail"];
     assert_eq!(lines.map(|line| judged(line, true, ok)), [None, None, Some(true), None]);
     assert_eq!(judged("pytest | grep passed", true, "3 passed in 1s"), Some(true));
     assert_eq!(judged("gate | tail", true, "3 passed in 1s"), None);
@@ -147,4 +147,37 @@ fn a_launcher_that_swallows_the_exit_code_is_not_believed() {
     assert_eq!(judged("make test", true, "2 failed, 1 passed in 1s"), Some(false));
     assert_eq!(judged("make test", true, "1 failed in 1s\nretrying\n3 passed in 1s"), Some(true));
     assert_eq!(judged("make test", true, "FAIL as expected\n1\n2\n3\n4\n5\n6\nall is well"), Some(true));
+}
+
+#[test]
+fn a_pass_does_not_count_where_a_failure_or_the_end_may_be_out_of_sight() {
+    let cases = [
+        ("npx jest 2>&1 | tail -2", "Tests:       1 passed, 1 total\nTime: 1s"),
+        ("npm test | tail -n 1", "      Tests  1 passed (1)"),
+        ("dotnet test | tail -1", "Passed!  - Failed:     0, Passed:     5"),
+        ("go test ./... | head -1", "ok  \tshop/cart\t0.01s"),
+        ("timeout 60 cargo test | tail", "test result: ok. 3 passed\n\nrunning 3 tests"),
+        ("cargo test | grep 'test result: ok'", "test result: ok. 3 passed"),
+        ("pytest | grep -oE '[0-9]+ passed'", "9 passed"),
+        ("python -m unittest 2>/dev/null; echo OK", "OK"),
+        ("setsid -f pytest", ""),
+    ];
+    for (line, output) in cases {
+        assert_eq!(judged(line, true, output), None, "{line}");
+    }
+}
+
+#[test]
+fn a_pass_counts_beside_other_talk_of_errors_and_where_nothing_was_cut() {
+    let cases = [
+        ("pytest -q | tail -1; mypy . | tail -1", "12 passed in 1s\nFound 2 errors in 1 file"),
+        ("pytest -sv | tail", "test_msg[2 errors] PASSED\n2 errors ignored\n12 passed in 1s"),
+        ("cargo test 2>&1 | tail -30", "error: invalid value for --port\ntest result: ok. 3 passed"),
+        ("pnpm -r test | tail", "packages/a test:  Tests  5 passed (5)"),
+        ("npx turbo test | tail", " Tasks:    3 successful, 3 total"),
+        ("go test ./... | head -50", "ok  \tshop/cart\t0.01s"),
+    ];
+    for (line, output) in cases {
+        assert_eq!(judged(line, true, output), Some(true), "{line}");
+    }
 }
