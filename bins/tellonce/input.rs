@@ -1,25 +1,20 @@
-//! Operands, files and answers from the user.
+//! Words, files and answers from the user.
 
 use std::io::{IsTerminal, Read, Write, stderr, stdin};
 
-use anyhow::{Context, Result, anyhow, ensure};
-use pico_args::Arguments;
-use tellonce_core::commands::{Usage, decode_text, operands};
+use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use tellonce_core::Host;
+use tellonce_core::commands::decode_text;
 
 const MAX_BYTES: u64 = 256 << 20;
 
-/// Exactly as many operands as there are names.
-pub fn exactly<const N: usize>(args: Arguments, names: [&str; N]) -> Result<[String; N]> {
-    operands(args)?.try_into().map_err(|given: Vec<String>| match given.get(N) {
-        Some(extra) => anyhow!(Usage(format!("unexpected argument `{extra}`"))),
-        None => anyhow!(Usage(format!("{} is missing", names[given.len()]))),
-    })
+pub fn host() -> impl TypedValueParser<Value = Host> {
+    PossibleValuesParser::new(Host::ALL.map(Host::name)).try_map(|name| name.parse::<Host>())
 }
 
-/// The operands as one text, so that quotes are optional. `-` reads it from stdin.
-pub fn text(args: Arguments, name: &str) -> Result<String> {
-    let words = operands(args)?;
-    ensure!(!words.is_empty(), Usage(format!("{name} is missing")));
+/// The words as one text, so that quotes are optional. `-` reads it from stdin.
+pub fn text(words: &[String]) -> Result<String> {
     if words == ["-"] { file("-") } else { Ok(words.join(" ")) }
 }
 

@@ -1,76 +1,84 @@
-//! `tellonce install`, `doctor` and `uninstall`.
+//! The commands that set tellonce up, and show that it works.
 
-use tellonce_core::commands::{doctor, setup};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Subcommand;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use tellonce_core::commands::{Report, demo, doctor, setup, status};
 use tellonce_core::install::InstallOptions;
+use tellonce_core::{Environment, Host, Mode};
 
-use crate::Command;
-use crate::input::exactly;
+use crate::input;
 
-pub const COMMANDS: &[Command] = &[
-    Command {
-        name: "install",
-        help: "\
-Install the binaries, and register the hooks, the skill and the MCP server with each host.
-
-Usage: tellonce install [--mode MODE] [--host HOST]... [--bin-dir DIR] [--dry-run] [--json]
-
-  --mode MODE    observe (record and remind), enforce (also block) or full.
-                 Without it the mode stays as it is: observe, on a first install.
-  --host HOST    claude, copilot or codex; repeatable. Default: each one on PATH.
-                 A host that you leave out, or uninstall, stays out until you name it.
-  --bin-dir DIR  Where the built binaries are. Default: beside this one.
-  --dry-run      Show what would change, and change nothing.
-  --json         Print the report as JSON.
-
-The binaries go to ~/.tellonce/bin (TELLONCE_HOME moves that), with links in ~/.local/bin.
-A settings file is backed up to ~/.tellonce/backups before it is edited. Running this again is safe.
-`tellonce doctor` then shows that it works.
-",
-        run: |mut args, env| {
-            let options = InstallOptions {
-                dry_run: args.contains("--dry-run"),
-                mode: args.opt_value_from_str("--mode")?,
-                hosts: args.values_from_str("--host")?,
-                bin_dir: args.opt_value_from_str("--bin-dir")?,
-            };
-            exactly(args, []).and_then(|[]| setup::install(env, &options))
-        },
+#[derive(Subcommand)]
+pub enum Command {
+    /// Install the binaries, and register them with each host.
+    ///
+    /// Each host gets the hooks, the skill and the MCP server. The binaries go to ~/.tellonce/bin (TELLONCE_HOME moves
+    /// that), with links in ~/.local/bin. A settings file is backed up to ~/.tellonce/backups before it is edited.
+    /// Running this again is safe. `tellonce doctor` then shows that it works.
+    Install {
+        /// observe records and reminds, and enforce also blocks. Without it the mode stays as it is: observe, on a
+        /// first install.
+        #[arg(long, value_parser = mode(), ignore_case = true)]
+        mode: Option<Mode>,
+        /// Repeatable. Default: each one on PATH. A host that you leave out, or uninstall, stays out until you name it.
+        #[arg(long, value_parser = input::host(), ignore_case = true)]
+        host: Vec<Host>,
+        /// Where the built binaries are. Default: beside this one.
+        #[arg(long, value_name = "DIR")]
+        bin_dir: Option<PathBuf>,
+        /// Show what would change, and change nothing.
+        #[arg(long)]
+        dry_run: bool,
     },
-    Command {
-        name: "doctor",
-        help: "\
-Show that each host is wired, and name each problem with its remedy.
-
-Usage: tellonce doctor [--fix] [--json]
-
-  --fix   Mend missing and outdated binaries, links and registrations, and hooks that are registered twice.
-          It grants no trust, and edits no rule, no setting of tellonce's and no file of a project.
-  --json  Print the report as JSON.
-
-It plays a correction and a violation through each host's registered commands, in a scratch store, and asks Codex
-whether it trusts the hooks. It also reads your settings, this project's and the global rule files, and the week's
-hook errors. Exits with 1 on a problem, and with 0 if there are only warnings.
-",
-        run: |mut args, env| {
-            let fix = args.contains("--fix");
-            exactly(args, []).and_then(|[]| doctor::doctor(env, fix))
-        },
+    /// Show that each host is wired, and name each problem with its remedy.
+    ///
+    /// It plays a correction and a violation through each host's registered commands, in a scratch store, and asks
+    /// Codex whether it trusts the hooks. It also reads your settings, this project's and the global rule files, and
+    /// the week's hook errors. Exits with 1 on a problem, and with 0 if there are only warnings.
+    Doctor {
+        /// Mend missing and outdated binaries, links and registrations, and hooks that are registered twice. It grants
+        /// no trust, and edits no rule, no setting of tellonce's and no file of a project.
+        #[arg(long)]
+        fix: bool,
     },
-    Command {
-        name: "uninstall",
-        help: "\
-Remove tellonce from each host, and remove its binaries. Your rules stay.
-
-Usage: tellonce uninstall [--host HOST]... [--dry-run] [--json]
-
-  --host HOST  Only unregister claude, copilot or codex, and keep the binaries; repeatable.
-               It stays out until `tellonce install --host HOST`.
-  --dry-run    Show what would change, and change nothing.
-  --json       Print the report as JSON.
-",
-        run: |mut args, env| {
-            let (dry_run, hosts) = (args.contains("--dry-run"), args.values_from_str("--host")?);
-            exactly(args, []).and_then(|[]| setup::uninstall(env, &hosts, dry_run))
-        },
+    /// Watch a correction become a block on all three hosts.
+    ///
+    /// Runs the real hook binaries in a throw-away store. It needs no host, and touches none of your files.
+    Demo,
+    /// Show where the files are, and the settings in force.
+    ///
+    /// A setting comes from the environment, else ~/.tellonce/config.json, else ~/.tellonce.config.json. TELLONCE_HOME
+    /// moves ~/.tellonce.
+    Paths,
+    /// Remove tellonce from each host, and remove its binaries. Your rules stay.
+    Uninstall {
+        /// Only unregister this host, and keep the binaries; repeatable. It stays out until `tellonce install --host
+        /// HOST`.
+        #[arg(long, value_parser = input::host(), ignore_case = true)]
+        host: Vec<Host>,
+        /// Show what would change, and change nothing.
+        #[arg(long)]
+        dry_run: bool,
     },
-];
+}
+
+fn mode() -> impl TypedValueParser<Value = Mode> {
+    PossibleValuesParser::new(["observe", "enforce", "full", "off"]).try_map(|name| name.parse::<Mode>())
+}
+
+impl Command {
+    pub fn run(self, env: &Environment) -> Result<Report> {
+        match self {
+            Self::Install { mode, host, bin_dir, dry_run } => {
+                setup::install(env, &InstallOptions { mode, hosts: host, bin_dir, dry_run })
+            }
+            Self::Doctor { fix } => doctor::doctor(env, fix),
+            Self::Demo => demo::demo(),
+            Self::Paths => status::paths(env),
+            Self::Uninstall { host, dry_run } => setup::uninstall(env, &host, dry_run),
+        }
+    }
+}

@@ -460,7 +460,7 @@ fn a_wrong_call_names_the_mistake_and_writes_nothing() {
     {
         assert!(failed(machine.try_install(options)).contains(named));
     }
-    assert!(failed(machine.tellonce(&["uninstall", "codex"])).contains("`codex`"));
+    assert!(failed(machine.tellonce(&["uninstall", "codex"])).contains("'codex'"));
     fs::remove_file(machine.root.path().join("built/observe-tool")).unwrap();
     assert!(failed(machine.try_install(&[])).contains("observe-tool"));
     assert_eq!(machine.home.read_dir().unwrap().count(), 0);

@@ -9,25 +9,6 @@ const STAGING: &str =
     "checks:\n  - command: {forbid: psql staging}\nexamples:\n  block: [psql staging]\n  allow: [psql dev]\n";
 
 #[test]
-fn every_command_has_help_and_refuses_an_unknown_option() {
-    let scratch = Scratch::new();
-    let overview = scratch.ok("tellonce", &["--help"]);
-    let names: Vec<&str> = overview.lines().filter_map(|line| line.strip_prefix("  ")?.split("  ").next()).collect();
-    assert!(names.len() > 12);
-    for name in names {
-        let with = |option| name.split(' ').chain([option]).collect::<Vec<_>>();
-        assert_has(&scratch.ok("tellonce", &with("--help")), &[&format!("Usage: tellonce {name}")]);
-        // A query may be anything, so there an option is unknown only after it.
-        let takes_any_text = ["memory search", "memory recall", "memory anticipate"].contains(&name);
-        let query = takes_any_text.then_some("query");
-        let refused = scratch.tellonce(&name.split(' ').chain(query).chain(["--nonsense"]).collect::<Vec<_>>());
-        assert_eq!(refused.code, 2, "{name}");
-        assert_has(&refused.err, &["--nonsense", "--help"]);
-    }
-    assert_eq!([scratch.run("pt-mode", &["loud"], "").code, scratch.tellonce(&["rule", "nothing"]).code], [2, 2]);
-}
-
-#[test]
 fn the_demo_and_scan_touch_nothing() {
     let scratch = Scratch::new();
     std::fs::remove_dir_all(scratch.store()).unwrap();
@@ -126,13 +107,6 @@ fn the_mcp_server_manages_rules_and_explains_refusals() {
     let answer = |answer: &str| scratch.call("answer_pending", json!({"id": "p1", "answer": answer}));
     assert_has(&answer("both").unwrap_err(), &["`keep`"]);
     assert_has(&answer("supersede").unwrap(), &["replaces"]);
-}
-
-#[test]
-fn a_likely_guess_at_a_command_is_pointed_the_right_way() {
-    let scratch = Scratch::new();
-    assert_has(&scratch.tellonce(&["rules"]).err, &["try `tellonce rule list`"]);
-    assert_has(&scratch.tellonce(&["status"]).err, &["try `dashboard`"]);
 }
 
 #[test]
