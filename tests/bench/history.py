@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Peak memory of `tellonce import history` as the transcripts grow. See docs/importing.md.
+"""Peak memory of `tellonce import history` as the transcripts grow. See docs/benchmarks.md.
 
 Usage: history.py PATH/TO/tellonce [MEGABYTES]...
 

@@ -1,4 +1,4 @@
-//! What is concluded from many signals over time. `docs/learning.md` describes the behaviour.
+//! What is concluded from many signals over time. `docs/rules.md` describes the behaviour.
 //!
 //! Nothing here touches a file or a clock: `store::learned` keeps the state, and `rulebook` joins the two.
 

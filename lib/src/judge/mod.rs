@@ -2,7 +2,7 @@
 //! writes checks for those that can have one.
 //!
 //! A hook only hands a [`Job`] to a detached `tellonce judge` and, a turn later, empties the [`inbox`].
-//! `docs/judge.md` says what is sent.
+//! `docs/privacy-and-limits.md` says what is sent.
 
 pub mod ask;
 mod compiling;

@@ -1,4 +1,4 @@
-//! The project graph: what each source file exports and imports, and which test covers it. `docs/graph.md` is its manual.
+//! The project graph: what each source file exports and imports, and which test covers it. `docs/memory.md` is its manual.
 //!
 //! Hooks read it and ask for updates. Only the `tellonce` command calls [`update`], which keeps the grammars out of them.
 

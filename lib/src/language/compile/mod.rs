@@ -1,7 +1,7 @@
 //! The compiler: from a user's sentences to a fingerprint and its examples, with no model.
 //!
 //! `read` finds what each word names and what the user thinks of it, `lower` turns that into drafts of
-//! checks, and this module keeps the drafts that pass their own examples. `docs/compiler.md` is the manual.
+//! checks, and this module keeps the drafts that pass their own examples. `docs/noticing.md` is the manual.
 
 mod cue;
 mod lower;
