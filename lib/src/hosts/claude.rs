@@ -6,10 +6,24 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::job::{Job, MAX_READ_BYTES};
-use super::{Adapter, Event, EventKind, Host, wire};
-use crate::action::Ending;
+use super::one_shot::Question;
+use super::transcript::{Format, Glance, action_of, text_of};
+use super::{Adapter, Event, EventKind, Host, Spec, wire};
 use crate::action::shell::Dialect;
+use crate::action::{Ending, LastAction};
 use crate::base::files;
+use crate::base::text::random_id;
+
+pub const SPEC: Spec = Spec {
+    folder: (".claude", "CLAUDE_CONFIG_DIR"),
+    session_variable: "CLAUDE_CODE_SESSION_ID",
+    transcripts: (&["projects"], 2),
+    refusal: Some(REFUSAL),
+    own_key: ("prompt_id", random_id),
+    small_model: Some("haiku"),
+    user_instructions: &["CLAUDE.md", "rules"],
+    reads_comments: false,
+};
 
 pub struct Claude;
 
@@ -58,4 +72,65 @@ impl Adapter for Claude {
     fn shell_on_windows(&self) -> Dialect {
         Dialect::Posix
     }
+}
+
+/// What the user types into the dialog that refuses a tool call comes back inside that call's result.
+const REFUSAL: &str = "The user doesn't want to proceed with this tool use.";
+const BEFORE_REASON: &str = "the user said:\n";
+
+/// It files tool results, hook feedback, summaries and subagents' prompts as the user's too.
+#[derive(Default)]
+pub struct Transcript;
+
+impl Format for Transcript {
+    fn glance(&self, line: &str) -> Glance {
+        if line.contains("\"tool_result\"") {
+            if line.contains(REFUSAL) { Glance::Parse } else { Glance::Skip }
+        } else if line.contains("\"tool_use\"") {
+            Glance::ToolCall
+        } else if line.contains("\"user\"") || line.contains("\"queued_command\"") {
+            Glance::Parse
+        } else {
+            Glance::Skip
+        }
+    }
+
+    fn folder(&self, entry: &Value) -> Option<String> {
+        wire::string(entry, "cwd")
+    }
+
+    fn typed(&mut self, entry: &Value) -> Option<String> {
+        let (attachment, content) = (&entry["attachment"], &entry["message"]["content"]);
+        let is_marked = |it: &Value| {
+            ["isMeta", "isSidechain", "isCompactSummary", "hookText"].iter().any(|mark| it[mark] == true)
+                || it["origin"]["kind"].as_str().is_some_and(|kind| kind != "human")
+        };
+        match entry["type"].as_str()? {
+            _ if is_marked(entry) || is_marked(attachment) => None,
+            "user" if content[0]["type"] == "tool_result" => {
+                let result = content[0]["content"].as_str().filter(|_| content[0]["is_error"] == true)?;
+                let reason = result.strip_prefix(REFUSAL)?.split_once(BEFORE_REASON)?.1;
+                reason.split("\n\nNote: ").next().map(str::to_owned)
+            }
+            "user" => text_of(content),
+            // Typed while the agent was at work.
+            "attachment" if attachment["type"] == "queued_command" && attachment["commandMode"] == "prompt" => {
+                text_of(&attachment["prompt"])
+            }
+            _ => None,
+        }
+    }
+
+    fn is_mid_turn(&self, line: &str) -> bool {
+        line.contains("\"tool_result\"") || line.contains("\"queued_command\"")
+    }
+
+    fn action(&self, entry: &Value) -> Option<LastAction> {
+        entry["message"]["content"].as_array()?.iter().rev().find_map(|part| action_of(&part["name"], &part["input"]))
+    }
+}
+
+pub fn prepare(question: &mut Question) -> Result<()> {
+    question.command.args(["-p", "--safe-mode", "--tools", "", "--no-session-persistence"]);
+    Ok(())
 }

@@ -1,16 +1,20 @@
 //! Copilot CLI: two spellings of each payload, flat output, and a Stop with no reply in it.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use chrono::{DateTime, SecondsFormat};
 use serde_json::{Map, Value, json};
+use tempfile::TempDir;
 
 use super::job::{Job, MAX_READ_BYTES};
-use super::{Adapter, Event, EventKind, Host, Outcome, wire};
-use crate::action::Ending;
+use super::one_shot::Question;
+use super::transcript::{Format, Glance, action_of};
+use super::{Adapter, Event, EventKind, Host, Outcome, Spec, wire};
+use crate::action::{Ending, LastAction};
 use crate::base::{files, tail};
 
 /// The reply reaches the transcript about 0.1 s after the Stop hooks start.
@@ -18,6 +22,17 @@ const REPLY_PATIENCE: Duration = Duration::from_millis(700);
 /// What the agent has just been told may take this long to get there.
 const WRITE_DELAY: Duration = Duration::from_millis(200);
 const POLL: Duration = Duration::from_millis(10);
+
+pub const SPEC: Spec = Spec {
+    folder: (".copilot", "COPILOT_HOME"),
+    session_variable: "COPILOT_AGENT_SESSION_ID",
+    transcripts: (&["session-state"], 2),
+    refusal: Some(REFUSAL),
+    own_key: ("timestamp", || chrono::Utc::now().to_rfc3339()),
+    small_model: None,
+    user_instructions: &["copilot-instructions.md"],
+    reads_comments: true,
+};
 
 pub struct Copilot;
 
@@ -57,6 +72,10 @@ impl Adapter for Copilot {
         }
         let notices = outcome.notices.iter().map(|notice| wire::line(&json!({"type": "progress", "message": notice})));
         notices.chain([wire::line(&output)]).collect()
+    }
+
+    fn hear(&self, line: &Value) -> [Option<String>; 2] {
+        ["additionalContext", "message"].map(|key| wire::string(line, key))
     }
 
     fn find_ending(&self, job: &Job) -> Option<Ending> {
@@ -205,4 +224,105 @@ fn in_common_spelling(payload: Value) -> Value {
         fields.entry("hook_event_name").or_insert(name.into());
     }
     fields.into()
+}
+
+/// The kind of result that carries what the user typed into the dialog that refuses a call.
+const REFUSAL: &str = "\"denied-interactively-by-user\"";
+
+/// It logs a Stop hook's reason as a message of the user's, with no mark but the hook's own entry before it.
+#[derive(Default)]
+pub struct Transcript {
+    /// Why hooks have sent the agent back since the last message.
+    reasons: Vec<String>,
+}
+
+impl Format for Transcript {
+    fn glance(&self, line: &str) -> Glance {
+        let kinds =
+            ["\"user.message\"", "\"session.start\"", "\"session.resume\"", "\"agentStop\"", "\"subagentStop\""];
+        if line.contains("\"tool.execution_start\"") {
+            Glance::ToolCall
+        } else if line.contains(REFUSAL) || kinds.iter().any(|kind| line.contains(kind)) {
+            Glance::Parse
+        } else {
+            Glance::Skip
+        }
+    }
+
+    fn folder(&self, entry: &Value) -> Option<String> {
+        wire::string(&entry["data"]["context"], "cwd")
+    }
+
+    fn typed(&mut self, entry: &Value) -> Option<String> {
+        let data = &entry["data"];
+        if entry["type"] == "permission.completed" && data["result"]["kind"] == REFUSAL.trim_matches('"') {
+            let is_the_users = data["decisionSource"].as_str().is_none_or(|source| source == "human_response");
+            return wire::string(&data["result"], "feedback").filter(|text| is_the_users && !text.is_empty());
+        }
+        if entry["type"] == "hook.end" {
+            self.reasons.extend(wire::string(&data["output"], "reason").filter(|reason| !reason.trim().is_empty()));
+        }
+        let text = wire::string(data, "content").filter(|_| entry["type"] == "user.message")?;
+        let is_a_hooks = std::mem::take(&mut self.reasons).iter().any(|reason| text.contains(reason.trim()));
+        let is_an_agents =
+            [&entry["agentId"], &data["agentId"], &data["parentToolCallId"]].iter().any(|id| id.is_string());
+        let is_the_hosts = data["source"].as_str().is_some_and(|source| source != "user");
+        (!is_a_hooks && !is_an_agents && !is_the_hosts).then_some(text)
+    }
+
+    fn is_mid_turn(&self, line: &str) -> bool {
+        line.contains(REFUSAL)
+    }
+
+    fn action(&self, entry: &Value) -> Option<LastAction> {
+        action_of(&entry["data"]["toolName"], &entry["data"]["arguments"])
+    }
+}
+
+/// No flag keeps it from starting the user's MCP servers, or from saving and indexing the session. So it gets a home
+/// for one question, with the user's login and choice of model, and nothing that would run.
+pub fn prepare(question: &mut Question) -> Result<()> {
+    let (home, command) =
+        (bare_home(&std::path::absolute(Host::Copilot.folder(question.env)?)?)?, &mut question.command);
+    command.env("COPILOT_HOME", home.path()).env_remove("COPILOT_ALLOW_ALL");
+    command.args(["-s", "--available-tools=none", "--no-custom-instructions"]);
+    command.args(["--disable-builtin-mcps", "--no-auto-update", "--no-remote-export"]);
+    question.home = Some(home);
+    Ok(())
+}
+
+const PREFIX: &str = "tellonce-judge-";
+const COPIED: [&str; 3] = ["config.json", "settings.json", "providers.json"];
+/// What would start a program, or let the folders around ours do so.
+const LEFT_OUT: [&str; 5] = ["hooks", "installedPlugins", "enabledPlugins", "extraKnownMarketplaces", "trustedFolders"];
+
+/// Within the user's own, so that a token in `config.json` stays in that folder.
+fn bare_home(users: &Path) -> Result<TempDir> {
+    files::private_dir(users)?;
+    remove_abandoned(users);
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let home = builder.prefix(PREFIX).tempdir_in(users);
+    let home = home.with_context(|| format!("cannot write in {}", users.display()))?;
+    for name in COPIED {
+        let path = users.join(name);
+        let Some(text) = files::read_text_if_present(&path)? else { continue };
+        let parsed = jsonc_parser::parse_to_serde_value(&text, &Default::default());
+        if let Value::Object(mut settings) = parsed.with_context(|| format!("{} cannot be parsed", path.display()))? {
+            settings.retain(|key, _| !LEFT_OUT.contains(&key.as_str()));
+            files::replace_derived(&home.path().join(name), &serde_json::to_vec(&settings)?)?;
+        }
+    }
+    Ok(home)
+}
+
+/// Those of calls that were killed.
+fn remove_abandoned(users: &Path) {
+    for entry in fs::read_dir(users).into_iter().flatten().flatten() {
+        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+        if entry.file_name().to_string_lossy().starts_with(PREFIX) && age() > Some(Duration::from_hours(6)) {
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! The hosts' wire formats. Nothing outside this folder knows a host's field names.
+//! Each host's wire format, transcript and CLI, in a file of its own. Nothing outside this folder knows its field names.
 
 mod claude;
 mod codex;
@@ -27,8 +27,29 @@ pub use todo::{Todo, TodoChange};
 
 use crate::action::Ending;
 use crate::action::shell::Dialect;
-use crate::base::host::Host;
+use crate::base::environment::Environment;
+use crate::base::host::{Host, with_hosts};
 use crate::base::platform::Platform;
+
+/// The facts about a host.
+pub(crate) struct Spec {
+    /// Its own folder below the home folder, and the variable that moves that.
+    folder: (&'static str, &'static str),
+    /// Set for its agent's shell and MCP servers.
+    session_variable: &'static str,
+    /// The folders of its transcripts within its own, and how deep they lie there.
+    transcripts: (&'static [&'static str], usize),
+    /// What its transcript has where the user refused a call in a dialog.
+    refusal: Option<&'static str>,
+    /// A key that only its payloads have, and what makes a value for it.
+    own_key: (&'static str, fn() -> String),
+    /// For the judge, if its default model would be a waste.
+    pub small_model: Option<&'static str>,
+    /// Its own instruction files for all projects, within its folder.
+    pub user_instructions: &'static [&'static str],
+    /// In the JSON of its settings.
+    pub reads_comments: bool,
+}
 
 /// What differs between hosts. The defaults are the dialect that Claude Code began and Codex shares.
 pub(crate) trait Adapter {
@@ -39,6 +60,11 @@ pub(crate) trait Adapter {
 
     fn encode(&self, event: &Event, outcome: &Outcome) -> String {
         wire::encode(&event.name, outcome)
+    }
+
+    /// What the host would make of one line of [`Self::encode`]: the context, and the notice.
+    fn hear(&self, line: &Value) -> [Option<String>; 2] {
+        [wire::string(&line["hookSpecificOutput"], "additionalContext"), wire::string(line, "systemMessage")]
     }
 
     /// Whether the host can put a question about a tool call to the user.
@@ -57,7 +83,7 @@ pub(crate) trait Adapter {
     }
 
     /// A session's transcript, where the payload does not name it.
-    fn find_transcript(&self, _env: &crate::base::environment::Environment, _session: &str) -> Option<PathBuf> {
+    fn find_transcript(&self, _env: &Environment, _session: &str) -> Option<PathBuf> {
         None
     }
 
@@ -98,35 +124,42 @@ pub(crate) fn decode(input: &str, named: Option<Host>) -> Result<Event> {
 }
 
 /// The host and session that started this process, when it is an agent's shell or MCP server.
-pub(crate) fn calling_session(env: &crate::base::environment::Environment) -> Option<(Host, &str)> {
-    let variable = |host| match host {
-        Host::Claude => "CLAUDE_CODE_SESSION_ID",
-        Host::Copilot => "COPILOT_AGENT_SESSION_ID",
-        Host::Codex => "CODEX_SESSION_ID",
-    };
-    Host::ALL.into_iter().find_map(|host| Some((host, env.var(variable(host))?)))
+pub(crate) fn calling_session(env: &Environment) -> Option<(Host, &str)> {
+    Host::ALL.into_iter().find_map(|host| Some((host, env.var(host.spec().session_variable)?)))
 }
 
-impl Host {
-    pub(crate) fn adapter(self) -> &'static dyn Adapter {
-        match self {
-            Host::Claude => &claude::Claude,
-            Host::Copilot => &copilot::Copilot,
-            Host::Codex => &codex::Codex,
-        }
-    }
+/// What each host's file must have. They are not one trait, so that a binary links only the parts that it calls.
+macro_rules! parts {
+    ($($host:ident: $file:ident, $title:literal;)*) => {
+        impl Host {
+            pub(crate) fn spec(self) -> &'static Spec {
+                match self { $(Host::$host => &$file::SPEC,)* }
+            }
 
+            pub(crate) fn adapter(self) -> &'static dyn Adapter {
+                match self { $(Host::$host => &$file::$host,)* }
+            }
+
+            fn transcript_format(self) -> Box<dyn transcript::Format> {
+                match self { $(Host::$host => Box::<$file::Transcript>::default(),)* }
+            }
+
+            fn prepare(self, question: &mut one_shot::Question) -> Result<()> {
+                match self { $(Host::$host => $file::prepare(question),)* }
+            }
+        }
+    };
+}
+with_hosts!(parts);
+
+impl Host {
     /// Where it keeps its settings and sessions.
-    pub(crate) fn folder(self, env: &crate::base::environment::Environment) -> Result<PathBuf> {
+    pub(crate) fn folder(self, env: &Environment) -> Result<PathBuf> {
         Ok(self.folder_given(env, &env.user_home()?))
     }
 
-    pub(crate) fn folder_given(self, env: &crate::base::environment::Environment, home: &Path) -> PathBuf {
-        let (variable, default) = match self {
-            Host::Claude => ("CLAUDE_CONFIG_DIR", ".claude"),
-            Host::Copilot => ("COPILOT_HOME", ".copilot"),
-            Host::Codex => ("CODEX_HOME", ".codex"),
-        };
+    pub(crate) fn folder_given(self, env: &Environment, home: &Path) -> PathBuf {
+        let (default, variable) = self.spec().folder;
         env.var(variable).map_or_else(|| home.join(default), PathBuf::from)
     }
 

@@ -8,7 +8,6 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::{Host, wire};
-use crate::base::text::random_id;
 
 /// The story that is played.
 pub const CORRECTION: &str = "use uv, not pip";
@@ -58,12 +57,8 @@ pub fn payload(host: Host, session: &str, project: &Path, cue: Cue) -> Value {
     };
     payload["hook_event_name"] = cue.event().into();
     (payload["session_id"], payload["cwd"]) = (session.into(), project.to_string_lossy().into());
-    let (key, value) = match host {
-        Host::Claude => ("prompt_id", random_id()),
-        Host::Copilot => ("timestamp", chrono::Utc::now().to_rfc3339()),
-        Host::Codex => ("turn_id", random_id()),
-    };
-    payload[key] = value.into();
+    let (key, value) = host.spec().own_key;
+    payload[key] = value().into();
     payload
 }
 
@@ -71,12 +66,9 @@ pub fn hear(host: Host, output: &str) -> Result<Heard> {
     let mut heard = Heard::default();
     for line in output.lines() {
         let line: Value = serde_json::from_str(line).context("a hook printed something other than JSON")?;
-        let nested = &line["hookSpecificOutput"];
-        let (context_in, notice_key) =
-            if host == Host::Copilot { (&line, "message") } else { (nested, "systemMessage") };
-        heard.context = heard.context.or(wire::string(context_in, "additionalContext"));
-        heard.notice = heard.notice.or(wire::string(&line, notice_key));
-        heard.denial = heard.denial.or(wire::string(nested, "permissionDecisionReason"));
+        let [context, notice] = host.adapter().hear(&line);
+        (heard.context, heard.notice) = (heard.context.or(context), heard.notice.or(notice));
+        heard.denial = heard.denial.or(wire::string(&line["hookSpecificOutput"], "permissionDecisionReason"));
     }
     Ok(heard)
 }

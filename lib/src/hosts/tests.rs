@@ -47,6 +47,36 @@ fn every_real_payload_decodes_to_what_its_name_says() {
 }
 
 #[test]
+fn every_host_conforms() {
+    use rehearsal::{Cue, hear, payload};
+    for host in Host::ALL {
+        let play = |cue| decode(&payload(host, "one", Path::new("/shop"), cue).to_string(), None).unwrap();
+        let (start, prompt, call) = (play(Cue::SessionStart), play(Cue::Prompt("Hi")), play(Cue::Shell("ls")));
+        assert!([&start, &prompt, &call].iter().all(|it| it.host == host && it.session == "one"), "{host}");
+        assert_eq!(
+            (&start.kind, &prompt.kind),
+            (&EventKind::SessionStart(Start::Fresh), &EventKind::Prompt("Hi".into()))
+        );
+        assert_eq!(call.kind, EventKind::BeforeTool(Tool::Call(ToolCall::bash("ls"))), "{host}");
+
+        let heard = |event, outcome| hear(host, &host.adapter().encode(event, &outcome)).unwrap();
+        let told = heard(&prompt, Outcome { ruling: None, context: vec!["c".into()], notices: vec!["n".into()] });
+        assert_eq!([told.context.unwrap(), told.notice.unwrap()], ["<tellonce>\nc\n</tellonce>", "n"], "{host}");
+        let denied = heard(&call, Outcome { ruling: Some(Ruling::Deny("no".into())), ..Outcome::default() });
+        assert_eq!(denied.denial.as_deref(), Some("no"), "{host}");
+
+        let Spec { folder: (folder, variable), session_variable, .. } = *host.spec();
+        let env = Environment::with(&[(variable, "/moved"), (session_variable, "one")]);
+        assert_eq!(
+            (host.folder_given(&env, Path::new("/me")), calling_session(&env)),
+            ("/moved".into(), Some((host, "one")))
+        );
+        assert_eq!(host.folder_given(&Environment::with(&[]), Path::new("/me")), Path::new("/me").join(folder));
+        assert_eq!((host.name().parse::<Host>().unwrap(), json!(host)), (host, json!(host.name())));
+    }
+}
+
+#[test]
 fn a_new_file_is_the_same_change_from_every_tool() {
     for name in [
         "claude/PreToolUse-write",

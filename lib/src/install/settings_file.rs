@@ -57,7 +57,7 @@ impl SettingsFile {
 
     /// Why `host` would skip this JSON file, which we can read.
     pub fn why_ignored_by(&self, host: Host) -> Option<String> {
-        let cause = if host != Host::Copilot && serde_json::from_str::<Value>(&self.text).is_err() {
+        let cause = if !host.spec().reads_comments && serde_json::from_str::<Value>(&self.text).is_err() {
             "a comment or a trailing comma"
         } else if self.has_mark_unknown_to(host) {
             "a byte order mark"

@@ -22,7 +22,7 @@ const READING_TIMEOUT_S: u64 = 600;
 
 /// In the background, where the caller has booked the call in the ledger.
 pub(super) fn ask(book: &Rulebook, host: Host, question: &str) -> Result<String> {
-    put(book, host, question, (host == Host::Claude).then_some("haiku"), book.settings.judging.timeout_s)
+    put(book, host, question, host.spec().small_model, book.settings.judging.timeout_s)
 }
 
 /// For a user who has asked for it and is waiting.

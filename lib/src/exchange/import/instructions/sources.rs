@@ -26,9 +26,6 @@ const IN_PROJECT: [(&str, &[Host]); 11] = [
     (".cursorrules", &[]),
     (".cursor/rules", &[]),
 ];
-/// The same in a host's own folder. These hold in every project.
-const OF_USER: [(Host, &str); 4] =
-    [(Claude, "CLAUDE.md"), (Claude, "rules"), (Copilot, "copilot-instructions.md"), (Codex, "AGENTS.md")];
 /// These may also stand in a subfolder, and then hold only there.
 const NESTED: [&str; 2] = ["CLAUDE.md", "AGENTS.md"];
 const CLAUDES_OWN: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
@@ -103,8 +100,12 @@ fn globs_of(header: &Document) -> Vec<String> {
     if is_everywhere || globs.iter().any(matches_all) { Vec::new() } else { globs }
 }
 
+/// These hold in every project.
 fn user_places(env: &Environment) -> Vec<(Host, PathBuf)> {
-    OF_USER.iter().filter_map(|(host, name)| Some((*host, host.folder(env).ok()?.join(name)))).collect()
+    let places = |host: Host| {
+        host.spec().user_instructions.iter().filter_map(move |it| Some((host, host.folder(env).ok()?.join(it))))
+    };
+    Host::ALL.into_iter().flat_map(places).collect()
 }
 
 fn note_folders(root: &Path, env: &Environment) -> Vec<PathBuf> {

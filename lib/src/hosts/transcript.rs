@@ -1,9 +1,5 @@
 //! Reads the hosts' transcripts a line at a time, for what the user typed.
 
-mod claude;
-mod codex;
-mod copilot;
-
 use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 
@@ -31,7 +27,7 @@ pub struct Said {
 }
 
 /// One host's format, with what it has to remember of the lines so far.
-trait Dialect {
+pub(super) trait Format {
     /// What a line may be, from a glance. Most bytes are in lines that need no parsing.
     fn glance(&self, line: &str) -> Glance;
     fn folder(&self, entry: &Value) -> Option<String>;
@@ -44,7 +40,7 @@ trait Dialect {
     }
 }
 
-enum Glance {
+pub(super) enum Glance {
     Parse,
     ToolCall,
     Skip,
@@ -52,11 +48,7 @@ enum Glance {
 
 /// The transcripts in a host's own folder, without those of subagents.
 pub fn files(host: Host, folder: &Path) -> Vec<PathBuf> {
-    let (places, depth): (&[&str], usize) = match host {
-        Host::Claude => (&["projects"], 2),
-        Host::Copilot => (&["session-state"], 2),
-        Host::Codex => (&["sessions", "archived_sessions"], 4),
-    };
+    let (places, depth) = host.spec().transcripts;
     let walk = |place: &&str| walkdir::WalkDir::new(folder.join(place)).max_depth(depth).sort_by_file_name();
     let paths = places.iter().flat_map(walk).flatten().map(walkdir::DirEntry::into_path);
     paths.filter(|path| path.extension().is_some_and(|ending| ending == "jsonl") && path.is_file()).collect()
@@ -65,13 +57,13 @@ pub fn files(host: Host, folder: &Path) -> Vec<PathBuf> {
 /// Where a transcript's session started, from its opening.
 pub fn folder(host: Host, transcript: impl BufRead) -> Option<PathBuf> {
     let entries = transcript.take(1 << 18).lines().map_while(Result::ok).filter_map(|line| parse(&line));
-    let dialect = dialect(host);
-    entries.filter_map(|entry| dialect.folder(&entry)).map(PathBuf::from).next()
+    let format = host.transcript_format();
+    entries.filter_map(|entry| format.folder(&entry)).map(PathBuf::from).next()
 }
 
 /// Hands each of the user's messages to `take`. A damaged line costs only itself.
 pub fn read(host: Host, mut transcript: impl BufRead, mut take: impl FnMut(Said)) -> std::io::Result<()> {
-    let mut dialect = dialect(host);
+    let mut format = host.transcript_format();
     let (mut line, mut last_call, mut folder) = (Vec::new(), Vec::new(), None);
     loop {
         line.clear();
@@ -83,15 +75,15 @@ pub fn read(host: Host, mut transcript: impl BufRead, mut take: impl FnMut(Said)
             continue;
         }
         let Ok(text) = std::str::from_utf8(&line) else { continue };
-        match dialect.glance(text) {
+        match format.glance(text) {
             Glance::Skip => {}
             // Parsed only if the user speaks next.
             Glance::ToolCall => std::mem::swap(&mut line, &mut last_call),
             Glance::Parse => {
                 let Some(entry) = parse(text) else { continue };
-                folder = folder.or_else(|| dialect.folder(&entry).map(PathBuf::from));
-                let Some(text) = dialect.typed(&entry) else { continue };
-                let action = parse(&String::from_utf8_lossy(&last_call)).and_then(|call| dialect.action(&call));
+                folder = folder.or_else(|| format.folder(&entry).map(PathBuf::from));
+                let Some(text) = format.typed(&entry) else { continue };
+                let action = parse(&String::from_utf8_lossy(&last_call)).and_then(|call| format.action(&call));
                 let after = action.map(|action| from_folder(action, folder.as_deref()));
                 let time = entry["timestamp"].as_str().and_then(|time| time.parse().ok());
                 take(Said { text, time, folder: folder.clone(), after });
@@ -103,12 +95,12 @@ pub fn read(host: Host, mut transcript: impl BufRead, mut take: impl FnMut(Said)
 
 /// What the user has typed since the turn began, as far as the last `lines` of the transcript show it.
 pub fn mid_turn(host: Host, transcript: &Path, lines: usize) -> Vec<String> {
-    let mut dialect = dialect(host);
+    let mut format = host.transcript_format();
     let mut found = Vec::new();
     for line in tail::lines(transcript, MAX_TAIL_BYTES).take(lines) {
-        let entry = matches!(dialect.glance(&line), Glance::Parse).then(|| parse(&line)).flatten();
-        let Some(text) = entry.and_then(|entry| dialect.typed(&entry)) else { continue };
-        if !dialect.is_mid_turn(&line) {
+        let entry = matches!(format.glance(&line), Glance::Parse).then(|| parse(&line)).flatten();
+        let Some(text) = entry.and_then(|entry| format.typed(&entry)) else { continue };
+        if !format.is_mid_turn(&line) {
             break;
         }
         found.insert(0, text);
@@ -120,11 +112,11 @@ pub fn mid_turn(host: Host, transcript: &Path, lines: usize) -> Vec<String> {
 pub fn answer_to(host: Host, transcript: &Path, question: &str) -> Option<String> {
     // As much of it as reads the same inside JSON.
     let opening = question.split(|c: char| !c.is_ascii() || c.is_control() || "\"\\<>&'".contains(c)).next()?;
-    let (mut dialect, mut answer) = (dialect(host), None);
+    let (mut format, mut answer) = (host.transcript_format(), None);
     for line in tail::lines(transcript, MAX_TAIL_BYTES) {
-        let entry = matches!(dialect.glance(&line), Glance::Parse).then(|| parse(&line)).flatten();
-        match entry.and_then(|entry| dialect.typed(&entry)) {
-            _ if line.contains(claude::REFUSAL) || line.contains(copilot::REFUSAL) => break,
+        let entry = matches!(format.glance(&line), Glance::Parse).then(|| parse(&line)).flatten();
+        match entry.and_then(|entry| format.typed(&entry)) {
+            _ if is_refusal(&line) => break,
             Some(_) if answer.is_some() => break,
             Some(text) => answer = Some(text),
             None if answer.is_some() && line.contains(opening) => return answer,
@@ -139,18 +131,14 @@ pub fn has_refusal(transcript: &Path, bytes: u64) -> bool {
     let added = transcript.metadata().map_or(0, |it| it.len()).saturating_sub(bytes);
     // One more, so that the first of those lines is seen to be whole.
     let mut lines = tail::lines(transcript, (added + 1).min(MAX_TAIL_BYTES));
-    lines.any(|line| line.contains(claude::REFUSAL) || line.contains(copilot::REFUSAL))
+    lines.any(|line| is_refusal(&line))
 }
 
-fn dialect(host: Host) -> Box<dyn Dialect> {
-    match host {
-        Host::Claude => Box::new(claude::Claude),
-        Host::Copilot => Box::<copilot::Copilot>::default(),
-        Host::Codex => Box::<codex::Codex>::default(),
-    }
+fn is_refusal(line: &str) -> bool {
+    Host::ALL.iter().filter_map(|host| host.spec().refusal).any(|mark| line.contains(mark))
 }
 
-fn parse(line: &str) -> Option<Value> {
+pub(super) fn parse(line: &str) -> Option<Value> {
     super::json::parse(line.trim_start_matches('\u{feff}')).ok()
 }
 
@@ -161,14 +149,14 @@ fn from_folder(action: LastAction, folder: Option<&Path>) -> LastAction {
 }
 
 /// A string, or the `text` of each part of a list.
-fn text_of(content: &Value) -> Option<String> {
+pub(super) fn text_of(content: &Value) -> Option<String> {
     let parts =
         || Some(content.as_array()?.iter().filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n"));
     content.as_str().map(str::to_owned).or_else(parts).filter(|text| !text.is_empty())
 }
 
 /// From a tool's name and input, in the spelling of Claude Code or Copilot.
-fn action_of(name: &Value, input: &Value) -> Option<LastAction> {
+pub(super) fn action_of(name: &Value, input: &Value) -> Option<LastAction> {
     match name.as_str()?.to_lowercase().as_str() {
         "bash" | "powershell" => wire::string(input, "command").map(LastAction::Ran),
         "write" | "create" | "edit" | "multiedit" => {
