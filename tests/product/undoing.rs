@@ -147,3 +147,13 @@ fn no_text_of_an_import_is_dropped_for_being_older_or_withdrawn() {
     assert_eq!(scratch.notes()[0]["content"], "Tokens rotate daily");
     assert_has(&scratch.ok("tellonce", &["memory", "search", "tokens", "--archived"]), &["weekly", "hourly"]);
 }
+
+#[test]
+fn a_note_is_saved_and_can_be_undone_although_the_stores_lock_was_held() {
+    let scratch = Scratch::told(&["Never run `tar`."]);
+    let lock = std::fs::File::open(scratch.store().join("lock")).unwrap();
+    lock.lock().unwrap();
+    scratch.note("Carts expire", &[]);
+    drop(lock);
+    assert_has(&scratch.ok("tellonce", &["undo"]), &["Carts expire"]);
+}

@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::Store;
 use crate::base::files;
 use crate::base::redact::seal;
+use crate::base::text::random_id;
 
 const KEPT_CHANGES: usize = 100;
 
@@ -116,7 +117,7 @@ impl Store {
 
     /// Oldest first.
     fn entries(&self, stack: Stack) -> Vec<(u64, PathBuf)> {
-        let numbered = |path: PathBuf| Some((path.file_stem()?.to_str()?.parse().ok()?, path));
+        let numbered = |path: PathBuf| Some((path.file_name()?.to_str()?.split('.').next()?.parse().ok()?, path));
         let entries = fs::read_dir(self.folder_of(stack)).into_iter().flatten().flatten();
         let mut entries: Vec<(u64, PathBuf)> = entries.filter_map(|entry| numbered(entry.path())).collect();
         entries.sort();
@@ -128,15 +129,24 @@ impl Store {
         if change.seal() {
             files::replace(journal, &serde_json::to_vec(&change)?)?;
         }
-        let (folder, entries) = (self.folder_of(change.stack), self.entries(change.stack));
+        self.push(change.stack, "json", |entry| Ok(fs::rename(journal, entry)?))
+    }
+
+    /// It changes no file, so it does not wait for the store's lock while the database's is held. The name is its own.
+    pub fn enter_notes(&self, notes: Vec<NoteVersions>, summary: &str, now: DateTime<Utc>) -> Result<()> {
+        let change = Change { summary: summary.to_owned(), timestamp: now, notes, ..Change::default() };
+        self.establish()?;
+        self.push(Stack::Done, &format!("{}.json", random_id()), |entry| {
+            files::replace(entry, &serde_json::to_vec(&change)?)
+        })
+    }
+
+    fn push(&self, stack: Stack, ending: &str, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+        let (folder, entries) = (self.folder_of(stack), self.entries(stack));
         files::private_dir(&folder)?;
-        fs::rename(journal, folder.join(format!("{:08}.json", entries.last().map_or(1, |last| last.0 + 1))))?;
-        entries
-            .iter()
-            .rev()
-            .skip(KEPT_CHANGES - 1)
-            .filter(|(_, old)| !deletes_a_note(old))
-            .try_for_each(|(_, old)| files::remove_if_present(old))
+        write(&folder.join(format!("{:08}.{ending}", entries.last().map_or(1, |last| last.0 + 1))))?;
+        let mut expired = entries.iter().rev().skip(KEPT_CHANGES - 1).filter(|(_, old)| !deletes_a_note(old));
+        expired.try_for_each(|(_, old)| files::remove_if_present(old))
     }
 
     /// For a project that has a new key.
@@ -159,10 +169,7 @@ impl Store {
 
     /// Notes what cannot be undone, so that `undo` stops there and does not take back what came before it.
     pub fn mark_irreversible(&self, summary: &str, now: DateTime<Utc>) -> Result<()> {
-        let (_lock, path) = (self.lock()?, self.root.join("history/mark.tmp"));
-        let change = Change { summary: summary.to_owned(), timestamp: now, ..Change::default() };
-        files::replace(&path, &serde_json::to_vec(&change)?)?;
-        self.enter(change, &path)
+        self.enter_notes(Vec::new(), summary, now)
     }
 
     /// Lets `edit` change each entry, and say whether it did. One that is left with nothing goes.

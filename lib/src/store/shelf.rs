@@ -127,9 +127,12 @@ impl Shelf {
             self.index.replace(Index::from_bytes(Builder::default().finish()).ok());
             return Ok(T::default());
         }
-        // Without the lock, since the caller may hold it. So this may have overwritten a newer index.
+        if self.index.borrow().is_some() || (self.index_path.exists() && Index::open(&self.index_path).is_none()) {
+            let _ = fs::remove_file(&self.index_path);
+        }
+        // Without the lock, since the caller may hold it. So an index that turns up meanwhile is newer, and stays.
         let listing = self.listing();
-        self.rebuild(&listing, None, true)?;
+        self.rebuild(&listing, None, Some(files::create_derived))?;
         if self.listing() != listing {
             let _ = fs::remove_file(&self.index_path);
         }
@@ -151,7 +154,11 @@ impl Shelf {
         if self.use_index_if_current(&listing) {
             return Ok(());
         }
-        self.rebuild(&listing, Index::open(&self.index_path).filter(Index::is_sound), save)?;
+        self.rebuild(
+            &listing,
+            Index::open(&self.index_path).filter(Index::is_sound),
+            save.then_some(replace_or_remove),
+        )?;
         if save && self.team.is_none() && self.folder.is_dir() {
             // Derived, like the index: failing to write it must not stop the rules from being read.
             let _ = memory_md::write(self);
@@ -184,7 +191,7 @@ impl Shelf {
         fs::read_dir(&self.folder).into_iter().flatten().flatten().filter_map(stamped).collect()
     }
 
-    fn rebuild(&self, listing: &Listing, old: Option<Index>, save: bool) -> Result<()> {
+    fn rebuild(&self, listing: &Listing, old: Option<Index>, save: Option<Save>) -> Result<()> {
         let (unfinished, mut last_kept) = (self.index_path.with_extension("unfinished"), Instant::now());
         let old = Index::open(&unfinished).filter(Index::is_sound).or(old);
         let reused = old.and_then(|old| Builder::reusing(&old, |stamp| listing.contains_key(&stamp)).ok());
@@ -203,18 +210,15 @@ impl Shelf {
             keys.extend(record.problem.as_ref().map(|_| PROBLEM.to_owned()));
             let tier = rule.filter(|rule| rule.status == Status::Active).map_or(0, |rule| rule.tier);
             builder.add(*stamp, tier, rule.map_or(0, |rule| recency(rule, *modified)), &keys, &record)?;
-            if save && last_kept.elapsed() > PROGRESS_INTERVAL {
+            if save.is_some() && last_kept.elapsed() > PROGRESS_INTERVAL {
                 let _ = files::replace_derived(&unfinished, &builder.clone().finish());
                 last_kept = Instant::now();
             }
         }
         let bytes = builder.finish();
-        let is_saved = save && files::replace_derived(&self.index_path, &bytes).is_ok();
+        let is_saved = save.is_some_and(|save| save(&self.index_path, &bytes).is_ok());
         if is_saved {
             let _ = fs::remove_file(unfinished);
-        } else if save {
-            // On a full disk. Tool calls would trust the old one.
-            let _ = fs::remove_file(&self.index_path);
         }
         let saved = is_saved.then(|| Index::open(&self.index_path)).flatten();
         self.index.replace(Some(saved.map_or_else(|| Index::from_bytes(bytes), Ok)?));
@@ -253,6 +257,13 @@ impl Shelf {
     pub fn holds(&self, path: &Path) -> bool {
         path.parent() == Some(&self.folder)
     }
+}
+
+type Save = fn(&Path, &[u8]) -> Result<()>;
+
+/// On a full disk the old one goes, as tool calls would trust it.
+fn replace_or_remove(index: &Path, bytes: &[u8]) -> Result<()> {
+    files::replace_derived(index, bytes).inspect_err(|_| drop(fs::remove_file(index)))
 }
 
 fn fit_for_index(mut rule: Rule) -> Rule {
@@ -311,4 +322,23 @@ pub(super) fn version(metadata: &Metadata) -> (u64, u64, (u64, i64)) {
     #[cfg(not(unix))]
     let identity = (0, 0);
     (modified.map_or(0, |age| age.as_micros() as u64), metadata.len(), identity)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::environment::Environment;
+
+    #[test]
+    fn a_reader_that_was_overtaken_leaves_the_newer_index() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(&Environment::with(&[("TELLONCE_HOME", folder.path().to_str().unwrap())])).unwrap();
+        let shelf = || Shelf::new(&store, ShelfKind::Global, folder.path().join("memory"));
+        let (reader, before) = (shelf(), shelf().listing());
+        let rule = "---\natomic_id: tool-pref-001\ndescription: Be brief\n---\n";
+        files::replace(&reader.folder.join("a.md"), rule.as_bytes()).unwrap();
+        shelf().revalidate().unwrap();
+        reader.rebuild(&before, None, Some(files::create_derived)).unwrap();
+        assert_eq!((reader.size().unwrap(), shelf().size().unwrap()), (0, 1));
+    }
 }

@@ -84,12 +84,7 @@ pub fn record(
     summary: &str,
     now: chrono::DateTime<chrono::Utc>,
 ) -> Result<()> {
-    if versions.is_empty() {
-        return Ok(());
-    }
-    let mut transaction = store.begin(&[])?;
-    transaction.report_notes(versions);
-    transaction.commit(summary, now)
+    if versions.is_empty() { Ok(()) } else { store.enter_notes(versions, summary, now) }
 }
 
 fn value(note: Option<Note>) -> Option<Value> {
