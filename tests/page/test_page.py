@@ -143,9 +143,10 @@ class Markup(PageTest):
     def fill(cls, box: sample_user.Sandbox) -> None:
         box.run("tellonce", "rule", "add", f"keep {MARKUP} " + "w" * 200, "--reason", MARKUP, "--unsure")
         box.tell("use uv, not pip")
-        Session(box).stopped_at({"shell": f"pip install '{MARKUP}'"})
-        box.run("tellonce", "memory", "save", MARKUP, "--code", MARKUP, "--affects", cls.path)
         box.put(cls.path, "x = 1\n")
+        # A path, as no free value is logged.
+        Session(box).stopped_at({"shell": f"pip install '{cls.path}'"})
+        box.run("tellonce", "memory", "save", MARKUP, "--code", MARKUP, "--affects", cls.path)
         box.run("tellonce", "graph", "--update")
         cls.rule = next(rule["atomic_id"] for rule in box.rules() if "keep" in rule["description"])
 
