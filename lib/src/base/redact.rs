@@ -7,7 +7,7 @@ use std::sync::{LazyLock, OnceLock};
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
 use crate::base::table::{Section, Table};
-use crate::base::text::{clip, one_line, stable_hash, without_colours};
+use crate::base::text::{clip, one_line, short_hash, without_colours};
 
 const SECRETS: Table = Table(include_str!("../../data/secrets.txt"));
 pub const MARK: &str = "[REDACTED";
@@ -65,9 +65,8 @@ pub fn unseal(sealed: &str, sources: &[String]) -> String {
     secrets.fold(sealed.to_owned(), |text, secret| text.replace(&seal_of(&secret), &secret))
 }
 
-/// Its number is shared by so many texts that it gives none away.
 fn seal_of(secret: &str) -> String {
-    format!("{SEAL}{}]", stable_hash(secret.as_bytes()) % 65521)
+    format!("{SEAL}{}]", short_hash(secret))
 }
 
 /// The longest first, as one may hold another.

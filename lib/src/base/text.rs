@@ -90,6 +90,16 @@ pub fn stable_hash(bytes: &[u8]) -> u64 {
     hasher.finish()
 }
 
+/// Tells a few texts apart, and is shared by so many that it gives none away.
+pub fn short_hash(text: &str) -> u16 {
+    (stable_hash(text.as_bytes()) % 65521) as u16
+}
+
+/// Whether a variable or a setting turns its switch on.
+pub fn is_true(value: &str) -> bool {
+    ["1", "true", "yes", "on"].iter().any(|word| value.trim().eq_ignore_ascii_case(word))
+}
+
 /// One line as Markdown that shows it as text. Code spans, which people type on purpose, stay as they are.
 pub fn as_markdown(line: &str) -> String {
     let has_pairs = line.matches('`').count().is_multiple_of(2) && !line.contains("``");

@@ -122,7 +122,8 @@ impl Event {
             return Some(job.ending().map_or(Progress::Running(job), Progress::Ended));
         }
         let saved = self.output_file.as_ref().map(|path| files::read_tail(path, MAX_READ_BYTES));
-        Some(Progress::Ended(Ending { succeeded: *succeeded != Some(false), output: saved.unwrap_or(output.clone()) }))
+        let output = saved.unwrap_or_else(|| output.clone());
+        Some(Progress::Ended(Ending { succeeded: *succeeded != Some(false), output }))
     }
 
     /// The call, on a host whose transcript alone is sure to tell how it ends.

@@ -76,12 +76,7 @@ impl Repository {
             arguments: &["rev-parse", "--quiet", "--verify", "--abbrev-ref", "@{-1}"],
             consequence: "rules about a branch are not checked after `git checkout -`",
         };
-        let tables = Some(self.git_dir.join("reftable/tables.list")).filter(|it| it.is_file())?;
-        question
-            .ask(&Environment::current(), [tables].into(), |name, _| {
-                Some(name.trim().to_owned()).filter(|it| !it.is_empty())
-            })
-            .ok()?
+        ask_for_name(&question, Some(self.table_list()?)).ok()?
     }
 
     /// The full name that `HEAD` stands for, unless it is detached.
@@ -103,10 +98,12 @@ impl Repository {
             arguments: &["symbolic-ref", "--quiet", "HEAD"],
             consequence: "rules about a branch are not checked there",
         };
-        // Every change to a reftable writes a table under a new name. Of other formats nothing is known.
-        let tables = Some(self.git_dir.join("reftable/tables.list")).filter(|it| it.is_file()).into_iter().collect();
-        question
-            .ask(&Environment::current(), tables, |name, _| Some(name.trim().to_owned()).filter(|it| !it.is_empty()))
+        ask_for_name(&question, self.table_list())
+    }
+
+    /// Every change to a reftable writes a table under a new name. Of other formats nothing is known.
+    fn table_list(&self) -> Option<PathBuf> {
+        Some(self.git_dir.join("reftable/tables.list")).filter(|it| it.is_file())
     }
 
     /// What a copy of the repository has too, and no other: when it was made, and its beginning.
@@ -141,4 +138,9 @@ fn read_line(path: &Path) -> Option<String> {
 fn follow(from: &Path, path: &str) -> PathBuf {
     let as_written = absolute(from, path);
     if as_written.is_dir() { as_written } else { real_path(&from.join(path)).unwrap_or(as_written) }
+}
+
+fn ask_for_name(question: &answers::Question, table_list: Option<PathBuf>) -> Result<Option<String>> {
+    let name_in = |answer: &str| Some(answer.trim().to_owned()).filter(|it| !it.is_empty());
+    question.ask(&Environment::current(), table_list.into_iter().collect(), |answer, _| name_in(answer))
 }

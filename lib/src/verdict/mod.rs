@@ -60,7 +60,7 @@ impl Breach {
 
 /// Tells one way to break a rule from another, and is too short to give a value in it away.
 fn mark(violation: &str) -> String {
-    format!("{:x}", text::stable_hash(violation.trim_end_matches(HOW_TO_PROVE).as_bytes()) % 65521)
+    format!("{:x}", text::short_hash(violation.trim_end_matches(HOW_TO_PROVE)))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

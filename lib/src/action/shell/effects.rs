@@ -4,9 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Arguments, Input, NEARBY_STEPS, Shell, in_place};
 use crate::action::world::{Entry, with_slashes};
-use crate::action::{
-    Action, ChangeKind, Content, FileChange, FileRequest, MAX_PATH_BYTES, UNKNOWN, UNKNOWN_WORDS, absolute, patch,
-};
+use crate::action::{Action, ChangeKind, Content, FileChange, FileRequest, MAX_PATH_BYTES, UNKNOWN, absolute, patch};
 use crate::base::platform::Platform;
 use crate::base::wildcard;
 
@@ -19,9 +17,7 @@ impl Shell<'_> {
         if arguments.is_dry_run() || arguments.has("--help") {
             return;
         }
-        if arguments.program == "rm"
-            && operands.iter().any(|path| path.starts_with(UNKNOWN) || path.starts_with(UNKNOWN_WORDS))
-        {
+        if arguments.program == "rm" && operands.iter().any(|path| path.starts_with(UNKNOWN)) {
             self.delete_found(&input.fed_by);
         }
         if let ("rsync", [from, to], true) =
@@ -164,11 +160,10 @@ impl Shell<'_> {
         let is_local = from.ends_with('/') && [from, to].iter().all(|it| !Platform::CURRENT.is_remote(it));
         let Some((from, to)) = self.locate(from).zip(self.locate(to)).filter(|_| is_local) else { return };
         let world = self.scene.world;
-        for name in world
-            .list(&to)
-            .into_iter()
-            .filter(|name| world.entry(&from).is_some() && world.entry(&from.join(name)).is_none())
-        {
+        if world.entry(&from).is_none() {
+            return;
+        }
+        for name in world.list(&to).into_iter().filter(|name| world.entry(&from.join(name)).is_none()) {
             self.change(to.join(name), ChangeKind::Delete, Content::Unknown);
         }
     }

@@ -11,6 +11,7 @@ use super::duplicates::{json_files, project_root};
 use crate::base::environment::Environment;
 use crate::base::files::read_regular;
 use crate::base::host::Host;
+use crate::base::text::is_true;
 use crate::install::conversation::Conversation;
 use crate::install::layout::Layout;
 use crate::install::plugin::{self, PLUGIN, PLUGINS};
@@ -57,7 +58,7 @@ fn of_claude(env: &Environment, layout: &Layout) -> Option<Problem> {
     let by_variable = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"].into_iter().find_map(|name| {
         let set = managed.iter().chain(&user).find_map(|it| Some((it.settings["env"][name].as_str()?, &it.path)));
         let place = set.map_or("this shell".to_owned(), |(_, path)| path.display().to_string());
-        is_on(set.map(|(value, _)| value).or(env.var(name))).then(|| off(name, &place))
+        set.map(|(value, _)| value).or(env.var(name)).is_some_and(is_true).then(|| off(name, &place))
     });
     no_hooks
         .or_else(|| plugin_off(all()))
@@ -144,10 +145,6 @@ fn plugin_off<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> Option<Problem
 fn off(setting: &str, place: &str) -> Problem {
     let message = format!("`{setting}` in {place} keeps our hooks from running.");
     Problem::new("switched-off", message, "Take it out, or ask whoever set it.")
-}
-
-fn is_on(value: Option<&str>) -> bool {
-    value.is_some_and(|value| ["1", "true", "yes", "on"].contains(&value.trim().to_lowercase().as_str()))
 }
 
 fn managed_folder(env: &Environment, name: &str, name_on_linux: &str) -> PathBuf {

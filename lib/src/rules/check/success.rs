@@ -11,7 +11,7 @@ use super::pattern::{self, Pattern};
 use crate::action::shell::Arguments;
 use crate::action::{Action, Ending, Invocation, Step};
 use crate::base::table::{Section, Table};
-use crate::base::text::{stable_hash, without_colours};
+use crate::base::text::{short_hash, without_colours};
 
 const RUNNERS: Table = Table(include_str!("../../../data/runners.txt"));
 const MAX_CLAIMS: usize = 200;
@@ -65,7 +65,7 @@ impl Claim {
             let mut attempt = Attempt {
                 is_test: is_test && !pattern::skips_tests(&run.words),
                 decides_exit: step.exit.masked_from.is_none(),
-                witness: step.exit.witness.as_ref().map(|(line, times)| (mark(line), *times)),
+                witness: step.exit.witness.as_ref().map(|(line, times)| (short_hash(line), *times)),
                 runners,
                 is_filtered: last_filter > Some(at),
                 cuts: ["head", "tail"].map(|program| later.iter().filter_map(|it| lines_kept(program, it)).min()),
@@ -103,7 +103,7 @@ impl Attempt {
         let is_read = !self.runners.is_empty() || self.witness.is_some();
         let output = if is_read { plain(&ending.output) } else { String::new() };
         let is_witnessed = self.witness.is_some_and(|(witness, times)| {
-            output.lines().filter(|line| mark(line.trim()) == witness).count() >= times
+            output.lines().filter(|line| short_hash(line.trim()) == witness).count() >= times
         });
         if is_witnessed || (self.decides_exit && ending.succeeded) {
             // The masking may be inside a script or a Makefile.
@@ -164,11 +164,6 @@ fn lines_kept(program: &str, run: &Invocation) -> Option<usize> {
     let (_, words) = run.words.split_first().filter(|(name, _)| *name == program)?;
     let number = |word: &String| word.trim_start_matches("--lines=").trim_start_matches(['-', 'n']).parse().ok();
     Some(if words.iter().any(|word| word.starts_with("-c")) { 0 } else { words.iter().find_map(number).unwrap_or(10) })
-}
-
-/// Short, so that it gives nothing of the line away.
-fn mark(line: &str) -> u16 {
-    (stable_hash(line.as_bytes()) % 65521) as u16
 }
 
 /// A known runner's own section. For a launcher such as `make test`, all those of its job.

@@ -20,6 +20,7 @@ pub use switch::Switch;
 
 use self::judging::Judging;
 use crate::base::environment::Environment;
+use crate::base::text::is_true;
 use crate::base::{files, jsonc};
 use crate::store::Store;
 
@@ -207,10 +208,6 @@ fn field<'a>(config: &'a Config, key: &str) -> Option<&'a Value> {
 
 fn plain(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
-fn is_true(value: &str) -> bool {
-    ["1", "true", "yes", "on"].iter().any(|word| value.trim().eq_ignore_ascii_case(word))
 }
 
 pub(crate) fn config_path(env: &Environment) -> Result<PathBuf> {

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail};
 
 use super::Mode;
+use crate::base::text::is_true;
 
 /// The Python tool had two switches where we have modes, and its users still flip them one at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +28,7 @@ impl Switch {
     pub fn parse(words: &[impl AsRef<str>]) -> Result<Option<Self>> {
         let words: Vec<String> = words.iter().map(|word| word.as_ref().to_lowercase()).collect();
         let state = |word: &str| {
-            let is_on = super::is_true(word);
+            let is_on = is_true(word);
             let is_known = is_on || ["off", "false", "0", "no"].contains(&word);
             is_known.then_some(is_on).with_context(|| format!("{word:?} is neither on nor off"))
         };

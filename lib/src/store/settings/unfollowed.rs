@@ -1,8 +1,8 @@
 //! Settings that are set and have no effect: the Python tool's that we do not honour, and misspelt ones.
 
-use super::{Sources, field, is_true, plain};
+use super::{Sources, field, plain};
 use crate::base::table::Table;
-use crate::base::text::{clip, one_line};
+use crate::base::text::{clip, is_true, one_line};
 
 const PYTHON_ONLY: Table = Table(include_str!("../../../data/python_settings.txt"));
 const PREFIXES: [&str; 5] = ["PT_", "B5_", "B4_", "OBSERVATION_LOG_", "ANTHROPIC_CREDIT_OK"];

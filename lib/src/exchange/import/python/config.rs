@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use crate::base::environment::Environment;
 use crate::base::files;
 use crate::base::redact::redact;
-use crate::base::text::{clip, one_line};
+use crate::base::text::{clip, is_true, one_line};
 use crate::store::settings;
 use crate::store::transaction::Transaction;
 
@@ -35,7 +35,7 @@ impl Config {
 
     /// `observe`, `enforce` or `full`, if it has a config file.
     pub fn mode(&self) -> Option<&'static str> {
-        let is_on = |key| ["1", "true", "yes", "on"].contains(&self.word(key).trim());
+        let is_on = |key| is_true(&self.word(key));
         let mode = if is_on("shadow") {
             "full"
         } else if is_on("enforce") {
