@@ -33,12 +33,6 @@ pub fn replace_derived(path: &Path, content: &[u8]) -> Result<()> {
     write_beside_and_rename(path, content, false).with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// As [`replace_derived`], but it fails if there is such a file.
-pub fn create_derived(path: &Path, content: &[u8]) -> Result<()> {
-    let mut draft = draft_in(path.parent().context("the path has no folder")?)?;
-    draft.write_all(content)?;
-    Ok(draft.persist_noclobber(path).map(drop)?)
-}
 
 /// A new file that is deleted unless it is given its name.
 pub fn draft_in(folder: &Path) -> Result<NamedTempFile> {

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, anyhow};
 
@@ -15,7 +15,7 @@ type Attempt = Result<File, String>;
 /// The lock, or the failure to get it, until this is dropped.
 pub struct Lock(Arc<Attempt>);
 
-/// What [`Store::hold`] shares among the clones of one store.
+/// The clones of one store share its lock.
 pub(super) type Held = Arc<Mutex<Weak<Attempt>>>;
 
 impl Lock {
@@ -30,25 +30,37 @@ impl Lock {
 
 impl Store {
     pub(super) fn lock(&self) -> Result<Lock> {
-        let lock = self.attempt();
+        let lock = self.attempt(self.patience);
         lock.lock_or_cause()?;
         Ok(lock)
     }
 
+    pub(super) fn lock_if_free(&self) -> Lock {
+        self.attempt(Duration::ZERO)
+    }
+
     /// Queues once for several changes. While the result lasts they all go ahead, or all fail, without a wait.
     pub fn hold(&self) -> Lock {
-        let lock = self.attempt();
-        *self.held.lock().unwrap_or_else(PoisonError::into_inner) = Arc::downgrade(&lock.0);
+        let lock = self.attempt(self.patience);
+        self.share(&lock);
         lock
     }
 
-    fn attempt(&self) -> Lock {
+    fn share(&self, lock: &Lock) {
+        *self.held.lock().unwrap_or_else(PoisonError::into_inner) = Arc::downgrade(&lock.0);
+    }
+
+    fn attempt(&self, patience: Duration) -> Lock {
         let held = self.held.lock().unwrap_or_else(PoisonError::into_inner).upgrade();
         if let Some(Ok(file)) = held.as_deref() {
             // Shows those who wait that the holder is not stuck.
             let _ = file.set_modified(SystemTime::now());
         }
-        let open = || files::open_locked(&self.root.join("lock"), self.patience).map_err(|error| format!("{error:#}"));
-        Lock(held.unwrap_or_else(|| Arc::new(open())))
+        let open = || files::open_locked(&self.root.join("lock"), patience).map_err(|error| format!("{error:#}"));
+        let lock = Lock(held.unwrap_or_else(|| Arc::new(open())));
+        if lock.has_lock() {
+            self.share(&lock);
+        }
+        lock
     }
 }

@@ -127,15 +127,9 @@ impl Shelf {
             self.index.replace(Index::from_bytes(Builder::default().finish()).ok());
             return Ok(T::default());
         }
-        if self.index.borrow().is_some() || (self.index_path.exists() && Index::open(&self.index_path).is_none()) {
-            let _ = fs::remove_file(&self.index_path);
-        }
-        // Without the lock, since the caller may hold it. So an index that turns up meanwhile is newer, and stays.
-        let listing = self.listing();
-        self.rebuild(&listing, None, Some(files::create_derived))?;
-        if self.listing() != listing {
-            let _ = fs::remove_file(&self.index_path);
-        }
+        // Whoever has the lock may be changing the files, and an index of the old ones would hide their rule.
+        let lock = self.store.lock_if_free();
+        self.rebuild(&self.listing(), None, lock.has_lock())?;
         self.index.borrow().as_ref().map_or(Ok(T::default()), question)
     }
 
@@ -154,11 +148,7 @@ impl Shelf {
         if self.use_index_if_current(&listing) {
             return Ok(());
         }
-        self.rebuild(
-            &listing,
-            Index::open(&self.index_path).filter(Index::is_sound),
-            save.then_some(replace_or_remove),
-        )?;
+        self.rebuild(&listing, Index::open(&self.index_path).filter(Index::is_sound), save)?;
         if save && self.team.is_none() && self.folder.is_dir() {
             // Derived, like the index: failing to write it must not stop the rules from being read.
             let _ = memory_md::write(self);
@@ -191,7 +181,7 @@ impl Shelf {
         fs::read_dir(&self.folder).into_iter().flatten().flatten().filter_map(stamped).collect()
     }
 
-    fn rebuild(&self, listing: &Listing, old: Option<Index>, save: Option<Save>) -> Result<()> {
+    fn rebuild(&self, listing: &Listing, old: Option<Index>, save: bool) -> Result<()> {
         let (unfinished, mut last_kept) = (self.index_path.with_extension("unfinished"), Instant::now());
         let old = Index::open(&unfinished).filter(Index::is_sound).or(old);
         let reused = old.and_then(|old| Builder::reusing(&old, |stamp| listing.contains_key(&stamp)).ok());
@@ -210,13 +200,13 @@ impl Shelf {
             keys.extend(record.problem.as_ref().map(|_| PROBLEM.to_owned()));
             let tier = rule.filter(|rule| rule.status == Status::Active).map_or(0, |rule| rule.tier);
             builder.add(*stamp, tier, rule.map_or(0, |rule| recency(rule, *modified)), &keys, &record)?;
-            if save.is_some() && last_kept.elapsed() > PROGRESS_INTERVAL {
+            if save && last_kept.elapsed() > PROGRESS_INTERVAL {
                 let _ = files::replace_derived(&unfinished, &builder.clone().finish());
                 last_kept = Instant::now();
             }
         }
         let bytes = builder.finish();
-        let is_saved = save.is_some_and(|save| save(&self.index_path, &bytes).is_ok());
+        let is_saved = save && replace_or_remove(&self.index_path, &bytes).is_ok();
         if is_saved {
             let _ = fs::remove_file(unfinished);
         }
@@ -258,8 +248,6 @@ impl Shelf {
         path.parent() == Some(&self.folder)
     }
 }
-
-type Save = fn(&Path, &[u8]) -> Result<()>;
 
 /// On a full disk the old one goes, as tool calls would trust it.
 fn replace_or_remove(index: &Path, bytes: &[u8]) -> Result<()> {
@@ -330,15 +318,25 @@ mod tests {
     use crate::base::environment::Environment;
 
     #[test]
-    fn a_reader_that_was_overtaken_leaves_the_newer_index() {
+    fn only_the_holder_of_the_lock_writes_the_index() {
         let folder = tempfile::tempdir().unwrap();
-        let store = Store::open(&Environment::with(&[("TELLONCE_HOME", folder.path().to_str().unwrap())])).unwrap();
-        let shelf = || Shelf::new(&store, ShelfKind::Global, folder.path().join("memory"));
-        let (reader, before) = (shelf(), shelf().listing());
-        let rule = "---\natomic_id: tool-pref-001\ndescription: Be brief\n---\n";
-        files::replace(&reader.folder.join("a.md"), rule.as_bytes()).unwrap();
-        shelf().revalidate().unwrap();
-        reader.rebuild(&before, None, Some(files::create_derived)).unwrap();
-        assert_eq!((reader.size().unwrap(), shelf().size().unwrap()), (0, 1));
+        let env = Environment::with(&[("TELLONCE_HOME", folder.path().to_str().unwrap())]);
+        let shelf = || Shelf::new(&Store::open(&env).unwrap(), ShelfKind::Global, folder.path().join("memory"));
+        let rule = |n: u8| format!("---\natomic_id: tool-pref-00{n}\ndescription: Be brief\n---\n");
+        let writer = [shelf()];
+        files::replace(&writer[0].folder.join("a.md"), rule(1).as_bytes()).unwrap();
+        let mut transaction = writer[0].store.begin(&writer).unwrap();
+        for left_behind in [None, Some(b"damaged".to_vec())] {
+            let path = &writer[0].index_path;
+            left_behind.as_ref().map_or_else(|| fs::remove_file(path), |bytes| fs::write(path, bytes)).unwrap();
+            assert_eq!(shelf().size().unwrap(), 1);
+            assert_eq!(fs::read(path).ok(), left_behind);
+        }
+        transaction.write(&writer[0].folder.join("b.md"), rule(2)).unwrap();
+        transaction.commit("a rule", chrono::Utc::now()).unwrap();
+        assert_eq!(shelf().size().unwrap(), 2);
+
+        fs::remove_file(&writer[0].index_path).unwrap();
+        assert_eq!((shelf().size().unwrap(), writer[0].index_path.exists()), (2, true));
     }
 }
