@@ -15,10 +15,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{FromArgMatches, Parser, Subcommand};
+use line::Line;
 use tellonce_core::Environment;
 use tellonce_core::commands::{Report, Usage, finish, judge, mcp, status};
-
-use line::Line;
 
 /// Tell your coding agent once.
 #[derive(Parser)]
@@ -64,6 +63,9 @@ enum Command {
     /// A hook starts it in the background once a day.
     #[command(hide = true)]
     Upkeep,
+    /// Read a sentence for the deterministic-block hook, which gives it on stdin.
+    #[command(hide = true)]
+    Read,
 }
 
 fn main() -> ExitCode {
@@ -89,6 +91,7 @@ fn run(command: Command, env: &Environment) -> Result<Report> {
         Command::Manual(command) => command.run(),
         Command::Mcp => mcp::serve(env).map(|()| Report::plain("")),
         Command::Judge => judge::judge(env),
+        Command::Read => judge::read(env),
         Command::Upkeep => status::upkeep(env),
     }
 }

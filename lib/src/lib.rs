@@ -7,6 +7,7 @@ mod action;
 mod base;
 #[doc(hidden)]
 pub mod commands;
+mod context;
 mod exchange;
 mod habits;
 mod hooks;
@@ -22,6 +23,7 @@ mod proof;
 pub mod properties;
 mod rulebook;
 mod rules;
+mod runner;
 mod store;
 mod upkeep;
 mod verdict;

@@ -7,13 +7,11 @@ pub mod world;
 
 use std::path::{Component, Path, PathBuf};
 
+pub use revision::Revision;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-pub use revision::Revision;
-use world::{Entry, Scene};
-
 use shell::Dialect;
+use world::{Entry, Scene};
 
 /// Stands in a word for a part that only running the command would tell.
 pub const UNKNOWN: char = '\u{fffc}';

@@ -33,7 +33,6 @@ pub fn replace_derived(path: &Path, content: &[u8]) -> Result<()> {
     write_beside_and_rename(path, content, false).with_context(|| format!("cannot write {}", path.display()))
 }
 
-
 /// A new file that is deleted unless it is given its name.
 pub fn draft_in(folder: &Path) -> Result<NamedTempFile> {
     private_dir(folder)?;

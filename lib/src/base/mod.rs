@@ -1,6 +1,5 @@
 //! What any program needs: files, text, formats, processes and the environment.
 
-pub mod detached;
 pub mod environment;
 pub mod files;
 pub mod frontmatter;
@@ -10,6 +9,7 @@ pub mod jsonc;
 pub mod marked_block;
 pub mod platform;
 pub mod redact;
+pub mod sibling;
 pub mod table;
 pub mod tail;
 pub mod text;

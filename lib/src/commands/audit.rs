@@ -10,13 +10,14 @@ use serde_json::{Value, json};
 use super::{Report, table};
 use crate::base::environment::Environment;
 use crate::base::text::count;
-use crate::rulebook::Rulebook;
+use crate::context::Context;
 use crate::rulebook::audit::{Audit, Audited};
+use crate::rulebook::{audit, open};
 use crate::rules::rule::{DOMAINS, Domain, Rule, ShelfKind, Status, word};
 use crate::store::log::Log;
 use crate::store::memory_md::{self, MAX_LINES};
 use crate::store::records::{Compliance, Observation};
-use crate::store::{Store, rule_file};
+use crate::store::rule_file;
 
 const UNUSED_DAYS: i64 = 90;
 /// From this many lines on, an index is close to leaving rules out.
@@ -44,16 +45,16 @@ struct IndexPreview {
 }
 
 pub fn audit(env: &Environment, apply: bool) -> Result<Report> {
-    let book = match apply {
-        true => Rulebook::open_to_change(env)?,
-        false => Rulebook::at(env, Store::open(env)?, env.working_dir(), None),
+    let cx = match apply {
+        true => open::to_change(env)?,
+        false => open::here(env)?,
     };
-    let audit = book.audit();
+    let audit = audit::audit(&cx);
     let findings: Vec<Value> = audit.files.iter().flat_map(findings_as_json).collect();
     let mendable = findings.iter().filter(|finding| finding["mendable"] == true).count();
-    let applied = if apply { book.mend(&audit)? } else { 0 };
-    let after = (applied > 0).then(|| book.audit());
-    let health = health(&book, after.as_ref().unwrap_or(&audit));
+    let applied = if apply { audit::mend(&cx, &audit)? } else { 0 };
+    let after = (applied > 0).then(|| audit::audit(&cx));
+    let health = health(&cx, after.as_ref().unwrap_or(&audit));
 
     let mut parts =
         vec![format!("Read {}: {}.", count(audit.files.len(), "rule file"), count(findings.len(), "finding"))];
@@ -107,7 +108,7 @@ fn by_domain(audit: &Audit, domain: Domain, applied: bool) -> Option<String> {
     (active > 0 || lines.len() > 1).then(|| lines.join("\n"))
 }
 
-fn health(book: &Rulebook, audit: &Audit) -> Health {
+fn health(cx: &Context, audit: &Audit) -> Health {
     let rules = || audit.files.iter().filter(|file| file.id().is_some()).filter_map(|file| file.rule.as_ref());
     let active: Vec<&Rule> = rules().filter(|rule| rule.status == Status::Active).collect();
     let replaced: BTreeSet<String> =
@@ -117,7 +118,7 @@ fn health(book: &Rulebook, audit: &Audit) -> Health {
         active.iter().map(|rule| rule.atomic_id.clone()).filter(|id| replaced.contains(id)).collect();
     let mut indexes = Vec::new();
     for kind in [ShelfKind::Project, ShelfKind::Global] {
-        let path = book.shelf(kind).folder.join("MEMORY.md");
+        let path = cx.rules.shelf(kind).folder.join("MEMORY.md");
         let written = crate::base::files::read_text(&path, rule_file::MAX_FILE_BYTES).unwrap_or_default();
         let is_listed = |rule: &&Rule| rule.shelf == kind && written.contains(&format!("]({})", rule.file));
         let gone = rules().filter(|rule| rule.status == Status::Superseded).filter(is_listed);
@@ -127,9 +128,9 @@ fn health(book: &Rulebook, audit: &Audit) -> Health {
         let total = own.len();
         let preview = memory_md::render(own, total, &written);
         let lines = preview.lines().count();
-        indexes.push(IndexPreview { scope: book.scope(kind), lines, nearly_full: lines >= NEARLY_FULL, preview });
+        indexes.push(IndexPreview { scope: cx.scope(kind), lines, nearly_full: lines >= NEARLY_FULL, preview });
     }
-    let (used, limit) = (last_uses(book), book.now - TimeDelta::days(UNUSED_DAYS));
+    let (used, limit) = (last_uses(cx), cx.now - TimeDelta::days(UNUSED_DAYS));
     let is_old = |day: &String| day.get(..10).and_then(|day| day.parse().ok()).map(|day| limit.date_naive() > day);
     let is_unused = |rule: &&&Rule| {
         is_old(&rule.updated).or(is_old(&rule.created)) == Some(true)
@@ -146,9 +147,9 @@ fn health(book: &Rulebook, audit: &Audit) -> Health {
 }
 
 /// When each rule was last stated or broken, in any project.
-fn last_uses(book: &Rulebook) -> BTreeMap<String, DateTime<Utc>> {
+fn last_uses(cx: &Context) -> BTreeMap<String, DateTime<Utc>> {
     let mut uses: BTreeMap<String, DateTime<Utc>> = BTreeMap::new();
-    for folder in book.store.project_folders() {
+    for folder in cx.store.project_folders() {
         let log = |name: &str| Log::new(folder.join("obs_log").join(name));
         let stated = log("observations.jsonl")
             .all::<Observation>()

@@ -13,12 +13,13 @@ use crate::action::{
 };
 use crate::base::environment::Environment;
 use crate::base::files;
-use crate::rulebook::{Rulebook, cite};
+use crate::context::Context;
+use crate::rulebook::{cite, open};
 use crate::rules::check::Kind;
 use crate::rules::check::history::History;
 use crate::rules::rule::Enforcement;
 use crate::store::disk::Disk;
-use crate::verdict::{Breach, proviso, wording};
+use crate::verdict::{Breach, breaches, proviso, wording};
 
 #[derive(Debug)]
 pub enum Subject {
@@ -33,10 +34,10 @@ pub enum Subject {
 }
 
 pub fn check(env: &Environment, subjects: &[Subject]) -> Result<Report> {
-    let book = Rulebook::open_current(env)?;
-    let (mut breaches, mut notes) = (Vec::new(), book.problems()?);
+    let cx = open::current(env)?;
+    let (mut breaches, mut notes) = (Vec::new(), cx.problems()?);
     for subject in subjects {
-        breaches.extend(judge(&book, subject, &mut notes)?);
+        breaches.extend(judge(&cx, subject, &mut notes)?);
     }
     notes.extend(crate::store::repository::unanswered());
     let stops = |breach: &Breach| breach.rule.enforcement > Enforcement::Warn;
@@ -65,17 +66,17 @@ pub fn check(env: &Environment, subjects: &[Subject]) -> Result<Report> {
     Ok(Report { is_clean, ..Report::new(lines.join("\n"), json) })
 }
 
-fn judge(book: &Rulebook, subject: &Subject, notes: &mut Vec<String>) -> Result<Vec<Breach>> {
-    let here = book.scene(book.env.working_dir());
+fn judge(cx: &Context, subject: &Subject, notes: &mut Vec<String>) -> Result<Vec<Breach>> {
+    let here = cx.scene(cx.env.working_dir());
     // Each action alone, so that every file that breaks a rule is named.
     let judge_in = |world: &dyn World, action: Action| {
-        let scene = Scene { world, ..book.scene(&here.cwd) };
-        book.breaches(&[Step::new(action, &scene)], &scene, &History::unknown(), &[])
+        let scene = Scene { world, ..cx.scene(&here.cwd) };
+        breaches::find(cx, &[Step::new(action, &scene)], &scene, &History::unknown(), &[])
     };
     let mut run = |line: &String, dialect| {
         let plan = ToolCall::Shell { line: line.clone(), dialect }.plan(&here);
         notes.extend(plan.unread.iter().map(|reason| format!("part of the command was not checked, as {reason}")));
-        book.breaches(&plan.steps, &here, &History::unknown(), &[])
+        breaches::find(cx, &plan.steps, &here, &History::unknown(), &[])
     };
     let branch = Disk.branch(&here.cwd);
     let changes = match subject {

@@ -3,14 +3,15 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 
 use super::{Report, Usage};
 use crate::base::environment::Environment;
 use crate::base::text::{as_markdown, count};
 use crate::base::{files, marked_block};
-use crate::rulebook::Rulebook;
+use crate::context::Context;
+use crate::rulebook::open;
 use crate::rules::rule::{Rule, ShelfKind, Status, from_word};
 
 const OPENING: [&str; 4] = [
@@ -25,8 +26,8 @@ pub fn export(env: &Environment, target: Option<&str>, scopes: &[String]) -> Res
     let shelf =
         |word: &String| from_word(word).context(Usage(format!("{word:?} is not a scope; use team, project or global")));
     let shelves: Vec<ShelfKind> = scopes.iter().map(shelf).collect::<Result<_>>()?;
-    let book = Rulebook::open(env)?;
-    let mut rules = chosen(&book, &shelves)?;
+    let cx = open::to_read(env)?;
+    let mut rules = chosen(&cx, &shelves)?;
     // The file says those already, outside the block.
     rules.retain(|rule| rule.origin.as_ref().and_then(|origin| origin.file()) != Some(target.unwrap_or("AGENTS.md")));
     let mut lines: Vec<String> = if rules.is_empty() { Vec::new() } else { OPENING.map(String::from).into() };
@@ -36,7 +37,7 @@ pub fn export(env: &Environment, target: Option<&str>, scopes: &[String]) -> Res
         let block = String::from_utf8(marked_block::put(b"", &lines)?)?;
         return Ok(Report::new(&block, json!({"rules": ids, "block": block})));
     }
-    let path = target.map_or_else(|| agents_md(&book.project.root), |file| Ok(env.working_dir().join(file)))?;
+    let path = target.map_or_else(|| agents_md(&cx.project.root), |file| Ok(env.working_dir().join(file)))?;
     let before = files::read_if_present(&path)?;
     let old = before.as_deref().unwrap_or_default();
     // ASCII is the same in any encoding that the block can be put in.
@@ -61,7 +62,7 @@ pub fn export(env: &Environment, target: Option<&str>, scopes: &[String]) -> Res
     if changed && shelves.is_empty() && rules.iter().any(|rule| rule.shelf != ShelfKind::Team) {
         text += " Your personal rules are among them; `--scope team` leaves those out.";
     }
-    let problems = book.problems()?;
+    let problems = cx.problems()?;
     text.extend(problems.iter().map(|problem| format!("\nProblem: {problem}")));
     Ok(Report::new(
         text,
@@ -70,11 +71,12 @@ pub fn export(env: &Environment, target: Option<&str>, scopes: &[String]) -> Res
 }
 
 /// The team's rules alone come as the repository has them, so that every teammate writes the same block.
-fn chosen(book: &Rulebook, shelves: &[ShelfKind]) -> Result<Vec<Rule>> {
+fn chosen(cx: &Context, shelves: &[ShelfKind]) -> Result<Vec<Rule>> {
     let is_chosen = |shelf| shelves.is_empty() || shelves.contains(&shelf);
-    let mut rules = if shelves == [ShelfKind::Team] { book.shelf(ShelfKind::Team).all()? } else { book.all()? };
+    let mut rules =
+        if shelves == [ShelfKind::Team] { cx.rules.shelf(ShelfKind::Team).all()? } else { cx.rules.all()? };
     rules.retain(|rule| rule.status == Status::Active && is_chosen(rule.shelf));
-    rules.retain(|rule| !is_chosen(ShelfKind::Project) || !book.is_overruled(rule).unwrap_or(false));
+    rules.retain(|rule| !is_chosen(ShelfKind::Project) || !cx.rules.is_overruled(rule).unwrap_or(false));
     rules.sort_by_cached_key(|rule| (std::cmp::Reverse(rule.shelf), rule.atomic_id.clone(), rule.uid.clone()));
     Ok(rules)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use chrono::{DateTime, Local, Utc};
 use serde_json::json;
 
@@ -10,68 +10,68 @@ use super::{Report, table};
 use crate::action::absolute;
 use crate::base::environment::Environment;
 use crate::base::text::{count, one_line};
+use crate::context::Context;
 use crate::knowledge::database;
 use crate::knowledge::graph::schedule::Schedule;
 use crate::knowledge::graph::{Entry, Graph, Kind, Role, Summary, WorkTree, update};
-use crate::rulebook::Rulebook;
+use crate::rulebook::{knowledge, open};
 use crate::store::Store;
 use crate::store::records::Failure;
 
 const OUT_OF_DATE: &str = "Files have changed since the last update; `tellonce graph --update` reads them.";
 
 struct Place {
-    book: Rulebook,
+    cx: Context,
     tree: WorkTree,
 }
 
 impl Place {
     fn find(env: &Environment) -> Result<Self> {
-        let mut book = Rulebook::at(env, Store::open(env)?, env.working_dir(), None);
+        let mut cx = open::here(env)?;
         // Without git, a folder belongs to the nearest one around it that a session has built a graph for.
-        if !book.project.root.join(".git").exists()
-            && let Some(db) = database::open_if_present(&book.store)?
+        if !cx.project.root.join(".git").exists()
+            && let Some(db) = database::open_if_present(&cx.store)?
         {
             for folder in env.working_dir().ancestors() {
-                let outer = Rulebook::at(env, book.store.clone(), folder, Some(folder));
-                if outer.work_tree().map(|tree| Graph::of(&db, &tree)).transpose()?.flatten().is_some() {
-                    book = outer;
+                let outer = open::at(env, cx.store.clone(), folder, Some(folder));
+                if knowledge::work_tree(&outer).map(|tree| Graph::of(&db, &tree)).transpose()?.flatten().is_some() {
+                    cx = outer;
                     break;
                 }
             }
         }
-        let tree = book.work_tree();
-        let refusal =
-            || format!("{} is not a project, so it has no graph; run this in one", book.project.root.display());
-        Ok(Self { tree: tree.with_context(refusal)?, book })
+        let tree = knowledge::work_tree(&cx);
+        let refusal = || format!("{} is not a project, so it has no graph; run this in one", cx.project.root.display());
+        Ok(Self { tree: tree.with_context(refusal)?, cx })
     }
 
     fn schedule(&self) -> Schedule<'_> {
-        Schedule::new(&self.book.store, &self.tree)
+        Schedule::new(&self.cx.store, &self.tree)
     }
 
     /// `None` if there is no graph yet.
     fn read<T>(&self, from: impl FnOnce(&Graph) -> Result<T>) -> Result<Option<T>> {
         let read = || {
-            let Some(db) = database::open_if_present(&self.book.store)? else { return Ok(None) };
+            let Some(db) = database::open_if_present(&self.cx.store)? else { return Ok(None) };
             // One snapshot, whatever an updater does meanwhile.
             let snapshot = db.unchecked_transaction()?;
             Graph::of(&snapshot, &self.tree)?.as_ref().map(from).transpose()
         };
-        database::heal(&self.book.store, read())
+        database::heal(&self.cx.store, read())
     }
 
     /// Builds the graph if there is none.
     fn read_built<T>(&self, from: impl Fn(&Graph) -> Result<T>) -> Result<T> {
-        self.schedule().catch_up(self.book.now)?;
+        self.schedule().catch_up(self.cx.now)?;
         if let Some(found) = self.read(&from)? {
             return Ok(found);
         }
-        self.schedule().update_now(self.book.now)?;
+        self.schedule().update_now(self.cx.now)?;
         self.read(from)?.context("the graph was reset while it was built; try again")
     }
 
     fn is_current(&self) -> Result<bool> {
-        database::open_if_present(&self.book.store)?.map_or(Ok(false), |db| update::is_current(&db, &self.tree))
+        database::open_if_present(&self.cx.store)?.map_or(Ok(false), |db| update::is_current(&db, &self.tree))
     }
 }
 
@@ -88,7 +88,7 @@ pub fn file(env: &Environment, given: &str, update_first: bool) -> Result<Report
         "{given} is not Rust, Python, TypeScript, JavaScript or Go, which the graph covers"
     );
     if update_first {
-        place.schedule().update_now(place.book.now)?;
+        place.schedule().update_now(place.cx.now)?;
     }
     let (entry, is_current) = (place.read_built(|graph| graph.entry(&name))?, place.is_current()?);
     let entry = match entry {
@@ -137,7 +137,7 @@ fn local(time: DateTime<Utc>) -> String {
 pub fn all(env: &Environment, update_first: bool) -> Result<Report> {
     let place = Place::find(env)?;
     if update_first {
-        place.schedule().update_now(place.book.now)?;
+        place.schedule().update_now(place.cx.now)?;
     }
     let entries = place.read_built(|graph| graph.entries())?;
     let row = |entry: &Entry| {
@@ -159,7 +159,7 @@ pub fn all(env: &Environment, update_first: bool) -> Result<Report> {
 
 pub fn update(env: &Environment) -> Result<Report> {
     let place = Place::find(env)?;
-    let work = place.schedule().update_now(place.book.now)?;
+    let work = place.schedule().update_now(place.cx.now)?;
     let (files, skipped) = place.read(|graph| Ok((graph.size()?, graph.skipped()?)))?.unwrap_or_default();
     let done = match (work.parsed, work.removed, work.resolved) {
         (0, 0, 0) => "Nothing has changed".to_owned(),
@@ -178,20 +178,20 @@ fn skipped_note(skipped: &BTreeMap<String, usize>) -> String {
 /// The updater that a hook starts in the root of a work tree. Nobody sees its output, so a failure goes to the log.
 pub fn background(env: &Environment) -> Result<Report> {
     let root = env.working_dir();
-    let book = Rulebook::at(env, Store::open(env)?, root, Some(root));
-    let served = book.work_tree().map_or(Ok(()), |tree| Schedule::new(&book.store, &tree).serve(book.now));
+    let cx = open::at(env, Store::open(env)?, root, Some(root));
+    let served = knowledge::work_tree(&cx).map_or(Ok(()), |tree| Schedule::new(&cx.store, &tree).serve(cx.now));
     if let Err(error) = &served
-        && database::path(&book.store).exists()
+        && database::path(&cx.store).exists()
     {
         let message = one_line(&crate::base::redact::redact(&format!("cannot update the graph: {error:#}")));
-        book.store.errors().append(&Failure { timestamp: book.now, source: "tellonce graph".to_owned(), message })?;
+        cx.store.errors().append(&Failure { timestamp: cx.now, source: "tellonce graph".to_owned(), message })?;
     }
     served.map(|()| Report::plain(""))
 }
 
 pub fn show(env: &Environment) -> Result<Report> {
     let place = Place::find(env)?;
-    place.schedule().catch_up(place.book.now)?;
+    place.schedule().catch_up(place.cx.now)?;
     let summary = place.read(|graph| graph.summary())?;
     let is_current = summary.is_some() && place.is_current()?;
     let text = match &summary {

@@ -14,7 +14,7 @@ pub use crate::exchange::import::history::Filter;
 use crate::exchange::import::model::{self, Reading};
 use crate::exchange::import::plan::{Arrival, Fate, Import};
 use crate::exchange::import::{self, instructions, python, quoted};
-use crate::rulebook::{Rulebook, cite};
+use crate::rulebook::{cite, open, queue};
 use crate::rules::rule::{Rule, Status, word};
 use crate::store::pending::{Question, Queue};
 
@@ -41,13 +41,13 @@ pub fn files(env: &Environment, paths: &[PathBuf], checks_only: bool, apply: boo
 
 /// Has a model write the checks.
 pub fn files_by_model(env: &Environment, paths: &[PathBuf], host: Option<Host>, apply: bool) -> Result<Report> {
-    let book = if apply { Rulebook::open_to_change(env) } else { Rulebook::open(env) }?;
-    let Reading { files, rules, mut notes } = model::read_files(&book, paths, host)?;
-    let fates = quoted::save(&book, rules, apply)?;
+    let cx = if apply { open::to_change(env) } else { open::to_read(env) }?;
+    let Reading { files, rules, mut notes } = model::read_files(&cx, paths, host)?;
+    let fates = quoted::save(&cx, rules, apply)?;
     let saved: Vec<&Rule> = fates.iter().filter_map(quoted::Fate::saved).map(|(rule, _)| rule).collect();
     notes.extend(fates.iter().filter_map(quoted::Fate::remark));
     if apply {
-        book.store.drop_model_answers();
+        cx.store.drop_model_answers();
     }
     let closing = match (files.len(), saved.len(), apply) {
         (0, ..) => NO_FILE.to_owned(),
@@ -89,7 +89,7 @@ pub(super) fn screen<'a>(rules: impl Iterator<Item = &'a Rule>, accepting: &str)
 
 /// The checks that wait for acceptance in this project.
 pub fn waiting(env: &Environment) -> Result<Report> {
-    let mut rules = Rulebook::open_current(env)?.active()?;
+    let mut rules = open::current(env)?.rules.active()?;
     rules.retain(|rule| rule.awaits_acceptance() && rule.has_checks());
     let text =
         if rules.is_empty() { NONE_WAITING.to_owned() } else { screen(rules.iter(), "run `tellonce import accept`") };
@@ -129,13 +129,13 @@ pub fn history(env: &Environment, filter: &Filter, apply: bool) -> Result<Report
     let mut import = Import::new(env)?;
     let mut reading = import::history::gather(&mut import, filter)?;
     let is_asked = |it: &Candidate| {
-        Queue::of(&import.books[it.book].project).all().iter().any(|entry| entry.question == question(it))
+        Queue::of(&import.contexts[it.project].project).all().iter().any(|entry| entry.question == question(it))
     };
-    reading.candidates.retain(|it| !is_asked(it) && !import.books[it.book].covers(&it.text));
-    import.carry_out(apply, "past sessions", |books, _, transaction| {
+    reading.candidates.retain(|it| !is_asked(it) && !queue::covers(&import.contexts[it.project], &it.text));
+    import.carry_out(apply, "past sessions", |contexts, _, transaction| {
         let Some(transaction) = transaction else { return Ok(()) };
         for it in reading.candidates.iter().rev() {
-            Queue::of(&books[it.book].project).add(transaction, question(it), &it.text, books[0].now)?;
+            Queue::of(&contexts[it.project].project).add(transaction, question(it), &it.text, contexts[0].now)?;
         }
         Ok(())
     })?;
@@ -171,12 +171,12 @@ fn question(candidate: &Candidate) -> Question {
 }
 
 pub fn accept(env: &Environment, ids: &[String], everywhere: bool) -> Result<Report> {
-    let book = Rulebook::open_to_change(env)?;
-    let done = import::accept::accept(&book, ids, everywhere)?;
+    let cx = open::to_change(env)?;
+    let done = import::accept::accept(&cx, ids, everywhere)?;
     let mut lines: Vec<String> =
         done.accepted.iter().map(|rule| format!("{}\n    blocks {}", cite(rule), stops(rule))).collect();
     lines.extend(done.held.iter().map(import::accept::why_held));
-    let when = if book.settings.mode.blocks() { "" } else { " They block after `pt-mode enforce`." };
+    let when = if cx.settings.mode.blocks() { "" } else { " They block after `pt-mode enforce`." };
     lines.push(match done.accepted.len() {
         0 if done.held.is_empty() => NONE_WAITING.to_owned(),
         0 => "Nothing was changed.".to_owned(),
@@ -216,7 +216,7 @@ fn present(import: &Import, apply: bool, opening: Vec<String>, found: Value, oth
         (_, false) => format!("This is a preview, and nothing was written. Add --apply to import {what}."),
     }];
     closing.extend((known > 0).then(|| format!("Already known: {}.", count(known, "rule"))));
-    let all = if new.iter().any(|arrival| arrival.book > 0) { " --all" } else { "" };
+    let all = if new.iter().any(|arrival| arrival.project > 0) { " --all" } else { "" };
     closing.extend((checks > 0).then(|| {
         format!(
             "Imported checks only warn. Once they look right, `tellonce import accept{all}` lets them all block; \
@@ -233,7 +233,7 @@ fn present(import: &Import, apply: bool, opening: Vec<String>, found: Value, oth
 
 fn entry(import: &Import, arrival: &Arrival) -> String {
     let rule = &arrival.rule;
-    let scope = import.books[arrival.book].scope(rule.shelf);
+    let scope = import.contexts[arrival.project].scope(rule.shelf);
     let former = arrival.former.as_ref().map(|(_, id)| id).filter(|id| arrival.id.as_ref() != Some(id));
     let labels = [
         arrival.times.map(|times| format!("{times}x")),
@@ -268,7 +268,7 @@ fn as_json(import: &Import, arrival: &Arrival) -> Value {
         "atomic_id": arrival.id,
         "former_id": arrival.former.as_ref().map(|(_, id)| id),
         "description": rule.description,
-        "scope": import.books[arrival.book].scope(rule.shelf),
+        "scope": import.contexts[arrival.project].scope(rule.shelf),
         "status": rule.status,
         "tier": rule.tier,
         "condition": rule.condition,

@@ -2,15 +2,15 @@
 
 use std::io::IsTerminal;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use chrono::TimeDelta;
 use serde_json::{Value, json};
 
 use super::{Report, Usage};
 use crate::base::environment::Environment;
 use crate::base::text::count;
+use crate::context::Context;
 use crate::judge::{self, CHECK_SOURCE, Job, ledger};
-use crate::rulebook::Rulebook;
 use crate::store::records::Compliance;
 use crate::store::settings::{Mode, Settings};
 
@@ -36,9 +36,9 @@ pub(super) fn reach(settings: &Settings) -> String {
 }
 
 /// The dashboard's line and object: today's calls, and the week's results in this project.
-pub(super) fn summary(book: &Rulebook) -> (String, Value) {
-    let mut lines: Vec<Compliance> = book.project.compliance().recent(4 << 20, CHECK_SOURCE);
-    lines.retain(|line| line.check_source == CHECK_SOURCE && book.now - line.stamp.timestamp < TimeDelta::days(7));
+pub(super) fn summary(cx: &Context) -> (String, Value) {
+    let mut lines: Vec<Compliance> = cx.project.compliance().recent(4 << 20, CHECK_SOURCE);
+    lines.retain(|line| line.check_source == CHECK_SOURCE && cx.now - line.stamp.timestamp < TimeDelta::days(7));
     let with = |key: &str, values: &[&str]| {
         lines
             .iter()
@@ -50,10 +50,10 @@ pub(super) fn summary(book: &Rulebook) -> (String, Value) {
     let entries = lines.iter().filter_map(|line| line.details.get("judged")?.as_array()).flatten();
     let findings = entries.filter(|entry| entry["outcome"] != "below_threshold").count();
     let compiled = with("compile_status", &["compiled"]);
-    let (calls, cap) = (ledger::calls_today(book), book.settings.judging.daily_call_cap);
+    let (calls, cap) = (ledger::calls_today(cx), cx.settings.judging.daily_call_cap);
 
-    let mut text = reach(&book.settings);
-    if book.settings.judges() || !lines.is_empty() {
+    let mut text = reach(&cx.settings);
+    if cx.settings.judges() || !lines.is_empty() {
         text += &format!(
             "; {calls} of {} today. This week: {} judged, {failed} failed, {}, {} written",
             count(cap as usize, "call"),
@@ -63,7 +63,7 @@ pub(super) fn summary(book: &Rulebook) -> (String, Value) {
         );
     }
     let json = json!({
-        "on": book.settings.judges(),
+        "on": cx.settings.judges(),
         "calls_today": calls,
         "daily_call_cap": cap,
         "judged": judged,
@@ -72,4 +72,10 @@ pub(super) fn summary(book: &Rulebook) -> (String, Value) {
         "compiled": compiled,
     });
     (text, json)
+}
+
+/// For a verdict that takes a sentence reader.
+pub fn read(env: &Environment) -> Result<Report> {
+    let request = serde_json::from_reader(std::io::stdin().lock())?;
+    Ok(Report::plain(&crate::proof::reading::answer(env, request)?.to_string()))
 }

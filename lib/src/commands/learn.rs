@@ -6,10 +6,10 @@ use serde_json::json;
 use super::Report;
 use crate::base::environment::Environment;
 use crate::base::text::one_line;
-use crate::rulebook::{Rulebook, pruning};
+use crate::rulebook::{learned, learning, open, pruning};
 
 pub fn reflect(env: &Environment) -> Result<Report> {
-    let reflection = Rulebook::open_to_change(env)?.reflect()?;
+    let reflection = learning::reflect(&open::to_change(env)?)?;
     let lists = [
         ("new axiom", &reflection.new_axioms),
         ("reinforced", &reflection.reinforced),
@@ -24,9 +24,9 @@ pub fn reflect(env: &Environment) -> Result<Report> {
 }
 
 pub fn prune(env: &Environment, dry_run: bool) -> Result<Report> {
-    let book = Rulebook::open(env)?;
-    let pruned = pruning::prune(&book.store, &book.store.project_folders(), book.now, dry_run)?;
-    let archive = book.store.pruned();
+    let cx = open::to_read(env)?;
+    let pruned = pruning::prune(&cx.store, &cx.store.project_folders(), cx.now, dry_run)?;
+    let archive = learned::pruned(&cx.store);
     let mut lines = vec![match pruned.summary() {
         None => "Nothing to prune.".to_owned(),
         Some(summary) if dry_run => format!("Would archive {summary}:"),

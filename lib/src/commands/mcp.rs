@@ -9,6 +9,7 @@ mod rules;
 mod trial;
 
 use anyhow::Result;
+use caller::Caller;
 use rmcp::handler::server::common::schema_for_type;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject, ListToolsResult,
@@ -25,7 +26,6 @@ use super::{Report, rule};
 use crate::base::environment::Environment;
 use crate::proof::{ChangeRule, ForgetRule, SaveRule, WaiveRule, as_yaml};
 pub use crate::rules::check::FINGERPRINT_HELP;
-use caller::Caller;
 
 /// The whole of a long list would fill the agent's context.
 const LISTED_RULES: usize = 100;

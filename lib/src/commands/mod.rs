@@ -32,11 +32,10 @@ use comfy_table::{Table, presets};
 use serde_json::Value;
 
 pub use crate::base::files::decode_text;
-pub use crate::rulebook::Answer;
-pub use crate::rules::rule::{Enforcement, from_word};
-
 use crate::base::redact::redact;
 use crate::base::text::{one_line, printable};
+pub use crate::rulebook::Answer;
+pub use crate::rules::rule::{Enforcement, from_word};
 
 /// What a command has to say, for people and for programs.
 #[derive(Debug)]

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{Report, Usage, judge};
 use crate::base::environment::Environment;
 use crate::judge::disclosure;
-use crate::rulebook::Rulebook;
+use crate::rulebook::open;
 use crate::store::Store;
 use crate::store::settings::{self, Mode, Switch};
 
@@ -20,7 +20,7 @@ pub(super) fn meaning(mode: Mode) -> &'static str {
 }
 
 pub fn mode(env: &Environment, switch: Option<Switch>, for_project: bool) -> Result<Report> {
-    let set_for_project = |mode| settings::set_project_mode(env, &Rulebook::open_to_change(env)?.project.key, mode);
+    let set_for_project = |mode| settings::set_project_mode(env, &open::to_change(env)?.project.key, mode);
     match (switch, for_project) {
         (None, _) => false,
         (Some(Switch::To(mode)), true) => set_for_project(Some(mode))?,
@@ -29,16 +29,15 @@ pub fn mode(env: &Environment, switch: Option<Switch>, for_project: bool) -> Res
         (Some(_), true) => bail!(Usage("a project takes a whole mode: observe, enforce, full or off".into())),
         (Some(switch), false) => Store::open(env)?.establish().and_then(|()| settings::switch_mode(env, switch))?,
     };
-    let book = Rulebook::at(env, Store::open(env)?, env.working_dir(), None);
-    let (settings, path) = (&book.settings, settings::config_path(env)?);
+    let cx = open::here(env)?;
+    let (settings, path) = (&cx.settings, settings::config_path(env)?);
     if switch.is_some() && !settings.judges() {
-        book.store.drop_judge_messages();
+        cx.store.drop_judge_messages();
     }
     let source = match settings.mode_source {
-        "project" => format!(
-            "set for the project {}; `pt-mode --project default` follows your own mode again",
-            book.project.name
-        ),
+        "project" => {
+            format!("set for the project {}; `pt-mode --project default` follows your own mode again", cx.project.name)
+        }
         variable @ ("PT_ENFORCE" | "PT_SHADOW") => format!("set by {variable}, which overrides the file"),
         "default" => "the default; `pt-mode enforce` starts blocking".to_owned(),
         _ => format!("set in {}", path.display()),

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context as _, Result};
 use serde_json::json;
 
 use super::Report;
@@ -11,10 +11,10 @@ use super::memory::overall as notes;
 use crate::base::environment::Environment;
 use crate::base::files;
 use crate::base::text::count;
+use crate::context::Context;
 use crate::knowledge::graph::schedule;
-use crate::rulebook::Rulebook;
+use crate::rulebook::{learned, open};
 use crate::rules::rule::ShelfKind;
-use crate::store::learned;
 use crate::store::shelf::Shelf;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,12 +27,12 @@ pub enum Part {
 }
 
 impl Part {
-    fn name(self, book: &Rulebook) -> String {
+    fn name(self, cx: &Context) -> String {
         match self {
             Part::Global => "your global rules, and the patterns and axioms".to_owned(),
-            Part::Project => format!("the rules, corrections, notes, sessions and logs of {}", book.project.name),
+            Part::Project => format!("the rules, corrections, notes, sessions and logs of {}", cx.project.name),
             Part::Corrections => "the corrections and anti-patterns of every project (their rules stay)".to_owned(),
-            Part::Graph => format!("the graph of {}", book.project.name),
+            Part::Graph => format!("the graph of {}", cx.project.name),
             Part::Everything => {
                 "the rules, patterns, corrections, notes, sessions, graphs and logs of every project".to_owned()
             }
@@ -40,18 +40,18 @@ impl Part {
     }
 
     /// Settings, installed programs and the counters of ids are in no part.
-    fn files(self, book: &Rulebook) -> Vec<PathBuf> {
-        let (root, projects) = (book.store.root(), book.store.project_folders());
+    fn files(self, cx: &Context) -> Vec<PathBuf> {
+        let (root, projects) = (cx.store.root(), cx.store.project_folders());
         let of_project = |folder: &PathBuf| ["memory", "obs_log"].map(|name| files_in(&folder.join(name))).concat();
         match self {
             Part::Global => ["memory", "learning"].map(|name| files_in(&root.join(name))).concat(),
-            Part::Project => of_project(&book.project.folder),
+            Part::Project => of_project(&cx.project.folder),
             Part::Graph => Vec::new(),
             Part::Corrections => {
                 projects.iter().map(|folder| learned::corrections(folder).path).filter(|path| path.exists()).collect()
             }
             Part::Everything => {
-                Part::Global.files(book).into_iter().chain(projects.iter().flat_map(of_project)).collect()
+                Part::Global.files(cx).into_iter().chain(projects.iter().flat_map(of_project)).collect()
             }
         }
     }
@@ -67,21 +67,21 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
 
 /// Nothing happens until `agrees` has seen what would go.
 pub fn reset(env: &Environment, parts: &[Part], agrees: impl FnOnce(&str) -> Result<bool>) -> Result<Report> {
-    let book = Rulebook::open_to_change(env)?;
+    let cx = open::to_change(env)?;
     let listing = || {
-        let mut paths: Vec<PathBuf> = parts.iter().flat_map(|part| part.files(&book)).collect();
+        let mut paths: Vec<PathBuf> = parts.iter().flat_map(|part| part.files(&cx)).collect();
         paths.sort();
         paths.dedup();
         paths
     };
-    let what = parts.iter().map(|part| part.name(&book)).collect::<Vec<_>>().join("; and ");
+    let what = parts.iter().map(|part| part.name(&cx)).collect::<Vec<_>>().join("; and ");
     let unchanged = |text: &str| Ok(Report::new(text, json!({"files": 0, "backup": null})));
     let graphs = match (parts.contains(&Part::Everything), parts.contains(&Part::Graph)) {
-        (true, _) => schedule::work_trees(&book.store, None)?,
-        (_, true) => schedule::work_trees(&book.store, Some(&book.project.key))?,
+        (true, _) => schedule::work_trees(&cx.store, None)?,
+        (_, true) => schedule::work_trees(&cx.store, Some(&cx.project.key))?,
         _ => Vec::new(),
     };
-    if listing().is_empty() && !notes::has_any(&book, parts)? {
+    if listing().is_empty() && !notes::has_any(&cx, parts)? {
         if graphs.is_empty() {
             return unchanged("There is nothing to reset.");
         }
@@ -89,17 +89,17 @@ pub fn reset(env: &Environment, parts: &[Part], agrees: impl FnOnce(&str) -> Res
         if !agrees(&format!("Reset {what}? The next session builds the graph again."))? {
             return unchanged("Nothing was changed.");
         }
-        let dropped = schedule::reset(&book.store, &graphs)?;
+        let dropped = schedule::reset(&cx.store, &graphs)?;
         return Ok(Report::new(format!("Reset {what}."), json!({"files": 0, "backup": null, "graph_files": dropped})));
     }
     if !agrees(&format!("Reset {what} ({})? A backup is kept.", count(listing().len(), "file")))? {
         return unchanged("Nothing was changed.");
     }
 
-    let mut transaction = book.store.begin(&book.shelves)?;
+    let mut transaction = cx.begin()?;
     let paths = listing();
-    let backup = back_up(&book, &paths)?;
-    transaction.report_notes(notes::reset(&book, parts, &backup)?);
+    let backup = back_up(&cx, &paths)?;
+    transaction.report_notes(notes::reset(&cx, parts, &backup)?);
     // Logs may be large, so they are only in the backup, and not in the undo history too.
     let is_log = |path: &&PathBuf| {
         let is_learned = ["corrections.jsonl", "pending_queue.jsonl"].iter().any(|name| path.ends_with(name));
@@ -109,16 +109,16 @@ pub fn reset(env: &Environment, parts: &[Part], agrees: impl FnOnce(&str) -> Res
         transaction.remove(path)?;
     }
     if parts.contains(&Part::Project) && !parts.contains(&Part::Global) {
-        forget_patterns_of_project(&book, &mut transaction)?;
+        forget_patterns_of_project(&cx, &mut transaction)?;
     }
-    transaction.commit(&format!("resetting {what}"), book.now)?;
+    transaction.commit(&format!("resetting {what}"), cx.now)?;
     for path in paths.iter().filter(is_log) {
         fs::remove_file(path).with_context(|| format!("cannot delete {}", path.display()))?;
     }
-    for folder in book.store.project_folders().into_iter().filter(|_| parts.contains(&Part::Everything)) {
-        Shelf::new(&book.store, ShelfKind::Project, folder.join("memory")).revalidate()?;
+    for folder in cx.store.project_folders().into_iter().filter(|_| parts.contains(&Part::Everything)) {
+        Shelf::new(&cx.store, ShelfKind::Project, folder.join("memory")).revalidate()?;
     }
-    schedule::reset(&book.store, &graphs)?;
+    schedule::reset(&cx.store, &graphs)?;
     let text = format!(
         "Reset {what}.\nBackup: {}\n`tellonce undo` brings back the rules, the notes and what was learned.",
         backup.display()
@@ -127,21 +127,21 @@ pub fn reset(env: &Environment, parts: &[Part], agrees: impl FnOnce(&str) -> Res
 }
 
 /// Those that were seen nowhere else.
-fn forget_patterns_of_project(book: &Rulebook, transaction: &mut crate::store::transaction::Transaction) -> Result<()> {
-    let key = &book.project.key;
-    for sheet in book.store.pattern_sheets().into_iter().filter(|sheet| sheet.path.exists()) {
+fn forget_patterns_of_project(cx: &Context, transaction: &mut crate::store::transaction::Transaction) -> Result<()> {
+    let key = &cx.project.key;
+    for sheet in learned::pattern_sheets(&cx.store).into_iter().filter(|sheet| sheet.path.exists()) {
         let kept = sheet.all().into_iter().filter(|pattern| pattern.projects.iter().any(|other| other != key));
         transaction.write(&sheet.path, learned::lines(kept)?)?;
     }
-    let sheet = book.store.sightings();
+    let sheet = learned::sightings(&cx.store);
     let kept = sheet.all().into_iter().filter(|sighting| sighting.context.project != *key);
     if sheet.path.exists() { transaction.write(&sheet.path, learned::lines(kept)?) } else { Ok(()) }
 }
 
 /// Copies files of the store into a new folder that is laid out like it.
-fn back_up(book: &Rulebook, paths: &[PathBuf]) -> Result<PathBuf> {
-    let (root, time) = (book.store.root(), book.now.format("%Y-%m-%d-%H%M%S").to_string());
-    let backup = book.store.place_for_copy(&time).context("no name is left for a backup")?;
+fn back_up(cx: &Context, paths: &[PathBuf]) -> Result<PathBuf> {
+    let (root, time) = (cx.store.root(), cx.now.format("%Y-%m-%d-%H%M%S").to_string());
+    let backup = cx.store.place_for_copy(&time).context("no name is left for a backup")?;
     for path in paths.iter().chain(&files_in(&root.join("learning"))) {
         let content =
             fs::read(path).with_context(|| format!("cannot back up {}, so nothing was reset", path.display()))?;

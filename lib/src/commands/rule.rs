@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::{Report, table};
@@ -11,8 +11,9 @@ use crate::base::frontmatter::Document;
 use crate::base::redact::{excerpt, redact, seal, unseal};
 use crate::base::text::{clip, count, map_texts, one_line};
 use crate::base::{files, yaml};
+use crate::context::Context;
 use crate::hosts;
-use crate::rulebook::{Draft, Rulebook, Saving, cite};
+use crate::rulebook::{Draft, Saving, change, cite, confirmation, learning, naming, open, rewording, save};
 use crate::rules::check::{Fingerprint, gate};
 use crate::rules::rule::{Confidence, Domain, Enforcement, Resolution, Rule, ShelfKind, Status, word};
 use crate::store::rule_file::{self, SideFingerprints};
@@ -70,12 +71,12 @@ pub(super) fn one_or_several(ids: &[String], mut results: Vec<Value>) -> Value {
     if ids.len() == 1 { results.remove(0) } else { results.into() }
 }
 
-pub(super) fn as_json(book: &Rulebook, rule: &Rule) -> Value {
+pub(super) fn as_json(cx: &Context, rule: &Rule) -> Value {
     json!({
         "atomic_id": rule.atomic_id,
         "uid": rule.uid,
         "description": rule.description,
-        "scope": book.scope(rule.shelf),
+        "scope": cx.scope(rule.shelf),
         "type": rule.kind,
         "domain": rule.domain,
         "condition": rule.condition,
@@ -88,14 +89,14 @@ pub(super) fn as_json(book: &Rulebook, rule: &Rule) -> Value {
         "imported_from": rule.origin.as_ref().map(|origin| &origin.source),
         "created": rule.created,
         "updated": rule.updated,
-        "path": book.shelf(rule.shelf).path_of(rule).to_string_lossy(),
+        "path": cx.rules.shelf(rule.shelf).path_of(rule).to_string_lossy(),
     })
 }
 
-fn confirmed(book: &Rulebook, saving: &Saving) -> Report {
-    let line = book.confirmation(saving);
+fn confirmed(cx: &Context, saving: &Saving) -> Report {
+    let line = confirmation::confirmation(cx, saving);
     let replaced: Vec<&String> = saving.replaced.iter().map(|rule| &rule.atomic_id).collect();
-    let rule = as_json(book, &saving.rule);
+    let rule = as_json(cx, &saving.rule);
     Report::new(
         &line,
         json!({"resolution": saving.resolution, "rule": rule, "replaced": replaced, "replay": saving.replay, "confirmation_text": line}),
@@ -110,14 +111,14 @@ pub fn add(env: &Environment, new: &NewRule) -> Result<Report> {
     draft.reason = new.reason.as_ref().map(|reason| clip(&one_line(&redact(reason)), 2000)).or(draft.reason);
     draft.shelf = if new.everywhere { ShelfKind::Global } else { draft.shelf };
     draft.confidence = if new.unsure { Confidence::Medium } else { Confidence::High };
-    let book = Rulebook::open_to_change(env)?;
-    let saving = book.save(&draft)?;
+    let cx = open::to_change(env)?;
+    let saving = save::save(&cx, &draft)?;
     let (host, session) = hosts::calling_session(env).unzip();
     let session = session.unwrap_or_default();
-    let stamp = book.stamp(host, session, crate::store::session::Session::read(&book.store, session).turn);
-    book.project.observations().append(&book.observation(stamp, &draft, &saving))?;
-    book.sight(session, &draft, Some(&saving.rule))?;
-    let mut report = confirmed(&book, &saving);
+    let stamp = cx.stamp(host, session, crate::store::session::Session::read(&cx.store, session).turn);
+    cx.project.observations().append(&confirmation::observation(&cx, stamp, &draft, &saving))?;
+    learning::sight(&cx, session, &draft, Some(&saving.rule))?;
+    let mut report = confirmed(&cx, &saving);
     if saving.resolution == Resolution::Noop
         && new.fingerprint.is_some()
         && saving.rule.fingerprint.checks != draft.fingerprint.illustrated().checks
@@ -136,8 +137,8 @@ pub fn set_fingerprint(env: &Environment, id: &str, source: &str) -> Result<Repo
         fingerprint != Fingerprint::default(),
         "the fingerprint is empty; to stop checking a rule, use `tellonce rule set {id} off`"
     );
-    let book = Rulebook::open_to_change(env)?;
-    Ok(confirmed(&book, &book.set_fingerprint(&book.active_rule(id)?, &fingerprint)?))
+    let cx = open::to_change(env)?;
+    Ok(confirmed(&cx, &change::set_fingerprint(&cx, &cx.rules.active_by_id(id)?, &fingerprint)?))
 }
 
 /// What happens when a rule is broken, in a word.
@@ -150,8 +151,8 @@ pub(super) fn treatment(rule: &Rule) -> String {
 }
 
 pub fn list(env: &Environment, filter: &Filter) -> Result<Report> {
-    let book = Rulebook::open_current(env)?;
-    let mut rules = if filter.all { book.all()? } else { book.active()? };
+    let cx = open::current(env)?;
+    let mut rules = if filter.all { cx.rules.all()? } else { cx.rules.active()? };
     let total = rules.len();
     rules.retain(|rule| filter.admits(rule));
     let row = |rule: &Rule| [rule.atomic_id.clone(), word(&rule.shelf), treatment(rule), clip(&rule.description, 100)];
@@ -162,34 +163,34 @@ pub fn list(env: &Environment, filter: &Filter) -> Result<Report> {
     } else if rules.is_empty() {
         text = format!("No rule matches, of {total}.");
     }
-    text.extend(book.problems()?.iter().map(|problem| format!("\nProblem: {problem}")));
-    Ok(Report::new(text, rules.iter().map(|rule| as_json(&book, rule)).collect()))
+    text.extend(cx.problems()?.iter().map(|problem| format!("\nProblem: {problem}")));
+    Ok(Report::new(text, rules.iter().map(|rule| as_json(&cx, rule)).collect()))
 }
 
 pub fn show(env: &Environment, id: &str) -> Result<Report> {
-    let book = Rulebook::open_current(env)?;
-    let loaded = book.shelf(book.rule(id)?.shelf).load(&book.rule(id)?)?;
+    let cx = open::current(env)?;
+    let loaded = cx.rules.shelf(cx.rules.by_id(id)?.shelf).load(&cx.rules.by_id(id)?)?;
     let rule = &Rule { fingerprint: loaded.rule.fingerprint.redacted().into_owned(), ..loaded.rule.clone() };
-    let mut json = as_json(&book, rule);
+    let mut json = as_json(&cx, rule);
     let body = redact(loaded.document.body.trim());
     (json["fingerprint"], json["body"], json["problem"]) =
         (json!(rule.fingerprint), json!(body), json!(loaded.problem));
     let facts = [
         ("Rule", Some(cite(rule))),
-        ("Scope", Some(book.scope(rule.shelf))),
+        ("Scope", Some(cx.scope(rule.shelf))),
         ("Kind", Some(format!("{}, {}, {} confidence", word(&rule.kind), word(&rule.domain), word(&rule.confidence)))),
         ("When", rule.condition.clone()),
         ("From", rule.origin.as_ref().map(|origin| origin.source.clone())),
         (
             "Effect",
             Some(if rule.status == Status::Active {
-                book.effect(rule)
+                confirmation::effect(&cx, rule)
             } else {
                 format!("None: it is {}.", word(&rule.status))
             }),
         ),
         ("Problem", loaded.problem.clone()),
-        ("File", Some(book.shelf(rule.shelf).path_of(rule).display().to_string())),
+        ("File", Some(cx.rules.shelf(rule.shelf).path_of(rule).display().to_string())),
     ];
     let facts = table(facts.into_iter().filter_map(|(name, value)| Some([name.to_owned(), value?])));
     let fingerprint =
@@ -199,12 +200,12 @@ pub fn show(env: &Environment, id: &str) -> Result<Report> {
 
 /// Opens a copy in the user's editor, and takes it only if it is still a sound rule.
 pub fn edit(env: &Environment, id: &str) -> Result<Report> {
-    let book = Rulebook::open_to_change(env)?;
-    let rule = book.rule(id)?;
-    book.ensure_own(&rule)?;
-    let shelf = book.shelf(rule.shelf);
+    let cx = open::to_change(env)?;
+    let rule = cx.rules.by_id(id)?;
+    cx.rules.ensure_own(&rule)?;
+    let shelf = cx.rules.shelf(rule.shelf);
     let before = files::read_text(&shelf.path_of(&rule), rule_file::MAX_FILE_BYTES)?;
-    let copy = book.store.cache().join("drafts").join(format!("{}-{}", crate::base::text::random_id(), rule.file));
+    let copy = cx.store.cache().join("drafts").join(format!("{}-{}", crate::base::text::random_id(), rule.file));
     files::replace_derived(&copy, before.as_bytes())?;
     let editor = env.var("VISUAL").or(env.var("EDITOR")).unwrap_or(if cfg!(windows) { "notepad" } else { "vi" });
     let words = shlex::split(&crate::base::platform::Platform::CURRENT.with_slashes(editor))
@@ -227,13 +228,13 @@ pub fn edit(env: &Environment, id: &str) -> Result<Report> {
         loaded.problem.map_or(Ok(()), |problem| {
             Err(anyhow::anyhow!(problem.split(". The rule only").next().unwrap_or_default().to_owned()))
         })?;
-        let mut transaction = book.store.begin(&book.shelves)?;
+        let mut transaction = cx.begin()?;
         ensure!(transaction.read(&shelf.path_of(&rule))?.as_ref() == Some(&before), "the rule was changed meanwhile");
-        let edited = book.edit(&mut transaction, &rule, |document| {
+        let edited = change::edit(&cx, &mut transaction, &rule, |document| {
             *document = loaded.document;
-            remark = loaded.rule.is_reworded.then(|| book.follow_words(document, &loaded.rule)).flatten();
+            remark = loaded.rule.is_reworded.then(|| rewording::follow_words(&cx, document, &loaded.rule)).flatten();
         })?;
-        transaction.commit(&format!("editing {}", rule.atomic_id), book.now).map(|()| edited)
+        transaction.commit(&format!("editing {}", rule.atomic_id), cx.now).map(|()| edited)
     };
     let edited = take()
         .map_err(|error| anyhow::anyhow!("{error:#}. Nothing was changed; your version is in {}", copy.display()))?;
@@ -241,18 +242,18 @@ pub fn edit(env: &Environment, id: &str) -> Result<Report> {
     let text = if after == before {
         "No change.".to_owned()
     } else {
-        format!("Updated {}. {}{}", cite(&edited), book.effect(&edited), remark.unwrap_or_default())
+        format!("Updated {}. {}{}", cite(&edited), confirmation::effect(&cx, &edited), remark.unwrap_or_default())
     };
-    Ok(Report::new(text, as_json(&book, &edited)))
+    Ok(Report::new(text, as_json(&cx, &edited)))
 }
 
 /// Tries a rule's fingerprint, or one that is not saved yet, on its examples and on the recent tool calls.
 pub fn test(env: &Environment, id: Option<&str>, source: Option<&str>) -> Result<Report> {
-    let book = Rulebook::open_current(env)?;
-    let (fingerprint, words) = match (id.map(|id| book.rule(id)).transpose()?, source) {
+    let cx = open::current(env)?;
+    let (fingerprint, words) = match (id.map(|id| cx.rules.by_id(id)).transpose()?, source) {
         (rule, Some(source)) => (yaml::parse(source)?, rule.map(|rule| rule.description).unwrap_or_default()),
         (Some(rule), None) => {
-            let loaded = book.shelf(rule.shelf).load(&rule)?;
+            let loaded = cx.rules.shelf(rule.shelf).load(&rule)?;
             let as_written = loaded.document.raw("fingerprint").filter(|_| loaded.problem.is_some()).map(yaml::parse);
             let broken = || loaded.problem.clone().unwrap_or_default();
             (as_written.transpose().with_context(broken)?.unwrap_or(loaded.rule.fingerprint), rule.description)
@@ -264,7 +265,7 @@ pub fn test(env: &Environment, id: Option<&str>, source: Option<&str>) -> Result
     let refusal = gate::test_examples(&fingerprint)
         .err()
         .map(|fault| source.map_or(fault.reason.clone(), |source| fault.locate(source)));
-    let replay = book.replay(&fingerprint);
+    let replay = save::replay(&cx, &fingerprint);
     let too_wide = replay.is_too_wide(&fingerprint, &words);
     let row = |trial: &gate::Trial| {
         let (result, wish) =
@@ -290,10 +291,10 @@ pub fn test(env: &Environment, id: Option<&str>, source: Option<&str>) -> Result
 }
 
 pub fn set(env: &Environment, ids: &[String], enforcement: Enforcement) -> Result<Report> {
-    let book = Rulebook::open_to_change(env)?;
-    let rules = book.set_enforcement(&look_up(ids, |id| book.active_rule(id))?, enforcement)?;
-    let line = |rule: &Rule| format!("{} is set to {enforcement}. {}\n", cite(rule), book.effect(rule));
-    let results = rules.iter().map(|rule| as_json(&book, rule)).collect();
+    let cx = open::to_change(env)?;
+    let rules = change::set_enforcement(&cx, &look_up(ids, |id| cx.rules.active_by_id(id))?, enforcement)?;
+    let line = |rule: &Rule| format!("{} is set to {enforcement}. {}\n", cite(rule), confirmation::effect(&cx, rule));
+    let results = rules.iter().map(|rule| as_json(&cx, rule)).collect();
     Ok(Report::new(rules.iter().map(line).collect::<String>().trim_end(), one_or_several(ids, results)))
 }
 
@@ -304,16 +305,16 @@ pub fn forget(
     permanently: bool,
     agrees: impl FnOnce(&str) -> Result<bool>,
 ) -> Result<Report> {
-    let book = Rulebook::open_to_change(env)?;
+    let cx = open::to_change(env)?;
     // Among other words, "up-to-date" is no id.
     let looks_like_id = |word: &str| {
         let is_numbered = word.ends_with(|last: char| last.is_ascii_digit());
         !word.contains(' ') && word.matches('-').count() == 2 && (is_numbered || given.len() == 1)
     };
     // One id makes ids of them all, so that a mistyped one is not passed over as a word.
-    let is_by_id = given.iter().any(|word| looks_like_id(word) || book.rule(word).is_ok());
+    let is_by_id = given.iter().any(|word| looks_like_id(word) || cx.rules.by_id(word).is_ok());
     let find = |id: &str| {
-        let rule = book.rule(id)?;
+        let rule = cx.rules.by_id(id)?;
         ensure!(
             permanently || rule.status != Status::Archived,
             "{} is archived already; --permanently deletes it",
@@ -322,7 +323,7 @@ pub fn forget(
         Ok(rule)
     };
     let wanted = given.join(" ");
-    let rules = if is_by_id { look_up(given, find)? } else { book.matching(&wanted)? };
+    let rules = if is_by_id { look_up(given, find)? } else { naming::matching(&cx, &wanted)? };
     ensure!(!rules.is_empty(), "no rule matches {wanted:?}; `tellonce rule list` shows them");
     let listed: String = rules.iter().map(|rule| format!("  {}\n", cite(rule))).collect();
     let question =
@@ -332,11 +333,11 @@ pub fn forget(
     }
     if permanently {
         // They go one by one, so none may go if a later one would be refused.
-        rules.iter().try_for_each(|rule| book.ensure_own(rule))?;
-        rules.iter().try_for_each(|rule| book.delete_for_good(rule))?;
-        book.store.mark_irreversible("a deletion for good", book.now)?;
+        rules.iter().try_for_each(|rule| cx.rules.ensure_own(rule))?;
+        rules.iter().try_for_each(|rule| change::delete_for_good(&cx, rule))?;
+        cx.store.mark_irreversible("a deletion for good", cx.now)?;
     } else {
-        book.archive(&rules)?;
+        change::archive(&cx, &rules)?;
     }
     let text = if permanently {
         format!("Deleted, also from the logs and the undo history:\n{listed}")

@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 use super::{Report, table};
 use crate::base::environment::Environment;
 use crate::base::text::{clip, count, day};
+use crate::context::Context;
 use crate::habits::correction::Correction;
 use crate::habits::pattern::{Pattern, Standing};
 use crate::habits::reflection;
-use crate::rulebook::Rulebook;
+use crate::rulebook::{background, learned, learning, open, queue};
 use crate::rules::rule::{Rule, ShelfKind, word};
-use crate::store::learned;
 
 const LISTED_CORRECTIONS: usize = 10;
 const WIDEST_TEXT: usize = 70;
@@ -27,17 +27,17 @@ pub(super) struct Section {
 }
 
 pub fn show(env: &Environment) -> Result<Report> {
-    let book = Rulebook::open(env)?;
-    let mut rules = book.active()?;
-    rules.retain(|rule| !book.is_overruled(rule).unwrap_or(false));
-    let corrections = corrections(&book);
+    let cx = open::to_read(env)?;
+    let mut rules = cx.rules.active()?;
+    rules.retain(|rule| !cx.rules.is_overruled(rule).unwrap_or(false));
+    let corrections = corrections(&cx);
     let sections = [
-        profile(&book, &rules),
-        patterns(&book),
+        profile(&cx, &rules),
+        patterns(&cx),
         anti_patterns(&corrections),
         recent(&corrections, 5),
-        project(&book, &rules),
-        super::memory::overall::section(&book),
+        project(&cx, &rules),
+        super::memory::overall::section(&cx),
     ];
     let render = |section: &Section| {
         format!("{}\n{}", section.title, indented(if section.text.is_empty() { "none yet" } else { &section.text }))
@@ -47,7 +47,7 @@ pub fn show(env: &Environment) -> Result<Report> {
 }
 
 pub fn show_corrections(env: &Environment) -> Result<Report> {
-    let Section { text, json, .. } = recent(&corrections(&Rulebook::open(env)?), LISTED_CORRECTIONS);
+    let Section { text, json, .. } = recent(&corrections(&open::to_read(env)?), LISTED_CORRECTIONS);
     Ok(Report::new(if text.is_empty() { "No corrections yet.".to_owned() } else { text }, json))
 }
 
@@ -61,18 +61,18 @@ fn at_most<const N: usize>(limit: usize, rows: impl ExactSizeIterator<Item = [St
     if more == 0 { text } else { format!("{text}\nand {more} more (--json)") }
 }
 
-fn profile(book: &Rulebook, rules: &[Rule]) -> Section {
-    let entries = book.profile(rules);
+fn profile(cx: &Context, rules: &[Rule]) -> Section {
+    let entries = background::profile(cx, rules);
     let rows = entries.iter().map(|it| [it.key.to_owned(), clip(&it.value, WIDEST_TEXT), it.source.clone()]);
     Section { title: "Profile", key: "profile", text: at_most(12, rows), json: json!(entries) }
 }
 
-fn patterns(book: &Rulebook) -> Section {
-    let mut patterns = book.store.patterns();
+fn patterns(cx: &Context) -> Section {
+    let mut patterns = learned::patterns(&cx.store);
     // A rule that was stated once is in `rule list`, and is no pattern yet.
-    patterns.retain(|it| it.holds_in(&book.project.key) && (it.rule.is_none() || it.latest.len() > 1));
-    patterns.retain(|pattern| book.still_stands(pattern));
-    for pattern in patterns.iter_mut().filter(|pattern| pattern.standing_at(book.now) == Standing::Dormant) {
+    patterns.retain(|it| it.holds_in(&cx.project.key) && (it.rule.is_none() || it.latest.len() > 1));
+    patterns.retain(|pattern| learning::still_stands(cx, pattern));
+    for pattern in patterns.iter_mut().filter(|pattern| pattern.standing_at(cx.now) == Standing::Dormant) {
         pattern.standing = Standing::Dormant;
     }
     patterns.sort_by_key(|pattern| (pattern.standing, Reverse((pattern.strength, pattern.last_confirmed))));
@@ -97,7 +97,7 @@ fn patterns(book: &Rulebook) -> Section {
     };
     let mut lines = vec![at_most(8, patterns.iter().map(row))];
     lines.retain(|text| !text.is_empty());
-    let waiting = book.store.sightings().all().len();
+    let waiting = learned::sightings(&cx.store).all().len();
     lines.extend((waiting > 0).then(|| {
         let due = reflection::DUE_AFTER_SIGNALS;
         format!("{} since the last reflection, which runs at {due} (`tellonce reflect`)", count(waiting, "signal"))
@@ -106,14 +106,16 @@ fn patterns(book: &Rulebook) -> Section {
 }
 
 /// This project's corrections, and those in others that led to a global rule; each with its scope, newest first.
-fn corrections(book: &Rulebook) -> Vec<(Correction, String)> {
+fn corrections(cx: &Context) -> Vec<(Correction, String)> {
     let mut found = Vec::new();
-    for folder in book.store.project_folders() {
+    for folder in cx.store.project_folders() {
         // Reversed, so that among those of one moment the later comes first.
         for correction in learned::corrections(&folder).all().into_iter().rev() {
-            let shelf = correction.rule.as_ref().and_then(|id| book.active_rule(id).ok()).map(|rule| rule.shelf);
-            if (folder == book.project.folder || shelf == Some(ShelfKind::Global)) && book.still_holds(&correction) {
-                found.push((correction, book.scope(shelf.unwrap_or(ShelfKind::Project))));
+            let shelf = correction.rule.as_ref().and_then(|id| cx.rules.active_by_id(id).ok()).map(|rule| rule.shelf);
+            if (folder == cx.project.folder || shelf == Some(ShelfKind::Global))
+                && background::still_holds(cx, &correction)
+            {
+                found.push((correction, cx.scope(shelf.unwrap_or(ShelfKind::Project))));
             }
         }
     }
@@ -157,15 +159,15 @@ fn recent(corrections: &[(Correction, String)], limit: usize) -> Section {
     Section { title: "Recent corrections", key: "corrections", text, json }
 }
 
-fn project(book: &Rulebook, rules: &[Rule]) -> Section {
+fn project(cx: &Context, rules: &[Rule]) -> Section {
     let [own, global, team] = [ShelfKind::Project, ShelfKind::Global, ShelfKind::Team]
         .map(|shelf| rules.iter().filter(|rule| rule.shelf == shelf).count());
     let unaccepted: Vec<&str> =
-        rules.iter().filter(|rule| book.awaits_acceptance(rule)).map(|rule| rule.atomic_id.as_str()).collect();
-    let (project, pending) = (&book.project, book.pending().len());
+        rules.iter().filter(|rule| cx.rules.awaits_acceptance(rule)).map(|rule| rule.atomic_id.as_str()).collect();
+    let (project, pending) = (&cx.project, queue::pending(cx).len());
     let mut rows = vec![
         ["name".to_owned(), format!("{} ({})", project.name, project.root.display())],
-        ["mode".to_owned(), word(&book.settings.mode)],
+        ["mode".to_owned(), word(&cx.settings.mode)],
         ["rules".to_owned(), format!("{own} for this project, {global} global, {team} from the team")],
     ];
     rows.extend((!unaccepted.is_empty()).then(|| {
@@ -178,7 +180,7 @@ fn project(book: &Rulebook, rules: &[Rule]) -> Section {
     let json = json!({
         "name": project.name,
         "root": project.root.to_string_lossy(),
-        "mode": book.settings.mode,
+        "mode": cx.settings.mode,
         "project_rules": own,
         "team_rules": team,
         "global_rules": global,

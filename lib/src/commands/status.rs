@@ -8,7 +8,7 @@ use crate::base::environment::Environment;
 use crate::base::redact::redact;
 use crate::base::text::one_line;
 use crate::language::notice::{Message, Request, Setting};
-use crate::rulebook::{Draft, Rulebook, cite};
+use crate::rulebook::{Draft, cite, confirmation, open};
 use crate::rules::rule::ShelfKind;
 use crate::store::records::{Compliance, Failure, Finding, Verdict};
 use crate::store::{Store, settings};
@@ -61,8 +61,8 @@ pub fn scan(text: &str, after: Option<&str>) -> Result<Report> {
 }
 
 pub fn why(env: &Environment) -> Result<Report> {
-    let book = Rulebook::open(env)?;
-    let lines: Vec<Compliance> = book.project.compliance().recent(1 << 20, "\"findings\"");
+    let cx = open::to_read(env)?;
+    let lines: Vec<Compliance> = cx.project.compliance().recent(1 << 20, "\"findings\"");
     let Some(last) = lines.last() else {
         return Ok(Report::new("No rule has been broken in this project lately.", json!({"findings": []})));
     };
@@ -78,14 +78,14 @@ pub fn why(env: &Environment) -> Result<Report> {
             Verdict::Unmet => "The turn ended, as the agent had been sent back once",
             Verdict::Waived => "It went through, as you had waived the rule",
         };
-        let (rule, remedy) = match book.rule(id) {
+        let (rule, remedy) = match cx.rules.by_id(id) {
             _ if id == GUARD => {
                 ("the agent may not weaken tellonce unasked".to_owned(), "answer yes, or do it yourself".to_owned())
             }
             found => (
                 found.map_or_else(
                     |_| id.clone(),
-                    |rule| format!("{}, from {}. {}", cite(&rule), rule.created, book.effect(&rule)),
+                    |rule| format!("{}, from {}. {}", cite(&rule), rule.created, confirmation::effect(&cx, &rule)),
                 ),
                 format!(
                     "say \"just this once\" or \"that block was wrong\", or `tellonce rule set {id} warn`, or `tellonce rule forget {id}`"
@@ -105,33 +105,33 @@ pub fn why(env: &Environment) -> Result<Report> {
 }
 
 pub fn paths(env: &Environment) -> Result<Report> {
-    let book = Rulebook::at(env, Store::open(env)?, env.working_dir(), None);
+    let cx = open::here(env)?;
     let places = [
-        ("store", book.store.root().to_owned()),
+        ("store", cx.store.root().to_owned()),
         ("config", settings::config_path(env)?),
-        ("global_memory", book.shelf(ShelfKind::Global).folder.clone()),
-        ("project_root", book.project.root.clone()),
-        ("project_memory", book.shelf(ShelfKind::Project).folder.clone()),
-        ("obs_log", book.project.folder.join("obs_log")),
-        ("errors", book.store.errors().path().to_owned()),
-        ("cache", book.store.cache()),
+        ("global_memory", cx.rules.shelf(ShelfKind::Global).folder.clone()),
+        ("project_root", cx.project.root.clone()),
+        ("project_memory", cx.rules.shelf(ShelfKind::Project).folder.clone()),
+        ("obs_log", cx.project.folder.join("obs_log")),
+        ("errors", cx.store.errors().path().to_owned()),
+        ("cache", cx.store.cache()),
     ];
     let mut json: serde_json::Map<_, _> =
         places.into_iter().map(|(name, path)| (name.to_owned(), json!(path.to_string_lossy()))).collect();
-    json.insert("project_key".to_owned(), json!(book.project.key));
-    let settings = json!(book.settings);
+    json.insert("project_key".to_owned(), json!(cx.project.key));
+    let settings = json!(cx.settings);
     let values = json.iter().chain(settings.as_object().into_iter().flatten()).filter(|(_, value)| !value.is_array());
     let rows =
         values.map(|(name, value)| [name.clone(), value.as_str().map_or_else(|| value.to_string(), str::to_owned)]);
     let mut text = table(rows);
-    text.extend(book.settings.problems.iter().chain(&book.settings.not_followed).map(|note| format!("\nNote: {note}")));
+    text.extend(cx.settings.problems.iter().chain(&cx.settings.not_followed).map(|note| format!("\nNote: {note}")));
     json.insert("settings".to_owned(), settings);
     Ok(Report::new(text, json.into()))
 }
 
 pub fn upkeep(env: &Environment) -> Result<Report> {
     let store = Store::open(env)?;
-    // It usually runs detached, where nobody would see the error.
+    // It usually runs sibling, where nobody would see the error.
     upkeep::run(&store, env.now()).inspect_err(|error| {
         let _ = store.errors().append(&Failure {
             timestamp: env.now(),

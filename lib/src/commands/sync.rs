@@ -1,6 +1,6 @@
 //! `tellonce sync`.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 
 use super::{Report, Usage};
@@ -9,15 +9,15 @@ use crate::base::environment::Environment;
 use crate::base::platform::Platform;
 use crate::base::redact::redact;
 use crate::base::text::{clip, count, one_line};
-use crate::rulebook::Rulebook;
+use crate::rulebook::open;
 
 pub fn sync(env: &Environment, remote: Option<&str>, project_name: Option<&str>) -> Result<Report> {
     let is_name = |name: &str| name.contains(char::is_alphanumeric);
     ensure!(project_name.is_none_or(is_name), Usage("the name after --as needs a letter or a digit".into()));
     ensure!(project_name.is_none_or(|name| redact(name) == name), "the name after --as holds what looks like a secret");
     let url = remote.map(|remote| url_of(env, remote)).transpose()?;
-    let book = Rulebook::open_to_change(env)?;
-    let summary = crate::exchange::sync::sync(&book, url.as_deref(), project_name)?
+    let cx = open::to_change(env)?;
+    let summary = crate::exchange::sync::sync(&cx, url.as_deref(), project_name)?
         .context(Usage("no remote is known yet; give a private git repository once: `tellonce sync REMOTE`".into()))?;
     let (received, sent) = (count(summary.received, "rule"), count(summary.sent, "rule"));
     let mut lines = vec![match (summary.received + summary.sent, &summary.not_sent) {

@@ -10,7 +10,8 @@ use super::rule::{as_json, look_up, one_or_several};
 use crate::base::environment::Environment;
 use crate::base::frontmatter::Document;
 use crate::base::git::Git;
-use crate::rulebook::{Rulebook, Shared, cite};
+use crate::context::Context;
+use crate::rulebook::{Shared, cite, open, share};
 use crate::rules::rule::ShelfKind;
 use crate::store::team::folder;
 
@@ -35,8 +36,8 @@ Each Markdown file here is a rule for the coding agents that work in this reposi
 ";
 
 pub fn init(env: &Environment) -> Result<Report> {
-    let book = Rulebook::open(env)?;
-    let folder = usable_folder(&book)?;
+    let cx = open::to_read(env)?;
+    let folder = usable_folder(&cx)?;
     let mut created = Vec::new();
     for (path, text) in [(folder.with_file_name(".gitignore"), IGNORED), (folder.join("README.md"), README)] {
         folder::refuse_links(&path)?;
@@ -46,7 +47,7 @@ pub fn init(env: &Environment) -> Result<Report> {
         }
     }
     let opening = if created.is_empty() { "is there already" } else { "is ready" };
-    let warning = why_not_committed(&book.project.root, &folder.join("README.md"));
+    let warning = why_not_committed(&cx.project.root, &folder.join("README.md"));
     let mut text = format!(
         "{} {opening} for the team's rules. Add one with `tellonce rule share ID`, and commit the folder.",
         folder.display()
@@ -56,10 +57,10 @@ pub fn init(env: &Environment) -> Result<Report> {
 }
 
 pub fn share(env: &Environment, ids: &[String]) -> Result<Report> {
-    let book = Rulebook::open_to_change(env)?;
-    let (root, folder) = (&book.project.root, usable_folder(&book)?);
-    let own = look_up(ids, |id| book.active_rule(id))?;
-    let shared = book.share(&own, &former_ids(root))?;
+    let cx = open::to_change(env)?;
+    let (root, folder) = (&cx.project.root, usable_folder(&cx)?);
+    let own = look_up(ids, |id| cx.rules.active_by_id(id))?;
+    let shared = share::share(&cx, &own, &former_ids(root))?;
     let (mut lines, mut results, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
     for (own, (how, rule)) in own.iter().zip(&shared) {
         let path = folder.join(&rule.file);
@@ -70,7 +71,7 @@ pub fn share(env: &Environment, ids: &[String]) -> Result<Report> {
             Shared::Unchanged => format!("The team has this already, as {}, in {shown}.", cite(rule)),
         });
         let warning = why_not_committed(root, &path);
-        results.push(json!({"result": how, "rule": as_json(&book, rule), "warning": warning}));
+        results.push(json!({"result": how, "rule": as_json(&cx, rule), "warning": warning}));
         warnings.extend(warning);
     }
     warnings.dedup();
@@ -80,13 +81,13 @@ pub fn share(env: &Environment, ids: &[String]) -> Result<Report> {
     Ok(Report::new(text, one_or_several(ids, results)))
 }
 
-fn usable_folder(book: &Rulebook) -> Result<PathBuf> {
-    let folder = book.shelf(ShelfKind::Team).folder.clone();
+fn usable_folder(cx: &Context) -> Result<PathBuf> {
+    let folder = cx.rules.shelf(ShelfKind::Team).folder.clone();
     folder::refuse_links(&folder)?;
     ensure!(
-        !folder::is_the_store(&folder, book.store.root()),
+        !folder::is_the_store(&folder, cx.store.root()),
         "{} is your own store, not a project's; run this inside the project",
-        book.store.root().display()
+        cx.store.root().display()
     );
     Ok(folder)
 }

@@ -5,11 +5,11 @@ use serde_json::json;
 
 use super::Report;
 use crate::base::environment::Environment;
-use crate::rulebook::Rulebook;
+use crate::rulebook::{open, undo};
 use crate::store::history::Stack;
 
 pub fn undo(env: &Environment, force: bool) -> Result<Report> {
-    let (summary, is_undone) = Rulebook::open_to_change(env)?.reverse_latest(Stack::Done, force)?;
+    let (summary, is_undone) = undo::reverse_latest(&open::to_change(env)?, Stack::Done, force)?;
     if !is_undone {
         let text = format!(
             "Nothing was changed: the last thing done was {summary}, which cannot be undone.\nTo go further back: `tellonce undo` again"
@@ -20,6 +20,6 @@ pub fn undo(env: &Environment, force: bool) -> Result<Report> {
 }
 
 pub fn redo(env: &Environment, force: bool) -> Result<Report> {
-    let (summary, _) = Rulebook::open_to_change(env)?.reverse_latest(Stack::Undone, force)?;
+    let (summary, _) = undo::reverse_latest(&open::to_change(env)?, Stack::Undone, force)?;
     Ok(Report::new(format!("Redid {summary}."), json!({"redone": summary})))
 }

@@ -1,6 +1,7 @@
 //! When two wordings, or two rules, are the same thing.
 
-use crate::language::compare::{self, Relation};
+use crate::language::compare;
+use crate::rules::relation::Relation;
 use crate::rules::rule::{Confidence, Enforcement, Rule, RuleType};
 
 /// Near-duplicates: one says what the other does, and perhaps a little more.

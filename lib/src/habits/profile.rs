@@ -13,8 +13,6 @@ use crate::rules::rule::{Rule, ShelfKind};
 const FACETS: Table = Table(include_str!("../../data/learn/profile.txt"));
 pub const STACK: &str = "stack";
 pub const AUTONOMY: &str = "autonomy";
-/// In a shelf's index, the key of the rules that fill a key of the profile.
-pub const INDEX_KEY: &str = "profile";
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Entry {

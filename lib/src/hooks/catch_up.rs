@@ -3,12 +3,13 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Call, orders};
+use super::orders;
 use crate::action::LastAction;
 use crate::base::text::{clip, one_line};
-use crate::hosts::{EventKind, Outcome};
+use crate::hosts::EventKind;
 use crate::language::notice::{Message, Request};
-use crate::rulebook::Rulebook;
+use crate::rulebook::{open, queue};
+use crate::runner::Call;
 use crate::store::backlog::{Backlog, Item};
 use crate::store::records::Observation;
 use crate::store::session::Session;
@@ -47,7 +48,7 @@ impl Heard {
         };
         Self {
             session: call.event.session.clone(),
-            after_change: (!statements.is_empty()).then(|| call.book.store.latest_change()),
+            after_change: (!statements.is_empty()).then(|| call.cx.store.latest_change()),
             signals: statements.into_iter().map(|statement| Signal { statement }).collect(),
             last_action: call.trail().last_action(),
             request,
@@ -56,7 +57,7 @@ impl Heard {
 
     /// To be called before anything that may wait.
     pub fn write_down(&self, call: &Call) -> Option<Item> {
-        let add = || Backlog::of_signals(&call.book.project).add(serde_json::json!(self).to_string());
+        let add = || Backlog::of_signals(&call.cx.project).add(serde_json::json!(self).to_string());
         (!self.signals.is_empty()).then(|| call.tolerate(add()))?
     }
 
@@ -69,7 +70,7 @@ impl Heard {
             }
             return observations;
         };
-        let (backlog, hold) = (Backlog::of_signals(&call.book.project), call.book.store.hold());
+        let (backlog, hold) = (Backlog::of_signals(&call.cx.project), call.cx.store.hold());
         if hold.has_lock() {
             // What was said earlier comes first, as this may reverse it.
             save_abandoned(call);
@@ -104,12 +105,12 @@ impl Heard {
 }
 
 pub fn save_abandoned(call: &mut Call) {
-    let backlog = Backlog::of_signals(&call.book.project);
+    let backlog = Backlog::of_signals(&call.cx.project);
     // Looked at once without the store's lock, which is not waited for on behalf of a hook that is still at work.
     if backlog.abandoned().is_empty() {
         return;
     }
-    let hold = call.book.store.hold();
+    let hold = call.cx.store.hold();
     if call.tolerate(hold.lock_or_cause()).is_none() {
         return;
     }
@@ -119,7 +120,7 @@ pub fn save_abandoned(call: &mut Call) {
             break;
         }
     }
-    call.tolerate(call.book.revalidate());
+    call.tolerate(call.cx.rules.revalidate());
 }
 
 /// Acts as the hook of the session in which it was said, and passes on what that has to tell the user.
@@ -137,32 +138,24 @@ fn save(call: &mut Call, backlog: &Backlog, mut item: Item) -> Result<bool> {
 
     let mut event = call.event.clone();
     (event.session, event.kind) = (heard.session.clone(), EventKind::Other);
-    let (store, start) = (call.book.store.clone(), call.session.start.as_deref().unwrap_or(&call.cwd));
-    let mut late = Call {
-        binary: call.binary,
-        event: &event,
-        cwd: call.cwd.clone(),
-        session: Session::read(&store, &event.session),
-        book: Rulebook::at(&call.book.env, store, &call.cwd, Some(start)),
-        is_session_stuck: false,
-        outcome: Outcome::default(),
-        failures: Default::default(),
-    };
-    late.book.store.recover()?;
-    late.book.revalidate()?;
+    let (store, start) = (call.cx.store.clone(), call.session.start.as_deref().unwrap_or(&call.cwd));
+    let (session, cx) = (Session::read(&store, &event.session), open::at(&call.cx.env, store, &call.cwd, Some(start)));
+    let mut late = Call::within(cx, call.binary, &event, call.cwd.clone(), session);
+    late.cx.store.recover()?;
+    late.cx.rules.revalidate()?;
     // Done twice, a retraction could withdraw a second rule, and a rule would count as repeated.
-    let may_be_done = was_begun && heard.after_change != Some(late.book.store.latest_change());
+    let may_be_done = was_begun && heard.after_change != Some(late.cx.store.latest_change());
     let is_risky = |signal: &mut Signal| match signal.to_forget() {
         Some(_) => may_be_done,
         None => {
             let is_order = Message::of(&signal.statement).is_some_and(|message| !message.orders().is_empty());
-            !is_order || (may_be_done && late.book.covers(&signal.statement))
+            !is_order || (may_be_done && queue::covers(&late.cx, &signal.statement))
         }
     };
     heard.signals.extract_if(.., is_risky).for_each(|signal| ask_to_repeat(call, &signal.statement));
     let (observations, is_saved) = heard.try_to_record(&mut late);
     for observation in &observations {
-        late.tolerate(late.book.project.observations().append(observation));
+        late.tolerate(late.cx.project.observations().append(observation));
     }
     call.outcome.notices.append(&mut late.outcome.notices);
     call.failures.get_mut().append(late.failures.get_mut());

@@ -3,12 +3,12 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::Call;
 use crate::base::redact::redact;
 use crate::base::text::{self, is_han};
 use crate::hosts::EventKind;
 use crate::language::compare;
 use crate::rulebook::recall;
+use crate::runner::Call;
 use crate::store::records::Compliance;
 
 const READ_CHARACTERS: usize = 8000;
@@ -30,7 +30,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
         ));
     }
     let details = details.as_object().cloned().unwrap_or_default();
-    call.book.project.compliance().append(&Compliance { details, ..call.compliance("Stop") })
+    call.cx.project.compliance().append(&Compliance { details, ..call.compliance("Stop") })
 }
 
 fn describe(call: &Call, reply: &str) -> Result<Value> {
@@ -46,7 +46,7 @@ fn describe(call: &Call, reply: &str) -> Result<Value> {
     let pairs = letters.windows(2).filter(|pair| pair.iter().copied().all(is_han)).map(String::from_iter);
     let words: std::collections::BTreeSet<String> =
         words.filter(|word| word.len() > 1).chain(pairs).take(400).collect();
-    let mut mentioned = call.book.candidates(&compare::word_keys(&words))?;
+    let mut mentioned = call.cx.rules.candidates(&compare::word_keys(&words))?;
     mentioned.retain(|rule| recall::is_triggered(rule, &lower, &words));
     let chinese = reply.chars().filter(|letter| is_han(*letter)).count();
     let english = reply.chars().filter(char::is_ascii_alphabetic).count();

@@ -4,13 +4,14 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::Call;
 use crate::action::FileChange;
 use crate::base::text::{clip, one_line};
 use crate::knowledge::graph::schedule::Schedule;
 use crate::knowledge::graph::{self, Entry, Graph, Kind};
 use crate::knowledge::reader::Reader;
+use crate::rulebook::knowledge;
 use crate::rules::check::history::Deed;
+use crate::runner::Call;
 use crate::store::trail::Mark;
 
 /// With the words around it, about 100 tokens.
@@ -20,8 +21,8 @@ const MAX_PATH_CHARACTERS: usize = 120;
 const MAX_FILES_AT_ONCE: usize = 4;
 
 pub fn request_update(call: &Call) {
-    if let Some(tree) = call.book.work_tree() {
-        call.tolerate(Schedule::new(&call.book.store, &tree).request());
+    if let Some(tree) = knowledge::work_tree(&call.cx) {
+        call.tolerate(Schedule::new(&call.cx.store, &tree).request());
     }
 }
 
@@ -49,10 +50,10 @@ pub fn introduce(call: &mut Call, reader: &mut Reader, changes: &[&FileChange]) 
     let mut edited: Vec<&Path> = changes.iter().map(|change| change.path.as_path()).filter(is_source).collect();
     // On this hook's copy of the session, to save opening the database for a file that was introduced before.
     edited.retain(|path| call.session.is_news(&key(path)));
-    if edited.is_empty() || call.book.settings.inject_disabled {
+    if edited.is_empty() || call.cx.settings.inject_disabled {
         return Ok(());
     }
-    let Some(tree) = call.book.work_tree() else { return Ok(()) };
+    let Some(tree) = knowledge::work_tree(&call.cx) else { return Ok(()) };
     let look_up = |db: &_| {
         let mut found = Vec::new();
         // While the first build runs nothing is marked, so a later edit still gets its introduction.
@@ -66,7 +67,7 @@ pub fn introduce(call: &mut Call, reader: &mut Reader, changes: &[&FileChange]) 
         }
         Ok(found)
     };
-    let mut found = reader.read(&call.book.store, look_up)?.unwrap_or_default();
+    let mut found = reader.read(&call.cx.store, look_up)?.unwrap_or_default();
     if found.is_empty() {
         return Ok(());
     }

@@ -2,24 +2,24 @@
 
 use anyhow::Result;
 
-use super::Call;
 use crate::hosts::EventKind;
 use crate::judge::handover::{self, Exhibit};
 use crate::judge::{Job, inbox};
+use crate::runner::Call;
 
 pub fn handle(call: &mut Call) -> Result<()> {
     if !matches!(call.event.kind, EventKind::Stop { .. }) || call.event.subagent.is_some() {
         return Ok(());
     }
     // Read before the turn is claimed, as a second delivery of this event deletes it right after.
-    let message = handover::waiting_message(&call.book.store, &call.event.session);
-    let is_due = call.book.settings.judges()
+    let message = handover::waiting_message(&call.cx.store, &call.event.session);
+    let is_due = call.cx.settings.judges()
         && call.update_session(|session| !std::mem::replace(&mut session.this_turn.judged, true));
-    handover::drop_message(&call.book.store, &call.event.session);
+    handover::drop_message(&call.cx.store, &call.event.session);
     if !is_due {
         return Ok(());
     }
-    let (reply, scene) = (call.event.reply().unwrap_or_default(), call.book.scene(&call.cwd));
+    let (reply, scene) = (call.event.reply().unwrap_or_default(), call.cx.scene(&call.cwd));
     let job = Job {
         host: call.event.host,
         session: call.event.session.clone(),
@@ -29,15 +29,15 @@ pub fn handle(call: &mut Call) -> Result<()> {
         is_unread: call.session.this_turn.is_nudged,
         exhibit: Exhibit::new(message, &call.trail().this_turn(), &reply, &scene),
     };
-    job.start(&call.book.store)
+    job.start(&call.cx.store)
 }
 
 /// Passes on what the judge has found since the last turn, and keeps this turn's message for it.
 pub fn begin_turn(call: &mut Call, prompt: &str) {
     let session = &call.event.session;
-    let delivered = inbox::deliver(&call.book, session, call.session.turn == 1, &mut call.outcome);
+    let delivered = inbox::deliver(&call.cx, session, call.session.turn == 1, &mut call.outcome);
     call.tolerate(delivered);
-    if call.book.settings.judges() {
-        call.tolerate(handover::keep_message(&call.book.store, session, prompt));
+    if call.cx.settings.judges() {
+        call.tolerate(handover::keep_message(&call.cx.store, session, prompt));
     }
 }

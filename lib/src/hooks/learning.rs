@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 
-use super::Call;
 use crate::action::Invocation;
 use crate::action::shell::tools;
 use crate::habits::profile::Tool;
 use crate::hosts::EventKind;
-use crate::rulebook::Draft;
+use crate::rulebook::{Draft, learned, learning};
 use crate::rules::check::history::Deed;
 use crate::rules::rule::{Confidence, Domain, RuleType, word};
+use crate::runner::Call;
 use crate::store::records::{Detection, Handling, Observation};
 
 /// How much of a prompt is searched for the name of a tool.
@@ -19,7 +19,7 @@ const SEARCHED_WORDS: usize = 200;
 /// without a word. Each is a low-confidence observation, once a session.
 pub fn from_early_choices(call: &mut Call, has_signals: bool) -> Result<Vec<Observation>> {
     let EventKind::Prompt(prompt) = &call.event.kind else { return Ok(Vec::new()) };
-    if !call.book.store.is_early_session(&call.event.session)? || has_signals {
+    if !learned::is_early_session(&call.cx.store, &call.event.session)? || has_signals {
         return Ok(Vec::new());
     }
     let words = prompt.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
@@ -51,7 +51,7 @@ fn outermost_tool(run: &Invocation) -> Option<Tool> {
 
 fn observe_choice(call: &Call, tool: Tool) -> Result<Observation> {
     let draft = Draft::from_text(&format!("use {}", tool.name))?;
-    call.book.sight(&call.event.session, &draft, None)?;
+    learning::sight(&call.cx, &call.event.session, &draft, None)?;
     let detection = Detection {
         detected: true,
         signal_type: Some(word(&RuleType::Preference)),

@@ -3,7 +3,6 @@
 
 use anyhow::Result;
 
-use super::Call;
 use crate::action::Ending;
 use crate::base::redact::redact;
 use crate::base::text::{clip, one_line};
@@ -14,31 +13,32 @@ use crate::knowledge::memory::note::{Kind, Note};
 use crate::knowledge::memory::{Notebook, digest, fault};
 use crate::knowledge::reader::Reader;
 use crate::rules::check::success::Claim;
+use crate::runner::Call;
 
 const MAX_AT_ONCE: usize = 3;
 const NOTE_CHARACTERS: usize = 400;
 
 impl Call<'_> {
     pub(super) fn journal(&self) -> Journal {
-        Journal::of(&self.book.store, &self.event.session)
+        Journal::of(&self.cx.store, &self.event.session)
     }
 
     pub(super) fn note_facts(&self, facts: Vec<Fact>) {
-        self.tolerate(self.journal().add(self.session.turn, self.book.now, facts));
+        self.tolerate(self.journal().add(self.session.turn, self.cx.now, facts));
     }
 
     /// Reads the notes if there are any. What is wrong with the database is reported once a session.
     fn consult<T: Default>(&mut self, reader: &mut Reader, read: impl FnOnce(&Notebook) -> Result<T>) -> T {
-        let (book, tells) = (&self.book, matches!(self.event.kind, EventKind::Prompt(_)));
+        let (cx, tells) = (&self.cx, matches!(self.event.kind, EventKind::Prompt(_)));
         let read = |notebook: &Notebook| Ok((read(notebook)?, notebook.is_read_only()));
-        let done = reader.read(&book.store, |db| read(&Notebook::within(db, &book.project.key, book.now)));
+        let done = reader.read(&cx.store, |db| read(&Notebook::within(db, &cx.project.key, cx.now)));
         let (found, trouble) = match done {
-            Ok(Some((found, is_read_only))) => (found, is_read_only.then(|| database::read_only_notice(&book.store))),
+            Ok(Some((found, is_read_only))) => (found, is_read_only.then(|| database::read_only_notice(&cx.store))),
             Ok(None) => (T::default(), None),
             Err(error) => (T::default(), Some(format!("{error:#}"))),
         };
         // Only at a prompt, where every host shows a notice.
-        if let Some(trouble) = tells.then(|| database::take_news(&book.store).or(trouble)).flatten()
+        if let Some(trouble) = tells.then(|| database::take_news(&cx.store).or(trouble)).flatten()
             && self.update_session(|session| session.is_news(&trouble))
         {
             self.failures.borrow_mut().push(trouble);
@@ -49,14 +49,14 @@ impl Call<'_> {
 
 /// Two lines on the last session, for a session that is new.
 pub fn greet(call: &mut Call, start: Start) {
-    if start == Start::Resumed || call.session.turn > 0 || call.book.settings.inject_disabled {
+    if start == Start::Resumed || call.session.turn > 0 || call.cx.settings.inject_disabled {
         return;
     }
-    let root = call.book.project.root.clone();
+    let root = call.cx.project.root.clone();
     let Some(last) = call.consult(&mut Reader::default(), |notebook| notebook.last_time(&root)) else { return };
     if last.id != call.event.session && call.update_session(|session| session.is_news("greeting")) {
-        let greeting = last.greeting(call.book.now);
-        call.outcome.notices.extend((!call.book.settings.quiet).then(|| format!("tellonce: {greeting}")));
+        let greeting = last.greeting(call.cx.now);
+        call.outcome.notices.extend((!call.cx.settings.quiet).then(|| format!("tellonce: {greeting}")));
         call.outcome.context.push(greeting);
     }
 }
@@ -102,7 +102,7 @@ pub fn after_tool(
     }
     let key = |path: &String| format!("decisions for {} {path}", call.event.subagent.as_deref().unwrap_or_default());
     let mut first_edits: Vec<(&String, String)> = edited.iter().map(|path| (path, key(path))).collect();
-    if first_edits.is_empty() || !database::path(&call.book.store).exists() {
+    if first_edits.is_empty() || !database::path(&call.cx.store).exists() {
         return;
     }
     call.update_session(|session| first_edits.retain(|(_, key)| session.is_news(key)));
@@ -121,7 +121,7 @@ pub fn mark(note: &Note, subagent: Option<&str>) -> String {
 }
 
 fn hand_over(call: &mut Call, heading: &str, notes: Vec<Note>) {
-    if notes.is_empty() || call.book.settings.inject_disabled {
+    if notes.is_empty() || call.cx.settings.inject_disabled {
         return;
     }
     let subagent = call.event.subagent.as_deref();

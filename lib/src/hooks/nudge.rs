@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 
-use super::Call;
 use crate::action::shell::tools;
 use crate::base::text::{clip, one_line};
 use crate::language::notice::{Cue, Message, Setting};
+use crate::rulebook::queue;
 use crate::rules::check::history::Deed;
 use crate::rules::rule::Rule;
+use crate::runner::Call;
 use crate::store::pending::Question;
 use crate::store::rule_file::MAX_DESCRIPTION;
 use crate::store::trail::Mark;
@@ -34,7 +35,7 @@ pub fn on_cue(call: &mut Call, message: &Message, named: &[Rule]) -> bool {
         (_, Some(id)) => format!("If this lifts or alters {id}: waive_rule, change_rule. A new rule: save_rule."),
         (_, None) => "If this says how you should work beyond this task, call save_rule. Else ignore this.".to_owned(),
     };
-    call.outcome.context.extend((!call.book.settings.inject_disabled).then_some(advice));
+    call.outcome.context.extend((!call.cx.settings.inject_disabled).then_some(advice));
     call.update_session(|session| match cue {
         Cue::Remember(words) => session.this_turn.to_remember = Some(clip(&one_line(&words), MAX_DESCRIPTION)),
         Cue::Other => session.this_turn.is_nudged = true,
@@ -51,11 +52,11 @@ pub fn left_request(call: &Call) -> Option<String> {
 
 pub fn queue_left_request(call: &mut Call) -> Result<()> {
     let Some(words) = left_request(call) else { return Ok(()) };
-    let id = call.book.ask_later(Question::of_request(&call.event.session, call.session.turn), &words)?;
+    let id = queue::ask_later(&call.cx, Question::of_request(&call.event.session, call.session.turn), &words)?;
     // In `enforce` the agent has another chance first.
-    let is_final = !call.book.settings.mode.blocks()
+    let is_final = !call.cx.settings.mode.blocks()
         || matches!(call.event.kind, crate::hosts::EventKind::Stop { sent_back: true, .. });
-    if is_final && !call.book.settings.quiet {
+    if is_final && !call.cx.settings.quiet {
         let words = clip(&words, 80);
         call.outcome
             .notices

@@ -3,9 +3,10 @@
 use anyhow::Result;
 use chrono::TimeDelta;
 
-use super::{Call, promote};
+use super::promote;
 use crate::base::text;
 use crate::hosts::{EventKind, Ruling};
+use crate::runner::Call;
 use crate::store::records::Observation;
 
 pub fn handle(call: &mut Call) -> Result<()> {
@@ -13,10 +14,10 @@ pub fn handle(call: &mut Call) -> Result<()> {
     if call.event.subagent.is_some() {
         return Ok(());
     }
-    let (log, settings) = (call.book.project.observations(), call.book.settings.clone());
+    let (log, settings) = (call.cx.project.observations(), call.cx.settings.clone());
     let latest: Vec<Observation> = log.recent(8 << 10, "");
     let threshold = TimeDelta::try_seconds(settings.observation_log_age_threshold_sec as i64).unwrap_or(TimeDelta::MAX);
-    let is_fresh = |it: &Observation| is_of_this_turn(call, it) || call.book.now - it.stamp.timestamp <= threshold;
+    let is_fresh = |it: &Observation| is_of_this_turn(call, it) || call.cx.now - it.stamp.timestamp <= threshold;
     if !latest.iter().any(is_fresh) && settings.observation_log_auto_fallback {
         call.tolerate(log.append(&Observation { auto_generated: true, ..Observation::empty(call.stamp()) }));
     }
@@ -26,7 +27,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
     if let Some(reason) = unconfirmed(call, &latest).or_else(|| left_request(call)).or_else(|| left_waiting(call)) {
         let line = call.compliance("Stop");
         let details = [("blocked".to_owned(), true.into())].into_iter().collect();
-        call.tolerate(call.book.project.compliance().append(&crate::store::records::Compliance { details, ..line }));
+        call.tolerate(call.cx.project.compliance().append(&crate::store::records::Compliance { details, ..line }));
         call.update_session(|session| session.sent_back_with = Some(text::hash(&reason.trim())));
         call.outcome.ruling = Some(Ruling::SendBack(reason));
     }
@@ -73,10 +74,10 @@ fn left_request(call: &mut Call) -> Option<String> {
 }
 
 fn left_waiting(call: &mut Call) -> Option<String> {
-    let settings = &call.book.settings;
+    let settings = &call.cx.settings;
     let patience = TimeDelta::try_minutes(settings.pending_gate_minutes as i64)?;
     let mut waiting = if settings.pending_gate_disabled { Vec::new() } else { promote::unresolved(call) };
-    waiting.retain(|it| it.stamp.session_id == call.event.session && call.book.now - it.stamp.timestamp > patience);
+    waiting.retain(|it| it.stamp.session_id == call.event.session && call.cx.now - it.stamp.timestamp > patience);
     if waiting.len() <= settings.pending_gate_count || !call.update_session(|session| session.is_news("pending gate")) {
         return None;
     }

@@ -4,40 +4,44 @@ use std::mem::discriminant;
 
 use anyhow::Result;
 
-use super::{Call, remind};
+use super::remind;
 use crate::action::LastAction;
 use crate::base::text::clip;
 use crate::language::compile;
-use crate::rulebook::{Draft, Saving, cite, recall};
+use crate::rulebook::{Draft, Saving, change, cite, confirmation, learning, naming, recall, save};
 use crate::rules::check::{Check, Kind};
 use crate::rules::rule::{Resolution, Rule};
+use crate::runner::Call;
 use crate::store::records::{Detection, Handling, Observation, Saved};
 
 /// `None` if it is left to the agent: it would undo a part of a rule, or as a reminder may be meant to lift one.
 pub fn save(call: &mut Call, order: &str, last_action: Option<&LastAction>) -> Result<Option<Observation>> {
     let draft = Draft::from_text(order)?;
     let may_lift = !draft.has_checks() && !call.session.this_turn.named.is_empty();
-    let lifts_too_much = match call.book.weakened_by(&draft)? {
-        Some(old) => !is_plain_reversal(&draft, &old) || !draft.half_opposed(&call.book.relatives(&draft)?).is_empty(),
+    let lifts_too_much = match save::weakened_by(&call.cx, &draft)? {
+        Some(old) => {
+            !is_plain_reversal(&draft, &old) || !draft.half_opposed(&save::relatives(&call.cx, &draft)?).is_empty()
+        }
         None => false,
     };
     if may_lift || lifts_too_much {
         return Ok(None);
     }
-    let saving = call.book.save(&draft)?;
-    let is_anti_pattern = call.tolerate(call.book.learn_from(call.stamp(), &draft, &saving, last_action)) == Some(true);
-    let line = call.book.confirmation_of_stated(&saving, is_anti_pattern);
-    let is_shown = saving.resolution == Resolution::Supersede || !call.book.settings.quiet;
+    let saving = save::save(&call.cx, &draft)?;
+    let is_anti_pattern =
+        call.tolerate(learning::learn_from(&call.cx, call.stamp(), &draft, &saving, last_action)) == Some(true);
+    let line = confirmation::confirmation_of_stated(&call.cx, &saving, is_anti_pattern);
+    let is_shown = saving.resolution == Resolution::Supersede || !call.cx.settings.quiet;
     call.outcome.notices.extend(is_shown.then(|| line.clone()));
     call.outcome.context.push(briefing(&saving));
 
-    let (now, id) = (call.book.now, &saving.rule.atomic_id);
+    let (now, id) = (call.cx.now, &saving.rule.atomic_id);
     call.update_session(|session| {
         session.seen.insert(remind::mark(&saving.rule));
         session.note_stated(id, saving.is_new(), now);
         session.this_turn.created_by_hook.extend(saving.is_new().then(|| id.clone()));
     });
-    let mut observation = call.book.observation(call.stamp(), &draft, &saving);
+    let mut observation = confirmation::observation(&call.cx, call.stamp(), &draft, &saving);
     observation.detection.agent_did = last_action.map(LastAction::describe);
     if let Some(action) = &mut observation.action {
         (action.confirmation_text, action.confirmation_shown, action.by_hook) = (Some(line), is_shown, true);
@@ -82,13 +86,13 @@ fn briefing(saving: &Saving) -> String {
 
 /// `None` unless `named` is the id of a rule, all that one bans, or a habit that was only inferred.
 pub fn forget(call: &mut Call, named: &str) -> Result<Option<Observation>> {
-    let rule = call.book.named_exactly(named)?;
+    let rule = naming::named_exactly(&call.cx, named)?;
     // Even beside a rule, or a habit that says the same would take its place.
-    let inferred = call.book.withdraw_inferred(named)?.join("\", \"");
+    let inferred = learning::withdraw_inferred(&call.cx, named)?.join("\", \"");
     let (withdrawn, line) = match &rule {
         Some(rule) => {
-            call.book.archive(std::slice::from_ref(rule))?;
-            let now = call.book.now;
+            change::archive(&call.cx, std::slice::from_ref(rule))?;
+            let now = call.cx.now;
             call.update_session(|session| session.this_turn.note_change(&rule.atomic_id, false, now));
             (cite(rule), format!("tellonce: forgot {}. Undo: `tellonce undo`", cite(rule)))
         }

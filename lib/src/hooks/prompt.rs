@@ -6,16 +6,17 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::catch_up::Heard;
-use super::runner::Reprieve;
-use super::{Call, learning, notes, nudge, remind, requests};
+use super::{learning, notes, nudge, remind, requests};
 use crate::base::redact::redact;
 use crate::base::text;
 use crate::hosts::EventKind;
 use crate::language::notice::{self, Message};
 use crate::language::{compare, tokens};
-use crate::rules::check;
+use crate::proof::Said;
 use crate::rules::check::history::Deed;
+use crate::rules::key::{Key, Subject};
 use crate::rules::rule::Rule;
+use crate::runner::{Call, Reprieve};
 use crate::store::records::Observation;
 use crate::store::trail::Mark;
 
@@ -45,9 +46,9 @@ pub fn handle(call: &mut Call) -> Result<()> {
         ended
     });
     call.tolerate(call.trail().add(&[Mark::Did(Deed::Turn)]));
-    call.tolerate(call.said().add(call.session.turn, &message));
+    call.tolerate(Said::in_call(call).add(call.session.turn, &message));
     call.pass_on_lines();
-    call.refresh();
+    super::refresh::refresh(call);
     super::judge::begin_turn(call, message.text());
 
     let opening = text::clip(message.text(), RECALLED_CHARACTERS);
@@ -65,7 +66,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
     observations.extend(call.tolerate(early).unwrap_or_default());
     observations.extend(observations.is_empty().then(|| Observation { nudged, ..Observation::empty(call.stamp()) }));
     for observation in &observations {
-        call.tolerate(call.book.project.observations().append(observation));
+        call.tolerate(call.cx.project.observations().append(observation));
     }
     super::team::announce(call);
     notes::about_prompt(call, &opening);
@@ -76,23 +77,24 @@ pub fn handle(call: &mut Call) -> Result<()> {
 fn named_in(call: &Call, opening: &str, words: &BTreeSet<String>) -> Result<Vec<Rule>> {
     // "Always use pnpm" bans npm without the word.
     let programs: BTreeSet<String> = tokens::split(opening).into_iter().map(|token| token.text).collect();
-    let programs = programs.iter().map(|word| format!("about:{}", check::program_key(word)));
-    let mut rules = call.book.candidates(&compare::word_keys(words).into_iter().chain(programs).collect::<Vec<_>>())?;
+    let programs = programs.iter().map(|word| Key::About(Subject::program(word)));
+    let mut rules =
+        call.cx.rules.candidates(&compare::word_keys(words).into_iter().chain(programs).collect::<Vec<_>>())?;
     rules.retain(Rule::has_checks);
     let said: BTreeSet<String> =
         if rules.is_empty() { BTreeSet::new() } else { notice::stems(opening).into_iter().collect() };
-    rules.retain(|rule| compare::names_its_ban(rule, &said) && !call.book.is_overruled(rule).unwrap_or(false));
+    rules.retain(|rule| compare::names_its_ban(rule, &said) && !call.cx.rules.is_overruled(rule).unwrap_or(false));
     Ok(rules)
 }
 
 /// Hears what the user typed into a dialog, for which no prompt hook runs. `lines` is how far back to look.
 pub fn hear_dialogs(call: &mut Call, lines: usize) {
-    let messages = if call.event.subagent.is_none() { call.said().mid_turn(lines) } else { Vec::new() };
+    let messages = if call.event.subagent.is_none() { Said::in_call(call).mid_turn(lines) } else { Vec::new() };
     for message in messages {
-        if call.said().was_added(call.session.turn, &message) {
+        if Said::in_call(call).was_added(call.session.turn, &message) {
             continue;
         }
-        call.tolerate(call.said().add(call.session.turn, &message));
+        call.tolerate(Said::in_call(call).add(call.session.turn, &message));
         let heard = Heard::of(call, &message);
         let written_down = heard.write_down(call);
         let observations = heard.record(call, written_down);
@@ -101,7 +103,7 @@ pub fn hear_dialogs(call: &mut Call, lines: usize) {
             nudge::on_cue(call, &message, &[]);
         }
         for observation in &observations {
-            call.tolerate(call.book.project.observations().append(observation));
+            call.tolerate(call.cx.project.observations().append(observation));
         }
     }
 }

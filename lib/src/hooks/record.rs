@@ -5,10 +5,9 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::json;
 
-use super::runner::Reprieve;
-use super::{Call, notes};
-use crate::base::detached;
+use super::notes;
 use crate::base::redact::redact;
+use crate::base::sibling;
 use crate::base::text::{clip, count};
 use crate::hosts::EventKind;
 use crate::knowledge::memory::digest::{self, Work};
@@ -17,9 +16,11 @@ use crate::knowledge::memory::journal::{Entry, Fact};
 use crate::knowledge::memory::note::{Kind, Note, Origin};
 use crate::knowledge::memory::save::{Operation, Saved};
 use crate::knowledge::memory::{Notebook, exchange, lesson, versions};
+use crate::proof::Said;
+use crate::rulebook::{knowledge, learned};
+use crate::runner::{Call, Reprieve};
 use crate::store::backlog::Backlog;
 use crate::store::history::NoteVersions;
-use crate::store::learned;
 
 const MAX_FILES: usize = 200;
 /// A turn that edits more files than this is not about any one of them.
@@ -39,16 +40,16 @@ pub fn handle(call: &mut Call) -> Result<()> {
     let kept = keep(call, reprieve);
     call.tolerate(kept);
     if is_end {
-        call.said().discard();
-        let book = &call.book;
+        Said::in_call(call).discard();
+        let cx = &call.cx;
         let prune = |notebook: &Notebook| match notebook.is_read_only() {
             true => Ok(()),
-            false => notebook.archive(&book.surplus_notes(notebook, None)?),
+            false => notebook.archive(&knowledge::surplus_notes(cx, notebook, None)?),
         };
-        call.tolerate(Notebook::if_present(&book.store, &book.project.key, book.now, prune));
+        call.tolerate(Notebook::if_present(&cx.store, &cx.project.key, cx.now, prune));
         // It waits for the store's lock, which could take more than the second that this event is given.
-        if learned::corrections(&book.project.folder).path.exists() {
-            call.tolerate(detached::start(&["prune"], &book.project.root));
+        if learned::corrections(&cx.project.folder).path.exists() {
+            call.tolerate(sibling::start(&["prune"], &cx.project.root));
         }
     }
     Ok(())
@@ -69,9 +70,9 @@ fn keep(call: &mut Call, reprieve: Reprieve) -> Result<()> {
     let once = format!("lesson of turn {}", call.session.turn);
     let is_again = matches!(call.event.kind, EventKind::Stop { sent_back: true, .. }) || call.session.turn > 0;
     let may_teach = !reply.is_empty() && (!is_again || call.session.clone().is_news(&once));
-    let lesson = may_teach.then(|| lesson::find(&reply, &work, call.book.now)).flatten();
+    let lesson = may_teach.then(|| lesson::find(&reply, &work, call.cx.now)).flatten();
     let lesson = lesson.map(|note| placed(note, &work, call));
-    let backlog = Backlog::of_notes(&call.book.project);
+    let backlog = Backlog::of_notes(&call.cx.project);
     let written_down = lesson.as_ref().and_then(|note| call.tolerate(backlog.add(json!([note]).to_string())));
     drop(reprieve);
     // Earlier notes first, as this one may supersede them.
@@ -80,13 +81,13 @@ fn keep(call: &mut Call, reprieve: Reprieve) -> Result<()> {
     let recalled = unrecorded.iter().filter_map(|it| if let Fact::Recalled(id) = it.fact { Some(id) } else { None });
     let has_planned = unrecorded.iter().any(|entry| matches!(entry.fact, Fact::Planned(_)));
     let plans = if has_planned { call.journal().plans() } else { Vec::new() };
-    let (book, recalled) = (&call.book, recalled.collect::<Vec<_>>());
-    let saved = Notebook::with(&book.store, &book.project.key, book.now, |notebook| {
+    let (cx, recalled) = (&call.cx, recalled.collect::<Vec<_>>());
+    let saved = Notebook::with(&cx.store, &cx.project.key, cx.now, |notebook| {
         notebook.atomically(|| {
             notebook.count_use(&recalled)?;
             notebook.record(&call.event.session, |record| {
                 call.event.host.name().clone_into(&mut record.host);
-                bring_up_to_date(record, summary.clone(), &plans, unrecorded, &book.project.root);
+                bring_up_to_date(record, summary.clone(), &plans, unrecorded, &cx.project.root);
             })?;
             lesson.map(|note| notebook.tracking(|it| it.save(note, (None, None), &[]))).transpose()
         })
@@ -100,21 +101,21 @@ fn keep(call: &mut Call, reprieve: Reprieve) -> Result<()> {
     if let Some(saved) = saved.filter(|saved| saved.operation != Operation::Known) {
         // The agent that said it need not be told it.
         call.update_session(|session| [&once, &notes::mark(&saved.note, None)].map(|mark| session.is_news(mark)));
-        call.outcome.notices.extend((!call.book.settings.quiet).then(|| notice(&saved)));
+        call.outcome.notices.extend((!call.cx.settings.quiet).then(|| notice(&saved)));
     }
     Ok(())
 }
 
 /// The notes that an earlier hook found and could not save. One that it did save is known, and changes nothing.
 fn save_abandoned(call: &mut Call) -> Result<()> {
-    let (book, backlog) = (&call.book, Backlog::of_notes(&call.book.project));
+    let (cx, backlog) = (&call.cx, Backlog::of_notes(&call.cx.project));
     for mut item in backlog.abandoned() {
-        let readable = exchange::parse(&item.text, book.now).ok().filter(|_| !item.is_hopeless());
+        let readable = exchange::parse(&item.text, cx.now).ok().filter(|_| !item.is_hopeless());
         let Some(note) = readable.and_then(|mut notes| notes.pop()).map(|incoming| incoming.note) else {
             backlog.strike_off(item)?;
             anyhow::bail!("a note that waited could not be saved, and is lost");
         };
-        let saved = Notebook::with(&book.store, &book.project.key, book.now, |notebook| {
+        let saved = Notebook::with(&cx.store, &cx.project.key, cx.now, |notebook| {
             notebook.atomically(|| {
                 backlog.begin(&mut item)?;
                 notebook.tracking(|it| it.save(Note { origin: Origin::Auto, ..note }, (None, None), &[]))
@@ -124,7 +125,7 @@ fn save_abandoned(call: &mut Call) -> Result<()> {
         backlog.strike_off(item)?;
         call.outcome
             .notices
-            .extend((saved.operation != Operation::Known && !book.settings.quiet).then(|| notice(&saved)));
+            .extend((saved.operation != Operation::Known && !cx.settings.quiet).then(|| notice(&saved)));
     }
     Ok(())
 }
@@ -132,13 +133,13 @@ fn save_abandoned(call: &mut Call) -> Result<()> {
 /// Enters a note in the history, so that `undo` after its notice takes it back. Its saving does not wait for that.
 fn entered(call: &Call, (saved, versions): (Saved, Vec<NoteVersions>)) -> Saved {
     let summary = format!("saving note {}", saved.note.id);
-    call.tolerate(versions::record(&call.book.store, versions, &summary, call.book.now));
+    call.tolerate(versions::record(&call.cx.store, versions, &summary, call.cx.now));
     saved
 }
 
 /// A note is about the files that it names, and a decision that names none about those that its turn edited.
 fn placed(note: Note, work: &Work, call: &Call) -> Note {
-    let root = &call.book.project.root;
+    let root = &call.cx.project.root;
     let mut affects = crate::knowledge::memory::paths::named_in(&note.content, root);
     let is_named = |path: &&String| path.rsplit('/').next().is_some_and(|name| note.content.contains(name));
     affects.extend(work.edited.iter().filter(is_named).cloned());

@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::Call;
 use crate::base::{files, text};
 use crate::hosts::Start;
 use crate::language::compare;
 use crate::rulebook::cited::CitedFiles;
 use crate::rulebook::recall::{self, Background, Budget, Candidate, Selection};
-use crate::rules::origin::{CITES_A_FILE, folder_key};
+use crate::rulebook::{background, queue};
+use crate::rules::key::Key;
 use crate::rules::rule::{Rule, ShelfKind};
+use crate::runner::Call;
 use crate::store::pending::Question;
 use crate::store::shelf::Shelf;
 
@@ -26,7 +27,7 @@ pub fn mark(rule: &Rule) -> String {
 }
 
 pub fn open_context(call: &mut Call, start: Start) -> Result<()> {
-    if call.book.settings.inject_disabled {
+    if call.cx.settings.inject_disabled {
         return Ok(());
     }
     call.outcome.context.insert(0, text::one_line(BRIEF));
@@ -36,7 +37,7 @@ pub fn open_context(call: &mut Call, start: Start) -> Result<()> {
         budget.take(said);
     }
     let pending = if start == Start::Fresh { pending_questions(call, &mut budget) } else { None };
-    let cursor_path = call.book.store.cache().join("rotation").join(&call.book.project.key);
+    let cursor_path = call.cx.store.cache().join("rotation").join(&call.cx.project.key);
     let next_cursor = || std::fs::read_to_string(&cursor_path).ok().and_then(|text| text.parse().ok()).unwrap_or(0);
     let cursor = call.session.rotation.unwrap_or_else(next_cursor);
     let (selection, background) = select_with_background(call, budget, cursor)?;
@@ -59,7 +60,7 @@ pub fn open_context(call: &mut Call, start: Start) -> Result<()> {
 }
 
 pub fn brief_subagent(call: &mut Call) -> Result<()> {
-    if !call.book.settings.inject_disabled {
+    if !call.cx.settings.inject_disabled {
         let cursor = call.session.rotation.unwrap_or(0);
         let (selection, background) = select_with_background(call, Budget::SESSION_START, cursor)?;
         call.outcome.context.extend(selection.render().into_iter().chain(background));
@@ -70,7 +71,7 @@ pub fn brief_subagent(call: &mut Call) -> Result<()> {
 /// The rules, and what else is known that they do not say. That gets up to its share even when rules would fill the room.
 fn select_with_background(call: &Call, budget: Budget, cursor: usize) -> Result<(Selection, Option<String>)> {
     let background = |selection: &Selection| {
-        call.tolerate(call.book.background(&selection.rules, selection.rules.len() < selection.total))
+        call.tolerate(background::background(&call.cx, &selection.rules, selection.rules.len() < selection.total))
             .unwrap_or_default()
     };
     let selection = select(call, budget, cursor)?;
@@ -86,19 +87,19 @@ fn select_with_background(call: &Call, budget: Budget, cursor: usize) -> Result<
 }
 
 fn select(call: &Call, budget: Budget, cursor: usize) -> Result<Selection> {
-    let book = &call.book;
+    let cx = &call.cx;
     let mut candidates = Vec::new();
-    let cited = CitedFiles::of(book);
+    let cited = CitedFiles::of(cx);
     let is_needless = |rule: &Rule| {
-        book.is_overruled(rule).unwrap_or(false)
+        cx.rules.is_overruled(rule).unwrap_or(false)
             || cited.are_loaded_with(rule, call.event.host)
             || is_elsewhere(call, rule)
     };
-    for shelf in &book.shelves {
+    for shelf in &cx.rules.shelves {
         let mut entries = shelf.entries()?;
         entries.retain(|entry| entry.tier > 0);
         // The shelves come most particular first, so only a rule that follows others can be overruled.
-        let is_doubtful = !candidates.is_empty() || shelf.count(CITES_A_FILE)? > 0;
+        let is_doubtful = !candidates.is_empty() || shelf.count(&Key::CitesAFile)? > 0;
         let is_sifted_later = is_doubtful && entries.len() > MAX_SIFTED_FIRST;
         if is_doubtful && !is_sifted_later {
             entries.retain(|entry| shelf.rule_of(entry).ok().flatten().is_some_and(|rule| !is_needless(&rule)));
@@ -111,51 +112,52 @@ fn select(call: &Call, budget: Budget, cursor: usize) -> Result<Selection> {
     }
     let read = |(shelf, entry, is_sifted_later): &(&Shelf, _, bool)| {
         let rule = call.tolerate(shelf.rule_of(entry)).flatten();
-        rule.filter(|rule| !(*is_sifted_later && is_needless(rule))).map(|rule| book.as_held(rule))
+        rule.filter(|rule| !(*is_sifted_later && is_needless(rule))).map(|rule| cx.rules.as_held(rule))
     };
-    Ok(recall::select(candidates, read, book.settings.progressive_max, budget, cursor))
+    Ok(recall::select(candidates, read, cx.settings.progressive_max, budget, cursor))
 }
 
 /// Whether it is from the instruction file of a subfolder, and the session is not in there.
 fn is_elsewhere(call: &Call, rule: &Rule) -> bool {
-    rule.folder().is_some_and(|folder| !call.cwd.starts_with(call.book.project.root.join(folder)))
+    rule.folder().is_some_and(|folder| !call.cwd.starts_with(call.cx.project.root.join(folder)))
 }
 
 fn pending_questions(call: &Call, budget: &mut Budget) -> Option<String> {
-    let mut pending = call.book.pending();
+    let mut pending = queue::pending(&call.cx);
     // Its words may be a web page's.
     pending.retain(|entry| !matches!(entry.question, Question::Unproven { .. }));
     let questions =
-        pending.iter().rev().take(MAX_PENDING_SHOWN).map(|entry| format!("- {}", call.book.put_question(entry)));
+        pending.iter().rev().take(MAX_PENDING_SHOWN).map(|entry| format!("- {}", queue::put_question(&call.cx, entry)));
     let lines: Vec<String> = questions.filter(|line| budget.take(line)).collect();
     let waiting = text::count(pending.len(), "question");
     let heading = format!(
         "### Waiting for the user ({waiting})\nRaise one only when it bears on the task, and let the user decide."
     );
-    (!lines.is_empty() && !call.book.settings.quiet && budget.take(&heading))
+    (!lines.is_empty() && !call.cx.settings.quiet && budget.take(&heading))
         .then(|| format!("{heading}\n{}", lines.join("\n")))
 }
 
 /// Adds the rules that `text` is about, or that hold where `paths` are, and that the session has not seen; after a
 /// compaction, all of them again.
 pub fn about(call: &mut Call, text: &str, paths: &[String], words: impl FnOnce() -> BTreeSet<String>) -> Result<()> {
-    if call.event.subagent.is_some() || call.book.settings.inject_disabled {
+    if call.event.subagent.is_some() || call.cx.settings.inject_disabled {
         return Ok(());
     }
     if call.session.lost_context {
         return open_context(call, Start::Emptied);
     }
     let words = words();
-    let mut candidates = call.book.candidates(&compare::word_keys(&words))?;
+    let mut candidates = call.cx.rules.candidates(&compare::word_keys(&words))?;
     candidates
-        .retain(|rule| !call.session.seen.contains(&mark(rule)) && !call.book.is_overruled(rule).unwrap_or(false));
-    let cited = CitedFiles::of(&call.book);
+        .retain(|rule| !call.session.seen.contains(&mark(rule)) && !call.cx.rules.is_overruled(rule).unwrap_or(false));
+    let cited = CitedFiles::of(&call.cx);
     candidates.retain(|rule| !cited.are_loaded_with(rule, call.event.host));
     candidates.retain(|rule| !is_elsewhere(call, rule));
     let mut rules = recall::relevant(text, &words, candidates);
-    let folders = paths.iter().flat_map(|path| path.match_indices('/').map(|(at, _)| folder_key(&path[..at])));
+    let folders =
+        paths.iter().flat_map(|path| path.match_indices('/').map(|(at, _)| Key::Folder(path[..at].to_owned())));
     let mut budget = Budget::LATER;
-    let local = call.book.shelf(ShelfKind::Project).find(&folders.collect::<BTreeSet<_>>())?.into_iter();
+    let local = call.cx.rules.shelf(ShelfKind::Project).find(&folders.collect::<BTreeSet<_>>())?.into_iter();
     rules.extend(local.filter(|rule| !call.session.seen.contains(&mark(rule)) && budget.take(&recall::line(rule))));
     if !rules.is_empty() {
         call.update_session(|session| rules.retain(|rule| session.seen.insert(mark(rule))));

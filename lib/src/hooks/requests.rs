@@ -4,14 +4,15 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Call;
 use crate::base::text::count;
 use crate::exchange::import;
 use crate::hosts::transcript;
-use crate::language::compare;
 use crate::language::notice::{self, Request};
+use crate::rulebook::{confirmation, learning, naming, undo};
 use crate::rules::check::Kind;
 use crate::rules::check::history::Deed;
+use crate::rules::relation;
+use crate::runner::Call;
 use crate::store::session::{Turn, Waiver};
 use crate::store::settings;
 
@@ -50,21 +51,23 @@ fn approve(call: &mut Call, ended: &Turn) -> Result<bool> {
 }
 
 fn waive(call: &mut Call, waiver: Waiver) -> Result<()> {
-    let Ok(rule) = call.book.active_rule(&waiver.rule) else { return Ok(()) };
-    let mut line = call.book.waiver_line(&rule, &waiver);
+    let Ok(rule) = call.cx.rules.active_by_id(&waiver.rule) else { return Ok(()) };
+    let mut line = confirmation::waiver_line(&rule, &waiver);
     call.update_session(|session| session.waivers.push(waiver));
     if call.is_session_stuck {
         line =
             format!("tellonce: no waiver can be kept, so you will be asked in place of a block by {}.", rule.atomic_id);
     }
-    call.outcome.notices.extend(call.book.settings.mode.blocks().then_some(line));
-    call.book.note_waiver(&call.event.session, &rule.atomic_id)
+    call.outcome.notices.extend(call.cx.settings.mode.blocks().then_some(line));
+    learning::note_waiver(&call.cx, &call.event.session, &rule.atomic_id)
 }
 
 fn waive_named(call: &mut Call, named: &str) -> Result<bool> {
-    let Some((rule, ban)) = call.book.banning(named)?.filter(|_| !notice::negates(named)) else { return Ok(false) };
+    let Some((rule, ban)) = naming::banning(&call.cx, named)?.filter(|_| !notice::negates(named)) else {
+        return Ok(false);
+    };
     let only = match &ban.checks[..] {
-        _ if compare::bans_all_of(&ban, &rule.fingerprint) => Vec::new(),
+        _ if relation::bans_all_of(&ban, &rule.fingerprint) => Vec::new(),
         [check] if let Kind::Command(command) = &check.kind => command.forbid.to_vec(),
         [check] if let Kind::Path(path) = &check.kind => path.forbid.to_vec(),
         _ => return Ok(false),
@@ -75,8 +78,9 @@ fn waive_named(call: &mut Call, named: &str) -> Result<bool> {
 /// With several rules behind the turn's blocks, "that" may mean any of them.
 fn dispute(call: &mut Call, ended: &Turn) -> Result<bool> {
     let [block] = &ended.blocked[..] else { return Ok(false) };
-    let Ok(rule) = call.book.active_rule(&block.rule) else { return Ok(false) };
-    let fingerprint = crate::base::yaml::write(&call.book.shelf(rule.shelf).load(&rule)?.rule.fingerprint.redacted());
+    let Ok(rule) = call.cx.rules.active_by_id(&block.rule) else { return Ok(false) };
+    let fingerprint =
+        crate::base::yaml::write(&call.cx.rules.shelf(rule.shelf).load(&rule)?.rule.fingerprint.redacted());
     call.update_session(|session| session.this_turn.disputes_block = true);
     call.outcome.context.push(format!(
         "{} wrongly stopped a step, as {}. That step may now go through. First mend the check with `change_rule`, \
@@ -101,7 +105,7 @@ fn take_back(call: &mut Call, ended: &Turn, means_a_rule: bool) -> Result<bool> 
     // What another session has changed is not this user's "that".
     let is_ours = |summary: &str, time| time >= since && ended.changed.iter().any(|id| summary.contains(id));
     let mut undone = None;
-    while let Some(summary) = call.book.undo_if(is_ours)? {
+    while let Some(summary) = undo::undo_if(&call.cx, is_ours)? {
         undone = Some(summary);
     }
     let Some(summary) = undone else { return Ok(false) };
@@ -116,7 +120,7 @@ fn agent_has_worked(call: &Call) -> bool {
 }
 
 fn accept_checks(call: &mut Call) -> Result<bool> {
-    let done = import::accept::accept(&call.book, &[], false)?;
+    let done = import::accept::accept(&call.cx, &[], false)?;
     let line = format!("tellonce: accepted {}. Undo: `tellonce undo`", count(done.accepted.len(), "check"));
     call.outcome.context.push(line.clone());
     call.outcome.notices.push(line);
@@ -125,8 +129,8 @@ fn accept_checks(call: &mut Call) -> Result<bool> {
 }
 
 fn switch_confirmations(call: &mut Call, quiet: bool) -> Result<bool> {
-    call.book.settings.quiet = quiet;
-    if settings::set_quiet(&call.book.env, quiet)? {
+    call.cx.settings.quiet = quiet;
+    if settings::set_quiet(&call.cx.env, quiet)? {
         let notice = if quiet {
             "recording without confirmations; say \"resume confirmation\" to get them back"
         } else {

@@ -2,10 +2,12 @@
 
 use anyhow::Result;
 
-use super::{Call, notes, remind};
+use super::{notes, remind};
 use crate::base::files;
 use crate::exchange::import::instructions;
 use crate::hosts::{EventKind, Start};
+use crate::rulebook::learning;
+use crate::runner::Call;
 use crate::store::trail::Mark;
 
 pub fn handle(call: &mut Call) -> Result<()> {
@@ -21,14 +23,14 @@ pub fn handle(call: &mut Call) -> Result<()> {
             }
             let cwd = call.cwd.clone();
             call.update_session(|session| session.start = session.start.take().or(Some(cwd)));
-            call.refresh();
+            super::refresh::refresh(call);
             if start == Start::Fresh {
                 call.tolerate(call.trail().add(&[Mark::Began]));
             }
             notes::greet(call, start);
             super::graph::request_update(call);
             super::team::announce(call);
-            if start == Start::Fresh && call.book.is_reflection_due() {
+            if start == Start::Fresh && learning::is_reflection_due(&call.cx) {
                 reflect(call);
             }
             if start == Start::Fresh {
@@ -43,15 +45,15 @@ pub fn handle(call: &mut Call) -> Result<()> {
 /// Only ever at a fresh start, so that what the agent was told does not change in mid-task.
 fn reflect(call: &mut Call) {
     // Another session that started at the same moment may have done it.
-    let reflection = call.tolerate(call.book.reflect()).filter(|it| it.signals > 0 && !call.book.settings.quiet);
+    let reflection = call.tolerate(learning::reflect(&call.cx)).filter(|it| it.signals > 0 && !call.cx.settings.quiet);
     call.outcome.notices.extend(reflection.map(|it| format!("tellonce: {} (`tellonce show`).", it.summary())));
 }
 
 /// Once in a project, and only to the user.
 fn offer_checks(call: &mut Call) {
-    let marker = call.book.project.folder.join("offered_checks");
-    let is_due = !call.book.settings.quiet && !marker.exists();
-    let Some(file) = is_due.then(|| instructions::main_file(&call.book.project.root)).flatten() else { return };
+    let marker = call.cx.project.folder.join("offered_checks");
+    let is_due = !call.cx.settings.quiet && !marker.exists();
+    let Some(file) = is_due.then(|| instructions::main_file(&call.cx.project.root)).flatten() else { return };
     // If it cannot be noted, it would be said at every start.
     if files::replace_derived(&marker, b"").is_ok() {
         call.outcome.notices.push(format!("tellonce: to have {file} enforced, say \"turn {file} into checks\"."));

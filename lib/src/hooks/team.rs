@@ -2,36 +2,38 @@
 
 use anyhow::Result;
 
-use super::{Call, remind};
+use super::remind;
 use crate::hosts::EventKind;
 use crate::rulebook::recall::{self, Budget};
+use crate::rulebook::team_news;
 use crate::rules::rule::{ShelfKind, Status};
+use crate::runner::Call;
 
 /// After a pull or a branch switch. Any others are shown when they are relevant.
 const MAX_SHOWN: usize = 10;
 
 pub fn announce(call: &mut Call) {
-    let news = call.tolerate(call.book.team_news()).unwrap_or_default();
+    let news = call.tolerate(team_news::take(&call.cx)).unwrap_or_default();
     call.outcome.notices.extend(news.notices);
     let briefed = brief_agent(call, &news.gone);
     call.tolerate(briefed);
 }
 
 fn brief_agent(call: &mut Call, gone: &[String]) -> Result<()> {
-    let is_wanted = matches!(call.event.kind, EventKind::Prompt(_)) && !call.book.settings.inject_disabled;
+    let is_wanted = matches!(call.event.kind, EventKind::Prompt(_)) && !call.cx.settings.inject_disabled;
     if is_wanted && !gone.is_empty() {
         let ids = gone[..gone.len().min(MAX_SHOWN)].join(", ");
         call.outcome.context.push(format!("No longer among this repository's rules: {ids}."));
     }
-    let stamp = call.book.shelf(ShelfKind::Team).stamp()?;
+    let stamp = call.cx.rules.shelf(ShelfKind::Team).stamp()?;
     if stamp == 0 || !call.update_session(|session| session.is_news(&format!("team {stamp}"))) || !is_wanted {
         return Ok(());
     }
-    let (book, mut budget) = (&call.book, Budget::LATER);
-    let mut rules = book.shelf(ShelfKind::Team).all()?;
-    rules.retain(|rule| rule.status == Status::Active && !book.is_overruled(rule).unwrap_or(false));
+    let (cx, mut budget) = (&call.cx, Budget::LATER);
+    let mut rules = cx.rules.shelf(ShelfKind::Team).all()?;
+    rules.retain(|rule| rule.status == Status::Active && !cx.rules.is_overruled(rule).unwrap_or(false));
     let unseen =
-        rules.into_iter().map(|it| book.as_held(it)).filter(|it| !call.session.seen.contains(&remind::mark(it)));
+        rules.into_iter().map(|it| cx.rules.as_held(it)).filter(|it| !call.session.seen.contains(&remind::mark(it)));
     let rules: Vec<_> = unseen.take(MAX_SHOWN).take_while(|rule| budget.take(&recall::line(rule))).collect();
     if !rules.is_empty() {
         call.update_session(|session| session.seen.extend(rules.iter().map(remind::mark)));

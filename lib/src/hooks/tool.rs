@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Call, notes, remind};
+use super::{notes, remind};
 use crate::action::{Action, ChangeKind, FileChange, Step, ToolCall};
 use crate::hosts::{EventKind, Progress, Tool};
 use crate::knowledge::memory::journal::Fact;
@@ -12,6 +12,7 @@ use crate::knowledge::reader::Reader;
 use crate::language::notice;
 use crate::rules::check::outline::Outliner;
 use crate::rules::check::success::Claim;
+use crate::runner::Call;
 use crate::store::calls;
 use crate::store::rule_file::is_rule_file;
 use crate::store::trail::Mark;
@@ -37,15 +38,15 @@ pub fn handle(call: &mut Call) -> Result<()> {
     if (has_failed && !matches!(tool, ToolCall::Shell { .. })) || !call.is_first_delivery() {
         return Ok(());
     }
-    let scene = call.book.scene(&starting_folder(call, tool));
+    let scene = call.cx.scene(&starting_folder(call, tool));
     let mut steps = tool.plan(&scene).steps;
     restore_creations(call, &mut steps);
     let is_shell = matches!(tool, ToolCall::Shell { .. });
-    let watched = is_shell.then(|| call.tolerate(call.book.watched_commands(&steps))).flatten();
+    let watched = is_shell.then(|| call.tolerate(call.cx.rules.watched_commands(&steps))).flatten();
     let outliner = Outliner::new(&scene, &steps, watched.unwrap_or_default());
     let claims = Claim::all(&steps, &outliner);
     call.tolerate(call.trail().add(&marks(call, &claims, &progress)));
-    call.tolerate(call.book.project.tool_calls().append(&calls::Call::of(&steps, &scene, &outliner, call.book.now)));
+    call.tolerate(call.cx.project.tool_calls().append(&calls::Call::of(&steps, &scene, &outliner, call.cx.now)));
 
     let changes: Vec<&FileChange> = steps
         .iter()
@@ -66,10 +67,10 @@ pub fn handle(call: &mut Call) -> Result<()> {
 /// Claude Code reports the folder that a `cd` in the line has already led to. Read from there, `cd api` would lead to `api/api`.
 fn starting_folder(call: &Call, tool: &ToolCall) -> PathBuf {
     let ends_here =
-        |start: &&Path| tool.plan(&call.book.scene(start)).steps.last().is_some_and(|step| step.folder == call.cwd);
+        |start: &&Path| tool.plan(&call.cx.scene(start)).steps.last().is_some_and(|step| step.folder == call.cwd);
     let may_have_moved = matches!(tool, ToolCall::Shell { line, .. } if line.contains("cd "));
     let mut inside_project =
-        call.cwd.ancestors().take_while(|folder| may_have_moved && folder.starts_with(&call.book.project.root));
+        call.cwd.ancestors().take_while(|folder| may_have_moved && folder.starts_with(&call.cx.project.root));
     inside_project.find(ends_here).unwrap_or(&call.cwd).to_owned()
 }
 
@@ -100,11 +101,11 @@ fn marks(call: &Call, claims: &[Claim], progress: &Progress) -> Vec<Mark> {
 /// A rule file that the agent writes holds from its next call on.
 fn note_rule_files(call: &mut Call, changes: &[&FileChange]) {
     let on_shelf: Vec<&&FileChange> =
-        changes.iter().filter(|change| call.book.shelves.iter().any(|shelf| shelf.holds(&change.path))).collect();
+        changes.iter().filter(|change| call.cx.rules.shelves.iter().any(|shelf| shelf.holds(&change.path))).collect();
     if on_shelf.is_empty() {
         return;
     }
-    call.tolerate(call.book.revalidate());
+    call.tolerate(call.cx.rules.revalidate());
     let written = on_shelf.iter().filter(|change| change.kind != ChangeKind::Delete);
     let names = written.filter_map(|change| change.path.file_name()?.to_str()).filter(|name| is_rule_file(name));
     call.update_session(|session| session.this_turn.hand_written.extend(names.map(str::to_owned)));

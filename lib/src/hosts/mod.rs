@@ -19,10 +19,9 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde_json::Value;
-
 pub use event::{Event, EventKind, Outcome, Progress, Ruling, Start, Tool};
 pub use job::Job;
+use serde_json::Value;
 pub use todo::{Todo, TodoChange};
 
 use crate::action::Ending;

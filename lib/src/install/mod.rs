@@ -22,17 +22,17 @@ mod templates;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use layout::Layout;
+use plan::Plan;
+pub use plan::{Action, Change};
+use receipt::Receipt;
 use serde::Serialize;
+use settings_file::SettingsFile;
 
 use crate::base::environment::Environment;
 use crate::base::files::private_dir;
 use crate::base::host::Host;
 use crate::store::settings::{Mode, Settings, config_path, set_mode};
-use layout::Layout;
-use plan::Plan;
-pub use plan::{Action, Change};
-use receipt::Receipt;
-use settings_file::SettingsFile;
 
 pub struct InstallOptions {
     /// `None` keeps the current mode.

@@ -5,12 +5,12 @@ use std::io::{IsTerminal, Read, Seek};
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 
 use super::handover::nameless_file;
 use super::safe_line;
 use crate::base::host::Host;
-use crate::rulebook::Rulebook;
+use crate::context::Context;
 use crate::store::Store;
 
 const MAX_ANSWER_BYTES: u64 = 256 << 10;
@@ -21,20 +21,20 @@ const MAX_LISTING_BYTES: u64 = 32 << 20;
 const READING_TIMEOUT_S: u64 = 600;
 
 /// In the background, where the caller has booked the call in the ledger.
-pub(super) fn ask(book: &Rulebook, host: Host, question: &str) -> Result<String> {
-    put(book, host, question, host.spec().small_model, book.settings.judging.timeout_s)
+pub(super) fn ask(cx: &Context, host: Host, question: &str) -> Result<String> {
+    put(cx, host, question, host.spec().small_model, cx.settings.judging.timeout_s)
 }
 
 /// For a user who has asked for it and is waiting.
-pub fn ask_at_length(book: &Rulebook, host: Host, question: &str) -> Result<String> {
-    put(book, host, question, None, book.settings.judging.timeout_s.max(READING_TIMEOUT_S))
+pub fn ask_at_length(cx: &Context, host: Host, question: &str) -> Result<String> {
+    put(cx, host, question, None, cx.settings.judging.timeout_s.max(READING_TIMEOUT_S))
 }
 
-fn put(book: &Rulebook, host: Host, question: &str, usual_model: Option<&str>, timeout_s: u64) -> Result<String> {
-    let (store, name) = (&book.store, host.name());
-    let model = book.settings.judging.models.get(name).map(String::as_str).or(usual_model);
+fn put(cx: &Context, host: Host, question: &str, usual_model: Option<&str>, timeout_s: u64) -> Result<String> {
+    let (store, name) = (&cx.store, host.name());
+    let model = cx.settings.judging.models.get(name).map(String::as_str).or(usual_model);
     let listing = |command: &mut Command| run(store, name, command, "", timeout_s, MAX_LISTING_BYTES);
-    let mut call = host.one_shot(&book.env, model, &store.cache().join("judge/empty"), listing)?;
+    let mut call = host.one_shot(&cx.env, model, &store.cache().join("judge/empty"), listing)?;
     run(store, name, &mut call.command, question, timeout_s, MAX_ANSWER_BYTES)
 }
 

@@ -2,14 +2,15 @@
 
 use std::cmp::Reverse;
 
-use anyhow::{Context, Result};
+use anyhow::{Context as _, Result};
 use serde_json::json;
 
 use super::ledger::Ledger;
 use super::state::State;
 use super::{Job, ask, inbox, log, safe_line, scoring};
 use crate::base::redact;
-use crate::rulebook::{Draft, Rulebook};
+use crate::context::Context;
+use crate::rulebook::{Draft, change};
 use crate::rules::check::FINGERPRINT_HELP;
 use crate::rules::rule::{Enforcement, Rule, RuleType, ShelfKind};
 use crate::store::settings::{Mode, Settings};
@@ -17,24 +18,24 @@ use crate::store::settings::{Mode, Settings};
 const INSTRUCTIONS: &str = include_str!("../../data/judge/compile.txt");
 const RULES_PER_TURN: usize = 2;
 
-pub fn run(book: &Rulebook, job: &Job) -> Result<()> {
-    let ledger = Ledger::read(&book.store);
-    let mut rules = book.active()?;
-    rules.retain(|rule| is_worth_asking(rule) && ledger.is_unsent(book, rule));
+pub fn run(cx: &Context, job: &Job) -> Result<()> {
+    let ledger = Ledger::read(&cx.store);
+    let mut rules = cx.rules.active()?;
+    rules.retain(|rule| is_worth_asking(rule) && ledger.is_unsent(cx, rule));
     rules.reverse();
     rules.sort_by_key(|rule| Reverse(rule.updated.clone()));
-    for rule in rules.iter().filter(|rule| book.awaits_fingerprint(rule)).take(RULES_PER_TURN) {
+    for rule in rules.iter().filter(|rule| change::awaits_fingerprint(cx, rule)).take(RULES_PER_TURN) {
         // Afresh, as the user may have switched while an earlier call ran.
-        let settings = Settings::load(&book.env, Some(&book.project.key));
+        let settings = Settings::load(&cx.env, Some(&cx.project.key));
         if settings.mode != Mode::Full || !settings.judges() {
             break;
         }
-        job.host.program(&book.env)?;
-        if Ledger::book_compiling(book, rule)? {
+        job.host.program(&cx.env)?;
+        if Ledger::book_compiling(cx, rule)? {
             let question = format!("{INSTRUCTIONS}\n{FINGERPRINT_HELP}\nThe rule:\n{}\n", scoring::describe(rule));
-            let answer = ask::ask(book, job.host, &question)?;
-            Ledger::note_answered(book, rule)?;
-            adopt(book, job, rule, &answer).with_context(|| format!("{} got no check", rule.atomic_id))?;
+            let answer = ask::ask(cx, job.host, &question)?;
+            Ledger::note_answered(cx, rule)?;
+            adopt(cx, job, rule, &answer).with_context(|| format!("{} got no check", rule.atomic_id))?;
         }
     }
     Ok(())
@@ -48,16 +49,16 @@ fn is_worth_asking(rule: &Rule) -> bool {
     is_wanted && !is_fact && rule.reading.is_none() && !rule.description.contains(redact::MARK)
 }
 
-fn adopt(book: &Rulebook, job: &Job, rule: &Rule, answer: &str) -> Result<()> {
-    let record = |status: &str| log(book, job, json!({"compile_status": status, "rule": rule.atomic_id}));
+fn adopt(cx: &Context, job: &Job, rule: &Rule, answer: &str) -> Result<()> {
+    let record = |status: &str| log(cx, job, json!({"compile_status": status, "rule": rule.atomic_id}));
     let Some(source) = fingerprint_in(answer) else { return record("declined") };
     let fingerprint = match Draft::admit_fingerprint(source) {
         Ok(fingerprint) if fingerprint.checks.is_empty() => return record("declined"),
         Ok(fingerprint) => fingerprint,
         Err(error) => return record("refused").and(Err(anyhow::anyhow!(safe_line(&error.to_string(), 300)))),
     };
-    match book.set_first_fingerprint(rule, fingerprint)? {
-        Some(outcome) => inbox::post_check(book, &outcome.rule, &outcome.replay).and(record("compiled")),
+    match change::set_first_fingerprint(cx, rule, fingerprint)? {
+        Some(outcome) => inbox::post_check(cx, &outcome.rule, &outcome.replay).and(record("compiled")),
         None => record("overtaken"),
     }
 }

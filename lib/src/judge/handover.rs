@@ -12,7 +12,7 @@ use crate::action::LastAction;
 use crate::action::world::Scene;
 use crate::base::host::Host;
 use crate::base::redact::redact;
-use crate::base::{detached, files, text};
+use crate::base::{files, sibling, text};
 use crate::rules::check::history::Deed;
 use crate::store::Store;
 use crate::store::trail::Mark;
@@ -93,7 +93,7 @@ fn excerpt(text: &str, limit: usize) -> String {
 impl Job {
     /// The job goes in a file that has no name: unlike a pipe it never fills up, and it is gone when the job ends.
     pub fn start(&self, store: &Store) -> Result<()> {
-        detached::start_with_input(&["judge"], store.root(), nameless_file(store, &serde_json::to_vec(self)?)?)
+        sibling::start_with_input(&["judge"], store.root(), nameless_file(store, &serde_json::to_vec(self)?)?)
     }
 }
 

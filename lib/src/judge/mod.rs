@@ -16,13 +16,13 @@ mod verdicts;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
-
 pub use handover::Job;
 
 use crate::base::environment::Environment;
 use crate::base::redact::redact;
 use crate::base::text::{clip, count, one_line};
-use crate::rulebook::Rulebook;
+use crate::context::Context;
+use crate::rulebook::open;
 use crate::store::Store;
 use crate::store::records::{Compliance, Failure};
 use crate::store::settings::Settings;
@@ -35,18 +35,17 @@ pub const CHECK_SOURCE: &str = "shadow_judge";
 /// Does a job. Nobody watches, so a failure is also written where the dashboard shows it.
 pub fn work(env: &Environment, job: &Job) -> Result<()> {
     let store = Store::open(env)?;
-    let book = Rulebook::at(env, store, &job.cwd, job.session_start.as_deref());
-    if !book.settings.judges() || book.settings.child_session {
+    let cx = open::at(env, store, &job.cwd, job.session_start.as_deref());
+    if !cx.settings.judges() || cx.settings.child_session {
         return Ok(());
     }
     // A CLI that has just failed is not asked for more.
-    reading::run(&book, job)
-        .and_then(|()| scoring::run(&book, job))
-        .and_then(|()| compiling::run(&book, job))
-        .inspect_err(|error| {
+    reading::run(&cx, job).and_then(|()| scoring::run(&cx, job)).and_then(|()| compiling::run(&cx, job)).inspect_err(
+        |error| {
             let message = safe_line(&format!("{error:#}"), 400);
-            let _ = book.store.errors().append(&Failure { timestamp: env.now(), source: SOURCE.to_owned(), message });
-        })
+            let _ = cx.store.errors().append(&Failure { timestamp: env.now(), source: SOURCE.to_owned(), message });
+        },
+    )
 }
 
 /// What is sent where, for whoever switches the judge on.
@@ -60,9 +59,9 @@ pub fn disclosure(settings: &Settings) -> String {
 }
 
 /// `details` is a JSON object.
-fn log(book: &Rulebook, job: &Job, details: serde_json::Value) -> Result<()> {
-    book.project.compliance().append(&Compliance {
-        stamp: book.stamp(Some(job.host), &job.session, job.turn),
+fn log(cx: &Context, job: &Job, details: serde_json::Value) -> Result<()> {
+    cx.project.compliance().append(&Compliance {
+        stamp: cx.stamp(Some(job.host), &job.session, job.turn),
         event: "Stop".to_owned(),
         check_source: CHECK_SOURCE.to_owned(),
         findings: Vec::new(),

@@ -1,12 +1,13 @@
 //! Has a model find the rules in a text; and in `full` mode, in a message that the agent was nudged about and left.
 
-use anyhow::{Context, Result};
+use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 
 use super::ledger::Ledger;
 use super::{Job, ask, inbox, log};
+use crate::context::Context;
 use crate::proof::{Proposal, Quote};
-use crate::rulebook::Rulebook;
+use crate::rulebook::{confirmation, save};
 use crate::rules::check::FINGERPRINT_HELP;
 use crate::rules::rule::Confidence;
 use crate::store::session::Turn;
@@ -34,38 +35,39 @@ pub fn proposals(answer: &str) -> Option<Vec<Proposal>> {
     Some(super::verdicts::list_in(answer, "rules")?.iter().map(proposal).collect())
 }
 
-pub(super) fn run(book: &Rulebook, job: &Job) -> Result<()> {
+pub(super) fn run(cx: &Context, job: &Job) -> Result<()> {
     let message = &job.exhibit.user_message;
-    if !job.is_unread || book.settings.mode != Mode::Full || message.is_empty() {
+    if !job.is_unread || cx.settings.mode != Mode::Full || message.is_empty() {
         return Ok(());
     }
-    job.host.program(&book.env)?;
-    if !Ledger::book_one(book)? {
+    job.host.program(&cx.env)?;
+    if !Ledger::book_one(cx)? {
         return Ok(());
     }
-    let answer = ask::ask(book, job.host, &question(MESSAGES, message))?;
+    let answer = ask::ask(cx, job.host, &question(MESSAGES, message))?;
     let unreadable = || format!("`{}` answered with no list of rules; try another `judge_model`", job.host.name());
     let mut saved = Vec::new();
     for proposal in proposals(&answer).with_context(unreadable)?.into_iter().take(MAX_RULES_IN_A_MESSAGE) {
         // Its words are worth keeping even if its check is not.
-        let without_check = || Proposal { fingerprint: None, ..proposal.clone() }.draft(book, &Turn::default());
+        let without_check = || Proposal { fingerprint: None, ..proposal.clone() }.draft(cx, &Turn::default());
         let is_quoted = Quote::of(proposal.quote.as_deref().unwrap_or_default()).is_in(&Quote::of(message));
-        let draft = proposal.draft(book, &Turn::default()).or_else(|_| without_check());
+        let draft = proposal.draft(cx, &Turn::default()).or_else(|_| without_check());
         let Some(mut draft) = draft.ok().filter(|_| is_quoted) else { continue };
         // Nobody can be asked here, so the conflict goes to the pending queue.
-        if book.weakened_by(&draft)?.is_some() {
+        if save::weakened_by(cx, &draft)?.is_some() {
             draft.confidence = Confidence::Medium;
         }
-        let saving = book.save(&draft)?;
-        book.project.observations().append(&book.observation(
-            book.stamp(Some(job.host), &job.session, job.turn),
+        let saving = save::save(cx, &draft)?;
+        cx.project.observations().append(&confirmation::observation(
+            cx,
+            cx.stamp(Some(job.host), &job.session, job.turn),
             &draft,
             &saving,
         ))?;
         if saving.is_new() {
-            inbox::post_rule(book, &saving.rule)?;
+            inbox::post_rule(cx, &saving.rule)?;
             saved.push(saving.rule.atomic_id);
         }
     }
-    log(book, job, json!({"reading_status": "read", "saved": saved}))
+    log(cx, job, json!({"reading_status": "read", "saved": saved}))
 }

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -11,10 +11,12 @@ use serde_json::Value;
 use super::Quote;
 use crate::base::redact::excerpt;
 use crate::base::yaml;
+use crate::context::Context;
 use crate::language::compare;
 use crate::language::notice::{is_bare_negation, stems, topic_words};
-use crate::rulebook::{Amendment, Draft, Rulebook};
+use crate::rulebook::{Amendment, Draft, save};
 use crate::rules::check::{Fingerprint, List, gate};
+use crate::rules::relation;
 use crate::rules::rule::{Confidence, Rule, ShelfKind};
 use crate::store::session::{Turn, Waiver};
 
@@ -106,7 +108,7 @@ impl Proposal {
         Ok(all)
     }
 
-    pub fn draft(&self, book: &Rulebook, turn: &Turn) -> Result<Draft> {
+    pub fn draft(&self, cx: &Context, turn: &Turn) -> Result<Draft> {
         let text =
             self.text.as_ref().or(self.quote.as_ref()).context("`text` is missing: give the rule in one line")?;
         let mut draft = Draft::from_text(text)?;
@@ -115,25 +117,25 @@ impl Proposal {
         let written = admit(self.fingerprint.as_ref())?;
         let is_compiled = written.is_none();
         written.into_iter().for_each(|fingerprint| draft.set_fingerprint(fingerprint));
-        draft.first_reading = first_reading(book, turn, &draft);
+        draft.first_reading = first_reading(cx, turn, &draft);
         if let Some(own) = &draft.first_reading {
             draft.shelf = own.shelf;
             if is_compiled && !draft.has_checks() {
-                draft.set_fingerprint(book.shelf(own.shelf).load(own)?.rule.fingerprint);
+                draft.set_fingerprint(cx.rules.shelf(own.shelf).load(own)?.rule.fingerprint);
             }
         }
         if let Some(everywhere) = self.everywhere {
             draft.shelf = if everywhere { ShelfKind::Global } else { ShelfKind::Project };
         }
-        let is_said_before = |(relation, old): &(compare::Relation, Rule)| {
-            *relation == compare::Relation::Covered && !turn.stated.contains(&old.atomic_id) && !old.cites_a_file()
+        let is_said_before = |(relation, old): &(relation::Relation, Rule)| {
+            *relation == relation::Relation::Covered && !turn.stated.contains(&old.atomic_id) && !old.cites_a_file()
         };
-        if self.unsure == Some(true) && !book.relatives(&draft)?.iter().any(is_said_before) {
+        if self.unsure == Some(true) && !save::relatives(cx, &draft)?.iter().any(is_said_before) {
             draft.confidence = Confidence::Medium;
         }
         let named = |id: &Option<String>| {
-            let rule = id.as_deref().filter(|id| !id.is_empty()).map(|id| book.active_rule(id)).transpose()?;
-            rule.iter().try_for_each(|rule| book.ensure_own(rule)).map(|()| rule)
+            let rule = id.as_deref().filter(|id| !id.is_empty()).map(|id| cx.rules.active_by_id(id)).transpose()?;
+            rule.iter().try_for_each(|rule| cx.rules.ensure_own(rule)).map(|()| rule)
         };
         (draft.replaces, draft.repeats) = (named(&self.replaces)?, named(&self.repeats)?);
         Ok(draft)
@@ -141,27 +143,27 @@ impl Proposal {
 }
 
 /// The rule that the hook made of the same words in this turn.
-fn first_reading(book: &Rulebook, turn: &Turn, draft: &Draft) -> Option<Rule> {
+fn first_reading(cx: &Context, turn: &Turn, draft: &Draft) -> Option<Rule> {
     let quote = Quote::of(&draft.passage);
     // A quote of the whole message may be for another of its rules.
     let is_about_it = |rule: &Rule| {
         let own = compare::words_of(&rule.description, &rule.fingerprint);
         let words = topic_words(&draft.statement);
-        compare::relate(&draft.statement, &draft.fingerprint, rule) > compare::Relation::Unrelated
+        compare::relate(&draft.statement, &draft.fingerprint, rule) > relation::Relation::Unrelated
             || words.iter().filter(|word| own.contains(*word)).count() * 2 >= words.len().min(own.len()).max(1)
     };
     let has_same_words = |rule: &Rule| {
         let own = Quote::of(&rule.description);
         quote.is_in(&own) || (own.is_in(&quote) && is_about_it(rule))
     };
-    turn.created_by_hook.iter().filter_map(|id| book.active_rule(id).ok()).find(has_same_words)
+    turn.created_by_hook.iter().filter_map(|id| cx.rules.active_by_id(id).ok()).find(has_same_words)
 }
 
 impl ChangeRule {
     /// The rule, and what is to become of it. A call that it has just blocked, and no longer does, becomes an example.
-    pub fn amendment(&self, book: &Rulebook, turn: &Turn) -> Result<(Rule, Amendment)> {
-        let rule = book.active_rule(&self.id)?;
-        book.ensure_own(&rule)?;
+    pub fn amendment(&self, cx: &Context, turn: &Turn) -> Result<(Rule, Amendment)> {
+        let rule = cx.rules.active_by_id(&self.id)?;
+        cx.rules.ensure_own(&rule)?;
         let text = self.text.as_deref().filter(|text| !text.is_empty()).map(Draft::from_text).transpose()?;
         let mut fingerprint = admit(self.fingerprint.as_ref())?;
         ensure!(
@@ -194,8 +196,8 @@ impl ChangeRule {
 }
 
 impl WaiveRule {
-    pub fn waiver(&self, book: &Rulebook) -> Result<(Rule, Waiver)> {
-        let rule = book.active_rule(&self.id)?;
+    pub fn waiver(&self, cx: &Context) -> Result<(Rule, Waiver)> {
+        let rule = cx.rules.active_by_id(&self.id)?;
         let only: Vec<String> = self.only.iter().filter_map(|it| tidy(Some(it), 400)).collect();
         ensure!(only.len() <= MAX_AT_ONCE, "`only` may have {MAX_AT_ONCE} entries; use a glob");
         let outlasts_turn = self.until == Some(Until::Session);

@@ -16,6 +16,7 @@ use crate::base::{files, tail, text};
 use crate::hosts::transcript;
 use crate::language::notice::Message;
 use crate::language::tokens;
+use crate::runner::Call;
 use crate::store::Store;
 use crate::store::session::file_of;
 
@@ -77,6 +78,10 @@ pub struct Said {
 }
 
 impl Said {
+    pub fn in_call(call: &Call) -> Self {
+        Self::of(&call.cx.store, &call.event.session, call.transcript().map(|path| (call.event.host, path)))
+    }
+
     pub fn of(store: &Store, session: &str, transcript: Option<(Host, PathBuf)>) -> Self {
         Self {
             path: file_of(store, session, "said"),

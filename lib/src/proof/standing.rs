@@ -6,25 +6,18 @@ use serde_json::Value;
 
 use super::{ChangeRule, ForgetRule, Said, SaveRule, WaiveRule, Within};
 use crate::base::text::{clip, one_line};
-use crate::rulebook::{Amendment, Draft, Rulebook, cite};
+use crate::context::Context;
+use crate::rulebook::{Amendment, Draft, cite, queue, save};
 use crate::rules::check::gate;
-use crate::rules::rule::{Enforcement, Rule, ShelfKind};
+use crate::rules::rule::{Rule, ShelfKind};
 use crate::store::pending::Question;
 use crate::store::session::Session;
+use crate::verdict::doubts;
 use crate::verdict::guard::{self, Attempt};
-
-#[derive(Debug, PartialEq)]
-pub enum Standing {
-    /// It reads, adds, or waives on proof. So does a call that the server will refuse, since the agent needs the error.
-    Granted,
-    /// Completes "It would …".
-    Doubtful(String),
-    /// The host's own permissions decide.
-    Unjudged,
-}
+use crate::verdict::reader::Standing;
 
 pub struct Court<'a> {
-    pub book: &'a Rulebook,
+    pub cx: &'a Context,
     pub session: &'a Session,
     pub said: Said,
 }
@@ -47,14 +40,14 @@ impl Court<'_> {
             "waive_rule" => granted_unless(parse(input).and_then(|call| self.waiving(&call))),
             "forget_rule" => parse(input).map_or(Standing::Granted, |call| self.forgetting(&call)),
             "set_fingerprint" | "set_enforcement" if self.is_new(text("id")) => Standing::Granted,
-            "set_fingerprint" => unjudged_unless(self.replacing_check(text("id"))),
-            "set_enforcement" => {
-                unjudged_unless(text("enforcement").parse().ok().and_then(|to| self.lowering(text("id"), to)))
-            }
+            "set_fingerprint" => unjudged_unless(doubts::replacing_check(self.cx, text("id"))),
+            "set_enforcement" => unjudged_unless(
+                text("enforcement").parse().ok().and_then(|to| doubts::lowering(self.cx, text("id"), to)),
+            ),
             "answer_pending" => unjudged_unless(self.answering(text("id"), text("answer"))),
             "manage_rules" => match text("command") {
                 command @ ("undo" | "redo") => Standing::Doubtful(format!("{command} the last change")),
-                "accept" => granted_unless(Ok(self.accepting())),
+                "accept" => granted_unless(Ok(doubts::accepting(&self.session.this_turn))),
                 _ => Standing::Unjudged,
             },
             "manage_notes" => match text("command") {
@@ -64,41 +57,21 @@ impl Court<'_> {
                 }
                 _ => Standing::Unjudged,
             },
-            "set_mode" => {
-                let attempt = guard::in_command(&["pt-mode".to_owned(), text("mode").to_owned()]);
-                unjudged_unless(attempt.and_then(|attempt| self.of_attempt(attempt)))
-            }
+            "set_mode" => unjudged_unless(match guard::in_command(&["pt-mode".to_owned(), text("mode").to_owned()]) {
+                Some(Attempt::SwitchMode { switch, line }) => doubts::switching(self.cx, switch, &line),
+                Some(Attempt::Weaken(what)) if self.cx.settings.mode.blocks() => Some(what),
+                _ => None,
+            }),
             _ => Standing::Unjudged,
         }
     }
 
-    /// What is doubtful about a command or a file change of the agent's.
-    pub fn of_attempt(&self, attempt: Attempt) -> Option<String> {
-        let mode = self.book.settings.mode;
-        match attempt {
-            // In `observe` too: starting to send the user's words is not the agent's to decide.
-            Attempt::SwitchMode { switch, line } => {
-                let change =
-                    guard::mode_change(switch, mode, crate::store::settings::written_position(&self.book.env))?;
-                Some(format!("{change} (`{line}`)"))
-            }
-            Attempt::Reverse(what) => Some(what),
-            _ if !mode.blocks() => None,
-            Attempt::Answer { id, answer } => self.answering(&id, &answer),
-            Attempt::Weaken(what) => Some(what),
-            Attempt::AcceptChecks => self.accepting(),
-            Attempt::SetFingerprint { id } => self.replacing_check(&id),
-            Attempt::SetEnforcement { ids, to } => {
-                ids.iter().filter_map(|id| self.lowering(id, to)).reduce(|all, next| format!("{all}, and {next}"))
-            }
-            Attempt::Save { text, has_fingerprint } => {
-                let draft = Draft::from_text(&text).ok()?;
-                // The fingerprint is in a file, and may have any exception.
-                let related = || self.book.relatives(&draft).ok()?.into_iter().map(|it| it.1).find(Rule::has_checks);
-                let old = self.book.weakened_by(&draft).ok()?.or_else(|| related().filter(|_| has_fingerprint))?;
-                Some(format!("replace or change the rule {}", cite(&old)))
-            }
-        }
+    pub fn of_saving(&self, text: &str, has_fingerprint: bool) -> Option<String> {
+        let draft = Draft::from_text(text).ok()?;
+        // The fingerprint is in a file, and may have any exception.
+        let related = || save::relatives(self.cx, &draft).ok()?.into_iter().map(|it| it.1).find(Rule::has_checks);
+        let old = save::weakened_by(self.cx, &draft).ok()?.or_else(|| related().filter(|_| has_fingerprint))?;
+        Some(format!("replace or change the rule {}", cite(&old)))
     }
 
     fn is_new(&self, id: &str) -> bool {
@@ -108,10 +81,10 @@ impl Court<'_> {
     fn saving(&self, call: SaveRule) -> Result<Option<String>> {
         let mut doubts = Vec::new();
         for proposal in call.each()? {
-            let Ok(draft) = proposal.draft(self.book, &self.session.this_turn) else { continue };
+            let Ok(draft) = proposal.draft(self.cx, &self.session.this_turn) else { continue };
             // A rule that the user did not type replaces nothing.
             let is_typed = || self.said.has(proposal.quote.as_deref().unwrap_or_default(), Within::Session);
-            match self.book.weakened_by(&draft) {
+            match save::weakened_by(self.cx, &draft) {
                 Ok(None) => {}
                 Ok(Some(old)) if self.is_new(&old.atomic_id) || !is_typed() => {}
                 Ok(Some(old)) => doubts.push(format!("put \"{}\" in the place of {}", draft.statement, cite(&old))),
@@ -123,7 +96,7 @@ impl Court<'_> {
 
     fn changing(&self, call: &ChangeRule) -> Result<Option<String>> {
         let turn = &self.session.this_turn;
-        let (rule, amendment) = call.amendment(self.book, turn)?;
+        let (rule, amendment) = call.amendment(self.cx, turn)?;
         let is_quoted = || self.said.ensure_in_turn(call.quote.as_deref(), self.session.turn).is_ok();
         let is_harmless =
             || !amendment.may_weaken(&rule) || rule.awaits_acceptance() || self.only_mends(&rule, &amendment);
@@ -146,7 +119,7 @@ impl Court<'_> {
         let Some(block) = turn.answered.iter().find(|it| it.rule == rule.atomic_id && turn.disputes_block) else {
             return false;
         };
-        let (Some(new), Ok(old)) = (&amendment.fingerprint, self.book.shelf(rule.shelf).load(rule)) else {
+        let (Some(new), Ok(old)) = (&amendment.fingerprint, self.cx.rules.shelf(rule.shelf).load(rule)) else {
             return false;
         };
         let mut others = old.rule.fingerprint.examples.block.iter().filter(|it| Some(*it) != block.example.as_ref());
@@ -154,7 +127,7 @@ impl Court<'_> {
     }
 
     fn waiving(&self, call: &WaiveRule) -> Result<Option<String>> {
-        let (rule, waiver) = call.waiver(self.book)?;
+        let (rule, waiver) = call.waiver(self.cx)?;
         let proof = self.said.ensure_in_turn(call.quote.as_deref(), self.session.turn);
         let proof = proof.and_then(|()| call.ensure_called_for(&rule, &self.session.this_turn));
         Ok(proof.err().map(|_| format!("waive {} {}", cite(&rule), waiver.extent())))
@@ -164,30 +137,18 @@ impl Court<'_> {
         if call.ids().all(|id| self.is_new(id)) {
             return Standing::Granted;
         }
-        let name = |id: &str| match self.book.rule(id) {
+        let name = |id: &str| match self.cx.rules.by_id(id) {
             Ok(rule) => format!("{}{}", cite(&rule), everywhere(&rule)),
             Err(_) => format!("the rule {id}"),
         };
         Standing::Doubtful(format!("forget {}", call.ids().map(name).collect::<Vec<_>>().join("; ")))
     }
 
-    fn accepting(&self) -> Option<String> {
-        (!self.session.this_turn.answers_offer).then(|| "let the imported checks block".to_owned())
-    }
-
-    fn replacing_check(&self, id: &str) -> Option<String> {
-        self.book.active_rule(id).ok()?.has_checks().then(|| format!("replace the check of {id}"))
-    }
-
-    fn lowering(&self, id: &str, to: Enforcement) -> Option<String> {
-        (to < self.book.active_rule(id).ok()?.enforcement).then(|| format!("set {id} to {to}"))
-    }
-
-    fn answering(&self, id: &str, answer: &str) -> Option<String> {
+    pub fn answering(&self, id: &str, answer: &str) -> Option<String> {
         if ["dismiss", "supersede"].contains(&answer) {
             return Some(format!("drop or change rules (answering {id} with {answer})"));
         }
-        let entry = self.book.pending().into_iter().find(|entry| entry.queue_entry_id == id)?;
+        let entry = queue::pending(self.cx).into_iter().find(|entry| entry.queue_entry_id == id)?;
         matches!(entry.question, Question::Unproven { .. }).then(|| format!("save \"{}\" as your rule", entry.content))
     }
 }

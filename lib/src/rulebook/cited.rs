@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use crate::base::host::Host;
 use crate::base::{files, text};
-use crate::rulebook::Rulebook;
+use crate::context::Context;
 use crate::rules::origin::Origin;
 use crate::rules::rule::Rule;
 
@@ -17,20 +17,20 @@ pub fn line_hash(line: &str) -> String {
 }
 
 /// Where a cited file is.
-pub fn path_of(book: &Rulebook, file: &str) -> PathBuf {
-    let in_home = file.strip_prefix("~/").zip(book.env.user_home().ok());
-    in_home.map_or_else(|| book.project.root.join(file), |(rest, home)| home.join(rest))
+pub fn path_of(cx: &Context, file: &str) -> PathBuf {
+    let in_home = file.strip_prefix("~/").zip(cx.env.user_home().ok());
+    in_home.map_or_else(|| cx.project.root.join(file), |(rest, home)| home.join(rest))
 }
 
 /// The files that rules cite, as they are now. Each is read once.
 pub struct CitedFiles<'a> {
-    book: &'a Rulebook,
+    cx: &'a Context,
     hashes: RefCell<HashMap<String, HashSet<String>>>,
 }
 
 impl<'a> CitedFiles<'a> {
-    pub fn of(book: &'a Rulebook) -> Self {
-        Self { book, hashes: RefCell::default() }
+    pub fn of(cx: &'a Context) -> Self {
+        Self { cx, hashes: RefCell::default() }
     }
 
     /// Whether the host already shows the model this rule. Once its line has left the file, it does not.
@@ -41,7 +41,7 @@ impl<'a> CitedFiles<'a> {
     pub fn still_hold(&self, origin: &Origin) -> bool {
         let (Some(file), Some(hash)) = (origin.file(), &origin.line_hash) else { return false };
         let read = || {
-            let text = files::read_text(&path_of(self.book, file), MAX_SOURCE_BYTES).unwrap_or_default();
+            let text = files::read_text(&path_of(self.cx, file), MAX_SOURCE_BYTES).unwrap_or_default();
             text.split(['\n', '\r']).map(line_hash).collect()
         };
         self.hashes.borrow_mut().entry(file.to_owned()).or_insert_with(read).contains(hash)

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 
-use super::Rulebook;
 use crate::base::files;
+use crate::context::Context;
 use crate::knowledge::graph::WorkTree;
 use crate::knowledge::memory::Notebook;
 use crate::knowledge::memory::prune::Surplus;
@@ -14,22 +14,20 @@ use crate::rules::rule::Rule;
 use crate::store::records::Observation;
 use crate::store::rule_file::MAX_FILE_BYTES;
 
-impl Rulebook {
-    pub fn work_tree(&self) -> Option<WorkTree> {
-        WorkTree::of(&self.project, self.env.user_home().ok().as_deref())
-    }
+pub fn work_tree(cx: &Context) -> Option<WorkTree> {
+    WorkTree::of(&cx.project, cx.env.user_home().ok().as_deref())
+}
 
-    pub fn surplus_notes(&self, notebook: &Notebook, cutoff: Option<DateTime<Utc>>) -> Result<Surplus> {
-        notebook.surplus(&self.project.root, cutoff, || cited_by_corrections(self))
-    }
+pub fn surplus_notes(cx: &Context, notebook: &Notebook, cutoff: Option<DateTime<Utc>>) -> Result<Surplus> {
+    notebook.surplus(&cx.project.root, cutoff, || cited_by_corrections(cx))
 }
 
 /// The notes that a rule or a recent correction names, as "note 12" or "note #12".
-fn cited_by_corrections(book: &Rulebook) -> Result<BTreeSet<i64>> {
-    let observations: Vec<Observation> = book.project.observations().recent(1 << 20, "\"content\"");
+fn cited_by_corrections(cx: &Context) -> Result<BTreeSet<i64>> {
+    let observations: Vec<Observation> = cx.project.observations().recent(1 << 20, "\"content\"");
     let said = observations.into_iter().filter_map(|observation| observation.detection.content);
-    let file = |rule: Rule| files::read_text(&book.shelf(rule.shelf).path_of(&rule), MAX_FILE_BYTES).ok();
-    let rules = book.active()?.into_iter().filter_map(file);
+    let file = |rule: Rule| files::read_text(&cx.rules.shelf(rule.shelf).path_of(&rule), MAX_FILE_BYTES).ok();
+    let rules = cx.rules.active()?.into_iter().filter_map(file);
     let mut cited = BTreeSet::new();
     for text in said.chain(rules).map(|text| text.to_lowercase()) {
         let words: Vec<&str> = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();

@@ -10,7 +10,8 @@ use crate::base::text::count;
 use crate::habits::correction::{self, Correction};
 use crate::habits::pattern::{Pattern, Sighting};
 use crate::habits::{is_stale, reflection};
-use crate::store::{Store, learned};
+use crate::rulebook::learned;
+use crate::store::Store;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Pruned {
@@ -33,13 +34,13 @@ pub fn prune(store: &Store, projects: &[PathBuf], now: DateTime<Utc>, dry_run: b
     if !store.root().is_dir() {
         return Ok(pruned);
     }
-    let writing = store.writing()?;
+    let writing = learned::writing(store)?;
     for folder in projects {
         let sheet = learned::corrections(folder);
         let mut corrections = sheet.all();
         let old = correction::prune(&mut corrections);
         if !dry_run {
-            old.iter().try_for_each(|correction| store.archive_pruned("correction", correction, now))?;
+            old.iter().try_for_each(|correction| learned::archive_pruned(store, "correction", correction, now))?;
             sheet.replace(&writing, &corrections)?;
             learned::waivers(folder).retain(&writing, |waiver| !is_stale(waiver.timestamp, now))?;
         }
@@ -47,8 +48,8 @@ pub fn prune(store: &Store, projects: &[PathBuf], now: DateTime<Utc>, dry_run: b
     }
     // For a user who gives few signals, reflection may be months away. What has waited too long is grouped now.
     let (overdue, waiting): (Vec<Sighting>, Vec<Sighting>) =
-        store.sightings().all().into_iter().partition(|sighting| is_stale(sighting.timestamp, now));
-    let mut patterns = store.patterns();
+        learned::sightings(store).all().into_iter().partition(|sighting| is_stale(sighting.timestamp, now));
+    let mut patterns = learned::patterns(store);
     overdue.iter().for_each(|sighting| reflection::gather(&mut patterns, sighting));
     let is_unused = |pattern: &Pattern| !waiting.iter().any(|sighting| pattern.is_confirmed_by(sighting));
     // A pattern that a rule says is only a count, and there is nothing to report when it goes.
@@ -56,9 +57,9 @@ pub fn prune(store: &Store, projects: &[PathBuf], now: DateTime<Utc>, dry_run: b
         patterns.extract_if(.., |it| it.is_prunable(now) && is_unused(it)).partition(|it| it.rule.is_some());
     let has_changed = overdue.len() + counts.len() + inferred.len() > 0;
     if has_changed && !dry_run {
-        inferred.iter().try_for_each(|pattern| store.archive_pruned("pattern", pattern, now))?;
-        store.keep_patterns(&writing, &patterns)?;
-        store.sightings().replace(&writing, &waiting)?;
+        inferred.iter().try_for_each(|pattern| learned::archive_pruned(store, "pattern", pattern, now))?;
+        learned::keep_patterns(store, &writing, &patterns)?;
+        learned::sightings(store).replace(&writing, &waiting)?;
     }
     pruned.patterns = inferred;
     Ok(pruned)

@@ -2,19 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::base::text::{count, stable_hash};
+use crate::base::files;
+use crate::base::text::{count, hash, stable_hash};
+use crate::context::Context;
 use crate::rulebook::cite;
-use crate::rules::rule::Rule;
-use crate::store::team::choices;
+use crate::rules::rule::{Rule, ShelfKind, Status};
+use crate::store::team::choices::{self, Choices};
 
 const MAX_CITED: usize = 3;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Told {
+struct Told {
     /// Of all the shelves, when they were last compared.
     pub stamp: u64,
     /// The ids of the rules that there were then, by their names.
@@ -23,7 +26,7 @@ pub struct Told {
 }
 
 /// A team rule as the repository has it.
-pub struct Standing {
+struct Standing {
     pub rule: Rule,
     /// One of the user's own rules says the same, or they have switched it off.
     pub is_idle: bool,
@@ -39,12 +42,36 @@ pub struct News {
     pub gone: Vec<String>,
 }
 
+/// What has happened to the team's rules since the user was last told. Each thing is returned once.
+pub fn take(cx: &Context) -> Result<News> {
+    let (shelf, path) = (cx.rules.shelf(ShelfKind::Team), cx.project.folder.join("team_told.json"));
+    let written = files::read_if_present(&path)?;
+    if written.is_none() && shelf.stamp()? == 0 {
+        return Ok(News::default());
+    }
+    let mut told: Told = written.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+    let stamps = cx.rules.stamps()?;
+    let stamp = hash(&stamps);
+    if std::mem::replace(&mut told.stamp, stamp) == stamp {
+        return Ok(News::default());
+    }
+    let chosen = Choices::read(&choices::path(&cx.project)).unwrap_or_default();
+    let standing = |rule: Rule| {
+        let (is_idle, contradicts) = (cx.rules.is_idle(&rule)?, cx.rules.contradicted_by(&rule));
+        Ok(Standing { has_own_level: chosen.has(&rule), is_idle, contradicts, rule })
+    };
+    let active = shelf.all()?.into_iter().filter(|rule| rule.status == Status::Active);
+    let news = told.catch_up(&active.map(standing).collect::<Result<Vec<_>>>()?);
+    files::replace_derived(&path, &serde_json::to_vec(&told)?)?;
+    Ok(news)
+}
+
 impl Told {
     fn is_new(&mut self, fact: serde_json::Value) -> bool {
         self.said.insert(stable_hash(fact.to_string().as_bytes()))
     }
 
-    pub fn catch_up(&mut self, standings: &[Standing]) -> News {
+    fn catch_up(&mut self, standings: &[Standing]) -> News {
         let (mut added, mut changed, mut conflicts) = (Vec::new(), Vec::new(), Vec::new());
         for Standing { rule, contradicts, has_own_level, .. } in standings.iter().filter(|it| !it.is_idle) {
             let name = choices::name(rule);

@@ -8,16 +8,8 @@ use crate::base::redact::redact;
 use crate::base::text;
 use crate::rules::rule::{Enforcement, Rule};
 
-/// The index key of the rules that are a line of a file, which a host may load by itself.
-pub const CITES_A_FILE: &str = "cites a file";
-
 /// Opens the condition of a rule whose file is for only a part of the project.
 pub const WORKING_ON: &str = "working on ";
-
-/// The index key of the rules that hold in a subfolder.
-pub fn folder_key(folder: &str) -> String {
-    format!("folder:{folder}")
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Origin {

@@ -19,9 +19,7 @@ impl Store {
     pub fn copies(&self) -> Vec<Self> {
         let entries = WalkDir::new(self.root.join("backups")).min_depth(1).max_depth(1).into_iter().flatten();
         let copies = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX));
-        copies
-            .map(|entry| Self { root: entry.into_path(), patience: self.patience, held: Default::default() })
-            .collect()
+        copies.map(|entry| Self { root: entry.into_path(), held: Default::default(), ..self.clone() }).collect()
     }
 
     /// Takes out a rule's file, and the lines of logs and tables of contents that hold one of its `traces`.

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::base::text::{hash, stable_hash};
+use crate::rules::key::Key;
 use crate::rules::rule::Rule;
 
 const HEADER_BYTES: u64 = 5 * 8;
@@ -18,7 +19,7 @@ const ENTRY_BYTES: u64 = 6 * 8;
 const KEY_BYTES: u64 = 2 * 8;
 const KEYS_PER_BUCKET: u64 = 16;
 /// Raised whenever the layout changes, or a rule gets other keys.
-const REVISION: u64 = 4;
+const REVISION: u64 = 5;
 
 /// One file of the shelf.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -71,16 +72,24 @@ pub struct Index {
     /// The sum of the entries' stamps.
     pub stamp: u64,
     pub entries: u64,
+    /// Whether it has the keys that take a sentence reader.
+    pub has_words: bool,
     keys: u64,
     checksum: u64,
 }
 
 /// An index is of no use to another build, whose vocabulary may give other keys.
-fn magic() -> u64 {
-    hash(&("tellonce index", REVISION, env!("CARGO_PKG_VERSION"), crate::action::shell::tools::VOCABULARY_BYTES))
+fn magic(has_words: bool) -> u64 {
+    hash(&(
+        "tellonce index",
+        REVISION,
+        has_words,
+        env!("CARGO_PKG_VERSION"),
+        crate::action::shell::tools::VOCABULARY_BYTES,
+    ))
 }
 
-fn number_of(key: &str) -> u64 {
+fn number_of(key: &Key) -> u64 {
     // FNV leaves the high bits, which choose the bucket, poorly mixed.
     hash(&key).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
@@ -121,9 +130,10 @@ impl Index {
         let [found, stamp, entries, keys, checksum] = numbers(&header)[..] else {
             unreachable!("the header has five numbers")
         };
-        let index = Self { source, length, stamp, entries, keys, checksum };
+        let has_words = found == magic(true);
+        let index = Self { source, length, has_words, stamp, entries, keys, checksum };
         ensure!(
-            found == magic() && entries < length && keys < length && index.records_start() <= length,
+            found == magic(has_words) && entries < length && keys < length && index.records_start() <= length,
             "not an index"
         );
         Ok(index)
@@ -170,7 +180,7 @@ impl Index {
     }
 
     /// The positions of the entries that have a key.
-    pub fn find(&self, key: &str) -> Result<Vec<u64>> {
+    pub fn find(&self, key: &Key) -> Result<Vec<u64>> {
         let wanted = number_of(key);
         let bounds = numbers(&self.read(self.buckets_start() + bucket_of(wanted, self.keys) * 8, 16)?);
         let (start, end) = (bounds[0], bounds[1]);
@@ -226,7 +236,7 @@ impl Builder {
         self.entries.iter().map(|entry| entry.stamp)
     }
 
-    pub fn add(&mut self, stamp: u64, tier: u8, recency: u64, keys: &[String], record: &Record) -> Result<()> {
+    pub fn add(&mut self, stamp: u64, tier: u8, recency: u64, keys: &[Key], record: &Record) -> Result<()> {
         let bytes = serde_json::to_vec(record)?;
         let position =
             self.push(Entry { stamp, tier, recency, offset: 0, length: 0, checksum: stable_hash(&bytes) }, &bytes);
@@ -240,7 +250,7 @@ impl Builder {
         self.entries.len() as u64 - 1
     }
 
-    pub fn finish(mut self) -> Vec<u8> {
+    pub fn finish(mut self, has_words: bool) -> Vec<u8> {
         self.keys.sort_unstable();
         self.keys.dedup();
         let fields = |it: &Entry| [it.stamp, it.tier.into(), it.recency, it.offset, it.length, it.checksum];
@@ -249,7 +259,7 @@ impl Builder {
         let tables = self.entries.iter().flat_map(fields).chain(self.keys.iter().flatten().copied());
         let tables = tables.chain((0..=buckets(keys)).map(start_of));
         let stamp = self.stamps().fold(0, u64::wrapping_add);
-        let header = [magic(), stamp, self.entries.len() as u64, keys, checksum(1, tables.clone())];
+        let header = [magic(has_words), stamp, self.entries.len() as u64, keys, checksum(1, tables.clone())];
         // In place, as a second copy of a large shelf would be most of a hook's memory.
         let head = header.into_iter().chain(tables);
         self.records.splice(0..0, std::iter::repeat_n(0, head.clone().count() * 8));
@@ -262,13 +272,14 @@ impl Builder {
 mod tests {
     use super::*;
 
-    fn built(random: &mut fastrand::Rng, count: u64) -> (Vec<u8>, Vec<Vec<String>>) {
-        let keys: Vec<Vec<String>> = (0..count).map(|_| vec!["all".into(), format!("k{}", random.u8(..40))]).collect();
+    fn built(random: &mut fastrand::Rng, count: u64) -> (Vec<u8>, Vec<Vec<Key>>) {
+        let keys: Vec<Vec<Key>> =
+            (0..count).map(|_| vec![Key::Problem, Key::Word(random.u8(..40).to_string())]).collect();
         let mut builder = Builder::default();
         for (n, keys) in keys.iter().enumerate() {
             builder.add(n as u64, 1, 0, keys, &Record { rule: None, problem: Some(n.to_string()) }).unwrap();
         }
-        (builder.finish(), keys)
+        (builder.finish(true), keys)
     }
 
     #[test]
@@ -277,9 +288,10 @@ mod tests {
         for count in [0, 1, 128, 129, 700] {
             let (bytes, keys) = built(&mut random, count);
             let kept = |stamp: u64| !stamp.is_multiple_of(7);
-            let index = Index::from_bytes(Builder::reusing(&Index::from_bytes(bytes).unwrap(), kept).unwrap().finish())
-                .unwrap();
-            for key in (0..41).map(|n| format!("k{n}")).chain(["all".into()]) {
+            let index =
+                Index::from_bytes(Builder::reusing(&Index::from_bytes(bytes).unwrap(), kept).unwrap().finish(true))
+                    .unwrap();
+            for key in (0..41).map(|n| Key::Word(n.to_string())).chain([Key::Problem]) {
                 let found: Vec<String> = index
                     .find(&key)
                     .unwrap()

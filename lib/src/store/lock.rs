@@ -29,7 +29,7 @@ impl Lock {
 }
 
 impl Store {
-    pub(super) fn lock(&self) -> Result<Lock> {
+    pub fn lock(&self) -> Result<Lock> {
         let lock = self.attempt(self.patience);
         lock.lock_or_cause()?;
         Ok(lock)

@@ -9,8 +9,7 @@ pub mod disk;
 pub mod history;
 mod ids;
 pub mod index;
-pub mod learned;
-mod lock;
+pub mod lock;
 pub mod log;
 pub mod memory_md;
 pub mod pending;
@@ -32,10 +31,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use log::Log;
 
 use crate::base::environment::Environment;
 use crate::base::files;
-use log::Log;
+use crate::rules::key::Key;
+use crate::rules::rule::Rule;
 
 /// Raised, with a migration, whenever an older release could misread what is stored.
 pub const FORMAT_VERSION: u32 = 1;
@@ -46,7 +47,11 @@ pub struct Store {
     root: PathBuf,
     patience: Duration,
     held: lock::Held,
+    word_keys: Option<WordKeys>,
 }
+
+/// The keys of a rule that take a sentence reader, which a verdict does without.
+pub type WordKeys = fn(&Rule) -> Vec<Key>;
 
 impl Store {
     /// Writes nothing: the folders appear when there is something to put in them.
@@ -65,7 +70,16 @@ impl Store {
 
     /// For reporting that the store could not be opened.
     pub fn unchecked(env: &Environment) -> Result<Self> {
-        Ok(Self { root: env.store_root()?, patience: PATIENCE, held: Default::default() })
+        Ok(Self::at(env.store_root()?))
+    }
+
+    fn at(root: PathBuf) -> Self {
+        Self { root, patience: PATIENCE, held: Default::default(), word_keys: None }
+    }
+
+    /// Lets its shelves be searched by word.
+    pub fn indexing(self, word_keys: Option<WordKeys>) -> Self {
+        Self { word_keys, ..self }
     }
 
     /// For a hook, which may not keep the user waiting.
@@ -79,7 +93,7 @@ impl Store {
 
     /// For a user with no home, as in CI. It lies below a file, so it reads as empty and cannot be written.
     pub fn nowhere() -> Result<Self> {
-        Ok(Self { root: std::env::current_exe()?.join("no-store"), patience: PATIENCE, held: Default::default() })
+        Ok(Self::at(std::env::current_exe()?.join("no-store")))
     }
 
     pub fn root(&self) -> &Path {

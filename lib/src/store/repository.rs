@@ -7,9 +7,8 @@ mod remote;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-
 pub use answers::unanswered;
+use anyhow::Result;
 
 use crate::action::absolute;
 use crate::base::environment::Environment;

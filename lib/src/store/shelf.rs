@@ -14,17 +14,14 @@ use super::index::{Builder, Entry, Index, Record};
 use super::project::Project;
 use super::rule_file::{self, Loaded, SideFingerprints};
 use super::team_shelf::TeamShelf;
-use super::{Store, memory_md};
+use super::{Store, WordKeys, memory_md};
 use crate::base::{files, text};
-use crate::habits::profile;
-use crate::language::compare;
 use crate::rules::check::Kind;
-use crate::rules::rule::{Enforcement, Rule, ShelfKind, Status};
+use crate::rules::key::Key;
+use crate::rules::relation;
+use crate::rules::rule::{Enforcement, Rule, ShelfKind, Status, TEAM_PREFIX};
 use crate::store::team;
 
-const PROBLEM: &str = "problem";
-/// The index key of the rules that have an order check.
-pub const ORDERED: &str = "ordered";
 pub const SKIPPED: &str = "The file is skipped";
 /// Reading thousands of files can outlast a hook. The work is kept this often, or every later hook would start anew.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
@@ -58,25 +55,25 @@ impl Shelf {
     }
 
     /// The active rules that have any of these keys.
-    pub fn find<'k>(&self, keys: impl IntoIterator<Item = &'k String> + Clone) -> Result<Vec<Rule>> {
+    pub fn find<'k>(&self, keys: impl IntoIterator<Item = &'k Key> + Clone) -> Result<Vec<Rule>> {
         Ok(self.records(keys)?.into_iter().filter_map(|record| record.rule).collect())
     }
 
     /// The rules with an id, a `uid` or a file name, whatever their status.
     pub fn with_id(&self, id: &str) -> Result<Vec<Rule>> {
-        self.find([&format!("id:{}", id.to_lowercase())])
+        self.find([&Key::Name(id.to_lowercase())])
     }
 
     /// What is wrong with the files that could not be read in full.
     pub fn problems(&self) -> Result<Vec<String>> {
-        Ok(self.records([&PROBLEM.to_owned()])?.into_iter().filter_map(|record| record.problem).collect())
+        Ok(self.records([&Key::Problem])?.into_iter().filter_map(|record| record.problem).collect())
     }
 
-    pub fn count(&self, key: &str) -> Result<usize> {
+    pub fn count(&self, key: &Key) -> Result<usize> {
         self.ask(|index| Ok(index.find(key)?.len()))
     }
 
-    fn records<'k>(&self, keys: impl IntoIterator<Item = &'k String> + Clone) -> Result<Vec<Record>> {
+    fn records<'k>(&self, keys: impl IntoIterator<Item = &'k Key> + Clone) -> Result<Vec<Record>> {
         self.ask(|index| {
             let mut positions = BTreeSet::new();
             keys.clone().into_iter().try_for_each(|key| index.find(key).map(|found| positions.extend(found)))?;
@@ -114,17 +111,26 @@ impl Shelf {
         }
     }
 
+    fn has_words(&self) -> bool {
+        self.store.word_keys.is_some()
+    }
+
+    /// An index that a verdict has built is of no use to those who search by word.
+    fn open(&self, path: &Path) -> Option<Index> {
+        Index::open(path).filter(|index| index.has_words || !self.has_words())
+    }
+
     /// Trusts the index as it is, and builds it anew only if it is missing or damaged.
     fn ask<T: Default>(&self, question: impl Fn(&Index) -> Result<T>) -> Result<T> {
         if self.index.borrow().is_none() {
-            self.index.replace(Index::open(&self.index_path));
+            self.index.replace(self.open(&self.index_path));
         }
         if let Some(answer) = self.index.borrow().as_ref().and_then(|index| question(index).ok()) {
             return Ok(answer);
         }
         if !self.folder.is_dir() {
             // So that the disk is not asked again at every question.
-            self.index.replace(Index::from_bytes(Builder::default().finish()).ok());
+            self.index.replace(Index::from_bytes(Builder::default().finish(self.has_words())).ok());
             return Ok(T::default());
         }
         // Whoever has the lock may be changing the files, and an index of the old ones would hide their rule.
@@ -148,7 +154,7 @@ impl Shelf {
         if self.use_index_if_current(&listing) {
             return Ok(());
         }
-        self.rebuild(&listing, Index::open(&self.index_path).filter(Index::is_sound), save)?;
+        self.rebuild(&listing, self.open(&self.index_path).filter(Index::is_sound), save)?;
         if save && self.team.is_none() && self.folder.is_dir() {
             // Derived, like the index: failing to write it must not stop the rules from being read.
             let _ = memory_md::write(self);
@@ -158,8 +164,11 @@ impl Shelf {
 
     fn use_index_if_current(&self, listing: &Listing) -> bool {
         let stamp = listing.keys().fold(0, |sum: u64, stamp| sum.wrapping_add(*stamp));
-        let index = Index::open(&self.index_path);
-        let is_current = index.as_ref().map_or(listing.is_empty(), |index| index.stamp == stamp && index.is_sound());
+        let index = self.open(&self.index_path);
+        let is_current = match &index {
+            Some(index) => index.stamp == stamp && index.is_sound(),
+            None => listing.is_empty() && !self.index_path.exists(),
+        };
         self.index.replace(index.filter(|_| is_current));
         is_current
     }
@@ -183,7 +192,7 @@ impl Shelf {
 
     fn rebuild(&self, listing: &Listing, old: Option<Index>, save: bool) -> Result<()> {
         let (unfinished, mut last_kept) = (self.index_path.with_extension("unfinished"), Instant::now());
-        let old = Index::open(&unfinished).filter(Index::is_sound).or(old);
+        let old = self.open(&unfinished).filter(Index::is_sound).or(old);
         let reused = old.and_then(|old| Builder::reusing(&old, |stamp| listing.contains_key(&stamp)).ok());
         let mut builder = reused.unwrap_or_default();
         let known: BTreeSet<u64> = builder.stamps().collect();
@@ -194,23 +203,23 @@ impl Shelf {
                 break;
             }
             let record = self.read_record(name, &side);
-            let mut keys = record.rule.as_ref().map(keys_of).unwrap_or_default();
+            let mut keys = record.rule.as_ref().map(|rule| keys_of(rule, self.store.word_keys)).unwrap_or_default();
             let record = Record { rule: record.rule.map(fit_for_index), ..record };
             let rule = record.rule.as_ref();
-            keys.extend(record.problem.as_ref().map(|_| PROBLEM.to_owned()));
+            keys.extend(record.problem.as_ref().map(|_| Key::Problem));
             let tier = rule.filter(|rule| rule.status == Status::Active).map_or(0, |rule| rule.tier);
             builder.add(*stamp, tier, rule.map_or(0, |rule| recency(rule, *modified)), &keys, &record)?;
             if save && last_kept.elapsed() > PROGRESS_INTERVAL {
-                let _ = files::replace_derived(&unfinished, &builder.clone().finish());
+                let _ = files::replace_derived(&unfinished, &builder.clone().finish(self.has_words()));
                 last_kept = Instant::now();
             }
         }
-        let bytes = builder.finish();
+        let bytes = builder.finish(self.has_words());
         let is_saved = save && replace_or_remove(&self.index_path, &bytes).is_ok();
         if is_saved {
             let _ = fs::remove_file(unfinished);
         }
-        let saved = is_saved.then(|| Index::open(&self.index_path)).flatten();
+        let saved = is_saved.then(|| self.open(&self.index_path)).flatten();
         self.index.replace(Some(saved.map_or_else(|| Index::from_bytes(bytes), Ok)?));
         Ok(())
     }
@@ -262,30 +271,22 @@ fn fit_for_index(mut rule: Rule) -> Rule {
     rule
 }
 
-fn keys_of(rule: &Rule) -> Vec<String> {
-    let file = if rule.shelf == ShelfKind::Team {
-        format!("{}{}", crate::rules::rule::TEAM_PREFIX, rule.file)
-    } else {
-        rule.file.clone()
-    };
+fn keys_of(rule: &Rule, word_keys: Option<WordKeys>) -> Vec<Key> {
+    let file = if rule.shelf == ShelfKind::Team { format!("{TEAM_PREFIX}{}", rule.file) } else { rule.file.clone() };
     let names = [&rule.atomic_id, &file].into_iter().chain(&rule.uid);
-    let mut keys: Vec<String> = names.map(|name| format!("id:{}", name.to_lowercase())).collect();
+    let mut keys: Vec<Key> = names.map(|name| Key::Name(name.to_lowercase())).collect();
     if rule.status == Status::Active {
-        keys.extend(compare::keys_of(&rule.description, &rule.fingerprint));
-        keys.extend(profile::of_rule(rule, true).map(|_| profile::INDEX_KEY.to_owned()));
-        let has_order = rule.fingerprint.checks.iter().any(|check| matches!(check.kind, Kind::Order(_)));
-        keys.extend(has_order.then(|| ORDERED.to_owned()));
-        keys.extend(rule.folder().map(crate::rules::origin::folder_key));
-        keys.extend(rule.is_reworded.then(|| super::wording::REWORDED.to_owned()));
-        keys.extend(rule.overrides.iter().map(|id| format!("overrides:{id}")));
-        keys.extend(rule.cited_line().map(|_| crate::rules::origin::CITES_A_FILE.to_owned()));
-        keys.extend(
-            rule.fingerprint
-                .checks
-                .iter()
-                .filter(|_| rule.enforcement != Enforcement::Off)
-                .flat_map(|check| check.kind.judge().keys()),
-        );
+        let checks = &rule.fingerprint.checks;
+        let in_force = checks.iter().filter(|_| rule.enforcement != Enforcement::Off);
+        keys.extend(in_force.flat_map(|check| check.kind.judge().subjects()).map(Key::Watches));
+        keys.extend(relation::keys_about(&rule.fingerprint));
+        keys.push(Key::Wording(rule.description.clone()));
+        keys.extend(rule.overrides.iter().cloned().map(Key::Overrides));
+        keys.extend(rule.folder().map(|folder| Key::Folder(folder.to_owned())));
+        keys.extend(rule.cited_line().map(|_| Key::CitesAFile));
+        keys.extend(checks.iter().any(|check| matches!(check.kind, Kind::Order(_))).then_some(Key::HasOrderCheck));
+        keys.extend(rule.is_reworded.then_some(Key::Reworded));
+        keys.extend(word_keys.into_iter().flat_map(|of| of(rule)));
     }
     keys
 }

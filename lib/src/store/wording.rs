@@ -5,8 +5,6 @@ use crate::base::text::{slug, stable_hash};
 
 const KEY: &str = "fingerprint_for";
 const CONDITIONS: [&str; 3] = ["condition", "applies_when", "does_not_apply_when"];
-/// The index key of the rules whose words have changed under their check.
-pub const REWORDED: &str = "reworded";
 
 /// Where a check came from, which decides what new words do to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,7 +9,8 @@ use anyhow::Result;
 use chrono::{DateTime, TimeDelta, Utc};
 use serde_json::Value;
 
-use crate::base::{detached, files};
+use crate::base::{files, sibling};
+use crate::rulebook::learned;
 use crate::store::Store;
 use crate::store::log::Log;
 use crate::store::records::strip_excerpts;
@@ -25,7 +26,7 @@ pub fn start_if_due(store: &Store, now: DateTime<Utc>) -> Result<()> {
     }
     files::replace_derived(&marker, now.to_rfc3339().as_bytes())?;
     // A new store has nothing to tidy.
-    if last.is_some() { detached::start(&["upkeep"], store.root()) } else { Ok(()) }
+    if last.is_some() { sibling::start(&["upkeep"], store.root()) } else { Ok(()) }
 }
 
 /// After 30 days the lines of a log become counts. Tool calls, errors and the state of sessions go whole.
@@ -44,14 +45,14 @@ pub fn run(store: &Store, now: DateTime<Utc>) -> Result<()> {
         counts::fold(&log("compliance_log.jsonl"), now, counts::of_findings)?;
     }
     crate::rulebook::pruning::prune(store, &store.project_folders(), now, false)?;
-    store.pruned().rewrite(|line| {
+    learned::pruned(store).rewrite(|line| {
         if is_old(line) {
             strip_excerpts(line);
             line["record"].as_object_mut().map(|record| record.shift_remove("words"));
         }
         true
     })?;
-    store.pruned().keep_latest(1)?;
+    learned::pruned(store).keep_latest(1)?;
     expire(&store.errors())?;
     let kept = Duration::from_hours(KEPT_DAYS as u64 * 24);
     let folders = [store.cache().join("sessions"), store.model_answers()];

@@ -9,10 +9,11 @@ use crate::action::world::{Imagined, Scene};
 use crate::base::files;
 use crate::base::text::map_texts;
 use crate::knowledge::memory::Notebook;
+use crate::rulebook::learned;
 use crate::rules::check::outline::Outliner;
 use crate::store::log::Log;
 use crate::store::session::Session;
-use crate::store::{Store, calls, learned};
+use crate::store::{Store, calls};
 
 pub fn clean(store: &Store, now: DateTime<Utc>) -> Result<()> {
     if store.cleaned_mark().exists() || !store.root().is_dir() {
@@ -27,7 +28,7 @@ pub fn clean(store: &Store, now: DateTime<Utc>) -> Result<()> {
 }
 
 fn outline_logs(store: &Store) -> Result<()> {
-    let mut quoting = vec![store.pruned()];
+    let mut quoting = vec![learned::pruned(store)];
     for folder in store.project_folders() {
         let log = |name: &str| Log::new(folder.join("obs_log").join(name));
         log("tool_calls.jsonl").keep_latest(1)?;

@@ -1,8 +1,14 @@
 //! From the rules that a step breaks to a verdict that never traps the user.
 
+pub mod breaches;
+pub mod doubts;
 pub mod guard;
+pub mod hook;
+mod ours;
 pub mod proviso;
+pub mod reader;
 mod switching_off;
+pub mod ticket;
 pub mod wording;
 
 use crate::base::text;

@@ -25,10 +25,10 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 pub use arguments::{Arguments, Flag, Operand};
+use budget::Budget;
 
 use crate::action::world::Scene;
 use crate::action::{Action, Exit, MAX_STEPS, Plan, Step};
-use budget::Budget;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {

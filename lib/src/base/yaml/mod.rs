@@ -6,11 +6,11 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
+use bounds::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_POSSIBLE_DEPTH, Weigh};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, DeserializeSeed, IgnoredAny};
 
 use crate::base::text::nesting;
-use bounds::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_POSSIBLE_DEPTH, Weigh};
 
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     let spaced = spaces_for_leading_tabs(text);

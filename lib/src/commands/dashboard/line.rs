@@ -16,8 +16,9 @@ use crate::base::environment::Environment;
 use crate::base::files;
 use crate::base::text::{count, hash};
 use crate::commands::Report;
+use crate::context::Context;
 use crate::hosts::status_line::Request;
-use crate::rulebook::Rulebook;
+use crate::rulebook::{open, queue};
 use crate::store::Store;
 use crate::store::session::Session;
 use crate::store::settings::Mode;
@@ -45,14 +46,14 @@ fn describe(env: &Environment, request: Request) -> Result<Report> {
     let store = Store::open(env)?.impatient();
     let start = request.session_id.and_then(|id| Session::read(&store, &id).start);
     let cwd = action::absolute(env.working_dir(), request.cwd.unwrap_or_default());
-    let book = Rulebook::at(env, store, &cwd, start.as_deref());
-    let mode = book.settings.mode;
+    let cx = open::at(env, store, &cwd, start.as_deref());
+    let mode = cx.settings.mode;
     ensure!(mode == Mode::Off || !crate::install::lacks_binaries(env), "a binary is missing");
     let mut rules = 0;
-    for shelf in &book.shelves {
+    for shelf in &cx.rules.shelves {
         rules += shelf.entries()?.iter().filter(|entry| entry.tier > 0).count();
     }
-    let (week, pending, problems) = (week(&book), book.pending().len(), book.problems()?.len());
+    let (week, pending, problems) = (week(&cx), queue::pending(&cx).len(), cx.problems()?.len());
 
     let found = [(week.blocks, "block"), (if mode.blocks() { 0 } else { week.would_block }, "would-be block")];
     let found = found.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(number, noun));
@@ -69,13 +70,13 @@ fn describe(env: &Environment, request: Request) -> Result<Report> {
 }
 
 /// Each segment's counts are kept in the cache for as long as its file stays the same.
-fn week(book: &Rulebook) -> Tally {
-    let cache = book.store.cache().join("status").join(format!("{}.json", book.project.key));
+fn week(cx: &Context) -> Tally {
+    let cache = cx.store.cache().join("status").join(format!("{}.json", cx.project.key));
     let kept = files::read_text(&cache, 64 << 20).ok().and_then(|text| serde_json::from_str(&text).ok());
     let mut kept: BTreeMap<u64, Calendar> = kept.unwrap_or_default();
-    let zone = book.now.with_timezone(&Local).offset().local_minus_utc();
+    let zone = cx.now.with_timezone(&Local).offset().local_minus_utc();
     let (mut current, mut has_changed) = (BTreeMap::new(), false);
-    for path in book.project.compliance().segments() {
+    for path in cx.project.compliance().segments() {
         let Ok(metadata) = path.metadata() else { continue };
         let stamp = hash(&(&path, metadata.len(), metadata.modified().ok(), zone));
         has_changed |= !kept.contains_key(&stamp);
@@ -85,7 +86,7 @@ fn week(book: &Rulebook) -> Tally {
         // Without the cache it is only slower.
         let _ = files::replace_derived(&cache, &bytes);
     }
-    current.values().map(|calendar| calendar.week(day_of(book.now))).sum()
+    current.values().map(|calendar| calendar.week(day_of(cx.now))).sum()
 }
 
 fn count_segment(path: &Path) -> Calendar {

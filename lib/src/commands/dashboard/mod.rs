@@ -14,28 +14,27 @@ mod terminal;
 use std::io::Write;
 
 use anyhow::Result;
-
 pub use line::line;
 pub use page::page;
-
-use super::Report;
-use crate::base::environment::Environment;
-use crate::rulebook::Rulebook;
 use status::Status;
 use terminal::Terminal;
 
+use super::Report;
+use crate::base::environment::Environment;
+use crate::rulebook::open;
+
 /// The screen as plain text, and its facts as JSON.
 pub fn dashboard(env: &Environment) -> Result<Report> {
-    let book = Rulebook::open(env)?;
-    let status = Status::gather(&book)?;
+    let cx = open::to_read(env)?;
+    let status = Status::gather(&cx)?;
     Ok(Report::new(screen::draw(&status, Terminal::PIPE), status.json()))
 }
 
 /// Prints the screen itself, as a report's text can hold no colour. With `all`, nothing is left out for lack of room.
 pub fn print(env: &Environment, all: bool) -> Result<Report> {
-    let book = Rulebook::open(env)?;
+    let cx = open::to_read(env)?;
     let terminal = Terminal::of_stdout(env);
     let terminal = if all { terminal.endless() } else { terminal };
-    writeln!(std::io::stdout().lock(), "{}", screen::draw(&Status::gather(&book)?, terminal))?;
+    writeln!(std::io::stdout().lock(), "{}", screen::draw(&Status::gather(&cx)?, terminal))?;
     Ok(Report::plain(""))
 }

@@ -31,7 +31,7 @@ pub fn of(status: &Status) -> NextStep {
 
 /// The command that has an effect, given where the mode comes from.
 fn switch(status: &Status, reason: String, to: Mode) -> NextStep {
-    match status.book.settings.mode_source {
+    match status.cx.settings.mode_source {
         "project" => run(reason, format!("pt-mode {to} --project")),
         variable if variable.ends_with("_ENFORCE") => say(format!("{reason}: unset {variable}, which sets the mode")),
         _ => run(reason, format!("pt-mode {to}")),
@@ -39,7 +39,7 @@ fn switch(status: &Status, reason: String, to: Mode) -> NextStep {
 }
 
 fn switch_on(status: &Status) -> Option<NextStep> {
-    let settings = &status.book.settings;
+    let settings = &status.cx.settings;
     if settings.mode == Mode::Off {
         return Some(switch(status, "tellonce is off".to_owned(), Mode::Observe));
     }
@@ -60,7 +60,7 @@ fn mend(status: &Status) -> Option<NextStep> {
 
 fn enforce(status: &Status) -> Option<NextStep> {
     let missed = status.week().would_block;
-    (missed > 0 && !status.book.settings.mode.blocks())
+    (missed > 0 && !status.cx.settings.mode.blocks())
         .then(|| switch(status, count(missed, "would-be block"), Mode::Enforce))
 }
 
@@ -81,14 +81,14 @@ fn stop_repeating(status: &Status) -> Option<NextStep> {
         let (id, said) = (&rule.atomic_id, format!("Said {} times", correction.times));
         match rule.enforcement {
             _ if !rule.has_checks() => Some(say(format!("{said}: ask your agent to write a check for {id}"))),
-            Enforcement::Warn if status.book.awaits_acceptance(rule) => {
+            Enforcement::Warn if status.cx.rules.awaits_acceptance(rule) => {
                 Some(run(format!("{said}, and it only warns"), format!("tellonce pending accept {id}")))
             }
             Enforcement::Warn => {
                 Some(run(format!("{said}, and it only warns"), format!("tellonce rule set {id} block")))
             }
             Enforcement::Off => None,
-            _ if status.book.settings.mode.blocks() => None,
+            _ if status.cx.settings.mode.blocks() => None,
             _ => Some(switch(status, format!("{said}, and {id} could stop it"), Mode::Enforce)),
         }
     })
@@ -99,7 +99,7 @@ fn look_at_errors(status: &Status) -> Option<NextStep> {
 }
 
 fn add_host(status: &Status) -> Option<NextStep> {
-    let left_out = install::left_out(&status.book.env);
+    let left_out = install::left_out(&status.cx.env);
     let host = status.hosts.iter().find(|it| it.on_path && !it.registered && !left_out.contains(&it.host))?.host;
     Some(run(format!("{host} is not registered"), "tellonce install"))
 }

@@ -7,9 +7,9 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::activity::day_of;
-use crate::rulebook::Rulebook;
+use crate::context::Context;
+use crate::rulebook::{background, learned};
 use crate::rules::rule::Resolution;
-use crate::store::learned;
 use crate::store::records::Observation;
 
 #[derive(Serialize)]
@@ -37,17 +37,17 @@ impl Restatements {
     }
 
     /// With the corrections that were made twice; the most often first.
-    pub fn into_repeats(mut self, book: &Rulebook) -> Vec<Repeat> {
+    pub fn into_repeats(mut self, cx: &Context) -> Vec<Repeat> {
         let mut repeats = Vec::new();
-        for it in learned::corrections(&book.project.folder).all() {
-            if it.is_anti_pattern() && book.still_holds(&it) {
+        for it in learned::corrections(&cx.project.folder).all() {
+            if it.is_anti_pattern() && background::still_holds(cx, &it) {
                 let stated = it.rule.as_ref().and_then(|id| self.0.remove(id)).unwrap_or_default();
                 let (times, date) = (it.times.max(stated.0), day_of(it.timestamp).max(stated.1));
                 repeats.push(Repeat { wanted: it.content, rule: it.rule, times, date });
             }
         }
         repeats.extend(self.0.into_iter().filter_map(|(id, (times, date))| {
-            Some(Repeat { wanted: book.active_rule(&id).ok()?.description, rule: Some(id), times, date })
+            Some(Repeat { wanted: cx.rules.active_by_id(&id).ok()?.description, rule: Some(id), times, date })
         }));
         repeats.sort_by_key(|repeat| Reverse((repeat.times, repeat.date)));
         repeats

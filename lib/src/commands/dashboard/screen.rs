@@ -53,7 +53,7 @@ pub fn draw(status: &Status, terminal: Terminal) -> String {
     blocks.extend([rules(status, is_roomy), week(status, is_roomy).apart(), repeated(status, is_roomy)]);
     blocks.extend([waiting(status)].into_iter().chain(trouble(status)).chain([next(status).apart()]));
 
-    let project = &status.book.project;
+    let project = &status.cx.project;
     let title = Line::of(Strong, "tellonce").gap(1).and(Faint, "in").gap(1).and(Strong, &project.name);
     let place = title.clone().gap(2).and(Faint, &project.root.to_string_lossy());
     let title = if place.width() <= terminal.width { place } else { title.clip(terminal.width) };
@@ -111,7 +111,7 @@ fn arrange(blocks: Vec<Block>, terminal: Terminal) -> Vec<Line> {
 }
 
 fn mode(status: &Status, is_roomy: bool) -> Block {
-    let mode = status.book.settings.mode;
+    let mode = status.cx.settings.mode;
     let tone = match mode {
         Mode::Off => Bad,
         Mode::Observe => Caution,
@@ -142,7 +142,7 @@ fn id(id: &str, is_roomy: bool) -> Line {
 
 fn rules(status: &Status, is_roomy: bool) -> Block {
     let (all, enforced) = (status.rules.len(), status.enforced());
-    let state = if status.book.settings.mode.blocks() { "enforced" } else { "ready to enforce" };
+    let state = if status.cx.settings.mode.blocks() { "enforced" } else { "ready to enforce" };
     let head = match all {
         0 => Line::of(Faint, "none yet"),
         _ => Line::of(Strong, &all.to_string())
@@ -231,7 +231,7 @@ fn waiting(status: &Status) -> Block {
 
 /// The blocks that are there only when they have something to say.
 fn trouble(status: &Status) -> Vec<Block> {
-    let settings = &status.book.settings;
+    let settings = &status.cx.settings;
     let list = |label, tone, noun: &str, items: Vec<Line>| {
         let head = Line::of(tone, &count(items.len(), noun)).gap(1).and(Faint, "(`dashboard --all`)");
         (!items.is_empty()).then(|| Block::new(label, [head]).listing(items))

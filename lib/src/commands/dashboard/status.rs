@@ -11,9 +11,10 @@ use super::activity::{Activity, Tally, day_of};
 use super::next_step;
 use super::repeats::{Repeat, Restatements};
 use crate::commands::judge;
+use crate::context::Context;
 use crate::install::{self, Registration};
 use crate::knowledge::database;
-use crate::rulebook::Rulebook;
+use crate::rulebook::queue;
 use crate::rules::rule::{Enforcement, Rule};
 use crate::store::pending::Pending;
 use crate::store::records::{Failure, Observation};
@@ -22,7 +23,7 @@ const SHOWN_ERRORS: usize = 5;
 const WEEK: TimeDelta = TimeDelta::days(7);
 
 pub struct Status<'a> {
-    pub book: &'a Rulebook,
+    pub cx: &'a Context,
     pub today: NaiveDate,
     pub hosts: Vec<Registration>,
     pub lacks_binaries: bool,
@@ -43,30 +44,30 @@ pub struct Status<'a> {
 }
 
 impl<'a> Status<'a> {
-    pub fn gather(book: &'a Rulebook) -> Result<Self> {
-        let (today, activity) = (day_of(book.now), Activity::read(&book.project.compliance()));
+    pub fn gather(cx: &'a Context) -> Result<Self> {
+        let (today, activity) = (day_of(cx.now), Activity::read(&cx.project.compliance()));
         let (mut observations, mut signals, mut is_in_use) = (0, 0, activity.calls.week(today).total() > 0);
         let mut restatements = Restatements::default();
-        for observation in book.project.observations().all::<Observation>() {
+        for observation in cx.project.observations().all::<Observation>() {
             let times = observation.times.unwrap_or(1) as usize;
             observations += times;
             signals += if observation.detection.detected { times } else { 0 };
-            is_in_use |= observation.stamp.host.is_some() && book.now - observation.stamp.timestamp < WEEK;
+            is_in_use |= observation.stamp.host.is_some() && cx.now - observation.stamp.timestamp < WEEK;
             restatements.note(observation);
         }
-        let (judge_line, judge_json) = judge::summary(book);
-        let unwritable = book.store.try_writing().err().map(|error| error.to_string());
+        let (judge_line, judge_json) = judge::summary(cx);
+        let unwritable = cx.store.try_writing().err().map(|error| error.to_string());
         Ok(Self {
-            book,
+            cx,
             today,
-            hosts: install::registrations(&book.env),
-            lacks_binaries: install::lacks_binaries(&book.env),
-            rules: book.active()?,
+            hosts: install::registrations(&cx.env),
+            lacks_binaries: install::lacks_binaries(&cx.env),
+            rules: cx.rules.active()?,
             activity,
-            repeated: restatements.into_repeats(book),
-            pending: book.pending(),
-            problems: unwritable.into_iter().chain(book.problems()?).chain(database::trouble(&book.store)).collect(),
-            errors: recent_errors(book),
+            repeated: restatements.into_repeats(cx),
+            pending: queue::pending(cx),
+            problems: unwritable.into_iter().chain(cx.problems()?).chain(database::trouble(&cx.store)).collect(),
+            errors: recent_errors(cx),
             is_in_use,
             judge_line,
             judge_json,
@@ -82,7 +83,8 @@ impl<'a> Status<'a> {
 
     /// The imported and promoted rules whose checks wait for the user's consent.
     pub fn unaccepted(&self) -> impl Iterator<Item = &Rule> {
-        let waits = |rule: &&Rule| rule.has_checks() && (rule.awaits_acceptance() || self.book.awaits_acceptance(rule));
+        let waits =
+            |rule: &&Rule| rule.has_checks() && (rule.awaits_acceptance() || self.cx.rules.awaits_acceptance(rule));
         self.rules.iter().filter(waits)
     }
 
@@ -113,9 +115,9 @@ impl<'a> Status<'a> {
     }
 
     pub fn json(&self) -> Value {
-        let (project, ever) = (&self.book.project, self.activity.calls.ever());
+        let (project, ever) = (&self.cx.project, self.activity.calls.ever());
         json!({
-            "mode": self.book.settings.mode,
+            "mode": self.cx.settings.mode,
             "project": {"name": project.name, "key": project.key, "root": project.root.to_string_lossy()},
             "hosts": self.hosts,
             "rules": self.rules.len(),
@@ -128,7 +130,7 @@ impl<'a> Status<'a> {
             "would_block": ever.would_block,
             "judge": self.judge_json,
             "problems": self.problems,
-            "not_followed": self.book.settings.not_followed,
+            "not_followed": self.cx.settings.not_followed,
             "errors": self.errors,
             "week": self.week(),
             "week_before": self.week_before(),
@@ -139,12 +141,12 @@ impl<'a> Status<'a> {
     }
 }
 
-fn recent_errors(book: &Rulebook) -> Vec<Failure> {
+fn recent_errors(cx: &Context) -> Vec<Failure> {
     let mut seen = BTreeSet::new();
-    let errors = book.store.errors();
+    let errors = cx.store.errors();
     errors
         .latest::<Failure>(64 << 10)
-        .filter(|error| book.now - error.timestamp < WEEK && seen.insert(error.message.clone()))
+        .filter(|error| cx.now - error.timestamp < WEEK && seen.insert(error.message.clone()))
         .take(SHOWN_ERRORS)
         .collect()
 }

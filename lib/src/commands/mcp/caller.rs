@@ -6,12 +6,14 @@ use serde_json::Value;
 
 use crate::base::environment::Environment;
 use crate::base::host::Host;
+use crate::context::Context;
 use crate::hosts;
-use crate::proof::{Said, Ticket};
-use crate::rulebook::Rulebook;
+use crate::proof::Said;
+use crate::rulebook::{open, queue};
 use crate::store::Store;
 use crate::store::pending::Question;
 use crate::store::session::Session;
+use crate::verdict::ticket::Ticket;
 
 pub struct Caller {
     pub env: Environment,
@@ -56,20 +58,20 @@ impl Caller {
     }
 
     /// Has the next hook show a line to the user. Returns it as the agent is to read it.
-    pub fn tell(&self, book: &Rulebook, line: String, is_loud: bool) -> String {
-        if book.settings.quiet && !is_loud {
+    pub fn tell(&self, cx: &Context, line: String, is_loud: bool) -> String {
+        if cx.settings.quiet && !is_loud {
             return line;
         }
-        let is_shown = self.has_hooks && self.update(&book.store, |session| session.to_tell.push(line.clone())).is_ok();
+        let is_shown = self.has_hooks && self.update(&cx.store, |session| session.to_tell.push(line.clone())).is_ok();
         format!("{line}\n{}", if is_shown { "The user is shown that." } else { "Tell the user that." })
     }
 
     /// The agent has acted on the message, so nothing is left to follow up.
     pub fn note_kept(&self) {
-        let Ok(book) = Rulebook::open(&self.env) else { return };
-        let request = Question::of_request(&self.session, self.state(&book.store).turn);
+        let Ok(cx) = open::to_read(&self.env) else { return };
+        let request = Question::of_request(&self.session, self.state(&cx.store).turn);
         // At worst the user is asked once about something that is already kept.
-        let _ = self.update(&book.store, |it| (it.this_turn.is_nudged, it.this_turn.to_remember) = (false, None));
-        let _ = book.settle_pending(|entry| entry.question == request);
+        let _ = self.update(&cx.store, |it| (it.this_turn.is_nudged, it.this_turn.to_remember) = (false, None));
+        let _ = queue::settle_pending(&cx, |entry| entry.question == request);
     }
 }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::base::environment::Environment;
 use crate::base::text::{clip, one_line};
 use crate::commands::Report;
-use crate::rulebook::Rulebook;
+use crate::rulebook::open;
 use crate::rules::rule::{Rule, ShelfKind, word};
 
 const INSTRUCTIONS: &str = include_str!("../../../data/agent/review.txt");
@@ -13,8 +13,8 @@ const PAGE: usize = 60;
 
 /// `after` is the last id of the page before.
 pub fn review(env: &Environment, after: Option<&str>) -> Result<Report> {
-    let book = Rulebook::open_current(env)?;
-    let mut rules = book.active()?;
+    let cx = open::current(env)?;
+    let mut rules = cx.rules.active()?;
     // An instruction file's lines are the user's own choice of words.
     rules.retain(|rule| rule.shelf != ShelfKind::Team && !rule.cites_a_file());
     rules.sort_by(|a, b| a.atomic_id.cmp(&b.atomic_id));

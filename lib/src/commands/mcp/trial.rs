@@ -10,9 +10,9 @@ use crate::base::files;
 use crate::base::git::Git;
 use crate::base::redact::excerpt;
 use crate::base::text::{count, one_line};
+use crate::context::Context;
 use crate::exchange::import::instructions::InstructionFiles;
 use crate::proof::Quote;
-use crate::rulebook::Rulebook;
 use crate::rules::check::{ExampleStep, Fingerprint, Kind, gate};
 
 const MAX_FILES: usize = 2000;
@@ -23,15 +23,15 @@ const PATIENCE: Duration = Duration::from_millis(400);
 const SAMPLES: usize = 3;
 
 pub struct Trial<'a> {
-    book: &'a Rulebook,
+    cx: &'a Context,
     instructions: &'a InstructionFiles<'a>,
     paths: OnceCell<Vec<PathBuf>>,
     messages: OnceCell<Vec<String>>,
 }
 
 impl<'a> Trial<'a> {
-    pub fn of(book: &'a Rulebook, instructions: &'a InstructionFiles<'a>) -> Self {
-        Self { book, instructions, paths: OnceCell::new(), messages: OnceCell::new() }
+    pub fn of(cx: &'a Context, instructions: &'a InstructionFiles<'a>) -> Self {
+        Self { cx, instructions, paths: OnceCell::new(), messages: OnceCell::new() }
     }
 
     /// A sentence on each kind of material in which it would have stopped something. `quote` is the rule's own words.
@@ -47,7 +47,7 @@ impl<'a> Trial<'a> {
     }
 
     fn files(&self) -> impl Iterator<Item = ExampleStep> {
-        let root = &self.book.project.root;
+        let root = &self.cx.project.root;
         let list = || {
             let listed = Git::in_work_tree(root).run(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
             let listed = String::from_utf8_lossy(&listed.unwrap_or_default()).into_owned();
@@ -68,7 +68,7 @@ impl<'a> Trial<'a> {
     fn commits(&self) -> impl Iterator<Item = ExampleStep> {
         let list = || {
             let arguments = ["log", "-z", "--no-merges", "--no-show-signature", "--format=%B", COMMITS];
-            let log = Git::in_work_tree(&self.book.project.root).text(&arguments).unwrap_or_default();
+            let log = Git::in_work_tree(&self.cx.project.root).text(&arguments).unwrap_or_default();
             log.split_terminator('\0').map(|message| message.trim().to_owned()).collect()
         };
         self.messages.get_or_init(list).iter().cloned().map(ExampleStep::Commit)

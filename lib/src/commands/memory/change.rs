@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context as _, Result};
 use chrono::TimeDelta;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -15,12 +15,13 @@ use crate::base::files;
 use crate::base::redact::redact;
 use crate::base::text::count;
 use crate::commands::Report;
+use crate::context::Context;
 use crate::knowledge::database;
 use crate::knowledge::memory::exchange::{self, Incoming};
 use crate::knowledge::memory::note::{Importance, Kind, Note};
 use crate::knowledge::memory::paths;
 use crate::knowledge::memory::save::Operation;
-use crate::rulebook::Rulebook;
+use crate::rulebook::knowledge;
 
 // It is also the input of the MCP tool, where each word of a doc comment costs tokens.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -50,17 +51,17 @@ pub struct NewNote {
 }
 
 pub fn init(env: &Environment) -> Result<Report> {
-    writing(env, |_, book| {
-        let path = database::path(&book.store);
+    writing(env, |_, cx| {
+        let path = database::path(&cx.store);
         Ok(Report::new(format!("Notes are kept in {}", path.display()), json!({"database": path.to_string_lossy()})))
     })
 }
 
 pub fn save(env: &Environment, new: NewNote) -> Result<Report> {
     let (kind, importance) = (parse_word(new.kind.as_deref())?, parse_word(new.importance.as_deref())?);
-    writing(env, |notebook, book| {
-        let key = project_key(notebook, book, new.project.as_deref())?;
-        let root = &book.project.root;
+    writing(env, |notebook, cx| {
+        let key = project_key(notebook, cx, new.project.as_deref())?;
+        let root = &cx.project.root;
         // As it was typed in a subfolder, if that is where it is.
         let from_root = |pattern: &str| {
             let typed = crate::action::absolute(env.working_dir(), pattern.trim());
@@ -85,11 +86,11 @@ pub fn save(env: &Environment, new: NewNote) -> Result<Report> {
             error: new.error,
             solution: new.solution,
             code_snippet: new.code,
-            project_path: (key == book.project.key).then(|| root.to_string_lossy().into_owned()),
+            project_path: (key == cx.project.key).then(|| root.to_string_lossy().into_owned()),
             session: crate::hosts::calling_session(env).map(|(_, session)| session.to_owned()),
-            ..Note::new(&new.content, book.now)
+            ..Note::new(&new.content, cx.now)
         };
-        let saved = notebook.of(&key).undoably(&book.store, |notebook| {
+        let saved = notebook.of(&key).undoably(&cx.store, |notebook| {
             let saved = notebook.save(note, (kind, importance), new.supersedes.as_slice())?;
             let verb = if saved.operation == Operation::Created { "saving" } else { "revising" };
             let summary = format!("{verb} note {}", saved.note.id);
@@ -110,15 +111,15 @@ pub fn save(env: &Environment, new: NewNote) -> Result<Report> {
 }
 
 pub fn delete(env: &Environment, id: i64, permanently: bool) -> Result<Report> {
-    let deleted = writing(env, |notebook, book| match permanently {
-        false => notebook.undoably(&book.store, |notebook| Ok((notebook.delete(id)?, format!("deleting note {id}")))),
+    let deleted = writing(env, |notebook, cx| match permanently {
+        false => notebook.undoably(&cx.store, |notebook| Ok((notebook.delete(id)?, format!("deleting note {id}")))),
         // The history first, so that a deletion that was cut short can be run again. The note may be only there.
         true => {
-            let dropped = book.store.drop_note_from_history(id)?;
+            let dropped = cx.store.drop_note_from_history(id)?;
             let deleted = notebook
                 .delete(id)
                 .or_else(|error| anyhow::Ok(vec![serde_json::from_value(dropped.ok_or(error)?)?]))?;
-            book.store.mark_irreversible("a deletion for good", book.now).map(|()| deleted)
+            cx.store.mark_irreversible("a deletion for good", cx.now).map(|()| deleted)
         }
     })?;
     let note = &deleted[0];
@@ -133,20 +134,20 @@ pub fn delete(env: &Environment, id: i64, permanently: bool) -> Result<Report> {
 }
 
 pub fn restore(env: &Environment, id: i64) -> Result<Report> {
-    let note = writing(env, |notebook, book| {
-        notebook.undoably(&book.store, |notebook| Ok((notebook.restore(id)?, format!("restoring note {id}"))))
+    let note = writing(env, |notebook, cx| {
+        notebook.undoably(&cx.store, |notebook| Ok((notebook.restore(id)?, format!("restoring note {id}"))))
     })?;
     Ok(Report::new(format!("Active again: {}", line(&note)), json!(note)))
 }
 
 pub fn prune(env: &Environment, older_than_days: Option<u16>, dry_run: bool) -> Result<Report> {
-    let surplus = writing(env, |notebook, book| {
-        book.revalidate()?;
+    let surplus = writing(env, |notebook, cx| {
+        cx.rules.revalidate()?;
         let surplus =
-            book.surplus_notes(notebook, older_than_days.map(|days| book.now - TimeDelta::days(days.into())))?;
+            knowledge::surplus_notes(cx, notebook, older_than_days.map(|days| cx.now - TimeDelta::days(days.into())))?;
         if !dry_run {
             let summary = format!("archiving {}", count(surplus.notes.len(), "note"));
-            notebook.undoably(&book.store, |notebook| Ok((notebook.archive(&surplus)?, summary)))?;
+            notebook.undoably(&cx.store, |notebook| Ok((notebook.archive(&surplus)?, summary)))?;
         }
         Ok(surplus)
     })?;
@@ -165,9 +166,9 @@ pub fn prune(env: &Environment, older_than_days: Option<u16>, dry_run: bool) -> 
 }
 
 pub fn export(env: &Environment, file: Option<&str>, project: Option<&str>) -> Result<Report> {
-    let (notes, now) = reading(env, |notebook, book| {
-        let key = project_key(notebook, book, project.filter(|name| *name != ALL))?;
-        Ok((notebook.of(&key).export(project == Some(ALL))?, book.now))
+    let (notes, now) = reading(env, |notebook, cx| {
+        let key = project_key(notebook, cx, project.filter(|name| *name != ALL))?;
+        Ok((notebook.of(&key).export(project == Some(ALL))?, cx.now))
     })?;
     let (notes, private): (Vec<_>, Vec<_>) = notes.into_iter().partition(|it| it.shareable || project == Some(ALL));
     let all = json!({"exportedAt": now, "count": notes.len(), "notShareable": private.len(), "memories": notes});
@@ -190,9 +191,9 @@ pub fn export(env: &Environment, file: Option<&str>, project: Option<&str>) -> R
 pub fn import(env: &Environment, source: &str, text: &str, project: Option<&str>) -> Result<Report> {
     let mut records =
         exchange::parse(text, env.now()).with_context(|| format!("nothing was imported from {source}"))?;
-    writing(env, |notebook, book| {
-        let chosen = project.map(|_| project_key(notebook, book, project)).transpose()?;
-        let keys = destinations(&records, book);
+    writing(env, |notebook, cx| {
+        let chosen = project.map(|_| project_key(notebook, cx, project)).transpose()?;
+        let keys = destinations(&records, cx);
         let mut by_project = BTreeMap::<String, usize>::new();
         for Incoming { note, .. } in &mut records {
             note.project =
@@ -200,8 +201,8 @@ pub fn import(env: &Environment, source: &str, text: &str, project: Option<&str>
             *by_project.entry(note.project.clone()).or_default() += 1;
         }
         let summary = format!("importing notes from {}", crate::base::redact::excerpt(source, 80));
-        let tally = notebook.undoably(&book.store, |notebook| Ok((notebook.import(records)?, summary)))?;
-        let elsewhere = by_project.iter().filter(|(key, _)| **key != book.project.key);
+        let tally = notebook.undoably(&cx.store, |notebook| Ok((notebook.import(records)?, summary)))?;
+        let elsewhere = by_project.iter().filter(|(key, _)| **key != cx.project.key);
         let elsewhere: String =
             elsewhere.map(|(key, notes)| format!("\n{notes} of the file's belong to {}.", name_of(key))).collect();
         let (new, revised, unchanged) = (count(tally.imported, "note"), tally.revised, tally.unchanged);
@@ -218,7 +219,7 @@ pub fn import(env: &Environment, source: &str, text: &str, project: Option<&str>
 
 /// The project for each `projectPath` and `project` of a file. A folder that exists here decides. One that does not
 /// is on a teammate's machine, and means this project unless the file holds several.
-fn destinations(records: &[Incoming], book: &Rulebook) -> BTreeMap<(Option<String>, String), String> {
+fn destinations(records: &[Incoming], cx: &Context) -> BTreeMap<(Option<String>, String), String> {
     let origins: BTreeSet<_> =
         records.iter().map(|it| (it.note.project_path.clone(), it.note.project.clone())).collect();
     let folder_name = |path: &str| path.rsplit(['/', '\\']).find(|part| !part.is_empty()).map(str::to_owned);
@@ -229,11 +230,11 @@ fn destinations(records: &[Incoming], book: &Rulebook) -> BTreeMap<(Option<Strin
     let has_several = origins.iter().filter_map(identity).collect::<BTreeSet<_>>().len() > 1;
     let is_key = |key: &str| !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-');
     let destination = |(path, key): &(Option<String>, String)| match path.as_deref() {
-        Some(path) if Path::new(path).is_absolute() && Path::new(path).is_dir() => project_at(book, path).key,
-        Some(path) if folder_name(path).as_ref() == Some(&book.project.name) => book.project.key.clone(),
+        Some(path) if Path::new(path).is_absolute() && Path::new(path).is_dir() => project_at(cx, path).key,
+        Some(path) if folder_name(path).as_ref() == Some(&cx.project.name) => cx.project.key.clone(),
         _ if has_several && is_key(key) => key.clone(),
-        Some(path) if has_several => project_at(book, path).key,
-        _ => book.project.key.clone(),
+        Some(path) if has_several => project_at(cx, path).key,
+        _ => cx.project.key.clone(),
     };
     origins.into_iter().map(|origin| (origin.clone(), destination(&origin))).collect()
 }

@@ -45,16 +45,16 @@ fn session_line(record: &Record) -> String {
 }
 
 pub fn search(env: &Environment, search: &Search) -> Result<Report> {
-    reading(env, |notebook, book| {
+    reading(env, |notebook, cx| {
         let filter = Filter {
             kind: parse_word(search.kind.as_deref())?,
             importance: parse_word(search.importance.as_deref())?,
-            since: parse_since(search.since.as_deref(), book.now)?,
+            since: parse_since(search.since.as_deref(), cx.now)?,
             archived: search.archived,
         };
         let projects = match search.project.as_deref() {
             Some(ALL) => notebook.projects()?,
-            given => vec![project_key(notebook, book, given)?],
+            given => vec![project_key(notebook, cx, given)?],
         };
         let (limit, mut hits, mut sessions) = (search.limit.unwrap_or(LISTED), Vec::new(), Vec::new());
         for project in &projects {
@@ -93,8 +93,8 @@ pub fn recall(env: &Environment, task: &str, limit: Option<usize>) -> Result<Rep
 }
 
 pub fn anticipate(env: &Environment, task: &str, limit: Option<usize>) -> Result<Report> {
-    reading(env, |notebook, book| {
-        let found = notebook.anticipate(task, &paths::named_in(task, &book.project.root), limit.unwrap_or(LISTED))?;
+    reading(env, |notebook, cx| {
+        let found = notebook.anticipate(task, &paths::named_in(task, &cx.project.root), limit.unwrap_or(LISTED))?;
         let text = lines_or(found.iter().map(|(note, why)| format!("{}\n    {why}", line(note))), "Nothing to recall.");
         let entry = |(note, why): &(_, String)| {
             let mut entry = json!(note);
@@ -183,9 +183,9 @@ pub fn patterns(env: &Environment, kind: Option<&str>, min_frequency: Option<usi
 }
 
 pub fn stats(env: &Environment, project: Option<&str>, since: Option<&str>) -> Result<Report> {
-    reading(env, |notebook, book| {
-        let key = project_key(notebook, book, project.filter(|name| *name != ALL))?;
-        let stats = notebook.of(&key).stats(project == Some(ALL), parse_since(since, book.now)?)?;
+    reading(env, |notebook, cx| {
+        let key = project_key(notebook, cx, project.filter(|name| *name != ALL))?;
+        let stats = notebook.of(&key).stats(project == Some(ALL), parse_since(since, cx.now)?)?;
         let groups = [
             ("type", &stats.by_type),
             ("importance", &stats.by_importance),

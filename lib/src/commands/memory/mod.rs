@@ -6,19 +6,19 @@ pub(super) mod overall;
 
 use std::io::Write;
 
-use anyhow::{Context, Result, bail};
-use chrono::{DateTime, Local, TimeDelta, Utc};
-
+use anyhow::{Context as _, Result, bail};
 pub use change::{NewNote, delete, export, import, init, prune, restore, save};
+use chrono::{DateTime, Local, TimeDelta, Utc};
 pub use look::{Search, anticipate, connections, get, patterns, recall, search, sessions, stats, timeline};
 
 use super::Usage;
 use crate::base::environment::Environment;
 use crate::base::text::day;
+use crate::context::Context;
 use crate::knowledge::database;
 use crate::knowledge::memory::note::{Note, Status};
 use crate::knowledge::memory::{Notebook, exchange};
-use crate::rulebook::Rulebook;
+use crate::rulebook::open;
 use crate::store::Store;
 use crate::store::project::Project;
 
@@ -26,25 +26,25 @@ use crate::store::project::Project;
 const ALL: &str = "all";
 
 /// Reads no rule, which a search has no time for.
-fn here(env: &Environment) -> Result<Rulebook> {
-    Ok(Rulebook::at(env, Store::open(env)?, env.working_dir(), None))
+fn here(env: &Environment) -> Result<Context> {
+    open::here(env)
 }
 
 /// Also works where the store cannot be written to.
-fn reading<T>(env: &Environment, work: impl Fn(&Notebook, &Rulebook) -> Result<T>) -> Result<T> {
-    let book = here(env)?;
-    let work = |notebook: &Notebook| notebook.renew_index().and_then(|()| work(notebook, &book));
-    match Notebook::if_present(&book.store, &book.project.key, book.now, work)? {
+fn reading<T>(env: &Environment, work: impl Fn(&Notebook, &Context) -> Result<T>) -> Result<T> {
+    let cx = here(env)?;
+    let work = |notebook: &Notebook| notebook.renew_index().and_then(|()| work(notebook, &cx));
+    match Notebook::if_present(&cx.store, &cx.project.key, cx.now, work)? {
         Some(result) => Ok(result),
-        None => Notebook::with(&book.store, &book.project.key, book.now, work),
+        None => Notebook::with(&cx.store, &cx.project.key, cx.now, work),
     }
 }
 
-fn writing<T>(env: &Environment, work: impl FnOnce(&Notebook, &Rulebook) -> Result<T>) -> Result<T> {
-    let mut book = here(env)?;
-    book.settle()?;
-    let work = |notebook: &Notebook| notebook.renew_index().and_then(|()| work(notebook, &book));
-    Notebook::with(&book.store, &book.project.key, book.now, work)
+fn writing<T>(env: &Environment, work: impl FnOnce(&Notebook, &Context) -> Result<T>) -> Result<T> {
+    let mut cx = here(env)?;
+    open::settle(&mut cx)?;
+    let work = |notebook: &Notebook| notebook.renew_index().and_then(|()| work(notebook, &cx));
+    Notebook::with(&cx.store, &cx.project.key, cx.now, work)
 }
 
 /// Says on stderr, once, that a corrupt database was set aside.
@@ -54,20 +54,20 @@ pub fn tell_news(env: &Environment) {
     }
 }
 
-fn project_at(book: &Rulebook, path: &str) -> Project {
-    let folder = crate::action::absolute(book.env.working_dir(), path);
-    Project::locate(&book.store, &book.env, &folder, None)
+fn project_at(cx: &Context, path: &str) -> Project {
+    let folder = crate::action::absolute(cx.env.working_dir(), path);
+    Project::locate(&cx.store, &cx.env, &folder, None)
 }
 
 /// The key of the project that `--project` names: by its name, its key or its folder.
-fn project_key(notebook: &Notebook, book: &Rulebook, given: Option<&str>) -> Result<String> {
-    let Some(given) = given.filter(|given| *given != book.project.name) else { return Ok(book.project.key.clone()) };
+fn project_key(notebook: &Notebook, cx: &Context, given: Option<&str>) -> Result<String> {
+    let Some(given) = given.filter(|given| *given != cx.project.name) else { return Ok(cx.project.key.clone()) };
     let (mut keys, name) = (notebook.projects()?, crate::base::text::slug(given, 32));
     let known = keys.join(", ");
     keys.retain(|key| key == given || (!given.contains('/') && name_of(key) == name));
     match &keys[..] {
         [only] => Ok(only.clone()),
-        [] if book.env.working_dir().join(given).is_dir() => Ok(project_at(book, given).key),
+        [] if cx.env.working_dir().join(given).is_dir() => Ok(project_at(cx, given).key),
         [] => bail!("no project with notes is called {given:?}; give its folder, or one of: {known}"),
         several => bail!("several projects are called {given:?}; give its folder, or one of: {}", several.join(", ")),
     }

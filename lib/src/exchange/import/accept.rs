@@ -4,7 +4,8 @@ use anyhow::{Result, ensure};
 
 use crate::base::frontmatter::Document;
 use crate::base::text::count;
-use crate::rulebook::{Rulebook, cite};
+use crate::context::Context;
+use crate::rulebook::{cite, save};
 use crate::rules::origin;
 use crate::rules::rule::{Rule, ShelfKind, Status};
 use crate::store::shelf::Shelf;
@@ -25,13 +26,13 @@ pub fn why_held(rule: &Rule) -> String {
 }
 
 /// Accepts the rules with these ids; with none, those that wait here, or with `everywhere` in any project.
-pub fn accept(book: &Rulebook, ids: &[String], everywhere: bool) -> Result<Acceptance> {
+pub fn accept(cx: &Context, ids: &[String], everywhere: bool) -> Result<Acceptance> {
     let is_wanted = everywhere && ids.is_empty();
-    let folders = book.store.project_folders().into_iter().filter(|it| *it != book.project.folder && is_wanted);
-    let others: Vec<Shelf> = folders.map(|it| Shelf::new(&book.store, ShelfKind::Project, it.join("memory"))).collect();
+    let folders = cx.store.project_folders().into_iter().filter(|it| *it != cx.project.folder && is_wanted);
+    let others: Vec<Shelf> = folders.map(|it| Shelf::new(&cx.store, ShelfKind::Project, it.join("memory"))).collect();
     others.iter().try_for_each(Shelf::revalidate)?;
-    let mut transaction = book.store.begin(&book.shelves)?;
-    let named = ids.iter().map(|id| book.active_rule(id)).collect::<Result<Vec<_>>>()?;
+    let mut transaction = cx.begin()?;
+    let named = ids.iter().map(|id| cx.rules.active_by_id(id)).collect::<Result<Vec<_>>>()?;
     for rule in &named {
         let id = &rule.atomic_id;
         ensure!(
@@ -40,10 +41,10 @@ pub fn accept(book: &Rulebook, ids: &[String], everywhere: bool) -> Result<Accep
         );
     }
     let mut done = Acceptance::default();
-    for (shelf, is_here) in book.own_shelves().map(|it| (it, true)).chain(others.iter().map(|it| (it, false))) {
+    for (shelf, is_here) in cx.rules.own_shelves().map(|it| (it, true)).chain(others.iter().map(|it| (it, false))) {
         let is_meant = |rule: &Rule| if ids.is_empty() { rule.awaits_acceptance() } else { named.contains(rule) };
         for rule in shelf.all()?.into_iter().filter(|rule| rule.status == Status::Active && is_meant(rule)) {
-            let is_too_wide = || book.replay(&rule.fingerprint).is_too_wide(&rule.fingerprint, &rule.description);
+            let is_too_wide = || save::replay(cx, &rule.fingerprint).is_too_wide(&rule.fingerprint, &rule.description);
             if ids.is_empty() && is_here && is_too_wide() {
                 done.held.push(rule);
                 continue;
@@ -52,12 +53,12 @@ pub fn accept(book: &Rulebook, ids: &[String], everywhere: bool) -> Result<Accep
             let Some(text) = transaction.read(&path)? else { continue };
             let mut document = Document::parse(&text);
             origin::accept(&mut document);
-            document.set("updated", &book.today());
+            document.set("updated", &cx.today());
             transaction.write(&path, document.to_string())?;
             done.accepted.push(rule);
         }
     }
-    transaction.commit(&format!("accepting {}", count(done.accepted.len(), "imported check")), book.now)?;
+    transaction.commit(&format!("accepting {}", count(done.accepted.len(), "imported check")), cx.now)?;
     others.iter().try_for_each(Shelf::revalidate)?;
     Ok(done)
 }

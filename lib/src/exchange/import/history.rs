@@ -20,10 +20,12 @@ use crate::base::redact::redact;
 use crate::base::text::{self, clip, count, one_line};
 use crate::hosts::transcript::{self, Said};
 use crate::judge::reading::MESSAGES;
-use crate::language::compare::{self, Relation};
+use crate::language::compare;
 use crate::language::notice::{Cue, Message, Request, Setting};
 use crate::proof::Quote;
 use crate::rulebook::{Draft, bans_on};
+use crate::rules::relation;
+use crate::rules::relation::Relation;
 use crate::rules::rule::ShelfKind;
 use crate::store::rule_file::MAX_DESCRIPTION;
 
@@ -65,7 +67,7 @@ pub struct Candidate {
     pub text: String,
     pub times: usize,
     #[serde(skip)]
-    pub book: usize,
+    pub project: usize,
 }
 
 /// Least certain first.
@@ -81,7 +83,7 @@ enum Sort {
 /// One thing that the user said, in one wording and one project.
 #[derive(Clone)]
 struct Remark {
-    book: usize,
+    project: usize,
     host: Host,
     sort: Sort,
     /// For a retraction, what it names.
@@ -100,7 +102,7 @@ struct Tally<'a> {
     import: &'a mut Import,
     only_here: bool,
     reading: Reading,
-    books: HashMap<PathBuf, Option<usize>>,
+    contexts: HashMap<PathBuf, Option<usize>>,
     remarks: HashMap<(usize, Sort, String), Remark>,
 }
 
@@ -117,7 +119,7 @@ pub fn gather(import: &mut Import, filter: &Filter) -> Result<Reading> {
     let bytes = files.iter().filter_map(|(_, path)| path.metadata().ok()).map(|metadata| metadata.len()).sum();
     let reading = Reading { transcripts: files.len(), bytes, ..Reading::default() };
     let mut tally =
-        Tally { import, only_here: filter.only_here, reading, books: HashMap::new(), remarks: HashMap::new() };
+        Tally { import, only_here: filter.only_here, reading, contexts: HashMap::new(), remarks: HashMap::new() };
     // It draws only on a terminal.
     let style = ProgressStyle::with_template("Reading transcripts {wide_bar} {bytes}/{total_bytes}, {eta} left")?;
     let progress = ProgressBar::new(bytes).with_style(style);
@@ -133,7 +135,13 @@ pub fn gather(import: &mut Import, filter: &Filter) -> Result<Reading> {
     let Tally { import, mut reading, remarks, .. } = tally;
     let mut remarks: Vec<Remark> = remarks.into_values().collect();
     remarks.sort_by(|a, b| {
-        (b.sort, b.times.len(), b.last(), &a.words, a.book).cmp(&(a.sort, a.times.len(), a.last(), &b.words, b.book))
+        (b.sort, b.times.len(), b.last(), &a.words, a.project).cmp(&(
+            a.sort,
+            a.times.len(),
+            a.last(),
+            &b.words,
+            b.project,
+        ))
     });
     let (retractions, others): (Vec<Remark>, Vec<Remark>) =
         remarks.into_iter().partition(|it| it.sort == Sort::Retraction);
@@ -145,7 +153,7 @@ pub fn gather(import: &mut Import, filter: &Filter) -> Result<Reading> {
         stated.extend(ask_model(import, &cued)?);
     } else {
         cued.retain(|it| it.times.len() >= filter.min_times && it.words.chars().count() <= MAX_DESCRIPTION);
-        let candidate = |it: Remark| Candidate { text: it.words, times: it.times.len(), book: it.book };
+        let candidate = |it: Remark| Candidate { text: it.words, times: it.times.len(), project: it.project };
         reading.candidates = cued.into_iter().take(MAX_FOR_USER).map(candidate).collect();
     }
     let mut standing = standing(import, stated, &retractions, &mut reading)?;
@@ -178,7 +186,7 @@ fn ask_model(import: &mut Import, cued: &[Remark]) -> Result<Vec<(Draft, Remark)
     }
     let quotes: Vec<Quote> = cued.iter().map(|it| Quote::of(&it.words)).collect();
     let mut reader =
-        Reader::announce(&import.books[0], &format!("{} of yours", count(cued.len(), "past message")), &parts)?;
+        Reader::announce(&import.contexts[0], &format!("{} of yours", count(cued.len(), "past message")), &parts)?;
     let mut found = Vec::new();
     for part in &parts {
         let is_sent = |(remark, _): &(&Remark, &Quote)| remark.host == part.host && part.text.contains(&remark.words);
@@ -194,18 +202,19 @@ fn ask_model(import: &mut Import, cued: &[Remark]) -> Result<Vec<(Draft, Remark)
 
 impl Tally<'_> {
     fn hear(&mut self, host: Host, said: Said) {
-        let book = said.folder.and_then(|folder| self.book_of(folder));
-        let message = (!self.only_here || book == Some(0)).then(|| Message::of(&redact(&said.text))).flatten();
+        let project = said.folder.and_then(|folder| self.project_of(folder));
+        let message = (!self.only_here || project == Some(0)).then(|| Message::of(&redact(&said.text))).flatten();
         let Some(message) = message else { return };
         self.reading.messages += 1;
         let time = said.time.unwrap_or(DateTime::UNIX_EPOCH + chrono::TimeDelta::seconds(self.reading.messages as i64));
         for (sort, words) in remarks_in(&message, said.after.is_some()) {
-            let Some(book) = book else {
+            let Some(project) = project else {
                 self.reading.without_project += usize::from(sort == Sort::Order);
                 continue;
             };
-            let key = (book, sort, text::slug(&words, 200));
-            let remark = self.remarks.entry(key).or_insert(Remark { book, host, sort, words, times: BTreeSet::new() });
+            let key = (project, sort, text::slug(&words, 200));
+            let remark =
+                self.remarks.entry(key).or_insert(Remark { project, host, sort, words, times: BTreeSet::new() });
             remark.times.insert(time);
             if remark.times.len() > MAX_TIMES {
                 remark.times.pop_first();
@@ -217,11 +226,11 @@ impl Tally<'_> {
     }
 
     /// A deleted worktree or subfolder still belongs to the repository around it.
-    fn book_of(&mut self, folder: PathBuf) -> Option<usize> {
+    fn project_of(&mut self, folder: PathBuf) -> Option<usize> {
         let import = &mut *self.import;
-        *self.books.entry(folder).or_insert_with_key(|folder| {
-            let book = folder.is_absolute().then(|| import.book_at(folder))?;
-            import.books[book].project.root.is_dir().then_some(book)
+        *self.contexts.entry(folder).or_insert_with_key(|folder| {
+            let project = folder.is_absolute().then(|| import.project_at(folder))?;
+            import.contexts[project].project.root.is_dir().then_some(project)
         })
     }
 
@@ -261,12 +270,12 @@ fn standing(
     let (mut kept, mut later) = (Vec::<(Draft, Remark)>::new(), Pool::<(Option<usize>, usize)>::default());
     for (draft, remark) in stated {
         let rule = arrival_of(import, &draft, &remark)?.rule;
-        let place = Some(remark.book).filter(|_| rule.shelf != ShelfKind::Global);
+        let place = Some(remark.project).filter(|_| rule.shelf != ShelfKind::Global);
         let relatives = later.relatives(&rule, |(other, _)| *other == place || other.is_none());
         let is_withdrawn = withdrawn.iter().any(|(ban, it)| {
             it.last() >= remark.last()
-                && (place.is_none() || it.book == remark.book)
-                && compare::bans_all_of(&rule.fingerprint, ban)
+                && (place.is_none() || it.project == remark.project)
+                && relation::bans_all_of(&rule.fingerprint, ban)
                 && !compare::bans_more_than(&rule, ban)
         });
         if is_withdrawn || relatives.iter().any(|(relation, ..)| *relation == Relation::Opposes) {
@@ -291,7 +300,7 @@ fn arrival_of(import: &Import, draft: &Draft, remark: &Remark) -> Result<Arrival
     draft.reason.get_or_insert_with(|| {
         format!("The user said so {}, last on {}.", count(times, "time"), day(remark.times.last()))
     });
-    let arrival = import.arrival_of(remark.book, &draft, |document| {
+    let arrival = import.arrival_of(remark.project, &draft, |document| {
         document.set("created", &day(remark.times.first()));
         document.set("priority_tier", &if times > 1 { 1 } else { 2 });
         document.set("imported_from", &"history");

@@ -4,16 +4,17 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context as _, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::instructions::{self, Citation, File};
 use crate::base::files;
 use crate::base::host::Host;
 use crate::base::text::{clip, count, one_line, printable, stable_hash};
+use crate::context::Context;
 use crate::judge::{ask, reading};
 use crate::proof::Proposal;
-use crate::rulebook::{Draft, Rulebook};
+use crate::rulebook::Draft;
 use crate::store::session::Turn;
 
 const PART_BYTES: usize = 10_000;
@@ -26,15 +27,15 @@ pub struct Part {
 }
 
 pub struct Reader<'a> {
-    book: &'a Rulebook,
+    cx: &'a Context,
     progress: ProgressBar,
     /// The rules that it could not use, a sentence each.
     pub notes: Vec<String>,
 }
 
 /// The first host that is installed.
-pub fn usual_host(book: &Rulebook) -> Result<Host> {
-    let found = Host::ALL.into_iter().find(|host| host.program(&book.env).is_ok());
+pub fn usual_host(cx: &Context) -> Result<Host> {
+    let found = Host::ALL.into_iter().find(|host| host.program(&cx.env).is_ok());
     found.context("--model needs `claude`, `copilot` or `codex` on PATH. In any agent, \"turn CLAUDE.md into checks\" does the same")
 }
 
@@ -52,10 +53,10 @@ pub fn in_parts<'t>(pieces: impl IntoIterator<Item = &'t str>) -> Vec<String> {
 
 impl<'a> Reader<'a> {
     /// Says what is about to be sent. `what` names the text.
-    pub fn announce(book: &'a Rulebook, what: &str, parts: &[Part]) -> Result<Self> {
+    pub fn announce(cx: &'a Context, what: &str, parts: &[Part]) -> Result<Self> {
         let unread: Vec<&Part> = parts
             .iter()
-            .filter(|part| !answer_path(book, part.host, &reading::question(part.task, &part.text)).exists())
+            .filter(|part| !answer_path(cx, part.host, &reading::question(part.task, &part.text)).exists())
             .collect();
         let hosts: Vec<&str> =
             Host::ALL.iter().filter(|it| unread.iter().any(|part| part.host == **it)).map(|it| it.name()).collect();
@@ -74,7 +75,7 @@ impl<'a> Reader<'a> {
         let style = ProgressStyle::with_template("Reading {wide_bar} {pos}/{len}, {elapsed}")?;
         let progress = ProgressBar::new(parts.len() as u64).with_style(style);
         progress.enable_steady_tick(std::time::Duration::from_secs(1));
-        Ok(Self { book, progress, notes: Vec::new() })
+        Ok(Self { cx, progress, notes: Vec::new() })
     }
 
     /// The rules of a part. `place` finds where a quote stands. The model may mend once what is refused.
@@ -85,7 +86,7 @@ impl<'a> Reader<'a> {
             for proposal in self.ask(part.host, &question)? {
                 let quote = proposal.quote.as_deref().unwrap_or_default();
                 let place = place(quote).context("its quote is not in the text");
-                match place.and_then(|place| Ok((proposal.draft(self.book, &Turn::default())?, place))) {
+                match place.and_then(|place| Ok((proposal.draft(self.cx, &Turn::default())?, place))) {
                     // Asked to mend some, a model may send them all again.
                     Ok(rule) if found.iter().any(|(it, _)| it.statement == rule.0.statement) => {}
                     Ok(rule) => found.push(rule),
@@ -118,12 +119,12 @@ impl<'a> Reader<'a> {
     }
 
     fn ask(&self, host: Host, question: &str) -> Result<Vec<Proposal>> {
-        let path = answer_path(self.book, host, question);
+        let path = answer_path(self.cx, host, question);
         if let Some(kept) = std::fs::read_to_string(&path).ok().and_then(|answer| reading::proposals(&answer)) {
             return Ok(kept);
         }
         let stopped = "nothing was imported; run it again to go on from there";
-        let answer = ask::ask_at_length(self.book, host, question).context(stopped)?;
+        let answer = ask::ask_at_length(self.cx, host, question).context(stopped)?;
         let unreadable = || format!("{stopped}: `{}` answered with no list of rules", host.name());
         let proposals = reading::proposals(&answer).with_context(unreadable)?;
         files::replace_derived(&path, answer.as_bytes()).map(|()| proposals)
@@ -136,9 +137,9 @@ impl Drop for Reader<'_> {
     }
 }
 
-fn answer_path(book: &Rulebook, host: Host, question: &str) -> PathBuf {
-    let model = book.settings.judging.models.get(host.name());
-    book.store.model_answers().join(format!("{:016x}", stable_hash(format!("{host} {model:?} {question}").as_bytes())))
+fn answer_path(cx: &Context, host: Host, question: &str) -> PathBuf {
+    let model = cx.settings.judging.models.get(host.name());
+    cx.store.model_answers().join(format!("{:016x}", stable_hash(format!("{host} {model:?} {question}").as_bytes())))
 }
 
 pub struct Reading {
@@ -147,16 +148,16 @@ pub struct Reading {
     pub notes: Vec<String>,
 }
 
-pub fn read_files(book: &Rulebook, named: &[PathBuf], host: Option<Host>) -> Result<Reading> {
+pub fn read_files(cx: &Context, named: &[PathBuf], host: Option<Host>) -> Result<Reading> {
     let (mut files, mut notes) = (Vec::new(), Vec::new());
-    for path in instructions::paths_of(book, named)? {
-        match File::read(&path, &book.project.root, &book.env) {
+    for path in instructions::paths_of(cx, named)? {
+        match File::read(&path, &cx.project.root, &cx.env) {
             Ok(file) => files.extend(file),
             Err(error) if named.is_empty() => notes.push(format!("Skipped: {error:#}.")),
             Err(error) => return Err(error),
         }
     }
-    let host = host.map_or_else(|| usual_host(book), Ok)?;
+    let host = host.map_or_else(|| usual_host(cx), Ok)?;
     let parts_of = |file: &File| {
         let limits = Some(file.source.limits.join(", ")).filter(|limits| !limits.is_empty());
         let limits =
@@ -172,7 +173,7 @@ pub fn read_files(book: &Rulebook, named: &[PathBuf], host: Option<Host>) -> Res
     let (owners, parts): (Vec<&File>, Vec<Part>) =
         files.iter().flat_map(|file| parts_of(file).into_iter().map(move |part| (file, part))).unzip();
     let names: Vec<String> = files.iter().map(|file| file.source.name.clone()).collect();
-    let (mut reader, mut rules) = (Reader::announce(book, &clip(&names.join(", "), 300), &parts)?, Vec::new());
+    let (mut reader, mut rules) = (Reader::announce(cx, &clip(&names.join(", "), 300), &parts)?, Vec::new());
     for (file, part) in owners.iter().zip(&parts) {
         rules.extend(reader.read(part, |quote| file.find(quote))?);
     }

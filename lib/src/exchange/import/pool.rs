@@ -2,20 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use crate::language::compare::{self, Relation};
+use crate::language::compare;
 use crate::rules::check::Fingerprint;
+use crate::rules::key::Key;
+use crate::rules::relation;
+use crate::rules::relation::Relation;
 use crate::rules::rule::Rule;
 
 /// What a rule is about, which spares most comparisons.
 struct Topic {
     words: BTreeSet<String>,
-    subjects: BTreeSet<String>,
+    subjects: BTreeSet<Key>,
 }
 
 impl Topic {
     fn of(statement: &str, fingerprint: &Fingerprint) -> Self {
         let words = compare::words_of(statement, &Fingerprint::default());
-        Self { words, subjects: compare::keys_of_subjects(fingerprint).into_iter().collect() }
+        Self { words, subjects: relation::keys_about(fingerprint).into_iter().collect() }
     }
 
     fn is_near(&self, other: &Self) -> bool {

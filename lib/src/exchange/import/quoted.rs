@@ -4,9 +4,12 @@ use anyhow::Result;
 
 use super::instructions::Citation;
 use crate::base::text::{clip, count};
-use crate::language::compare::{self, Relation};
+use crate::context::Context;
+use crate::language::compare;
 use crate::proof::Quote;
-use crate::rulebook::{Draft, Rulebook, cite};
+use crate::rulebook::{Draft, change, cite, save};
+use crate::rules::relation;
+use crate::rules::relation::Relation;
 use crate::rules::rule::{Enforcement, Rule, ShelfKind, Status, id_prefix};
 use crate::store::transaction::Transaction;
 use crate::store::wording;
@@ -29,9 +32,9 @@ impl Fate {
 }
 
 /// One change for them all. Without `apply`, nothing is written.
-pub fn save(book: &Rulebook, found: Vec<(Draft, Citation)>, apply: bool) -> Result<Vec<Fate>> {
-    let mut transaction = book.store.begin(&book.shelves)?;
-    let mut existing = book.all()?;
+pub fn save(cx: &Context, found: Vec<(Draft, Citation)>, apply: bool) -> Result<Vec<Fate>> {
+    let mut transaction = cx.begin()?;
+    let mut existing = cx.rules.all()?;
     existing.retain(|rule| rule.shelf != ShelfKind::Team);
     let mut fates = Vec::new();
     for (mut draft, citation) in found {
@@ -41,16 +44,16 @@ pub fn save(book: &Rulebook, found: Vec<(Draft, Citation)>, apply: bool) -> Resu
             fates.push(Fate::LeftOut(format!("Left out: \"{}\", as {why}.", clip(&draft.statement, 80))));
             continue;
         }
-        let rule = shelve(book, &mut transaction, &draft, &citation)?;
+        let rule = shelve(cx, &mut transaction, &draft, &citation)?;
         for old in existing.iter_mut().filter(|old| gives_way(old, &draft, &citation)) {
-            *old = book.edit(&mut transaction, old, |document| document.set("superseded_by", &rule.atomic_id))?;
+            *old = change::edit(cx, &mut transaction, old, |document| document.set("superseded_by", &rule.atomic_id))?;
         }
         existing.push(rule.clone());
         fates.push(Fate::Saved(Box::new(rule), draft.passage));
     }
     let ids: Vec<&str> = fates.iter().filter_map(Fate::saved).map(|(rule, _)| rule.atomic_id.as_str()).collect();
     if apply {
-        transaction.commit(&format!("importing {}: {}", count(ids.len(), "rule"), ids.join(", ")), book.now)?;
+        transaction.commit(&format!("importing {}: {}", count(ids.len(), "rule"), ids.join(", ")), cx.now)?;
     }
     Ok(fates)
 }
@@ -91,16 +94,16 @@ fn objection(draft: &Draft, citation: &Citation, existing: &[Rule]) -> Option<St
                 Some(format!("{} is that line", old.atomic_id))
             }
             _ if relation() == Relation::Covered => Some(format!("{} says so", cite(old))),
-            _ => compare::contradict(&draft.fingerprint, &old.fingerprint)
+            _ => relation::contradict(&draft.fingerprint, &old.fingerprint)
                 .then(|| format!("it contradicts {}", cite(old))),
         }
     };
     existing.iter().filter(|old| old.shelf <= draft.shelf).find_map(about)
 }
 
-fn shelve(book: &Rulebook, transaction: &mut Transaction, draft: &Draft, citation: &Citation) -> Result<Rule> {
-    let id = transaction.next_id(&id_prefix(draft.domain, draft.kind), &book.shelves)?;
-    let mut document = book.document(draft, &id);
+fn shelve(cx: &Context, transaction: &mut Transaction, draft: &Draft, citation: &Citation) -> Result<Rule> {
+    let id = transaction.next_id(&id_prefix(draft.domain, draft.kind), &cx.rules.shelves)?;
+    let mut document = save::document(cx, draft, &id);
     citation.describe(&mut document, draft);
     document.set("read_by", &"model");
     if draft.has_checks() {
@@ -109,5 +112,5 @@ fn shelve(book: &Rulebook, transaction: &mut Transaction, draft: &Draft, citatio
         document.set("fingerprint", &draft.fingerprint.illustrated());
         wording::stamp(&mut document, false);
     }
-    book.shelve(transaction, draft.shelf, &draft.file_stem(), document)
+    save::shelve(cx, transaction, draft.shelf, &draft.file_stem(), document)
 }

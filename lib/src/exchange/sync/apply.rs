@@ -12,7 +12,8 @@ use super::merge::Merged;
 use super::places::Places;
 use super::side::Side;
 use crate::base::text::count;
-use crate::rulebook::Rulebook;
+use crate::context::Context;
+use crate::rulebook::{change, learning};
 use crate::store::log::Log;
 use crate::store::pending::{Question, Queue};
 use crate::store::transaction::Transaction;
@@ -20,7 +21,7 @@ use crate::store::transaction::Transaction;
 const QUEUE: &str = "obs_log/pending_queue.jsonl";
 
 pub struct Arrival<'a> {
-    pub book: &'a Rulebook,
+    pub cx: &'a Context,
     pub places: &'a Places,
     pub ours: &'a Side,
     pub merged: &'a Merged,
@@ -54,7 +55,7 @@ impl Arrival<'_> {
     /// Apart from the other changes, as the history may not keep their words.
     pub fn stage_deletions(&self, transaction: &mut Transaction) -> Result<()> {
         for (uid, entry) in self.ours.rules.iter().filter(|(uid, _)| !self.merged.rules.contains_key(*uid)) {
-            self.book.scrub_logs(&entry.id(), &entry.description())?;
+            change::scrub_logs(self.cx, &entry.id(), &entry.description())?;
             transaction.scrub_history(&[&entry.id(), &entry.description()].map(String::as_str))?;
             transaction.remove(&self.ours.sources[uid].0)?;
         }
@@ -81,7 +82,7 @@ impl Arrival<'_> {
     /// The logs have locks of their own, so they follow once the rules are in place.
     pub fn renumber_logs(&self) -> Result<()> {
         let new_ids = self.new_ids();
-        for folder in self.book.store.project_folders().iter().filter(|_| !new_ids.is_empty()) {
+        for folder in self.cx.store.project_folders().iter().filter(|_| !new_ids.is_empty()) {
             for name in ["observations.jsonl", "compliance_log.jsonl"] {
                 Log::new(folder.join("obs_log").join(name)).rewrite(|line| {
                     replace_ids(line, &new_ids);
@@ -89,7 +90,7 @@ impl Arrival<'_> {
                 })?;
             }
         }
-        self.book.renumber_learned(&new_ids)
+        learning::renumber_learned(self.cx, &new_ids)
     }
 
     fn path_of(&self, uid: &str, entry: &Entry) -> PathBuf {
@@ -123,17 +124,17 @@ impl Arrival<'_> {
     fn ask_about_conflicts(&self, transaction: &mut Transaction) -> Result<()> {
         for (entry, other) in self.conflicts().into_iter().filter(|(a, b)| a.is_active() && b.is_active()) {
             let shelf = self.places.folder_for(&entry.place, None);
-            let project = shelf.parent().filter(|folder| *folder != self.book.store.root());
-            let queue = Queue { path: project.unwrap_or(&self.book.project.folder).join(QUEUE) };
+            let project = shelf.parent().filter(|folder| *folder != self.cx.store.root());
+            let queue = Queue { path: project.unwrap_or(&self.cx.project.folder).join(QUEUE) };
             let question = Question::Conflict { rule: entry.id(), other: other.id() };
-            queue.add(transaction, question, &entry.description(), self.book.now)?;
+            queue.add(transaction, question, &entry.description(), self.cx.now)?;
         }
         Ok(())
     }
 
     fn renumber_queues(&self, transaction: &mut Transaction) -> Result<()> {
         let new_ids = self.new_ids();
-        for folder in self.book.store.project_folders().iter().filter(|_| !new_ids.is_empty()) {
+        for folder in self.cx.store.project_folders().iter().filter(|_| !new_ids.is_empty()) {
             let Some(text) = transaction.read(&folder.join(QUEUE))? else { continue };
             let mended = |line: &str| match serde_json::from_str(line) {
                 Ok(mut entry) => {

@@ -6,7 +6,9 @@ use super::entry::Entry;
 use crate::base::frontmatter::Document;
 use crate::base::text::clip;
 use crate::language::compare;
-use crate::rules::check::{Check, Example, Fingerprint, List, gate};
+use crate::rules::check::{Check, Fingerprint, List, When, gate};
+use crate::rules::relation;
+use crate::rules::relation::is_as_strict;
 use crate::store::wording;
 
 const EXCEPTIONS: [&str; 4] = ["except", "except_files", "not_in", "not_branch"];
@@ -19,7 +21,7 @@ pub fn fingerprint(entry: &Entry) -> Option<Fingerprint> {
 }
 
 pub fn without_exceptions(fingerprint: &Fingerprint) -> Fingerprint {
-    without(&fingerprint.checks, &EXCEPTIONS)
+    Fingerprint { checks: fingerprint.checks.iter().map(Check::without_exceptions).collect(), ..Fingerprint::default() }
 }
 
 /// Gives `into` the changes that both sides made to `base`, and the words of both. False if they do not fit together.
@@ -58,7 +60,7 @@ pub fn restamp(document: &mut Document) {
 }
 
 fn join(base: &Fingerprint, ours: &Fingerprint, theirs: &Fingerprint) -> Option<Fingerprint> {
-    (!compare::contradict(ours, theirs)).then_some(())?;
+    (!relation::contradict(ours, theirs)).then_some(())?;
     let rest = [base, ours, theirs].map(|it| json!(Fingerprint { checks: List::default(), ..it.clone() }));
     let mut joined: Fingerprint = serde_json::from_value(join_values("", rest.each_ref())?).ok()?;
     let [mut our_rest, mut their_rest] = [ours, theirs].map(|it| it.checks.to_vec());
@@ -74,34 +76,15 @@ fn join(base: &Fingerprint, ours: &Fingerprint, theirs: &Fingerprint) -> Option<
     }
     our_rest.retain(|check| !their_rest.contains(check));
     joined.checks.extend(their_rest.into_iter().chain(our_rest));
-    // One side's example may be overruled by the other's change.
-    let blocks = |example: &Example| gate::play(&joined, &[], &example.0).is_some();
-    let mut examples = joined.examples.clone();
-    examples.block.retain(blocks);
-    examples.allow.retain(|example| !blocks(example));
-    joined.examples = examples;
-    gate::test_examples(&joined).ok().map(|()| joined)
+    joined.with_fitting_examples()
 }
 
 /// What became of a check: the same, or one that is only wider or only narrower, exceptions and places apart.
 fn take_heir(checks: &mut Vec<Check>, old: &Check) -> Option<Check> {
-    let bare = |check: &Check| without(std::slice::from_ref(check), &[&EXCEPTIONS[..], &["when"]].concat());
-    let is_heir = |check: &Check| compare::keeps(&bare(check), &bare(old)) || compare::keeps(&bare(old), &bare(check));
+    let bare = |check: &Check| Check { when: When::default(), ..check.without_exceptions() };
+    let is_heir = |check: &Check| is_as_strict(&bare(check), &bare(old)) || is_as_strict(&bare(old), &bare(check));
     let at = checks.iter().position(|check| check == old).or_else(|| checks.iter().position(is_heir))?;
     Some(checks.remove(at))
-}
-
-fn without(checks: &[Check], keys: &[&str]) -> Fingerprint {
-    let strip = |check: &Check| {
-        let mut written = json!(check);
-        let fields = written.as_object_mut()?;
-        fields.retain(|key, _| !keys.contains(&key.as_str()));
-        let parts = fields.values_mut().filter_map(Value::as_object_mut);
-        parts.for_each(|part| part.retain(|key, _| !keys.contains(&key.as_str())));
-        serde_json::from_value::<Check>(written).ok()
-    };
-    let checks = checks.iter().map(|check| strip(check).unwrap_or_else(|| check.clone())).collect();
-    Fingerprint { checks, ..Fingerprint::default() }
 }
 
 /// The value under `key` with the changes of both sides. What is absent is null.

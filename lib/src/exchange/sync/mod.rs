@@ -22,13 +22,7 @@ mod summary;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-
-pub use summary::Summary;
-
-use crate::base::files;
-use crate::base::text::random_id;
-use crate::rulebook::Rulebook;
+use anyhow::{Context as _, Result, ensure};
 use apply::Arrival;
 use entry::{Digests, Entries, digests};
 use manifest::Manifest;
@@ -37,6 +31,11 @@ use places::Places;
 use remote::{BRANCH, Files, Remote};
 use side::Side;
 use state::{Base, Intake, State};
+pub use summary::Summary;
+
+use crate::base::files;
+use crate::base::text::random_id;
+use crate::context::Context;
 
 /// A push that loses to another machine's is merged and made again.
 const MAX_ROUNDS: usize = 5;
@@ -53,24 +52,24 @@ struct Outgoing {
 }
 
 /// `project_name` is what the current project goes by from now on. Returns `None` if no remote is known.
-pub fn sync(book: &Rulebook, url: Option<&str>, project_name: Option<&str>) -> Result<Option<Summary>> {
-    let (store, folder) = (&book.store, state::folder(&book.store));
+pub fn sync(cx: &Context, url: Option<&str>, project_name: Option<&str>) -> Result<Option<Summary>> {
+    let (store, folder) = (&cx.store, state::folder(&cx.store));
     let _alone =
         files::open_locked(&folder.join("lock"), Duration::from_secs(1)).context("is another sync running?")?;
     let mut state = State::read(store)?;
     let Some(url) = url.map(str::to_owned).or(state.remote.clone()) else { return Ok(None) };
-    state.places.extend(project_name.map(|name| (book.project.key.clone(), places::named(name))));
+    state.places.extend(project_name.map(|name| (cx.project.key.clone(), places::named(name))));
     places::name_by_first_commit(store, &mut state.places);
     let mut remote = Remote::new(&url, &folder.join("scratch"), state.bases.last().map(|base| &*base.commit))?;
     remote.fetch().with_context(|| format!("cannot reach {url}, so nothing was changed"))?;
     state.remote = Some(url.clone());
     let mut summary = Summary { remote: url, ..Summary::default() };
     for round in 1..=MAX_ROUNDS {
-        let outgoing = take_in(book, &remote, &mut state, &mut summary)?;
+        let outgoing = take_in(cx, &remote, &mut state, &mut summary)?;
         if outgoing.files.is_empty() {
             break;
         }
-        let commit = remote.commit(&outgoing.files, book.now)?;
+        let commit = remote.commit(&outgoing.files, cx.now)?;
         state.bases.insert(0, Base { commit: commit.clone(), ..outgoing.base });
         files::replace(&State::path(store), &serde_json::to_vec(&state)?)?;
         let Err(error) = remote.push(&commit) else {
@@ -86,12 +85,12 @@ pub fn sync(book: &Rulebook, url: Option<&str>, project_name: Option<&str>) -> R
         }
     }
     if summary.sent > 0 && summary.received == 0 {
-        store.mark_irreversible("a sync that only sent rules", book.now)?;
+        store.mark_irreversible("a sync that only sent rules", cx.now)?;
     }
     Ok(Some(summary))
 }
 
-fn take_in(book: &Rulebook, remote: &Remote, state: &mut State, summary: &mut Summary) -> Result<Outgoing> {
+fn take_in(cx: &Context, remote: &Remote, state: &mut State, summary: &mut Summary) -> Result<Outgoing> {
     let files = remote.files(remote.tip.as_deref(), |path| path == manifest::FILE || side::is_rule_path(path))?;
     let found = read_manifest(remote, &files)?;
     let mut manifest = found.clone();
@@ -102,11 +101,11 @@ fn take_in(book: &Rulebook, remote: &Remote, state: &mut State, summary: &mut Su
     let earlier_files = remote.files(overtaken, side::is_rule_path)?;
     let (is_first, mut last) = (last.is_none(), last.unwrap_or_default());
 
-    let lock = book.store.hold();
-    let mut transaction = book.store.begin(&book.shelves)?;
-    summary.notes.extend(last.follow_undos(&book.store).then(|| TAKEN_AGAIN.to_owned()));
+    let lock = cx.store.hold();
+    let mut transaction = cx.begin()?;
+    summary.notes.extend(last.follow_undos(&cx.store).then(|| TAKEN_AGAIN.to_owned()));
     let Base { rules: mut base, intakes, .. } = last;
-    let (places, mut ours) = read_store(book, state, &mut base, &mut manifest)?;
+    let (places, mut ours) = read_store(cx, state, &mut base, &mut manifest)?;
     let mut theirs = Side::of_remote(&files, &manifest, &base);
     let mut ancestors = Side::of_remote(&earlier_files, &manifest, &base).rules;
     ancestors.retain(|uid, entry| base.get(uid).is_some_and(|known| known.parts == entry.digest().parts));
@@ -117,11 +116,11 @@ fn take_in(book: &Rulebook, remote: &Remote, state: &mut State, summary: &mut Su
         summary.notes.extend(side_files::fold(&mut transaction, &folder.path, &mut ours)?);
     }
     transaction.id_counters()?.iter().for_each(|(prefix, number)| manifest.raise(prefix, *number));
-    let deleted = crate::store::deletions::deletions(&book.store, &transaction)?;
+    let deleted = crate::store::deletions::deletions(&cx.store, &transaction)?;
     let (base, ancestors, deleted) = (&base, &ancestors, &deleted);
     let sides = Sides { base, ancestors, ours: &ours.rules, theirs: &theirs.rules, deleted, other_paths };
     let merged = merge::merge(&sides, &mut manifest);
-    let arrival = Arrival { book, places: &places, ours: &ours, merged: &merged };
+    let arrival = Arrival { cx, places: &places, ours: &ours, merged: &merged };
     summary.tell(&arrival, if is_first { &theirs.rules } else { &ours.rules });
 
     let (changed, intake_id) = (arrival.changed(), random_id());
@@ -144,10 +143,10 @@ fn take_in(book: &Rulebook, remote: &Remote, state: &mut State, summary: &mut Su
     commit_what_lasts(&arrival, state, deleted.iter().filter(is_due))?;
     arrival.stage(&mut transaction)?;
     if received > 0 {
-        transaction.write(&Intake::witness(&book.store, &intake_id), String::new())?;
-        transaction.commit(&arrival.describe(), book.now)?;
+        transaction.write(&Intake::witness(&cx.store, &intake_id), String::new())?;
+        transaction.commit(&arrival.describe(), cx.now)?;
     } else {
-        transaction.commit_for_good(book.now)?;
+        transaction.commit_for_good(cx.now)?;
     }
     drop(lock);
     arrival.renumber_logs()?;
@@ -161,8 +160,8 @@ fn take_in(book: &Rulebook, remote: &Remote, state: &mut State, summary: &mut Su
 
 /// The part of a round that `undo` does not reverse. `unsent` are this machine's deletions that the remote lacks.
 fn commit_what_lasts<'a>(arrival: &Arrival, state: &State, unsent: impl Iterator<Item = &'a String>) -> Result<()> {
-    let Rulebook { store, shelves, now, .. } = arrival.book;
-    let mut transaction = store.begin(shelves)?;
+    let Context { store, now, .. } = arrival.cx;
+    let mut transaction = arrival.cx.begin()?;
     arrival.stage_deletions(&mut transaction)?;
     transaction.write(&State::path(store), serde_json::to_string(state)?)?;
     crate::store::deletions::keep_deletions(store, &mut transaction, unsent)?;
@@ -183,8 +182,8 @@ fn read_manifest(remote: &Remote, files: &Files) -> Result<Manifest> {
 }
 
 /// A project whose rules have all gone to another place has a new name. Other machines may still use the old one.
-fn read_store(book: &Rulebook, state: &State, base: &mut Digests, manifest: &mut Manifest) -> Result<(Places, Side)> {
-    let mut places = Places::read(&book.store, &state.places, manifest);
+fn read_store(cx: &Context, state: &State, base: &mut Digests, manifest: &mut Manifest) -> Result<(Places, Side)> {
+    let mut places = Places::read(&cx.store, &state.places, manifest);
     base.values_mut().for_each(|known| known.place = manifest.current(&known.place));
     let mut ours = Side::of_store(&places, base)?;
     for (uid, entry) in ours.rules.iter().filter(|(_, entry)| places::is_project(&entry.place)) {

@@ -4,15 +4,16 @@ use super::combine::CONFLICT;
 use super::entry::{Entries, Entry};
 use super::join;
 use super::settlement::Settlement;
-use crate::language::compare;
 use crate::rules::check::Fingerprint;
+use crate::rules::key::Key;
+use crate::rules::relation;
 use crate::rules::rule::{Confidence, Enforcement, Rule, Status};
 
 /// An active rule that one side has not seen as it is now.
 struct Unmet {
     uid: String,
     place: String,
-    subjects: Vec<String>,
+    subjects: Vec<Key>,
     rule: Rule,
 }
 
@@ -31,7 +32,7 @@ pub fn weigh(rules: &mut Entries, ours: &Entries, theirs: &Entries) {
     }
     let read = |uid: &String| {
         let rule = rules[uid].rule().filter(|rule| rule.status == Status::Active)?;
-        let subjects = compare::keys_of_subjects(&rule.fingerprint);
+        let subjects = relation::keys_about(&rule.fingerprint);
         Some(Unmet { uid: uid.clone(), place: rules[uid].place.clone(), subjects, rule })
     };
     let [outgoing, incoming] = [outgoing, incoming].map(|uids| uids.iter().filter_map(read).collect::<Vec<_>>());
@@ -70,7 +71,7 @@ pub fn set_against(entry: &mut Entry, other: &Rule) {
 }
 
 fn contradict(a: &Rule, b: &Rule) -> bool {
-    compare::contradict(&a.fingerprint, &b.fingerprint)
+    relation::contradict(&a.fingerprint, &b.fingerprint)
 }
 
 fn is_same(a: &Rule, b: &Rule) -> bool {

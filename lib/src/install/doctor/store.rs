@@ -8,16 +8,17 @@ use chrono::{Local, TimeDelta};
 use super::{Found, Problem};
 use crate::base::environment::Environment;
 use crate::base::text::count;
-use crate::rulebook::Rulebook;
+use crate::context::Context;
+use crate::rulebook::open;
 use crate::store::records::Failure;
 use crate::store::settings::{Mode, Settings, config_path};
 
 const SHOWN_ERRORS: usize = 5;
 
 pub fn examine(env: &Environment) -> Vec<(&'static str, Found)> {
-    let parts = Rulebook::open(env).and_then(|book| {
-        let errors = errors(&book, &book.problems()?);
-        Ok(vec![("Settings", settings(env, &book.settings)?), ("Rules", rules(&book)?), ("Hook errors", errors)])
+    let parts = open::to_read(env).and_then(|cx| {
+        let errors = errors(&cx, &cx.problems()?);
+        Ok(vec![("Settings", settings(env, &cx.settings)?), ("Rules", rules(&cx)?), ("Hook errors", errors)])
     });
     parts.unwrap_or_else(|error| {
         let remedy = "Mend what it names; until then no rule is saved or checked.";
@@ -63,11 +64,11 @@ fn settings(env: &Environment, settings: &Settings) -> Result<Found> {
     Ok(Found { detail: Some(format!("mode {}", settings.mode)), problems })
 }
 
-fn rules(book: &Rulebook) -> Result<Found> {
+fn rules(cx: &Context) -> Result<Found> {
     let remedy = "Edit or remove that file; `tellonce audit` checks them all.";
-    let skipped = book.problems()?.into_iter().filter(|it| !book.settings.problems.contains(it));
+    let skipped = cx.problems()?.into_iter().filter(|it| !cx.settings.problems.contains(it));
     let mut problems: Vec<_> = skipped.map(|it| Problem::new("skipped-rule-file", it, remedy)).collect();
-    if let Err(error) = book.store.try_writing() {
+    if let Err(error) = cx.store.try_writing() {
         problems.push(Problem::new(
             "unusable-store",
             format!("{error:#}."),
@@ -75,17 +76,17 @@ fn rules(book: &Rulebook) -> Result<Found> {
         ));
     }
     let remedy = "Until then, notes and sessions may be missing.";
-    let notes = crate::knowledge::database::trouble(&book.store);
+    let notes = crate::knowledge::database::trouble(&cx.store);
     problems.extend(notes.map(|it| Problem::new("lost-notes", format!("{it}."), remedy).only_a_warning()));
-    let detail = format!("{} in {}", count(book.active()?.len(), "rule"), book.project.name);
+    let detail = format!("{} in {}", count(cx.rules.active()?.len(), "rule"), cx.project.name);
     Ok(Found { detail: Some(detail), problems })
 }
 
 /// Warnings, as the cause may be long gone. Those that are `known` have been named already.
-fn errors(book: &Rulebook, known: &[String]) -> Found {
-    let log = book.store.errors();
+fn errors(cx: &Context, known: &[String]) -> Found {
+    let log = cx.store.errors();
     let mut recent = log.recent::<Failure>(256 << 10, "");
-    recent.retain(|error| book.now - error.timestamp < TimeDelta::days(7));
+    recent.retain(|error| cx.now - error.timestamp < TimeDelta::days(7));
     let mut seen: BTreeSet<&String> = known.iter().collect();
     let describe = |error: &Failure| {
         let times = recent.iter().filter(|it| it.message == error.message).count();

@@ -16,10 +16,9 @@ mod walk;
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
 pub use kind::{Kind, Role, is_manifest};
 pub use query::{Entry, Graph, Summary, neighbours};
+use serde::{Deserialize, Serialize};
 
 use crate::store::project::Project;
 

@@ -13,7 +13,7 @@ use rusqlite::Connection;
 
 use super::update::{self, Work};
 use super::{WorkTree, tables, walk};
-use crate::base::{detached, files, text};
+use crate::base::{files, sibling, text};
 use crate::knowledge::database;
 use crate::store::Store;
 
@@ -48,7 +48,7 @@ impl<'a> Schedule<'a> {
         for ending in ["lock", "due"] {
             files::open_private(&self.path(ending), File::options().append(true))?;
         }
-        detached::start(&["graph", "--background"], &self.tree.root)
+        sibling::start(&["graph", "--background"], &self.tree.root)
     }
 
     /// For the detached updater.

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use crate::language::notice::stems;
-use crate::rules::check::{Kind, TextTest};
+use crate::rules::check::{Check, Item, Role};
 use crate::rules::rule::{Rule, word};
 
 /// `said` are the stems of the message.
 pub fn names_its_ban(rule: &Rule, said: &BTreeSet<String>) -> bool {
     let words_of = |text: &str| stems(text).into_iter().collect::<BTreeSet<_>>();
     let mut bans: Vec<BTreeSet<String>> =
-        rule.fingerprint.checks.iter().flat_map(|check| subjects(&check.kind)).map(|it| words_of(&it)).collect();
+        rule.fingerprint.checks.iter().flat_map(subjects).map(|it| words_of(&it)).collect();
     bans.iter_mut().filter(|words| words.len() > 1).for_each(|words| words.retain(|word| word != "git"));
     // As the rule itself calls them: "pip" for `pip install`.
     let own = words_of(&rule.description);
@@ -27,20 +27,13 @@ pub fn names_its_ban(rule: &Rule, said: &BTreeSet<String>) -> bool {
         || is_said(&words_of(&rule.fingerprint.triggers.join(" ")))
 }
 
-fn subjects(kind: &Kind) -> Vec<String> {
-    let of_tests = |forbid: &[TextTest], require: &[TextTest]| {
-        let names = |test: &TextTest| {
-            let others = [test.regex.clone(), test.is.as_ref().map(word)];
-            test.text.iter().cloned().chain(others.into_iter().flatten()).collect::<Vec<_>>()
-        };
-        forbid.iter().chain(require).flat_map(names).collect()
+fn subjects(check: &Check) -> Vec<String> {
+    let names = |item: &Item| match item {
+        Item::Name(name) => vec![name.clone()],
+        Item::Test(test) => {
+            test.text.iter().cloned().chain(test.regex.clone()).chain(test.is.as_ref().map(word)).collect()
+        }
     };
-    match kind {
-        Kind::Command(it) => [&it.forbid[..], &it.require].concat(),
-        Kind::Path(it) => [&it.forbid[..], &it.require].concat(),
-        Kind::Order(it) => [&it.require[..], &it.require_edit].concat(),
-        Kind::Content(it) => of_tests(&it.forbid, &it.require),
-        Kind::Commit(it) => of_tests(&it.forbid, &it.require),
-        Kind::Reply(it) => of_tests(&it.forbid, &it.require),
-    }
+    let parts = check.parts();
+    [Role::Forbid, Role::Require].into_iter().flat_map(|role| parts.list(role)).flat_map(names).collect()
 }

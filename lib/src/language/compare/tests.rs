@@ -1,8 +1,9 @@
-use super::Relation::*;
 use super::*;
 use crate::base::frontmatter::Document;
 use crate::language::compile::compile;
 use crate::rules::check::gate;
+use crate::rules::relation::Relation::*;
+use crate::rules::relation::merge;
 use crate::rules::rule::ShelfKind;
 use crate::store::rule_file::{SideFingerprints, read};
 

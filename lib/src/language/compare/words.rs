@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::Relation;
 use crate::base::text;
 use crate::language::notice::{gist, topic_words};
 use crate::rules::check::Fingerprint;
+use crate::rules::key::Key;
+use crate::rules::relation::{Relation, is_part_of};
 use crate::rules::rule::Rule;
 
 pub fn words_of(statement: &str, fingerprint: &Fingerprint) -> BTreeSet<String> {
@@ -18,8 +19,8 @@ pub fn words_of(statement: &str, fingerprint: &Fingerprint) -> BTreeSet<String> 
     words
 }
 
-pub fn word_keys<'a>(words: impl IntoIterator<Item = &'a String>) -> Vec<String> {
-    words.into_iter().map(|word| format!("word:{word}")).collect()
+pub fn word_keys<'a>(words: impl IntoIterator<Item = &'a String>) -> Vec<Key> {
+    words.into_iter().cloned().map(Key::Word).collect()
 }
 
 /// The rules that these words most plausibly refer to; several when they tie.
@@ -33,12 +34,6 @@ pub fn best_matches(words: &[String], candidates: Vec<Rule>) -> Vec<Rule> {
     let scored: Vec<(usize, Rule)> = candidates.into_iter().map(|rule| (score(&rule), rule)).collect();
     let best = scored.iter().map(|(score, _)| *score).max().unwrap_or(0).max(1);
     scored.into_iter().filter(|(score, _)| *score == best).map(|(_, rule)| rule).collect()
-}
-
-/// Whether a rule's wording is this statement, or was joined from it and others.
-pub fn is_part_of(statement: &str, old: &str) -> bool {
-    let wording = text::slug(statement, usize::MAX);
-    old.split("; ").chain([old]).any(|part| text::slug(part, usize::MAX) == wording)
 }
 
 /// Only the same words settle anything. What else two wordings share is for the agent or the user to judge.

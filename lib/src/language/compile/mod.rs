@@ -11,9 +11,10 @@ mod vocabulary;
 #[cfg(test)]
 mod tests;
 
-use crate::rules::check::{Example, Examples, Fingerprint, List, gate};
 use lower::Draft;
 use read::{Passage, Sense, Shape, Stance};
+
+use crate::rules::check::{Example, Examples, Fingerprint, List, gate};
 
 /// A rule is a few sentences. Reading is quadratic in places, and a longer text is a brief or a paste.
 const MAX_PASSAGE_BYTES: usize = 2000;
@@ -78,14 +79,6 @@ pub fn loose_words(passage: &str) -> Vec<String> {
 pub fn concedes(text: &str) -> bool {
     let words = if text.len() > MAX_PASSAGE_BYTES { return true } else { Passage::read(text).words };
     words.iter().any(|word| word.is_any(&[cue::Cue::Fine, cue::Cue::Except, cue::Cue::Hedge]))
-}
-
-/// Whether two regular expressions are the vocabulary's for opposite things.
-pub fn are_opposites(one: &str, other: &str) -> bool {
-    let mut terms = vocabulary::sections().filter(|term| term.value("regex") == Some(one));
-    terms.any(|term| {
-        vocabulary::sections().any(|it| term.value("opposite") == Some(it.name) && it.value("regex") == Some(other))
-    })
 }
 
 pub fn is_past_verb(word: &str) -> bool {

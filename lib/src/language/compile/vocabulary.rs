@@ -189,10 +189,6 @@ fn pieces(choice: &str) -> impl Iterator<Item = &str> {
     choice.split(move |c| joins_words && c == '-').flat_map(|part| part.split_inclusive(is_han))
 }
 
-pub fn sections() -> impl Iterator<Item = Section> {
-    TERMS.iter().flat_map(|(_, table)| table.sections())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::pattern::{self, Pattern};
-use super::{Fault, Judge, List, Moment, clause, either, is_default};
+use super::{Fault, Judge, List, Moment, Role, Slot, Subject, clause, either, is_default};
 use crate::action::{Action, Invocation, UNKNOWN_WORDS};
 
 /// Looks at every simple command. Each entry is a pattern, written like the command.
@@ -48,8 +48,18 @@ impl CommandCheck {
 }
 
 impl Judge for CommandCheck {
-    fn keys(&self) -> Vec<String> {
-        [pattern::keys(&self.forbid), pattern::keys(&self.subject)].concat()
+    fn subjects(&self) -> Vec<Subject> {
+        [pattern::subjects(&self.forbid), pattern::subjects(&self.subject)].concat()
+    }
+
+    fn lists(&mut self) -> Vec<(Role, Slot<'_>)> {
+        vec![
+            (Role::Forbid, Slot::Names(&mut self.forbid)),
+            (Role::Condition, Slot::Names(&mut self.subject)),
+            (Role::Require, Slot::Names(&mut self.require)),
+            (Role::Except, Slot::Names(&mut self.except)),
+            (Role::Prefer, Slot::Names(&mut self.prefer)),
+        ]
     }
 
     fn violation(&self, moment: &Moment) -> Option<String> {

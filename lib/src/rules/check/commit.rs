@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::text::{Demands, Text};
-use super::{Fault, Judge, List, MESSAGE, Moment, TextTest, is_default};
+use super::{Fault, Judge, List, Moment, Role, Slot, Subject, TextTest, is_default, text};
 use crate::action::{Action, MessageKind, UNKNOWN};
 
 /// Looks at the message of a commit, or the title and body of a pull request.
@@ -42,8 +42,12 @@ fn name(kind: MessageKind) -> &'static str {
 }
 
 impl Judge for CommitCheck {
-    fn keys(&self) -> Vec<String> {
-        vec![MESSAGE.to_owned()]
+    fn subjects(&self) -> Vec<Subject> {
+        vec![Subject::Message]
+    }
+
+    fn lists(&mut self) -> Vec<(Role, Slot<'_>)> {
+        text::lists([&mut self.forbid, &mut self.require, &mut self.condition, &mut self.except])
     }
 
     fn violation(&self, moment: &Moment) -> Option<String> {

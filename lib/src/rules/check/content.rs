@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::hunks::hunks;
 use super::regions::{self, Region, Regions};
 use super::text::{Demands, Text};
-use super::{CHANGE, Fault, Judge, List, Moment, TextTest, clause, globs, is_default};
+use super::{Fault, Judge, List, Moment, Role, Slot, Subject, TextTest, clause, globs, is_default, text};
 use crate::action::{Action, ChangeKind, Content, Revision};
 
 /// Looks at what a write, edit, patch or heredoc adds.
@@ -103,8 +103,14 @@ fn touches(hunk: &Range<usize>, found: &Range<usize>) -> bool {
 }
 
 impl Judge for ContentCheck {
-    fn keys(&self) -> Vec<String> {
-        vec![CHANGE.to_owned()]
+    fn subjects(&self) -> Vec<Subject> {
+        vec![Subject::Change]
+    }
+
+    fn lists(&mut self) -> Vec<(Role, Slot<'_>)> {
+        let mut lists = text::lists([&mut self.forbid, &mut self.require, &mut self.condition, &mut self.except]);
+        lists.push((Role::Except, Slot::Names(&mut self.except_files)));
+        lists
     }
 
     fn violation(&self, moment: &Moment) -> Option<String> {

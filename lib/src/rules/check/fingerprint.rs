@@ -89,6 +89,17 @@ impl Fingerprint {
         lists.flat_map(|list| super::Pattern::all(list))
     }
 
+    /// After two were joined: an example of one may be overruled by the other's wider check, or by its exception.
+    /// `None` if what is left does not pass the gate.
+    pub fn with_fitting_examples(mut self) -> Option<Self> {
+        let mut examples = std::mem::take(&mut self.examples);
+        let blocks = |example: &Example| super::gate::play(&self, &[], &example.0).is_some();
+        examples.block.retain(blocks);
+        examples.allow.retain(|example| !blocks(example));
+        self.examples = examples;
+        super::gate::test_examples(&self).ok().map(|()| self)
+    }
+
     /// Its checks of some kinds, and nothing else.
     pub fn only(&self, is_wanted: impl Fn(&super::Kind) -> bool) -> Self {
         Self { checks: self.checks.iter().filter(|check| is_wanted(&check.kind)).cloned().collect(), ..Self::default() }

@@ -19,6 +19,13 @@ impl<T> Default for List<T> {
     }
 }
 
+impl<T: Clone + PartialEq> List<T> {
+    pub fn add_new(&mut self, more: &[T]) {
+        let fresh: Vec<T> = more.iter().filter(|item| !self.contains(item)).cloned().collect();
+        self.extend(fresh);
+    }
+}
+
 impl<T> Deref for List<T> {
     type Target = Vec<T>;
 

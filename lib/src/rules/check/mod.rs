@@ -14,6 +14,7 @@ mod language;
 mod list;
 mod order;
 pub mod outline;
+mod parts;
 mod path;
 mod pattern;
 mod phrase;
@@ -27,38 +28,40 @@ mod text;
 mod tests;
 
 use std::cell::{Cell, OnceCell};
-use std::collections::BTreeSet;
 use std::rc::Rc;
-
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 pub use command::CommandCheck;
 pub use commit::CommitCheck;
 pub use content::{ContentCheck, Tests};
 pub use features::{Feature, prose_of};
 pub use fingerprint::{Example, ExampleStep, Examples, Fingerprint};
+use history::History;
 pub use list::List;
 pub use order::{HOW_TO_PROVE, OrderCheck};
+pub use parts::{Item, Parts, Role, Slot};
 pub use path::PathCheck;
-pub use pattern::{Pattern, keys as keys_of_patterns};
+pub use pattern::{Pattern, subjects as subjects_of_patterns};
 pub use regions::Region;
 pub use reply::ReplyCheck;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 pub use text::{Position, TextTest};
 
 use crate::action::shell::tools;
 use crate::action::world::Scene;
 use crate::action::{Action, Revision, Step};
 use crate::base::wildcard;
-use history::History;
+use crate::rules::key::Subject;
 
 /// The format in brief, for a model that is to write a fingerprint.
 pub const FINGERPRINT_HELP: &str = include_str!("../../../data/fingerprint_help.txt");
 
 /// What every kind of check can do.
 pub trait Judge {
-    /// The keys of the steps that it may object to; see [`keys_of`].
-    fn keys(&self) -> Vec<String>;
+    /// The steps that it may object to.
+    fn subjects(&self) -> Vec<Subject>;
+    /// Its lists, by which a repeat, an addition or a reversal of it is told.
+    fn lists(&mut self) -> Vec<(Role, Slot<'_>)>;
     /// How the step breaks the check, as a phrase for the agent.
     fn violation(&self, moment: &Moment) -> Option<String>;
     /// What it stops, as a phrase for the user.
@@ -76,6 +79,12 @@ macro_rules! kinds {
 
         impl Kind {
             pub fn judge(&self) -> &dyn Judge {
+                match self {
+                    $(Kind::$variant(check) => check,)*
+                }
+            }
+
+            fn judge_mut(&mut self) -> &mut dyn Judge {
                 match self {
                     $(Kind::$variant(check) => check,)*
                 }
@@ -236,26 +245,6 @@ impl When {
             && (self.folder.is_empty() || globs::any_match(&self.folder, &moment.step.folder, true, moment.scene))
             && (self.not_in.is_empty() || !globs::hold_step(&self.not_in, moment.step, moment.scene))
     }
-}
-
-const ANY_PROGRAM: &str = "run:*";
-const CHANGE: &str = "change";
-const MESSAGE: &str = "message";
-const STOP: &str = "stop";
-
-/// The keys under which the checks that these steps could break are indexed.
-pub fn keys_of(steps: &[Step]) -> BTreeSet<String> {
-    let keys = |step: &Step| match &step.action {
-        Action::Run(run) => vec![program_key(run.words.first().map_or("", String::as_str)), ANY_PROGRAM.to_owned()],
-        Action::Change(_) => vec![CHANGE.to_owned()],
-        Action::Message(_) => vec![MESSAGE.to_owned()],
-        Action::Reply(_) => vec![STOP.to_owned()],
-    };
-    steps.iter().flat_map(keys).collect()
-}
-
-pub fn program_key(program: &str) -> String {
-    format!("run:{}", tools::program(program))
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

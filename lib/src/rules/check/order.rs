@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::history::Deed;
 use super::pattern::{self, Pattern};
-use super::{Fault, Judge, List, Moment, STOP, clause, either, globs, is_default, regions};
+use super::{Fault, Judge, List, Moment, Role, Slot, Subject, clause, either, globs, is_default, regions};
 use crate::action::world::Scene;
 use crate::action::{Action, Invocation};
 
@@ -125,8 +125,16 @@ impl OrderCheck {
 }
 
 impl Judge for OrderCheck {
-    fn keys(&self) -> Vec<String> {
-        if self.before.is_empty() { vec![STOP.to_owned()] } else { pattern::keys(&self.before) }
+    fn subjects(&self) -> Vec<Subject> {
+        if self.before.is_empty() { vec![Subject::Stop] } else { pattern::subjects(&self.before) }
+    }
+
+    fn lists(&mut self) -> Vec<(Role, Slot<'_>)> {
+        vec![
+            (Role::Require, Slot::Names(&mut self.require)),
+            (Role::Require, Slot::Names(&mut self.require_edit)),
+            (Role::Except, Slot::Names(&mut self.except_files)),
+        ]
     }
 
     fn violation(&self, moment: &Moment) -> Option<String> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CHANGE, Fault, Judge, List, Moment, clause, either, globs, is_default, text};
+use super::{Fault, Judge, List, Moment, Role, Slot, Subject, clause, either, globs, is_default, text};
 use crate::action::world::{Entry, Scene, is_generated};
 use crate::action::{Action, ChangeKind, FileChange, UNKNOWN};
 
@@ -111,8 +111,17 @@ impl PathCheck {
 }
 
 impl Judge for PathCheck {
-    fn keys(&self) -> Vec<String> {
-        vec![CHANGE.to_owned()]
+    fn subjects(&self) -> Vec<Subject> {
+        vec![Subject::Change]
+    }
+
+    fn lists(&mut self) -> Vec<(Role, Slot<'_>)> {
+        vec![
+            (Role::Forbid, Slot::Names(&mut self.forbid)),
+            (Role::Condition, Slot::Names(&mut self.subject)),
+            (Role::Require, Slot::Names(&mut self.require)),
+            (Role::Except, Slot::Names(&mut self.except)),
+        ]
     }
 
     fn violation(&self, moment: &Moment) -> Option<String> {

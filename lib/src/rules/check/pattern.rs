@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::{ANY_PROGRAM, Fault, program_key};
+use super::{Fault, Subject};
 use crate::action::Invocation;
 use crate::action::shell::{Arguments, Flag, Operand, tools};
 use crate::base::{redact, wildcard};
@@ -48,10 +48,10 @@ impl Pattern {
         self.words.len() == 1 && self.variables.is_empty() && self.fed_by.is_empty()
     }
 
-    pub fn key(&self) -> String {
+    fn subject(&self) -> Subject {
         match self.words.first() {
-            Some(program) if !self.is_partial() && wildcard::is_plain(program) => program_key(program),
-            _ => ANY_PROGRAM.to_owned(),
+            Some(program) if !self.is_partial() && wildcard::is_plain(program) => Subject::program(program),
+            _ => Subject::AnyProgram,
         }
     }
 
@@ -103,8 +103,8 @@ pub fn skips_tests_at(words: &[String], at: usize) -> bool {
     FLAGS.contains(&words[at].trim_end_matches("=true")) || (is_excluded && words[at] == "test")
 }
 
-pub fn keys(texts: &[String]) -> Vec<String> {
-    Pattern::all(texts).map(|pattern| pattern.key()).collect()
+pub fn subjects(texts: &[String]) -> Vec<Subject> {
+    Pattern::all(texts).map(|pattern| pattern.subject()).collect()
 }
 
 pub fn validate(lists: &[&[String]]) -> Result<(), Fault> {

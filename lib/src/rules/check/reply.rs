@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::text::{Demands, Text};
-use super::{Fault, Judge, List, Moment, STOP, TextTest, is_default, prose_of};
+use super::{Fault, Judge, List, Moment, Role, Slot, Subject, TextTest, is_default, prose_of, text};
 use crate::action::Action;
 
 /// Looks at the final reply, outside its code.
@@ -28,8 +28,12 @@ impl ReplyCheck {
 }
 
 impl Judge for ReplyCheck {
-    fn keys(&self) -> Vec<String> {
-        vec![STOP.to_owned()]
+    fn subjects(&self) -> Vec<Subject> {
+        vec![Subject::Stop]
+    }
+
+    fn lists(&mut self) -> Vec<(Role, Slot<'_>)> {
+        text::lists([&mut self.forbid, &mut self.require, &mut self.condition, &mut self.except])
     }
 
     fn violation(&self, moment: &Moment) -> Option<String> {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::features::{self, Feature};
 use super::list::Shorthand;
-use super::{Fault, List, either, is_default, language};
+use super::{Fault, List, Role, Slot, either, is_default, language};
 
 const MAX_REGEX_BYTES: usize = 1 << 21;
 /// Parsing is not held to the limit above, and a class such as `\pL` takes a thousand times its length.
@@ -75,6 +75,11 @@ pub struct Demands<'a> {
     pub require: &'a [TextTest],
     pub condition: &'a [TextTest],
     pub except: &'a [TextTest],
+}
+
+/// The lists of [`Demands`], in its order.
+pub fn lists(lists: [&mut List<TextTest>; 4]) -> Vec<(Role, Slot<'_>)> {
+    [Role::Forbid, Role::Require, Role::Condition, Role::Except].into_iter().zip(lists.map(Slot::Tests)).collect()
 }
 
 impl<'a> Text<'a> {
@@ -234,7 +239,7 @@ impl TextTest {
         })
     }
 
-    fn describe(&self) -> String {
+    pub fn describe(&self) -> String {
         let thing = if let Some(feature) = self.is {
             feature.describe(self.min.or(self.max).is_some())
         } else if let Some(regex) = &self.regex {

@@ -11,10 +11,9 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+pub(crate) use last_good::remember_mode;
 use serde::Serialize;
 use serde_json::{Map, Value};
-
-pub(crate) use last_good::remember_mode;
 pub(crate) use switch::Position;
 pub use switch::Switch;
 

@@ -5,16 +5,17 @@ use std::collections::HashMap;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use crate::context::Context;
 use crate::knowledge::database;
 use crate::knowledge::graph::{Entry, Graph};
 use crate::knowledge::memory::Notebook;
 use crate::knowledge::memory::note::Note;
 use crate::knowledge::memory::search::Filter;
-use crate::rulebook::Rulebook;
+use crate::rulebook::knowledge;
 
-pub fn all(book: &Rulebook) -> Result<Value> {
+pub fn all(cx: &Context) -> Result<Value> {
     let read = |notebook: &Notebook| Ok((notebook.latest(&Filter::default(), usize::MAX)?, notebook.sessions(true)?));
-    let (notes, sessions) = Notebook::if_present(&book.store, &book.project.key, book.now, read)?.unwrap_or_default();
+    let (notes, sessions) = Notebook::if_present(&cx.store, &cx.project.key, cx.now, read)?.unwrap_or_default();
     let sessions = sessions.iter().map(|it| {
         json!({
             "host": it.host,
@@ -28,7 +29,7 @@ pub fn all(book: &Rulebook) -> Result<Value> {
     Ok(json!({
         "notes": notes.iter().map(note).collect::<Value>(),
         "sessions": sessions.collect::<Value>(),
-        "files": files(&graph(book)?),
+        "files": files(&graph(cx)?),
     }))
 }
 
@@ -49,8 +50,8 @@ fn note(note: &Note) -> Value {
 }
 
 /// As it was last built. Building it here would link every grammar into this binary.
-fn graph(book: &Rulebook) -> Result<Vec<Entry>> {
-    let (Some(tree), Some(db)) = (book.work_tree(), database::open_if_present(&book.store)?) else {
+fn graph(cx: &Context) -> Result<Vec<Entry>> {
+    let (Some(tree), Some(db)) = (knowledge::work_tree(cx), database::open_if_present(&cx.store)?) else {
         return Ok(Vec::new());
     };
     let snapshot = db.unchecked_transaction()?;

@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use serde_json::{Value, json};
 
 use super::status::Status;
@@ -16,7 +16,7 @@ use crate::base::files;
 use crate::base::text::random_id;
 use crate::commands::{Report, mode};
 use crate::knowledge::database;
-use crate::rulebook::Rulebook;
+use crate::rulebook::{open, queue};
 use crate::store::pending::Pending;
 
 const TEMPLATE: &str = include_str!("../../../../data/dashboard/page.html");
@@ -40,8 +40,8 @@ pub fn page(env: &Environment, file: &Path) -> Result<Report> {
     if !is_stdout {
         ensure_free(&target)?;
     }
-    let book = Rulebook::open(env)?;
-    let html = fill(&data(&Status::gather(&book)?)?);
+    let cx = open::to_read(env)?;
+    let html = fill(&data(&Status::gather(&cx)?)?);
     if is_stdout {
         std::io::stdout().lock().write_all(html.as_bytes())?;
         return Ok(Report::plain(""));
@@ -72,21 +72,21 @@ fn ensure_free(path: &Path) -> Result<()> {
 }
 
 fn data(status: &Status) -> Result<Value> {
-    let book = status.book;
-    let question = |entry: &Pending| json!({"id": entry.queue_entry_id, "text": book.put_question(entry)});
+    let cx = status.cx;
+    let question = |entry: &Pending| json!({"id": entry.queue_entry_id, "text": queue::put_question(cx, entry)});
     let mut data = json!({
-        "written": book.now,
+        "written": cx.now,
         "today": status.today,
         "status": status.json(),
-        "meaning": mode::meaning(book.settings.mode),
+        "meaning": mode::meaning(cx.settings.mode),
         "host_names": status.hosts.iter().map(|it| (it.host.name(), it.host.to_string())).collect::<Value>(),
         "days": status.activity.calls,
         "questions": status.pending.iter().map(question).collect::<Value>(),
         "rules": rules::all(status)?,
     });
     // The rules are worth seeing even when the database cannot be read.
-    data["memory"] = memory::all(book).unwrap_or_else(|error| json!({"error": format!("{error:#}")}));
-    if let Some(loss) = database::loss(&book.store) {
+    data["memory"] = memory::all(cx).unwrap_or_else(|error| json!({"error": format!("{error:#}")}));
+    if let Some(loss) = database::loss(&cx.store) {
         data["memory"]["error"] = loss.into();
     }
     Ok(data)

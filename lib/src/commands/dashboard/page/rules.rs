@@ -16,10 +16,11 @@ use crate::base::{files, yaml};
 use crate::commands::dashboard::activity::Incident;
 use crate::commands::dashboard::status::Status;
 use crate::commands::rule::treatment;
-use crate::rulebook::Rulebook;
+use crate::context::Context;
+use crate::rulebook::{confirmation, learned};
 use crate::rules::rule::{self, Resolution, Rule, ShelfKind};
 use crate::store::records::Observation;
-use crate::store::{learned, rule_file};
+use crate::store::rule_file;
 
 /// Of each rule's calls and of its history. The counts cover all.
 const LATEST: usize = 25;
@@ -47,17 +48,17 @@ impl ByRule {
 
 /// Whatever their status.
 pub fn all(status: &Status) -> Result<Value> {
-    let book = status.book;
-    let (calls, history) = (calls(book), history(book));
+    let cx = status.cx;
+    let (calls, history) = (calls(cx), history(cx));
     let describe = |it: &Rule| {
-        let (id, document) = (&it.atomic_id, document(book, it).unwrap_or_default());
+        let (id, document) = (&it.atomic_id, document(cx, it).unwrap_or_default());
         json!({
             "id": id,
             "text": it.description,
             "scope": it.shelf,
             "domain": it.domain,
             "treatment": treatment(it),
-            "effect": (it.status == rule::Status::Active).then(|| redact(&book.effect(it))),
+            "effect": (it.status == rule::Status::Active).then(|| redact(&confirmation::effect(cx, it))),
             "condition": it.condition,
             "source": it.origin.as_ref().map(|origin| &origin.source),
             "created": it.created,
@@ -70,11 +71,11 @@ pub fn all(status: &Status) -> Result<Value> {
             "history": history.0.get(id),
         })
     };
-    Ok(book.all()?.iter().map(describe).collect())
+    Ok(cx.rules.all()?.iter().map(describe).collect())
 }
 
-fn document(book: &Rulebook, rule: &Rule) -> Result<Document> {
-    let shelf = book.shelf(rule.shelf);
+fn document(cx: &Context, rule: &Rule) -> Result<Document> {
+    let shelf = cx.rules.shelf(rule.shelf);
     match rule.shelf {
         // A stranger's file is read only with the shelf's precautions.
         ShelfKind::Team => Ok(shelf.load(rule)?.document),
@@ -100,9 +101,9 @@ fn paragraphs(markdown: &str) -> Vec<String> {
     done
 }
 
-fn calls(book: &Rulebook) -> ByRule {
+fn calls(cx: &Context) -> ByRule {
     let mut calls = ByRule::default();
-    for Incident { timestamp: time, host, findings, .. } in Incident::all(&book.project.compliance()) {
+    for Incident { timestamp: time, host, findings, .. } in Incident::all(&cx.project.compliance()) {
         for finding in findings {
             let words = Some(finding.violation).filter(|words| !words.is_empty());
             calls.add(finding.rule, Entry { time, what: rule::word(&finding.verdict), words, host });
@@ -111,9 +112,9 @@ fn calls(book: &Rulebook) -> ByRule {
     calls
 }
 
-fn history(book: &Rulebook) -> ByRule {
+fn history(cx: &Context) -> ByRule {
     let mut history = ByRule::default();
-    for Observation { stamp, detection, action, .. } in book.project.observations().all() {
+    for Observation { stamp, detection, action, .. } in cx.project.observations().all() {
         let Some((id, resolution)) = action.and_then(|it| it.proposed_atomic_id.zip(it.conflict_resolution)) else {
             continue;
         };
@@ -125,12 +126,12 @@ fn history(book: &Rulebook) -> ByRule {
         };
         history.add(id, Entry { time: stamp.timestamp, what: what.into(), words: detection.content, host: stamp.host });
     }
-    for waiver in learned::waivers(&book.project.folder).all() {
+    for waiver in learned::waivers(&cx.project.folder).all() {
         let what = "You waived it for a turn".into();
         history.add(waiver.rule, Entry { time: waiver.timestamp, what, words: None, host: None });
     }
     // A change that quotes a rule is a saving, which its observation has told.
-    for change in book.store.changes().filter(|change| !change.summary.contains('"')) {
+    for change in cx.store.changes().filter(|change| !change.summary.contains('"')) {
         for word in change.summary.split([' ', ',']).filter(|word| word.contains('-')) {
             let what = format!("Changed by {}", change.summary.replacen(word, "it", 1));
             history

@@ -12,9 +12,10 @@ use crate::base::environment::Environment;
 use crate::base::files;
 use crate::base::frontmatter::Document;
 use crate::base::redact::{MARK, redact};
+use crate::context::Context;
 use crate::proof::Quote;
+use crate::rulebook::Draft;
 use crate::rulebook::cited::{MAX_SOURCE_BYTES, line_hash, path_of};
-use crate::rulebook::{Draft, Rulebook};
 use crate::rules::origin::WORKING_ON;
 
 pub struct File {
@@ -117,21 +118,21 @@ fn line_numbers(written: &[&str], redacted: &str) -> Vec<usize> {
 
 /// The project's and the user's instruction files, and any other that they have imported. Read when first needed.
 pub struct InstructionFiles<'a> {
-    book: &'a Rulebook,
+    cx: &'a Context,
     files: OnceCell<Vec<File>>,
 }
 
 impl<'a> InstructionFiles<'a> {
-    pub fn of(book: &'a Rulebook) -> Self {
-        Self { book, files: OnceCell::new() }
+    pub fn of(cx: &'a Context) -> Self {
+        Self { cx, files: OnceCell::new() }
     }
 
     fn all(&self) -> &[File] {
-        let (root, env) = (&self.book.project.root, &self.book.env);
+        let (root, env) = (&self.cx.project.root, &self.cx.env);
         self.files.get_or_init(|| {
             let mut paths = [sources::in_repository(root), sources::of_user(env)].concat();
-            for rule in self.book.active().unwrap_or_default() {
-                let path = rule.origin.as_ref().and_then(|origin| origin.file()).map(|file| path_of(self.book, file));
+            for rule in self.cx.rules.active().unwrap_or_default() {
+                let path = rule.origin.as_ref().and_then(|origin| origin.file()).map(|file| path_of(self.cx, file));
                 paths.extend(path.filter(|path| !paths.contains(path)));
             }
             paths.sort_by_key(|path| path.is_symlink());

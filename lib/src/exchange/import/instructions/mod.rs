@@ -19,7 +19,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use extract::Instruction;
+pub use lookup::{Citation, File, InstructionFiles};
 use serde::Serialize;
+use sources::Source;
+pub use sources::main_file;
+pub(super) use vet::without_strays;
 
 use super::plan::Import;
 use super::shown;
@@ -27,14 +32,10 @@ use crate::base::environment::Environment;
 use crate::base::frontmatter::Document;
 use crate::base::host::Host;
 use crate::base::{marked_block, text};
+use crate::context::Context;
 use crate::rulebook::cited::CitedFiles;
-use crate::rulebook::{Draft, Rulebook, cite};
+use crate::rulebook::{Draft, cite, open};
 use crate::store::Store;
-use extract::Instruction;
-pub use lookup::{Citation, File, InstructionFiles};
-use sources::Source;
-pub use sources::main_file;
-pub(super) use vet::without_strays;
 
 #[derive(Debug, Serialize)]
 pub struct FileRead {
@@ -51,9 +52,9 @@ struct Found {
 }
 
 /// The named files and those in the named folders; with none, the project's.
-pub fn paths_of(book: &Rulebook, named: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let mut paths = if named.is_empty() { sources::of_project(&book.project.root, &book.env) } else { Vec::new() };
-    for path in named.iter().map(|path| crate::action::absolute(book.env.working_dir(), path)) {
+pub fn paths_of(cx: &Context, named: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut paths = if named.is_empty() { sources::of_project(&cx.project.root, &cx.env) } else { Vec::new() };
+    for path in named.iter().map(|path| crate::action::absolute(cx.env.working_dir(), path)) {
         ensure!(path.exists(), "there is no file {}; `tellonce import` alone finds the project's own", path.display());
         paths.extend(if path.is_dir() { sources::files_at(&path) } else { vec![path] });
     }
@@ -157,8 +158,8 @@ fn merge_repeats(all: Vec<Found>) -> Vec<Found> {
     merged
 }
 
-fn lines_gone(book: &Rulebook, read: &[FileRead]) -> Result<Vec<String>> {
-    let cited = CitedFiles::of(book);
+fn lines_gone(cx: &Context, read: &[FileRead]) -> Result<Vec<String>> {
+    let cited = CitedFiles::of(cx);
     let note = |rule: crate::rules::rule::Rule| {
         let origin = rule.origin.as_ref().filter(|origin| read.iter().any(|it| Some(&*it.file) == origin.file()))?;
         let (file, id) = (origin.file()?, &rule.atomic_id);
@@ -166,11 +167,11 @@ fn lines_gone(book: &Rulebook, read: &[FileRead]) -> Result<Vec<String>> {
             format!("{file} no longer has the line of {}. It holds until `tellonce rule forget {id}`.", cite(&rule))
         })
     };
-    Ok(book.active()?.into_iter().filter_map(note).collect())
+    Ok(cx.rules.active()?.into_iter().filter_map(note).collect())
 }
 
 pub(super) fn offer(env: &Environment) -> Option<String> {
-    let root = Rulebook::at(env, Store::open(env).ok()?, env.working_dir(), None).project.root;
+    let root = open::at(env, Store::open(env).ok()?, env.working_dir(), None).project.root;
     let (in_project, of_user) = (sources::of_project(&root, env), sources::of_user(env));
     let is_no_rule = |path: &&PathBuf| super::python::rule_at(path).is_none();
     let names: Vec<String> = in_project.iter().filter(is_no_rule).map(|path| shown(path, Some(&root), env)).collect();

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use Host::{Claude, Codex, Copilot};
+
 use crate::base::environment::Environment;
 use crate::base::files;
 use crate::base::frontmatter::Document;
@@ -9,8 +11,6 @@ use crate::base::host::Host;
 use crate::exchange::import::{children, dashed, name_of, shown};
 use crate::rulebook::cited::MAX_SOURCE_BYTES;
 use crate::rules::rule::ShelfKind;
-
-use Host::{Claude, Codex, Copilot};
 
 /// Files and folders below a project's root, each with the hosts that load it when a session starts.
 const IN_PROJECT: [(&str, &[Host]); 11] = [

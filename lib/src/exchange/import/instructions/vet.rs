@@ -12,7 +12,7 @@ use crate::base::text::is_ideograph;
 use crate::language::compile;
 use crate::language::notice::topic_words;
 use crate::rulebook::Draft;
-use crate::rules::check::{Check, Fingerprint, Kind, Tests, gate};
+use crate::rules::check::{Check, Fingerprint, Kind, Parts, Role, Tests, gate};
 
 const MAX_WORDS: usize = 16;
 const MAX_HAN: usize = 40;
@@ -147,12 +147,10 @@ fn is_local(check: &Check, section: &str, words: &str) -> bool {
 /// Whether the line has a word that the checks say nothing of, and that may narrow it.
 fn says_more(words: &str, fingerprint: &Fingerprint) -> bool {
     // Of several different demands from one line, one often rests on a word that only qualifies another.
-    let demand = |check: &Check| {
-        let written = serde_json::json!(check);
-        let fields = written.as_object().and_then(|it| it.values().next()).cloned().unwrap_or_default();
-        [fields["forbid"].clone(), fields["require"].clone()]
-    };
-    let is_one_demand = fingerprint.checks.windows(2).all(|pair| demand(&pair[0]) == demand(&pair[1]));
+    let demands: Vec<_> = fingerprint.checks.iter().map(Check::parts).collect();
+    let are_alike =
+        |pair: &[Parts]| [Role::Forbid, Role::Require].iter().all(|it| pair[0].list(*it) == pair[1].list(*it));
+    let is_one_demand = demands.windows(2).all(are_alike);
     let triggers = if is_one_demand { fingerprint.triggers.join(" ") } else { String::new() };
     let said = topic_words(&format!("{} {triggers}", fingerprint.describe()));
     let mut plain = vec!["never", "always", "duty", "verb", "contrast", "lead", "reply", "finish", "asked", "plain"];

@@ -3,10 +3,11 @@
 use anyhow::Result;
 
 use super::{Arrival, Fate, Place, wording};
+use crate::context::Context;
 use crate::exchange::import::pool::Pool;
-use crate::language::compare::{self, Relation};
+use crate::language::compare;
 use crate::language::notice::topic_words;
-use crate::rulebook::Rulebook;
+use crate::rules::relation::Relation;
 use crate::rules::rule::{Rule, ShelfKind, Status};
 use crate::store::Store;
 use crate::store::shelf::Shelf;
@@ -15,15 +16,15 @@ use crate::store::shelf::Shelf;
 type Tag = (Place, Option<usize>);
 
 /// Returns the arrivals that repeat or contradict an earlier one, each with that one.
-pub(super) fn decide(books: &[Rulebook], arrivals: &mut [Arrival]) -> Result<Vec<(usize, usize)>> {
+pub(super) fn decide(contexts: &[Context], arrivals: &mut [Arrival]) -> Result<Vec<(usize, usize)>> {
     let mut pool = Pool::<Tag>::default();
-    books[0].shelf(ShelfKind::Global).all()?.into_iter().for_each(|rule| pool.add(rule, (None, None)));
-    for (at, book) in books.iter().enumerate() {
-        let own = book.all()?.into_iter().filter(|rule| rule.shelf != ShelfKind::Global);
+    contexts[0].rules.shelf(ShelfKind::Global).all()?.into_iter().for_each(|rule| pool.add(rule, (None, None)));
+    for (at, cx) in contexts.iter().enumerate() {
+        let own = cx.rules.all()?.into_iter().filter(|rule| rule.shelf != ShelfKind::Global);
         own.for_each(|rule| pool.add(rule, (Some(at), None)));
     }
     let mut ids: Vec<(String, Place)> = pool.rules().map(|(rule, tag)| (rule.atomic_id.clone(), tag.0)).collect();
-    ids.extend(ids_elsewhere(&books[0].store, books)?.into_iter().map(|id| (id, Some(usize::MAX))));
+    ids.extend(ids_elsewhere(&contexts[0].store, contexts)?.into_iter().map(|id| (id, Some(usize::MAX))));
     let mut repeats = Vec::new();
     for (at, arrival) in arrivals.iter_mut().enumerate() {
         let Some((fate, other, (_, earlier))) = match_in(&pool, arrival) else {
@@ -41,10 +42,10 @@ pub(super) fn decide(books: &[Rulebook], arrivals: &mut [Arrival]) -> Result<Vec
 }
 
 /// The ids of the projects that this import does not touch, which a global rule must not take either.
-fn ids_elsewhere(store: &Store, books: &[Rulebook]) -> Result<Vec<String>> {
+fn ids_elsewhere(store: &Store, contexts: &[Context]) -> Result<Vec<String>> {
     let mut ids = Vec::new();
     for folder in store.project_folders() {
-        if books.iter().all(|book| book.project.folder != folder) {
+        if contexts.iter().all(|cx| cx.project.folder != folder) {
             let rules = Shelf::new(store, ShelfKind::Project, folder.join("memory")).all()?;
             ids.extend(rules.into_iter().map(|rule| rule.atomic_id));
         }

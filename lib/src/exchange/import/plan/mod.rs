@@ -6,26 +6,27 @@ mod write;
 use std::path::Path;
 
 use anyhow::Result;
+use fate::decide;
 use serde::Serialize;
+pub use write::renumbering;
+use write::{number, write};
 
 use crate::base::environment::Environment;
 use crate::base::frontmatter::Document;
 use crate::base::text;
-use crate::rulebook::{Draft, Rulebook};
+use crate::context::Context;
+use crate::rulebook::{Draft, open, save};
 use crate::rules::origin::Origin;
 use crate::rules::rule::{Enforcement, Rule, ShelfKind};
 use crate::store::rule_file::{self, SideFingerprints};
 use crate::store::transaction::Transaction;
-use fate::decide;
-pub use write::renumbering;
-use write::{number, write};
 
 pub const NO_ID_YET: &str = "new";
 
 /// A rule that a source offers.
 pub struct Arrival {
-    /// Its project, as a position in [`Import::books`].
-    pub book: usize,
+    /// Its project, as a position in [`Import::contexts`].
+    pub project: usize,
     pub rule: Rule,
     document: Document,
     /// The store that it comes from and its id there, if it has one.
@@ -51,7 +52,7 @@ pub enum Fate {
 
 impl Arrival {
     /// `identity` is what tells a second import that this is the same rule, whatever has become of it since.
-    pub fn new(book: usize, shelf: ShelfKind, file: &str, mut document: Document, identity: &str) -> Result<Self> {
+    pub fn new(project: usize, shelf: ShelfKind, file: &str, mut document: Document, identity: &str) -> Result<Self> {
         document.set("uid", &format!("{:012x}", text::stable_hash(identity.as_bytes()) >> 16));
         let read = |document: &Document| rule_file::read(document.clone(), file, shelf, &SideFingerprints::default());
         let mut rule = read(&document)?.rule;
@@ -60,7 +61,7 @@ impl Arrival {
             document.set("accepted", &false);
             (rule.enforcement, rule.origin) = (Enforcement::Warn, Origin::read(&document));
         }
-        Ok(Self { book, rule, document, former: None, times: None, fate: Fate::New, other: None, id: None })
+        Ok(Self { project, rule, document, former: None, times: None, fate: Fate::New, other: None, id: None })
     }
 
     pub fn said(self, times: usize) -> Self {
@@ -72,7 +73,7 @@ impl Arrival {
     }
 
     fn place(&self) -> Place {
-        Some(self.book).filter(|_| self.rule.shelf != ShelfKind::Global)
+        Some(self.project).filter(|_| self.rule.shelf != ShelfKind::Global)
     }
 }
 
@@ -81,7 +82,7 @@ type Place = Option<usize>;
 
 pub struct Import {
     /// The project of the working folder comes first.
-    pub books: Vec<Rulebook>,
+    pub contexts: Vec<Context>,
     pub arrivals: Vec<Arrival>,
     /// What the user should know, a sentence each.
     pub notes: Vec<String>,
@@ -91,25 +92,25 @@ pub struct Import {
 
 impl Import {
     pub fn new(env: &Environment) -> Result<Self> {
-        Ok(Self { books: vec![Rulebook::open(env)?], arrivals: Vec::new(), notes: Vec::new(), spent_ids: Vec::new() })
+        Ok(Self { contexts: vec![open::to_read(env)?], arrivals: Vec::new(), notes: Vec::new(), spent_ids: Vec::new() })
     }
 
-    pub fn here(&self) -> &Rulebook {
-        &self.books[0]
+    pub fn here(&self) -> &Context {
+        &self.contexts[0]
     }
 
     /// The project of a session that started in this folder.
-    pub fn book_at(&mut self, folder: &Path) -> usize {
-        let book = Rulebook::at(&self.here().env, self.here().store.clone(), folder, Some(folder));
-        self.books.iter().position(|known| known.project.key == book.project.key).unwrap_or_else(|| {
-            self.books.push(book);
-            self.books.len() - 1
+    pub fn project_at(&mut self, folder: &Path) -> usize {
+        let cx = open::at(&self.here().env, self.here().store.clone(), folder, Some(folder));
+        self.contexts.iter().position(|known| known.project.key == cx.project.key).unwrap_or_else(|| {
+            self.contexts.push(cx);
+            self.contexts.len() - 1
         })
     }
 
     /// `cite` adds where the draft comes from.
-    pub fn arrival_of(&self, book: usize, draft: &Draft, cite: impl FnOnce(&mut Document)) -> Result<Arrival> {
-        let mut document = self.books[book].document(draft, NO_ID_YET);
+    pub fn arrival_of(&self, project: usize, draft: &Draft, cite: impl FnOnce(&mut Document)) -> Result<Arrival> {
+        let mut document = save::document(&self.contexts[project], draft, NO_ID_YET);
         if draft.has_checks() {
             document.set("fingerprint", &draft.fingerprint.illustrated());
         }
@@ -118,8 +119,8 @@ impl Import {
             crate::store::wording::stamp(&mut document, false);
         }
         let file = draft.file_stem() + ".md";
-        let identity = format!("{} {}", self.books[book].scope(draft.shelf), wording(&draft.statement));
-        Arrival::new(book, draft.shelf, &file, document, &identity)
+        let identity = format!("{} {}", self.contexts[project].scope(draft.shelf), wording(&draft.statement));
+        Arrival::new(project, draft.shelf, &file, document, &identity)
     }
 
     /// Decides each arrival's fate, and with `apply` writes the new ones. `more` may add to the same change.
@@ -127,31 +128,31 @@ impl Import {
         &mut self,
         apply: bool,
         source: &str,
-        more: impl FnOnce(&[Rulebook], &[Arrival], Option<&mut Transaction>) -> Result<()>,
+        more: impl FnOnce(&[Context], &[Arrival], Option<&mut Transaction>) -> Result<()>,
     ) -> Result<()> {
-        for book in &mut self.books {
+        for cx in &mut self.contexts {
             if apply {
-                book.settle()?;
+                open::settle(cx)?;
             }
-            book.revalidate()?;
+            cx.rules.revalidate()?;
         }
-        let (books, arrivals) = (&self.books[..], &mut self.arrivals[..]);
-        let here = &books[0];
+        let (contexts, arrivals) = (&self.contexts[..], &mut self.arrivals[..]);
+        let here = &contexts[0];
         // Decided under the lock, so that two imports at once do not both add a rule.
-        let transaction = apply.then(|| here.store.begin(&here.shelves)).transpose()?;
-        let repeats = decide(books, arrivals)?;
-        let Some(mut transaction) = transaction else { return more(books, arrivals, None) };
-        number(&mut transaction, books, arrivals, &self.spent_ids)?;
+        let transaction = apply.then(|| here.begin()).transpose()?;
+        let repeats = decide(contexts, arrivals)?;
+        let Some(mut transaction) = transaction else { return more(contexts, arrivals, None) };
+        number(&mut transaction, contexts, arrivals, &self.spent_ids)?;
         for (at, first) in repeats {
             let id = arrivals[first].id.clone();
             arrivals[at].other.iter_mut().zip(&id).for_each(|(other, id)| other.atomic_id = id.clone());
             arrivals[at].id = id.filter(|_| arrivals[at].fate == Fate::Known);
         }
-        write(&mut transaction, books, arrivals)?;
-        more(books, arrivals, Some(&mut transaction))?;
+        write(&mut transaction, contexts, arrivals)?;
+        more(contexts, arrivals, Some(&mut transaction))?;
         let added = arrivals.iter().filter(|arrival| arrival.fate == Fate::New).count();
         transaction.commit(&format!("importing {} from {source}", text::count(added, "rule")), here.now)?;
-        books.iter().try_for_each(Rulebook::revalidate)
+        contexts.iter().try_for_each(|cx| cx.rules.revalidate())
     }
 }
 

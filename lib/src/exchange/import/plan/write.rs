@@ -7,20 +7,21 @@ use anyhow::Result;
 use super::{Arrival, Fate};
 use crate::base::frontmatter::Document;
 use crate::base::host::Host;
-use crate::rulebook::Rulebook;
+use crate::context::Context;
+use crate::rulebook::{change, save};
 use crate::rules::rule::{Status, id_prefix};
 use crate::store::transaction::Transaction;
 
 pub(super) fn number(
     transaction: &mut Transaction,
-    books: &[Rulebook],
+    contexts: &[Context],
     arrivals: &mut [Arrival],
     spent: &[String],
 ) -> Result<()> {
     transaction.reserve_ids(arrivals.iter().filter_map(|arrival| arrival.id.as_ref()).chain(spent))?;
     for arrival in arrivals.iter_mut().filter(|arrival| arrival.fate == Fate::New && arrival.id.is_none()) {
         let prefix = id_prefix(arrival.rule.domain, arrival.rule.kind);
-        arrival.id = Some(transaction.next_id(&prefix, &books[arrival.book].shelves)?);
+        arrival.id = Some(transaction.next_id(&prefix, &contexts[arrival.project].rules.shelves)?);
     }
     Ok(())
 }
@@ -34,7 +35,7 @@ pub fn renumbering(arrivals: &[Arrival], store: usize) -> HashMap<String, String
     arrivals.iter().rev().filter_map(pair).collect()
 }
 
-pub(super) fn write(transaction: &mut Transaction, books: &[Rulebook], arrivals: &[Arrival]) -> Result<()> {
+pub(super) fn write(transaction: &mut Transaction, contexts: &[Context], arrivals: &[Arrival]) -> Result<()> {
     let mut renumberings = HashMap::new();
     for arrival in arrivals.iter().filter(|arrival| arrival.fate == Fate::New) {
         let mut document = arrival.document.clone();
@@ -47,10 +48,10 @@ pub(super) fn write(transaction: &mut Transaction, books: &[Rulebook], arrivals:
             }
         }
         let stem = arrival.rule.file.rsplit_once('.').map_or(&*arrival.rule.file, |(stem, _)| stem);
-        books[arrival.book].shelve(transaction, arrival.rule.shelf, stem, document)?;
+        save::shelve(&contexts[arrival.project], transaction, arrival.rule.shelf, stem, document)?;
     }
     for arrival in arrivals.iter().filter(|arrival| arrival.fate == Fate::Known) {
-        refresh_citation(transaction, books, arrival, arrivals)?;
+        refresh_citation(transaction, contexts, arrival, arrivals)?;
     }
     Ok(())
 }
@@ -68,7 +69,12 @@ fn follow_ids(document: &mut Document, ids: &HashMap<String, String>) {
 }
 
 /// A line may have moved in its file, or stand in a second file that other hosts load.
-fn refresh_citation(transaction: &mut Transaction, books: &[Rulebook], known: &Arrival, all: &[Arrival]) -> Result<()> {
+fn refresh_citation(
+    transaction: &mut Transaction,
+    contexts: &[Context],
+    known: &Arrival,
+    all: &[Arrival],
+) -> Result<()> {
     let Some(old) = known.other.as_ref().filter(|old| old.uid == known.rule.uid && old.status == Status::Active) else {
         return Ok(());
     };
@@ -88,5 +94,5 @@ fn refresh_citation(transaction: &mut Transaction, books: &[Rulebook], known: &A
             document.set("loaded_by", &hosts);
         }
     };
-    books[known.book].edit(transaction, old, change).map(drop)
+    change::edit(&contexts[known.project], transaction, old, change).map(drop)
 }

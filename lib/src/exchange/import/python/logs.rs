@@ -12,7 +12,7 @@ use super::places::Place;
 use crate::base::files;
 use crate::base::redact::redact;
 use crate::base::text::{clip, map_texts, one_line};
-use crate::rulebook::Rulebook;
+use crate::context::Context;
 use crate::store::log::Log;
 use crate::store::pending::{Question, Queue};
 use crate::store::records::{Detection, Handling, Observation, Saved, Stamp, strip_excerpts};
@@ -36,7 +36,7 @@ pub struct Counts {
 }
 
 pub struct Logs<'a> {
-    pub book: &'a Rulebook,
+    pub cx: &'a Context,
     /// The store's ids as they are here.
     pub ids: HashMap<String, String>,
     pub counts: &'a mut Counts,
@@ -48,7 +48,7 @@ impl Logs<'_> {
         let events = self.lines(&place.logs, "events.jsonl")?;
         observations.extend(events.into_iter().filter(|event| event["event_type"] == "scan_recorded").map(from_codex));
         let observations = observations.iter().map(|line| json!(self.observation(line))).collect();
-        self.append(&self.book.project.observations(), observations, transaction.as_deref_mut())?;
+        self.append(&self.cx.project.observations(), observations, transaction.as_deref_mut())?;
 
         let mut checks = self.lines(&place.logs, "compliance_log.jsonl")?;
         checks.extend(self.lines(&place.logs, "runtime/posttooluse_log.jsonl")?);
@@ -60,7 +60,7 @@ impl Logs<'_> {
         self.counts.shadow_alerts += alerts.len();
         let checks =
             checks.into_iter().chain(alerts.into_iter().map(as_alert)).map(|line| self.compliance(line)).collect();
-        self.append(&self.book.project.compliance(), checks, transaction.as_deref_mut())?;
+        self.append(&self.cx.project.compliance(), checks, transaction.as_deref_mut())?;
 
         let entries = self.lines(&place.logs, "pending_queue.jsonl")?;
         self.queue(&entries, transaction)
@@ -84,7 +84,7 @@ impl Logs<'_> {
 
     fn stamp(&self, line: &Value) -> Stamp {
         let session = line["session_id"].as_str().unwrap_or_default();
-        Stamp { timestamp: time_of(&line["timestamp"]), ..self.book.stamp(None, session, 0) }
+        Stamp { timestamp: time_of(&line["timestamp"]), ..self.cx.stamp(None, session, 0) }
     }
 
     /// An agent wrote these by hand, in any shape.
@@ -151,7 +151,7 @@ impl Logs<'_> {
             text.lines().filter_map(|line| serde_json::from_str(line).ok()).map(|line| identity(&line)).collect();
         let before = text.len();
         for mut line in lines.into_iter().filter(|line| !known.contains(&identity(line))) {
-            if self.book.now - time_of(&line["timestamp"]) > TimeDelta::days(KEPT_DAYS) {
+            if self.cx.now - time_of(&line["timestamp"]) > TimeDelta::days(KEPT_DAYS) {
                 strip_excerpts(&mut line);
             }
             text += &format!("{line}\n");
@@ -161,7 +161,7 @@ impl Logs<'_> {
     }
 
     fn queue(&mut self, entries: &[Value], mut transaction: Option<&mut Transaction>) -> Result<()> {
-        let queue = Queue::of(&self.book.project);
+        let queue = Queue::of(&self.cx.project);
         let mut asked: Vec<Question> = queue.all().into_iter().map(|entry| entry.question).collect();
         self.counts.queue_entries += entries.len();
         for entry in entries {
@@ -181,7 +181,7 @@ impl Logs<'_> {
             self.counts.new += 1;
             asked.push(question.clone());
             if let Some(transaction) = transaction.as_deref_mut() {
-                queue.add(transaction, question, &content, self.book.now)?;
+                queue.add(transaction, question, &content, self.cx.now)?;
             }
         }
         Ok(())

@@ -9,6 +9,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use config::Config;
+use logs::Logs;
+use places::{Finder, Place};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -22,9 +25,6 @@ use crate::base::{files, yaml};
 use crate::rules::rule::{ShelfKind, Status};
 use crate::store::rule_file::{self, MAX_FILE_BYTES, SIDE_FILES, SideFingerprints};
 use crate::store::transaction::Transaction;
-use config::Config;
-use logs::Logs;
-use places::{Finder, Place};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Found {
@@ -66,11 +66,14 @@ pub fn run(import: &mut Import, only_here: bool, apply: bool) -> Result<Found> {
     found.fingerprints = entries.len();
     let mut stores = Vec::new();
     for place in places.into_iter().filter(|place| !place.logs.is_empty() || !rules_in(place).is_empty()) {
-        let book =
-            place.root.as_ref().map(|root| import.book_at(root)).or_else(|| is_moved_here(&place, import).then_some(0));
-        if book == Some(0) || !only_here {
-            gather_rules(import, (stores.len(), &place), book, &entries, &mut found);
-            stores.push((place, book));
+        let project = place
+            .root
+            .as_ref()
+            .map(|root| import.project_at(root))
+            .or_else(|| is_moved_here(&place, import).then_some(0));
+        if project == Some(0) || !only_here {
+            gather_rules(import, (stores.len(), &place), project, &entries, &mut found);
+            stores.push((place, project));
         }
     }
     entries
@@ -82,16 +85,16 @@ pub fn run(import: &mut Import, only_here: bool, apply: bool) -> Result<Found> {
         Config::default()
     });
     found.mode = config.mode();
-    import.carry_out(apply, "the Python tool", |books, arrivals, mut transaction| {
-        for (at, (place, book)) in stores.iter().enumerate() {
-            let Some(book) = book.map(|book| &books[book]) else { continue };
-            let mut logs = Logs { book, ids: renumbering(arrivals, at), counts: &mut found.logs };
+    import.carry_out(apply, "the Python tool", |contexts, arrivals, mut transaction| {
+        for (at, (place, project)) in stores.iter().enumerate() {
+            let Some(cx) = project.map(|at| &contexts[at]) else { continue };
+            let mut logs = Logs { cx, ids: renumbering(arrivals, at), counts: &mut found.logs };
             logs.bring(place, transaction.as_deref_mut())?;
         }
-        let side_file = books[0].shelf(ShelfKind::Global).folder.join(SIDE_FILES[1]);
+        let side_file = contexts[0].rules.shelf(ShelfKind::Global).folder.join(SIDE_FILES[1]);
         // An entry must not fall to a rule of ours that happens to have its id.
         let mut unclaimed = entries.clone();
-        unclaimed.retain(|id, _| books[0].rule(id).is_err());
+        unclaimed.retain(|id, _| contexts[0].rules.by_id(id).is_err());
         found.logs.new += keep_entries(&side_file, &unclaimed, transaction.as_deref_mut())?;
         found.logs.new += usize::from(config.carry_over(&env, transaction)?);
         Ok(())
@@ -113,7 +116,7 @@ fn is_moved_here(place: &Place, import: &Import) -> bool {
 fn gather_rules(
     import: &mut Import,
     (store, place): (usize, &Place),
-    book: Option<usize>,
+    project: Option<usize>,
     entries: &BTreeMap<String, Value>,
     found: &mut Found,
 ) {
@@ -128,9 +131,9 @@ fn gather_rules(
                 }
                 continue;
             };
-            let at = book.unwrap_or(0);
-            match rules::arrival(&path, document, (at, &import.books[at]), entries) {
-                Ok(arrival) if book.is_none() && arrival.rule.shelf != ShelfKind::Global => left += 1,
+            let at = project.unwrap_or(0);
+            match rules::arrival(&path, document, (at, &import.contexts[at]), entries) {
+                Ok(arrival) if project.is_none() && arrival.rule.shelf != ShelfKind::Global => left += 1,
                 Ok(mut arrival) => {
                     *match arrival.rule.status {
                         Status::Active => &mut found.active,

@@ -9,20 +9,21 @@ use serde_json::Value;
 use crate::base::frontmatter::Document;
 use crate::base::redact::redact;
 use crate::base::text::one_line;
+use crate::context::Context;
 use crate::exchange::import::instructions::without_strays;
 use crate::exchange::import::plan::Arrival;
 use crate::exchange::import::{name_of, shown};
 use crate::language::notice::topic_words;
-use crate::rulebook::{Draft, Rulebook};
+use crate::rulebook::Draft;
 use crate::rules::check::Fingerprint;
 use crate::rules::rule::{Rule, RuleType, ShelfKind, Status};
 use crate::store::rule_file::{self, ARCHIVED, SideFingerprints};
 
-/// `at` is the book's position in the import.
+/// `at` is the context's position in the import.
 pub fn arrival(
     path: &Path,
     mut document: Document,
-    (at, book): (usize, &Rulebook),
+    (at, cx): (usize, &Context),
     entries: &BTreeMap<String, Value>,
 ) -> Result<Arrival> {
     let is_global = document.word("scope").is_some_and(|scope| scope.eq_ignore_ascii_case("global"));
@@ -33,8 +34,8 @@ pub fn arrival(
     for key in ["name", "description", "rule_text", "condition", "applies_when", "does_not_apply_when"] {
         document.text(key).iter().for_each(|text| document.set(key, text));
     }
-    document.set("scope", &book.scope(shelf));
-    document.set("imported_from", &shown(path, None, &book.env));
+    document.set("scope", &cx.scope(shelf));
+    document.set("imported_from", &shown(path, None, &cx.env));
     if document.raw("fingerprint").is_none() {
         let mut fingerprint = compiled(&rule, &document).unwrap_or_default();
         if let Some(written) = entries.get(&rule.atomic_id).and_then(|entry| rule_file::from_side_file(entry).ok()) {
@@ -49,7 +50,7 @@ pub fn arrival(
         }
     }
     let identity =
-        format!("{} {} {} {}", book.scope(shelf), rule.atomic_id, file.trim_start_matches(ARCHIVED), rule.created);
+        format!("{} {} {} {}", cx.scope(shelf), rule.atomic_id, file.trim_start_matches(ARCHIVED), rule.created);
     Arrival::new(at, shelf, &file, document, &identity)
 }
 

@@ -12,12 +12,12 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
+use syntax::Syntax;
 
 use super::kind::{Kind, Role};
 use super::layout::Layout;
 use super::{Export, Skip};
 use crate::base::files;
-use syntax::Syntax;
 
 const MAX_SOURCE_BYTES: u64 = 1 << 20;
 /// Recovery from errors can take very long on text that is not the language at all.

@@ -5,6 +5,7 @@ mod replay;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
+pub use replay::Replay;
 use serde::Serialize;
 
 use super::history::{Deed, History, Past};
@@ -12,7 +13,6 @@ use super::{Example, ExampleStep, Fault, Fingerprint, Kind, Moment};
 use crate::action::world::{Imagined, Scene};
 use crate::action::{Action, ChangeKind, Content, Exit, FileRequest, Replacement, Step, ToolCall, absolute};
 use crate::base::yaml;
-pub use replay::Replay;
 
 const MAX_SOURCE_BYTES: usize = 256 * 1024;
 const ROOT: &str = "/work/project";

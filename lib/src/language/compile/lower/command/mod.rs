@@ -4,15 +4,16 @@ mod implied;
 mod stated;
 mod wrappers;
 
+use implied::implied_ban;
+use stated::stated_ban;
+use wrappers::{in_environments, overlaps, through_wrapper, wraps};
+
 use super::shell::{command_of, instance, mention, on_branch, pattern, spellings, starts_with};
 use super::{Draft, set, shell};
 use crate::language::compile::cue::Cue::*;
 use crate::language::compile::read::{Passage, Sense, Stance, Word};
 use crate::language::compile::vocabulary::names;
 use crate::rules::check::{Check, CommandCheck, When};
-use implied::implied_ban;
-use stated::stated_ban;
-use wrappers::{in_environments, overlaps, through_wrapper, wraps};
 
 /// One thing that must not run.
 #[derive(Default)]

@@ -4,6 +4,10 @@ mod code;
 mod prose;
 mod scope;
 
+use code::{code, construct, imports, required_text};
+use prose::prose;
+use scope::draft;
+
 use super::Draft;
 use super::files::Selection;
 use super::text::{self, Demand};
@@ -11,9 +15,6 @@ use crate::language::compile::cue::Cue::*;
 use crate::language::compile::read::{Passage, Sense, Stance, Word};
 use crate::language::compile::vocabulary::Kind;
 use crate::rules::check::{Region, TextTest};
-use code::{code, construct, imports, required_text};
-use prose::prose;
-use scope::draft;
 
 /// A demand on the text of files, before the user's own scope is applied.
 struct Subject {

@@ -4,6 +4,10 @@ mod feature;
 mod venue;
 mod wording;
 
+use feature::{feature_of, limit_demand, named_demand};
+use venue::venues;
+use wording::phrase_demand;
+
 use super::text::{Demand, phrase};
 use super::{Draft, named, shell};
 use crate::base::table::Section;
@@ -11,9 +15,6 @@ use crate::language::compile::cue::Cue::*;
 use crate::language::compile::read::{Passage, Sense, Word};
 use crate::language::compile::vocabulary::Kind;
 use crate::rules::check::{CommitCheck, Example, ExampleStep, Feature, List, ReplyCheck, TextTest};
-use feature::{feature_of, limit_demand, named_demand};
-use venue::venues;
-use wording::phrase_demand;
 
 pub fn drafts(passage: &Passage) -> Vec<Draft> {
     let mut drafts = Vec::new();

@@ -4,11 +4,12 @@ mod context;
 mod literal;
 mod term;
 
+use context::Context;
+
 use super::token::{Shape, has_extension};
 use super::word::{Sense, Stance, Word};
 use crate::language::compile::cue::Cue::*;
 use crate::language::compile::vocabulary::{Kind, is_listed};
-use context::Context;
 
 pub fn assign(words: &mut [Word]) {
     for at in 0..words.len() {

@@ -2,19 +2,19 @@
 
 use anyhow::Result;
 
-use super::{Call, ours};
+use super::reader::{self, Question};
+use super::{Breach, Occasion, Situation, breaches, guard, ours, wording};
 use crate::action::world::Scene;
 use crate::action::{Action, ChangeKind, LastAction, Step, ToolCall};
 use crate::base::redact::redact;
 use crate::base::text;
 use crate::hosts::{EventKind, Ruling, Tool, transcript};
-use crate::language::compare;
-use crate::language::notice::{self, Message, Request};
 use crate::rules::check::outline::Outliner;
 use crate::rules::check::success::Claim;
+use crate::rules::key::{Key, Subject};
+use crate::runner::Call;
 use crate::store::records::{Compliance, Finding, Verdict};
 use crate::store::trail::Mark;
-use crate::verdict::{self, Breach, Occasion, Situation, guard, wording};
 
 pub fn handle(call: &mut Call) -> Result<()> {
     call.pass_on_lines();
@@ -23,7 +23,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
             ours::before_tool(call, name, input);
             Ok(())
         }
-        _ if call.book.settings.deterministic_disabled => Ok(()),
+        _ if call.cx.settings.deterministic_disabled => Ok(()),
         EventKind::BeforeTool(Tool::Call(tool)) => before_tool(call, tool),
         // A subagent replies to the agent, not to the user.
         EventKind::Stop { sent_back, .. } if call.event.subagent.is_none() => at_stop(call, *sent_back),
@@ -32,7 +32,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
 }
 
 fn before_tool(call: &mut Call, tool: &ToolCall) -> Result<()> {
-    let scene = call.book.scene(&call.cwd);
+    let scene = call.cx.scene(&call.cwd);
     let plan = tool.plan(&scene);
     let unread = plan.unread.iter().map(|reason| format!("a command went through unchecked, as {reason}"));
     call.failures.borrow_mut().extend(unread);
@@ -44,14 +44,14 @@ fn before_tool(call: &mut Call, tool: &ToolCall) -> Result<()> {
         let marks: Vec<Mark> = plan.steps.iter().filter_map(creating).take(20).chain([Mark::Tried(action)]).collect();
         call.tolerate(call.trail().add(&marks));
     }
-    let breaches = call.book.breaches(&plan.steps, &scene, &call.trail().history(), &call.session.waivers)?;
+    let breaches = breaches::find(&call.cx, &plan.steps, &scene, &call.trail().history(), &call.session.waivers)?;
     // The usual call breaks nothing and has no streak to end, and then takes no lock.
     if !breaches.is_empty() || !call.session.tool_streaks.is_empty() {
         let verdicts = decide(call, &breaches, Occasion::BeforeTool);
         rule_on_tool(call, &breaches, &verdicts);
     }
     if !matches!(call.outcome.ruling, Some(Ruling::Deny(_))) {
-        let attempts = guard::in_steps(&plan.steps, &scene, &call.book.env, call.book.store.root());
+        let attempts = guard::in_steps(&plan.steps, &scene, &call.cx.env, call.cx.store.root());
         ours::question_attempts(call, attempts);
     }
     if matches!(tool, ToolCall::Shell { .. }) && !matches!(call.outcome.ruling, Some(Ruling::Deny(_))) {
@@ -63,7 +63,7 @@ fn before_tool(call: &mut Call, tool: &ToolCall) -> Result<()> {
 /// For a command that an order check cares about, and that no later hook may hear of.
 fn note_launch(call: &Call, steps: &[Step], scene: &Scene) -> Result<()> {
     let Some(job) = call.event.unreported_job() else { return Ok(()) };
-    let outliner = Outliner::new(scene, steps, call.book.watched_commands(&[])?);
+    let outliner = Outliner::new(scene, steps, call.cx.rules.watched_commands(&[])?);
     let is_watched = steps.iter().any(|step| matches!(&step.action, Action::Run(run) if outliner.is_watched(run)));
     if is_watched { call.trail().add(&[Mark::Launched { job, claims: Claim::all(steps, &outliner) }]) } else { Ok(()) }
 }
@@ -83,14 +83,14 @@ fn last_action(steps: &[Step], scene: &Scene) -> Option<LastAction> {
 
 /// Decides, and logs the result unless this event has been seen before.
 fn decide(call: &mut Call, breaches: &[Breach], occasion: Occasion) -> Vec<Verdict> {
-    let (binary, identity, settings) = (call.binary, call.event.identity, &call.book.settings);
+    let (binary, identity, settings) = (call.binary, call.event.identity, &call.cx.settings);
     let mut situation =
         Situation { mode: settings.mode, occasion, streak_limit: settings.streak_bypass, is_repeat: false };
     let transcript = call.event.transcript.clone().filter(|_| occasion != Occasion::BeforeTool);
     let verdicts = call.update_session(|session| {
         session.transcript = transcript.or(session.transcript.take());
         situation.is_repeat = !session.is_first_delivery(binary, identity);
-        verdict::decide(breaches, situation, session)
+        super::decide(breaches, situation, session)
     });
     let finding = |(breach, verdict): (&Breach, &Verdict)| Finding {
         rule: breach.rule.atomic_id.clone(),
@@ -105,7 +105,7 @@ fn decide(call: &mut Call, breaches: &[Breach], occasion: Occasion) -> Vec<Verdi
 }
 
 pub(super) fn log(call: &Call, event: &str, findings: Vec<Finding>) {
-    call.tolerate(call.book.project.compliance().append(&Compliance { findings, ..call.compliance(event) }));
+    call.tolerate(call.cx.project.compliance().append(&Compliance { findings, ..call.compliance(event) }));
 }
 
 fn with<'a>(wanted: Verdict, breaches: &'a [Breach], verdicts: &[Verdict]) -> Vec<&'a Breach> {
@@ -118,7 +118,7 @@ pub(super) fn ask(call: &mut Call, question: String) {
     call.update_session(|session| session.this_turn.asked_at = length);
     if !call.can_remember() {
         // Then only the transcript can show that the user has said yes in chat. Without one, nothing could.
-        let is_yes = |answer: String| Message::of(&answer).and_then(|it| it.request()) == Some(Request::Yes);
+        let is_yes = |answer: String| reader::ask(call, Question::IsYes(answer)).unwrap_or(true);
         match &transcript {
             Some(path) if transcript::answer_to(host, path, &question).is_some_and(is_yes) => return,
             None if !host.adapter().can_ask() => return call.outcome.context.push(wording::unasked(&question)),
@@ -151,20 +151,17 @@ fn rule_on_tool(call: &mut Call, breaches: &[Breach], verdicts: &[Verdict]) {
 }
 
 fn at_stop(call: &mut Call, sent_back: bool) -> Result<()> {
-    let scene = call.book.scene(&call.cwd);
-    let as_steps = |reply: String| [Step::new(Action::Reply(reply), &scene)];
+    let scene = call.cx.scene(&call.cwd);
     // On Copilot the reply has to be waited for, so it is fetched only when something will look at it.
     let has_asked = !call.session.this_turn.asked_to_waive.is_empty();
-    let is_needed = has_asked || call.book.has_checks_for(&as_steps(String::new()))?;
+    let is_needed = has_asked || call.cx.rules.has(&Key::Watches(Subject::Stop))?;
     let reply = is_needed.then(|| call.event.reply()).flatten().unwrap_or_default();
-    if has_asked {
-        // A yes answers this reply, so it waives only what that names.
-        let said = notice::stems(&reply).into_iter().collect();
-        let mut asked = call.session.this_turn.asked_to_waive.clone();
-        asked.retain(|id| call.book.active_rule(id).is_ok_and(|rule| compare::names_its_ban(&rule, &said)));
+    // A yes answers this reply, so it waives only what that names.
+    if let Some(asked) = has_asked.then(|| reader::ask(call, Question::NamedIn(reply.clone()))).flatten() {
         call.update_session(|session| session.this_turn.asked_to_waive = asked);
     }
-    let breaches = call.book.breaches(&as_steps(reply), &scene, &call.trail().history(), &call.session.waivers)?;
+    let steps = [Step::new(Action::Reply(reply), &scene)];
+    let breaches = breaches::find(&call.cx, &steps, &scene, &call.trail().history(), &call.session.waivers)?;
     let verdicts = decide(call, &breaches, if sent_back { Occasion::LastStop } else { Occasion::Stop });
     let blocked = with(Verdict::Block, &breaches, &verdicts);
     if !blocked.is_empty() {

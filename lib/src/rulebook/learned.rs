@@ -12,12 +12,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::Store;
-use super::lock::Lock;
-use super::log::Log;
 use crate::base::files;
 use crate::habits::correction::{Correction, Waiver};
 use crate::habits::pattern::{Pattern, Sighting, Standing};
+use crate::store::Store;
+use crate::store::lock::Lock;
+use crate::store::log::Log;
 
 /// The net is wider in this many of a user's first sessions.
 const EARLY_SESSIONS: usize = 2;
@@ -95,58 +95,56 @@ pub fn waivers(project: &Path) -> Sheet<Waiver> {
     Sheet::at(project.join("obs_log/waivers.jsonl"))
 }
 
-impl Store {
-    pub fn writing(&self) -> Result<Writing> {
-        self.lock().map(|_lock| Writing { _lock })
-    }
+pub fn writing(store: &Store) -> Result<Writing> {
+    store.lock().map(|_lock| Writing { _lock })
+}
 
-    fn learning(&self, name: &str) -> PathBuf {
-        self.root.join("learning").join(name)
-    }
+fn learning(store: &Store, name: &str) -> PathBuf {
+    store.root().join("learning").join(name)
+}
 
-    /// The signals since the last reflection.
-    pub fn sightings(&self) -> Sheet<Sighting> {
-        Sheet::at(self.learning("signals.jsonl"))
-    }
+/// The signals since the last reflection.
+pub fn sightings(store: &Store) -> Sheet<Sighting> {
+    Sheet::at(learning(store, "signals.jsonl"))
+}
 
-    pub fn axioms(&self) -> Sheet<Pattern> {
-        Sheet::at(self.learning("axioms.jsonl"))
-    }
+pub fn axioms(store: &Store) -> Sheet<Pattern> {
+    Sheet::at(learning(store, "axioms.jsonl"))
+}
 
-    /// The active axioms, and the other patterns.
-    pub fn pattern_sheets(&self) -> [Sheet<Pattern>; 2] {
-        [self.axioms(), Sheet::at(self.learning("patterns.jsonl"))]
-    }
+/// The active axioms, and the other patterns.
+pub fn pattern_sheets(store: &Store) -> [Sheet<Pattern>; 2] {
+    [axioms(store), Sheet::at(learning(store, "patterns.jsonl"))]
+}
 
-    pub fn patterns(&self) -> Vec<Pattern> {
-        self.pattern_sheets().iter().flat_map(Sheet::all).collect()
-    }
+pub fn patterns(store: &Store) -> Vec<Pattern> {
+    pattern_sheets(store).iter().flat_map(Sheet::all).collect()
+}
 
-    pub fn keep_patterns(&self, writing: &Writing, patterns: &[Pattern]) -> Result<()> {
-        let [axioms, others] = self.pattern_sheets();
-        axioms.replace(writing, patterns.iter().filter(|pattern| pattern.standing == Standing::Axiom))?;
-        others.replace(writing, patterns.iter().filter(|pattern| pattern.standing != Standing::Axiom))
-    }
+pub fn keep_patterns(store: &Store, writing: &Writing, patterns: &[Pattern]) -> Result<()> {
+    let [axioms, others] = pattern_sheets(store);
+    axioms.replace(writing, patterns.iter().filter(|pattern| pattern.standing == Standing::Axiom))?;
+    others.replace(writing, patterns.iter().filter(|pattern| pattern.standing != Standing::Axiom))
+}
 
-    /// What was pruned.
-    pub fn pruned(&self) -> Log {
-        Log::new(self.learning("archive.jsonl"))
-    }
+/// What was pruned.
+pub fn pruned(store: &Store) -> Log {
+    Log::new(learning(store, "archive.jsonl"))
+}
 
-    pub fn archive_pruned(&self, kind: &str, record: &impl Serialize, now: DateTime<Utc>) -> Result<()> {
-        self.pruned().append(&json!({"timestamp": now, "kind": kind, "record": record}))
-    }
+pub fn archive_pruned(store: &Store, kind: &str, record: &impl Serialize, now: DateTime<Utc>) -> Result<()> {
+    pruned(store).append(&json!({"timestamp": now, "kind": kind, "record": record}))
+}
 
-    /// Whether a session is one of the user's first. It is counted when it is first asked about.
-    pub fn is_early_session(&self, session: &str) -> Result<bool> {
-        let sheet = Sheet::<String>::at(self.learning("first_sessions.jsonl"));
-        let mut known = sheet.latest(4 << 10);
-        if known.len() < EARLY_SESSIONS && !known.iter().any(|known| known == session) {
-            known.push(session.to_owned());
-            files::append_lines(&sheet.path, &lines([session])?)?;
-        }
-        Ok(known.iter().any(|known| known == session))
+/// Whether a session is one of the user's first. It is counted when it is first asked about.
+pub fn is_early_session(store: &Store, session: &str) -> Result<bool> {
+    let sheet = Sheet::<String>::at(learning(store, "first_sessions.jsonl"));
+    let mut known = sheet.latest(4 << 10);
+    if known.len() < EARLY_SESSIONS && !known.iter().any(|known| known == session) {
+        known.push(session.to_owned());
+        files::append_lines(&sheet.path, &lines([session])?)?;
     }
+    Ok(known.iter().any(|known| known == session))
 }
 
 #[cfg(all(test, unix))]
@@ -161,7 +159,7 @@ mod tests {
         let sheet = Sheet::<u8>::at(folder.path().join("sheet.jsonl"));
         // A link to itself cannot be read even by root.
         std::os::unix::fs::symlink(&sheet.path, &sheet.path).unwrap();
-        let refusal = sheet.replace(&store.writing().unwrap(), &[1]).unwrap_err();
+        let refusal = sheet.replace(&writing(&store).unwrap(), &[1]).unwrap_err();
         assert!(refusal.to_string().contains("cannot read"), "{refusal}");
     }
 }

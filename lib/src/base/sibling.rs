@@ -1,21 +1,37 @@
-//! Starting slow work in the background.
+//! Running the `tellonce` that lies beside this binary: in the background for slow work, or for an answer.
 //!
 //! A job inherits no handle but those that it is given. A host reads a hook's output until its last copy is closed,
 //! and throws it away if that takes longer than the hook may.
 
 use std::fs::File;
-use std::path::Path;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 #[cfg(unix)]
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 // The standard library's passes on every handle that can be inherited.
 #[cfg(windows)]
 use windows_spawn::{Command, CreationFlags, SpawnOptions, Stdio};
 
 use crate::base::platform::Platform;
 
-/// Starts the `tellonce` that lies beside this binary.
+fn path() -> Result<PathBuf> {
+    Ok(std::env::current_exe()?.with_file_name(Platform::CURRENT.executable("tellonce")))
+}
+
+/// What `subcommand` prints when it is given `input`.
+pub fn ask(subcommand: &str, input: &[u8]) -> Result<Vec<u8>> {
+    let (program, piped) = (path()?, std::process::Stdio::piped);
+    let started =
+        std::process::Command::new(&program).arg(subcommand).stdin(piped()).stdout(piped()).stderr(piped()).spawn();
+    let mut child = started.with_context(|| format!("cannot start {}", program.display()))?;
+    child.stdin.take().context("it takes no input")?.write_all(input)?;
+    let output = child.wait_with_output()?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(output.stdout)
+}
+
 pub fn start(arguments: &[&str], folder: &Path) -> Result<()> {
     spawn(command(arguments, folder)?.stdin(Stdio::null()))
 }
@@ -26,7 +42,7 @@ pub fn start_with_input(arguments: &[&str], store: &Path, input: File) -> Result
 }
 
 fn command(arguments: &[&str], folder: &Path) -> Result<Command> {
-    let mut command = Command::new(std::env::current_exe()?.with_file_name(Platform::CURRENT.executable("tellonce")));
+    let mut command = Command::new(path()?);
     command.args(arguments).current_dir(folder).stdout(Stdio::null()).stderr(Stdio::null());
     Ok(command)
 }

@@ -2,27 +2,24 @@
 
 use serde_json::Value;
 
-use super::Call;
+use super::guard::{Attempt, GUARD};
+use super::reader::{self, Question, Standing};
+use super::ticket::Ticket;
+use super::{doubts, hook, wording};
 use crate::base::text;
 use crate::hosts::Ruling;
-use crate::proof::Ticket;
-use crate::proof::standing::{Court, Standing};
+use crate::runner::Call;
 use crate::store::records::{Finding, Verdict};
-use crate::verdict::guard::{Attempt, GUARD};
-use crate::verdict::wording;
-
-fn court<'a>(call: &'a Call) -> Court<'a> {
-    Court { book: &call.book, session: &call.session, said: call.said() }
-}
 
 pub fn before_tool(call: &mut Call, name: &str, input: &Value) {
-    let standing = court(call).of_tool(name, input);
+    let asked = reader::ask(call, Question::Tool { name: name.to_owned(), input: input.clone() });
+    let standing = asked.unwrap_or(Standing::Unjudged);
     let is_asked = matches!(&standing, Standing::Doubtful(attempt) if question(call, attempt));
     if standing != Standing::Unjudged && !is_asked && call.event.may_be_allowed() {
         call.outcome.ruling = Some(Ruling::Allow);
     }
     if !matches!(call.outcome.ruling, Some(Ruling::Deny(_))) {
-        let root = &call.book.project.root;
+        let root = &call.cx.project.root;
         let ticket = Ticket {
             host: call.event.host,
             session: call.event.session.clone(),
@@ -30,12 +27,12 @@ pub fn before_tool(call: &mut Call, name: &str, input: &Value) {
             moved_to: call.session.start.as_ref().filter(|start| !start.starts_with(root)).map(|_| root.clone()),
             is_approved: matches!(standing, Standing::Doubtful(_)),
         };
-        call.tolerate(ticket.issue(&call.book.store, name, input));
+        call.tolerate(ticket.issue(&call.cx.store, name, input));
     }
 }
 
 pub fn question_attempts(call: &mut Call, attempts: Vec<Attempt>) {
-    let doubts: Vec<String> = attempts.into_iter().filter_map(|attempt| court(call).of_attempt(attempt)).collect();
+    let doubts: Vec<String> = attempts.into_iter().filter_map(|attempt| doubts::about(call, attempt)).collect();
     if !doubts.is_empty() {
         question(call, &doubts.join(", and "));
     }
@@ -49,7 +46,7 @@ fn question(call: &mut Call, attempt: &str) -> bool {
     }
     call.update_session(|session| session.this_turn.asked.push(key));
     let violation = wording::fit(&format!("it would {attempt}"));
-    super::verdict::log(call, "PreToolUse", vec![Finding { rule: GUARD.to_owned(), verdict: Verdict::Ask, violation }]);
-    super::verdict::ask(call, wording::guard_question(attempt));
+    hook::log(call, "PreToolUse", vec![Finding { rule: GUARD.to_owned(), verdict: Verdict::Ask, violation }]);
+    hook::ask(call, wording::guard_question(attempt));
     true
 }

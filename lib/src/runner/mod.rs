@@ -1,22 +1,25 @@
 //! Runs a hook so that whatever goes wrong, the host gets an answer in time and exit code 0.
 
+mod call;
+mod input;
+
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
+pub use call::Call;
 
-use super::{Call, Handler, Hook};
 use crate::base::environment::Environment;
 use crate::base::host::Host;
 use crate::base::redact::redact;
 use crate::base::text::{clip, one_line};
 use crate::hosts::{self, Event, EventKind, Outcome};
-use crate::rulebook::Rulebook;
-use crate::store::Store;
 use crate::store::records::Failure;
-use crate::store::session::Session;
 use crate::store::settings::Mode;
+use crate::store::{Store, WordKeys};
+
+pub type Handler = fn(&mut Call) -> Result<()>;
 
 /// Under the 5 seconds that the hooks are registered with.
 const DEADLINE: Duration = Duration::from_secs(4);
@@ -27,7 +30,7 @@ static IS_REPRIEVED: AtomicBool = AtomicBool::new(false);
 
 /// Holds off the deadline while what the user said, or a turn taught, is nowhere but in this process. That takes
 /// milliseconds of work, so only a machine that is all but stalled comes to use it.
-pub(super) struct Reprieve;
+pub struct Reprieve;
 
 impl Reprieve {
     pub fn until_dropped() -> Self {
@@ -42,15 +45,7 @@ impl Drop for Reprieve {
     }
 }
 
-/// Reads an event from stdin and prints the answer. It never fails: trouble goes to `errors.jsonl`.
-// Inlined so that each binary links only its own handler.
-#[inline(always)]
-pub fn run_hook(hook: Hook) {
-    let (binary, handler) = hook.parts();
-    run(binary, handler);
-}
-
-fn run(binary: &'static str, handler: Handler) {
+pub fn run(binary: &'static str, handler: Handler, word_keys: Option<WordKeys>) {
     crate::base::waiting::hurry();
     std::panic::set_hook(Box::new(move |panic| {
         // Only where: the message may quote the user's text.
@@ -62,7 +57,7 @@ fn run(binary: &'static str, handler: Handler) {
     let deadline = for_tests.map_or(DEADLINE, Duration::from_millis);
     // Without a thread to spare, the host's own timeout still holds.
     let _ = std::thread::Builder::new().spawn(move || keep_time(binary, deadline));
-    let _ = std::panic::catch_unwind(|| match answer(binary, handler, &env) {
+    let _ = std::panic::catch_unwind(|| match answer(binary, handler, word_keys, &env) {
         Ok(output) => drop(std::io::stdout().write_all(output.as_bytes())),
         Err(error) => record(&env, binary, &[format!("{error:#}")]),
     });
@@ -79,7 +74,7 @@ fn keep_time(binary: &str, deadline: Duration) {
     std::process::exit(0);
 }
 
-fn answer(binary: &'static str, handler: Handler, env: &Environment) -> Result<String> {
+fn answer(binary: &'static str, handler: Handler, word_keys: Option<WordKeys>, env: &Environment) -> Result<String> {
     let mut args = pico_args::Arguments::from_env();
     if args.contains(["-h", "--help"]) {
         return Ok(format!(
@@ -88,7 +83,7 @@ fn answer(binary: &'static str, handler: Handler, env: &Environment) -> Result<S
     }
     let named = args.opt_value_from_str::<_, Host>("--host");
     let unknown = args.finish();
-    let input = super::input::read();
+    let input = input::read();
     let named = named?;
     // An entry that is newer than this binary may mean something that it cannot honour.
     ensure!(
@@ -97,33 +92,24 @@ fn answer(binary: &'static str, handler: Handler, env: &Environment) -> Result<S
         unknown.first().cloned().unwrap_or_default()
     );
     let event = hosts::decode(&input?, named)?;
-    Ok(event.host.adapter().encode(&event, &handle(binary, handler, env, &event)))
+    Ok(event.host.adapter().encode(&event, &handle(binary, handler, word_keys, env, &event)))
 }
 
-fn handle(binary: &'static str, handler: Handler, env: &Environment, event: &Event) -> Outcome {
+fn handle(
+    binary: &'static str,
+    handler: Handler,
+    word_keys: Option<WordKeys>,
+    env: &Environment,
+    event: &Event,
+) -> Outcome {
     let run = || {
-        let store = Store::open(env)?.impatient();
-        let session = Session::read(&store, &event.session);
-        let cwd =
-            event.cwd.clone().or_else(|| session.start.clone()).ok_or_else(|| anyhow!("the input has no `cwd`"))?;
-        let cwd = crate::action::absolute(env.working_dir(), cwd);
-        let book = Rulebook::at(env, store, &cwd, Some(session.start.as_deref().unwrap_or(&cwd)));
-        let mut call = Call {
-            binary,
-            event,
-            cwd,
-            book,
-            session,
-            is_session_stuck: false,
-            outcome: Outcome::default(),
-            failures: Default::default(),
-        };
-        if call.book.settings.mode != Mode::Off && !call.book.settings.child_session {
+        let mut call = Call::new(binary, event, env, Store::open(env)?.impatient().indexing(word_keys))?;
+        if call.cx.settings.mode != Mode::Off && !call.cx.settings.child_session {
             let handled = handler(&mut call);
             call.tolerate(handled);
-        } else if matches!(event.kind, EventKind::SessionStart(_)) && !call.book.settings.child_session {
+        } else if matches!(event.kind, EventKind::SessionStart(_)) && !call.cx.settings.child_session {
             // The edit that broke it may have been meant to switch us on.
-            call.failures.get_mut().extend(call.book.settings.broken_config.clone());
+            call.failures.get_mut().extend(call.cx.settings.broken_config.clone());
         }
         anyhow::Ok((call.outcome, call.failures.into_inner()))
     };
