@@ -4,21 +4,23 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Lowest first. Each folder, with the folders that it may use.
-const LAYERS: [(&str, &str); 18] = [
+const LAYERS: [(&str, &str); 20] = [
     ("base", ""),
     ("action", "base"),
     ("rules", "base action"),
     ("hosts", "base action"),
+    ("store", "base action rules hosts"),
+    ("context", "base action rules store"),
+    ("runner", "base action hosts store context"),
+    ("verdict", "base action rules hosts store context runner"),
     ("language", "base action rules"),
     ("habits", "base action rules language"),
-    ("store", "base action rules hosts language habits"),
-    ("verdict", "base action rules hosts store"),
     ("knowledge", "base action rules hosts language store"),
-    ("rulebook", "base action rules hosts language habits store verdict knowledge"),
-    ("proof", "base action rules hosts language store verdict rulebook"),
-    ("judge", "base action rules hosts language store rulebook proof"),
-    ("exchange", "base action rules hosts language store rulebook proof judge"),
-    ("upkeep", "base action rules store knowledge rulebook"),
+    ("rulebook", "base action rules hosts store context language habits knowledge"),
+    ("proof", "base action rules hosts store context runner verdict language rulebook"),
+    ("judge", "base action rules hosts store context language rulebook proof"),
+    ("exchange", "base action rules hosts store context language rulebook proof judge"),
+    ("upkeep", "base action rules store context knowledge rulebook"),
     ("hooks", ALL_BELOW),
     ("install", ALL_BELOW),
     ("commands", ALL_BELOW),

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use chrono::{DateTime, Local, Utc};
+use chrono::{DateTime, Local, NaiveDate, Utc};
 use serde_json::Value;
 
 pub fn is_han(letter: char) -> bool {
@@ -68,8 +68,8 @@ pub fn count(number: usize, noun: &str) -> String {
 }
 
 /// The date where the user is.
-pub fn day(time: DateTime<Utc>) -> String {
-    time.with_timezone(&Local).date_naive().to_string()
+pub fn day(time: DateTime<Utc>) -> NaiveDate {
+    time.with_timezone(&Local).date_naive()
 }
 
 pub fn random_id() -> String {

@@ -13,6 +13,7 @@ use crate::base::text::count;
 use crate::context::Context;
 use crate::rulebook::audit::{Audit, Audited};
 use crate::rulebook::{audit, open};
+use crate::rules::id::RuleId;
 use crate::rules::rule::{DOMAINS, Domain, Rule, ShelfKind, Status, word};
 use crate::store::log::Log;
 use crate::store::memory_md::{self, MAX_LINES};
@@ -28,9 +29,9 @@ const NAMED: usize = 8;
 #[derive(Serialize)]
 struct Health {
     indexes: Vec<IndexPreview>,
-    superseded_still_indexed: Vec<String>,
-    long_unused: Vec<String>,
-    fragments: Vec<[String; 2]>,
+    superseded_still_indexed: Vec<RuleId>,
+    long_unused: Vec<RuleId>,
+    fragments: Vec<[RuleId; 2]>,
     archived: usize,
     superseded: usize,
 }
@@ -114,8 +115,8 @@ fn health(cx: &Context, audit: &Audit) -> Health {
     let replaced: BTreeSet<String> =
         audit.files.iter().filter(|it| it.active().is_some()).flat_map(|it| it.document.words("supersedes")).collect();
     // One that another rule replaces, and that was never marked so.
-    let mut still_indexed: Vec<String> =
-        active.iter().map(|rule| rule.atomic_id.clone()).filter(|id| replaced.contains(id)).collect();
+    let mut still_indexed: Vec<RuleId> =
+        active.iter().map(|rule| rule.atomic_id.clone()).filter(|id| replaced.contains(id.as_str())).collect();
     let mut indexes = Vec::new();
     for kind in [ShelfKind::Project, ShelfKind::Global] {
         let path = cx.rules.shelf(kind).folder.join("MEMORY.md");
@@ -131,9 +132,8 @@ fn health(cx: &Context, audit: &Audit) -> Health {
         indexes.push(IndexPreview { scope: cx.scope(kind), lines, nearly_full: lines >= NEARLY_FULL, preview });
     }
     let (used, limit) = (last_uses(cx), cx.now - TimeDelta::days(UNUSED_DAYS));
-    let is_old = |day: &String| day.get(..10).and_then(|day| day.parse().ok()).map(|day| limit.date_naive() > day);
     let is_unused = |rule: &&&Rule| {
-        is_old(&rule.updated).or(is_old(&rule.created)) == Some(true)
+        rule.updated.or(rule.created).is_some_and(|day| day < limit.date_naive())
             && used.get(&rule.atomic_id).is_none_or(|time| *time < limit)
     };
     Health {
@@ -147,8 +147,8 @@ fn health(cx: &Context, audit: &Audit) -> Health {
 }
 
 /// When each rule was last stated or broken, in any project.
-fn last_uses(cx: &Context) -> BTreeMap<String, DateTime<Utc>> {
-    let mut uses: BTreeMap<String, DateTime<Utc>> = BTreeMap::new();
+fn last_uses(cx: &Context) -> BTreeMap<RuleId, DateTime<Utc>> {
+    let mut uses: BTreeMap<RuleId, DateTime<Utc>> = BTreeMap::new();
     for folder in cx.store.project_folders() {
         let log = |name: &str| Log::new(folder.join("obs_log").join(name));
         let stated = log("observations.jsonl")
@@ -166,7 +166,7 @@ fn last_uses(cx: &Context) -> BTreeMap<String, DateTime<Utc>> {
 
 impl Health {
     fn render(&self) -> String {
-        let list = |ids: &[String]| match ids.len() {
+        let list = |ids: &[&str]| match ids.len() {
             0 => "none".to_owned(),
             1..=NAMED => ids.join(", "),
             all => format!("{} and {} more", ids[..NAMED].join(", "), all - NAMED),
@@ -178,9 +178,15 @@ impl Health {
         let fragments: Vec<String> = self.fragments.iter().map(|pair| pair.join(" + ")).collect();
         let [archived, superseded] = [Status::Archived, Status::Superseded].map(|status| word(&status));
         let rows = self.indexes.iter().map(index).chain([
-            ["Superseded, still indexed".to_owned(), list(&self.superseded_still_indexed)],
-            [format!("Not stated or broken in {UNUSED_DAYS} days"), list(&self.long_unused)],
-            ["Fragments that could merge".to_owned(), list(&fragments)],
+            [
+                "Superseded, still indexed".to_owned(),
+                list(&Vec::from_iter(self.superseded_still_indexed.iter().map(RuleId::as_str))),
+            ],
+            [
+                format!("Not stated or broken in {UNUSED_DAYS} days"),
+                list(&Vec::from_iter(self.long_unused.iter().map(RuleId::as_str))),
+            ],
+            ["Fragments that could merge".to_owned(), list(&Vec::from_iter(fragments.iter().map(String::as_str)))],
             ["Archive".to_owned(), format!("{} {archived}, {} {superseded}", self.archived, self.superseded)],
         ]);
         super::show::indented(&table(rows))

@@ -17,6 +17,7 @@ use crate::context::Context;
 use crate::rulebook::{cite, open};
 use crate::rules::check::Kind;
 use crate::rules::check::history::History;
+use crate::rules::id::RuleId;
 use crate::rules::rule::Enforcement;
 use crate::store::disk::Disk;
 use crate::verdict::{Breach, breaches, proviso, wording};
@@ -116,7 +117,7 @@ fn judge(cx: &Context, subject: &Subject, notes: &mut Vec<String>) -> Result<Vec
                     }),
                 )
             };
-            let regardless: Vec<String> =
+            let regardless: Vec<RuleId> =
                 of_adding("any/other-file")?.into_iter().map(|breach| breach.rule.atomic_id).collect();
             breaches.extend(
                 of_adding(&here.show(&change.path))?

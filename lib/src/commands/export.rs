@@ -12,6 +12,7 @@ use crate::base::text::{as_markdown, count};
 use crate::base::{files, marked_block};
 use crate::context::Context;
 use crate::rulebook::open;
+use crate::rules::id::RuleId;
 use crate::rules::rule::{Rule, ShelfKind, Status, from_word};
 
 const OPENING: [&str; 4] = [
@@ -32,7 +33,7 @@ pub fn export(env: &Environment, target: Option<&str>, scopes: &[String]) -> Res
     rules.retain(|rule| rule.origin.as_ref().and_then(|origin| origin.file()) != Some(target.unwrap_or("AGENTS.md")));
     let mut lines: Vec<String> = if rules.is_empty() { Vec::new() } else { OPENING.map(String::from).into() };
     lines.extend(rules.iter().map(line));
-    let ids: Vec<&String> = rules.iter().map(|rule| &rule.atomic_id).collect();
+    let ids: Vec<&RuleId> = rules.iter().map(|rule| &rule.atomic_id).collect();
     if target == Some("-") {
         let block = String::from_utf8(marked_block::put(b"", &lines)?)?;
         return Ok(Report::new(&block, json!({"rules": ids, "block": block})));

@@ -15,6 +15,7 @@ use crate::exchange::import::model::{self, Reading};
 use crate::exchange::import::plan::{Arrival, Fate, Import};
 use crate::exchange::import::{self, instructions, python, quoted};
 use crate::rulebook::{cite, open, queue};
+use crate::rules::id::RuleId;
 use crate::rules::rule::{Rule, Status, word};
 use crate::store::pending::{Question, Queue};
 
@@ -237,7 +238,7 @@ fn entry(import: &Import, arrival: &Arrival) -> String {
     let former = arrival.former.as_ref().map(|(_, id)| id).filter(|id| arrival.id.as_ref() != Some(id));
     let labels = [
         arrival.times.map(|times| format!("{times}x")),
-        arrival.id.clone(),
+        arrival.id.as_ref().map(RuleId::to_string),
         former.map(|id| format!("(renumbered, as {id} is taken)")),
         Some(rule.cited_line().map_or(scope, str::to_owned)),
         (rule.status != Status::Active).then(|| word(&rule.status)),

@@ -15,7 +15,8 @@ use crate::context::Context;
 use crate::hosts;
 use crate::rulebook::{Draft, Saving, change, cite, confirmation, learning, naming, open, rewording, save};
 use crate::rules::check::{Fingerprint, gate};
-use crate::rules::rule::{Confidence, Domain, Enforcement, Resolution, Rule, ShelfKind, Status, word};
+use crate::rules::id::RuleId;
+use crate::rules::rule::{Confidence, Domain, Enforcement, Resolution, Rule, ShelfKind, Status, date, word};
 use crate::store::rule_file::{self, SideFingerprints};
 
 #[derive(Debug, Default)]
@@ -87,15 +88,15 @@ pub(super) fn as_json(cx: &Context, rule: &Rule) -> Value {
         "has_check": rule.has_checks(),
         "stops": rule.has_checks().then(|| rule.fingerprint.describe()),
         "imported_from": rule.origin.as_ref().map(|origin| &origin.source),
-        "created": rule.created,
-        "updated": rule.updated,
+        "created": date(rule.created),
+        "updated": date(rule.updated),
         "path": cx.rules.shelf(rule.shelf).path_of(rule).to_string_lossy(),
     })
 }
 
 fn confirmed(cx: &Context, saving: &Saving) -> Report {
     let line = confirmation::confirmation(cx, saving);
-    let replaced: Vec<&String> = saving.replaced.iter().map(|rule| &rule.atomic_id).collect();
+    let replaced: Vec<&RuleId> = saving.replaced.iter().map(|rule| &rule.atomic_id).collect();
     let rule = as_json(cx, &saving.rule);
     Report::new(
         &line,
@@ -155,7 +156,8 @@ pub fn list(env: &Environment, filter: &Filter) -> Result<Report> {
     let mut rules = if filter.all { cx.rules.all()? } else { cx.rules.active()? };
     let total = rules.len();
     rules.retain(|rule| filter.admits(rule));
-    let row = |rule: &Rule| [rule.atomic_id.clone(), word(&rule.shelf), treatment(rule), clip(&rule.description, 100)];
+    let row =
+        |rule: &Rule| [rule.atomic_id.to_string(), word(&rule.shelf), treatment(rule), clip(&rule.description, 100)];
     let mut text =
         table([["ID", "SCOPE", "EFFECT", "RULE"].map(String::from)].into_iter().chain(rules.iter().map(row)));
     if total == 0 {
@@ -344,6 +346,6 @@ pub fn forget(
     } else {
         format!("Forgot:\n{listed}Undo: `tellonce undo`")
     };
-    let forgotten: Vec<&String> = rules.iter().map(|rule| &rule.atomic_id).collect();
+    let forgotten: Vec<&RuleId> = rules.iter().map(|rule| &rule.atomic_id).collect();
     Ok(Report::new(text, json!({"forgotten": forgotten, "permanently": permanently})))
 }

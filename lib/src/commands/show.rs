@@ -80,7 +80,7 @@ fn patterns(cx: &Context) -> Section {
         [
             word(&it.standing),
             clip(&it.content, WIDEST_TEXT),
-            it.rule.clone().unwrap_or_else(|| "inferred".to_owned()),
+            it.rule.as_deref().unwrap_or("inferred").to_owned(),
             format!("strength {}", it.strength),
             format!("confirmed {}", day(it.last_confirmed)),
         ]
@@ -141,7 +141,7 @@ fn anti_patterns(corrections: &[(Correction, String)]) -> Section {
     let rows = repeated.iter().map(|(it, _)| {
         [
             clip(&it.content, WIDEST_TEXT),
-            it.rule.clone().unwrap_or_default(),
+            it.rule.as_deref().unwrap_or_default().to_owned(),
             format!("{} times in {}", it.times, it.project),
         ]
     });
@@ -153,7 +153,7 @@ fn recent(corrections: &[(Correction, String)], limit: usize) -> Section {
     let latest = &corrections[..limit.min(corrections.len())];
     let row = |(it, scope): &(Correction, String)| {
         let did = it.agent_did.as_ref().map(|did| format!("the agent {}", clip(did, 50)));
-        [day(it.timestamp), scope.clone(), clip(&it.content, WIDEST_TEXT), did.unwrap_or_default()]
+        [day(it.timestamp).to_string(), scope.clone(), clip(&it.content, WIDEST_TEXT), did.unwrap_or_default()]
     };
     let (text, json) = (table(latest.iter().map(row)), latest.iter().map(as_json).collect());
     Section { title: "Recent corrections", key: "corrections", text, json }

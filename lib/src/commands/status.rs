@@ -9,7 +9,7 @@ use crate::base::redact::redact;
 use crate::base::text::one_line;
 use crate::language::notice::{Message, Request, Setting};
 use crate::rulebook::{Draft, cite, confirmation, open};
-use crate::rules::rule::ShelfKind;
+use crate::rules::rule::{ShelfKind, date};
 use crate::store::records::{Compliance, Failure, Finding, Verdict};
 use crate::store::{Store, settings};
 use crate::upkeep;
@@ -84,8 +84,10 @@ pub fn why(env: &Environment) -> Result<Report> {
             }
             found => (
                 found.map_or_else(
-                    |_| id.clone(),
-                    |rule| format!("{}, from {}. {}", cite(&rule), rule.created, confirmation::effect(&cx, &rule)),
+                    |_| id.to_string(),
+                    |rule| {
+                        format!("{}, from {}. {}", cite(&rule), date(rule.created), confirmation::effect(&cx, &rule))
+                    },
                 ),
                 format!(
                     "say \"just this once\" or \"that block was wrong\", or `tellonce rule set {id} warn`, or `tellonce rule forget {id}`"

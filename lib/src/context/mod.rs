@@ -6,12 +6,13 @@ mod rule_set;
 use std::path::Path;
 
 use anyhow::Result;
-use chrono::{DateTime, Local, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 pub use rule_set::{RuleSet, rarer};
 
 use crate::action::world::Scene;
 use crate::base::environment::Environment;
 use crate::base::host::Host;
+use crate::base::text;
 use crate::rules::rule::ShelfKind;
 use crate::store::Store;
 use crate::store::disk::Disk;
@@ -46,8 +47,8 @@ impl Context {
         Scene { world: &Disk, root: self.project.root.clone(), cwd: cwd.to_owned(), home: self.env.user_home().ok() }
     }
 
-    pub fn today(&self) -> String {
-        self.now.with_timezone(&Local).date_naive().to_string()
+    pub fn today(&self) -> NaiveDate {
+        text::day(self.now)
     }
 
     pub fn stamp(&self, host: Option<Host>, session: &str, turn: u32) -> Stamp {

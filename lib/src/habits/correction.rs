@@ -4,6 +4,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::{is_stale, kinship};
+use crate::rules::id::RuleId;
 
 const KEPT: usize = 50;
 /// Sessions in which a rule must have been waived of late for that to count as a habit.
@@ -20,7 +21,7 @@ pub struct Correction {
     /// What was wanted.
     pub content: String,
     pub agent_did: Option<String>,
-    pub rule: Option<String>,
+    pub rule: Option<RuleId>,
     pub times: u32,
 }
 
@@ -29,7 +30,7 @@ pub struct Correction {
 pub struct Waiver {
     pub timestamp: DateTime<Utc>,
     pub session: String,
-    pub rule: String,
+    pub rule: RuleId,
 }
 
 impl Correction {

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::{is_stale, kinship};
+use crate::rules::id::RuleId;
 
 /// Other days or other projects that a pattern must be seen in to become an axiom.
 const CONTEXTS_FOR_AXIOM: u32 = 3;
@@ -22,16 +23,16 @@ pub struct Sighting {
     /// Its topic words, so that most comparisons need no reading of the text.
     pub words: Vec<String>,
     /// The rule that it made or reinforced.
-    pub rule: Option<String>,
+    pub rule: Option<RuleId>,
     /// The rules that it speaks against, without being sure enough to replace them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub against: Vec<String>,
+    pub against: Vec<RuleId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Context {
     /// In the user's time zone.
-    pub day: String,
+    pub day: NaiveDate,
     pub project: String,
     pub session: String,
 }
@@ -41,7 +42,7 @@ pub struct Pattern {
     pub content: String,
     pub words: Vec<String>,
     /// The rule that says it. Without one it is only inferred, and can never block.
-    pub rule: Option<String>,
+    pub rule: Option<RuleId>,
     pub standing: Standing,
     /// One for each context that it was seen in, halved by each contradiction.
     pub strength: u32,

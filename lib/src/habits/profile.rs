@@ -96,7 +96,7 @@ pub fn of_rule(rule: &Rule, is_settled: bool) -> Option<Entry> {
         Some(tool) => (STACK, tool.key, tool.name.to_owned()),
         None => by_phrase(&rule.description).map(|(group, key)| (group, key, clip(&rule.description, 100)))?,
     };
-    rule.condition.is_none().then(|| Entry { group, key, value, source: rule.atomic_id.clone(), origin })
+    rule.condition.is_none().then(|| Entry { group, key, value, source: rule.atomic_id.to_string(), origin })
 }
 
 pub fn preferred_tool(rule: &Rule) -> Option<Tool> {

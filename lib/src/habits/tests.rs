@@ -4,6 +4,7 @@ use super::correction::{self, Correction};
 use super::pattern::{Context, Pattern, Sighting, Standing};
 use super::reflection::{MAX_AXIOMS, reflect};
 use crate::language::notice::topic_words;
+use crate::rules::id::RuleId;
 
 fn on(day: i64) -> DateTime<Utc> {
     DateTime::UNIX_EPOCH + TimeDelta::days(day)
@@ -12,7 +13,7 @@ fn on(day: i64) -> DateTime<Utc> {
 fn seen(content: &str, day: i64, project: &str, session: &str) -> Sighting {
     Sighting {
         timestamp: on(day),
-        context: Context { day: day.to_string(), project: project.into(), session: session.into() },
+        context: Context { day: on(day).date_naive(), project: project.into(), session: session.into() },
         content: content.into(),
         words: topic_words(content),
         rule: None,
@@ -59,7 +60,7 @@ fn a_contradiction_contests_an_axiom_until_it_is_borne_out_again() {
 
 #[test]
 fn only_what_was_inferred_goes_dormant_and_a_sighting_wakes_it() {
-    let stated = daily("Never force push", 0..3).into_iter().map(|it| Sighting { rule: Some("r".into()), ..it });
+    let stated = daily("Never force push", 0..3).into_iter().map(|it| Sighting { rule: Some(RuleId::new("r")), ..it });
     let mut patterns = Vec::new();
     reflect(&mut patterns, &stated.chain(daily("No docstrings", 0..3)).collect::<Vec<_>>(), on(32));
     assert_eq!(standings(&patterns), [(Standing::Axiom, 3); 2]);
@@ -74,7 +75,7 @@ fn any_history_keeps_the_cap_with_the_strongest_and_no_rule_asleep() {
     for day in 0..60 {
         let mut sighting = |_| {
             let subject = random.usize(..40);
-            let rule = subject.is_multiple_of(3).then(|| format!("rule-{subject}"));
+            let rule = subject.is_multiple_of(3).then(|| RuleId::new(format!("rule-{subject}")));
             Sighting { rule, ..seen(&format!("avoid frob{subject}x"), day, "shop", &day.to_string()) }
         };
         reflect(&mut patterns, &(0..8).map(&mut sighting).collect::<Vec<_>>(), on(day));
@@ -97,13 +98,13 @@ fn corrections_past_fifty_go_oldest_first_and_anti_patterns_stay() {
         project: "shop".into(),
         content: String::new(),
         agent_did: None,
-        rule: Some(rule.to_string()),
+        rule: Some(RuleId::new(rule.to_string())),
         times: 1,
     };
     let mut corrections = Vec::new();
     for (rule, turn) in [(0, 1), (0, 1), (1, 2), (1, 3)].into_iter().chain((2..53).map(|rule| (rule, 9))) {
         correction::add(&mut corrections, correction(rule, turn));
     }
-    let gone: Vec<String> = correction::prune(&mut corrections).into_iter().filter_map(|it| it.rule).collect();
-    assert_eq!((gone, corrections.len(), corrections[0].times), (vec!["0".into(), "2".into()], 51, 2));
+    let gone: Vec<RuleId> = correction::prune(&mut corrections).into_iter().filter_map(|it| it.rule).collect();
+    assert_eq!((gone, corrections.len(), corrections[0].times), (["0", "2"].map(RuleId::new).into(), 51, 2));
 }

@@ -103,7 +103,7 @@ fn take_back(call: &mut Call, ended: &Turn, means_a_rule: bool) -> Result<bool> 
         return Ok(true);
     }
     // What another session has changed is not this user's "that".
-    let is_ours = |summary: &str, time| time >= since && ended.changed.iter().any(|id| summary.contains(id));
+    let is_ours = |summary: &str, time| time >= since && ended.changed.iter().any(|id| summary.contains(id.as_str()));
     let mut undone = None;
     while let Some(summary) = undo::undo_if(&call.cx, is_ours)? {
         undone = Some(summary);

@@ -6,6 +6,7 @@ use super::remind;
 use crate::hosts::EventKind;
 use crate::rulebook::recall::{self, Budget};
 use crate::rulebook::team_news;
+use crate::rules::id::RuleId;
 use crate::rules::rule::{ShelfKind, Status};
 use crate::runner::Call;
 
@@ -19,7 +20,7 @@ pub fn announce(call: &mut Call) {
     call.tolerate(briefed);
 }
 
-fn brief_agent(call: &mut Call, gone: &[String]) -> Result<()> {
+fn brief_agent(call: &mut Call, gone: &[RuleId]) -> Result<()> {
     let is_wanted = matches!(call.event.kind, EventKind::Prompt(_)) && !call.cx.settings.inject_disabled;
     if is_wanted && !gone.is_empty() {
         let ids = gone[..gone.len().min(MAX_SHOWN)].join(", ");

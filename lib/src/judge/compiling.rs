@@ -23,7 +23,7 @@ pub fn run(cx: &Context, job: &Job) -> Result<()> {
     let mut rules = cx.rules.active()?;
     rules.retain(|rule| is_worth_asking(rule) && ledger.is_unsent(cx, rule));
     rules.reverse();
-    rules.sort_by_key(|rule| Reverse(rule.updated.clone()));
+    rules.sort_by_key(|rule| Reverse(rule.updated));
     for rule in rules.iter().filter(|rule| change::awaits_fingerprint(cx, rule)).take(RULES_PER_TURN) {
         // Afresh, as the user may have switched while an earlier call ran.
         let settings = Settings::load(&cx.env, Some(&cx.project.key));

@@ -12,6 +12,7 @@ use crate::context::Context;
 use crate::hosts::Outcome;
 use crate::rulebook::{cite, confirmation};
 use crate::rules::check::gate::Replay;
+use crate::rules::id::RuleId;
 use crate::rules::rule::{Enforcement, Rule, ShelfKind};
 
 const HEADING: &str = "A model reviewed an earlier turn, and thinks that it broke these rules. Its remarks are an opinion \
@@ -34,7 +35,7 @@ struct Alert {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct NewCheck {
-    rule: String,
+    rule: RuleId,
     /// `None` for a rule that holds in every project.
     project: Option<String>,
     stopped: usize,

@@ -53,26 +53,28 @@ fn score(cx: &Context, job: &Job, rules: &[Rule]) -> Result<Option<Vec<Finding>>
 
 pub(super) fn describe(rule: &Rule) -> Value {
     let fields = [
-        ("rule_id", Some(&rule.atomic_id)),
+        ("rule_id", Some(rule.atomic_id.as_str())),
         ("rule", Some(&rule.description)),
-        ("read_as", rule.reading.as_ref()),
-        ("only_when", rule.condition.as_ref()),
+        ("read_as", rule.reading.as_deref()),
+        ("only_when", rule.condition.as_deref()),
     ];
-    fields.into_iter().filter_map(|(key, text)| Some((key, text?.as_str()))).collect()
+    fields.into_iter().filter_map(|(key, text)| Some((key, text?))).collect()
 }
 
 /// When there are too many: those that share most words with the turn, then by tier, then the newest.
 fn rules_for(cx: &Context, exhibit: &Exhibit) -> Result<Vec<Rule>> {
     let listed = &cx.settings.judging.rule_ids;
     let mut rules = cx.rules.active()?;
-    rules.retain(|rule| if listed.is_empty() { !rule.has_checks() } else { listed.contains(&rule.atomic_id) });
+    rules.retain(
+        |rule| if listed.is_empty() { !rule.has_checks() } else { listed.iter().any(|id| rule.atomic_id == **id) },
+    );
     rules.retain(|rule| rule.enforcement != Enforcement::Off && !cx.rules.is_overruled(rule).unwrap_or(false));
     if rules.len() > MAX_RULES {
         let turn = format!("{}\n{}\n{}", exhibit.user_message, exhibit.tool_calls.join("\n"), exhibit.reply);
         let words: BTreeSet<String> = notice::topic_words(&turn).into_iter().collect();
         rules.sort_by_cached_key(|rule| {
             let shared = compare::words_of(&rule.description, &rule.fingerprint).intersection(&words).count();
-            (Reverse(shared), rule.tier, Reverse(rule.updated.clone()))
+            (Reverse(shared), rule.tier, Reverse(rule.updated))
         });
         rules.truncate(MAX_RULES);
     }

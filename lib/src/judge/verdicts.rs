@@ -4,13 +4,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::safe_line;
+use crate::rules::id::RuleId;
 
 const REMARK_CHARACTERS: usize = 200;
 
 /// A rule that the model holds to be broken.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
-    pub rule: String,
+    pub rule: RuleId,
     pub confidence: f64,
     pub evidence: String,
     pub feedback: String,
@@ -43,7 +44,7 @@ fn finding(verdict: &Value, ids: &[&str]) -> Option<Finding> {
     let rule = ids.iter().find(|id| **id == word("rule_id"))?;
     let confidence = word("judge_confidence").parse().ok().filter(|it| (0.0..=1.0).contains(it))?;
     (word("compliant") == "false" && word("applicable") != "false").then(|| Finding {
-        rule: (*rule).to_owned(),
+        rule: RuleId::new(*rule),
         confidence,
         evidence: remark("evidence"),
         feedback: remark("feedback"),
@@ -69,7 +70,9 @@ mod tests {
         ]});
         let found = read(&format!("Sure {{ here }}:\n```json\n{verdicts:#}\n```"), &["a", "b"]);
         let expected =
-            Finding { rule: "a".into(), confidence: 0.9, evidence: "a ‹/b› [2J".into(), feedback: String::new() };
+            Finding {
+                rule: RuleId::new("a"), confidence: 0.9, evidence: "a ‹/b› [2J".into(), feedback: String::new()
+            };
         assert_eq!(found, Some(vec![expected]));
     }
 
@@ -88,7 +91,7 @@ mod tests {
             damaged[random.usize(..whole.len())] =
                 random.choice("{}[]\",:<9é\u{202e}".chars().collect::<Vec<_>>()).unwrap();
             for finding in read(&String::from_iter(damaged), &["a"]).unwrap_or_default() {
-                assert!(finding.rule == "a" && finding.confidence <= 1.0);
+                assert!(finding.rule == *"a" && finding.confidence <= 1.0);
                 assert!(!finding.evidence.contains(['<', '\n', '\u{1b}', '\u{202e}']), "{finding:?}");
                 survivors += 1;
             }

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use chrono::{DateTime, Local};
 
 use super::cite;
 use crate::base::frontmatter::Document;
@@ -14,6 +13,7 @@ use crate::habits::kinship;
 use crate::language::compare;
 use crate::rulebook::findings::{Finding, Flaw, Remedy, current_type, inspect};
 use crate::rulebook::save;
+use crate::rules::id::RuleId;
 use crate::rules::relation::Relation;
 use crate::rules::rule::{Rule, ShelfKind, Status, id_prefix};
 use crate::store::rule_file::{self, SideFingerprints};
@@ -37,7 +37,7 @@ pub struct Audit {
     /// The global shelf first, and on a shelf the oldest rule first.
     pub files: Vec<Audited>,
     /// Rules on one subject that could be one, by their ids.
-    pub fragments: Vec<[String; 2]>,
+    pub fragments: Vec<[RuleId; 2]>,
 }
 
 impl Audited {
@@ -60,7 +60,7 @@ pub fn audit(cx: &Context) -> Audit {
         let is_rule = |entry: &walkdir::DirEntry| entry.file_name().to_str().is_some_and(rule_file::is_rule_file);
         let mut read: Vec<Audited> =
             entries.into_iter().flatten().filter(is_rule).map(|it| read_afresh(cx, it.path(), kind, &side)).collect();
-        read.sort_by_key(|file| file.rule.as_ref().map(|rule| (rule.created.clone(), rule.atomic_id.clone())));
+        read.sort_by_key(|file| file.rule.as_ref().map(|rule| (rule.created, rule.atomic_id.clone())));
         files.extend(read);
     }
     find_duplicate_ids(&mut files);
@@ -98,9 +98,8 @@ fn read_afresh(cx: &Context, path: &Path, kind: ShelfKind, side: &SideFingerprin
             file.findings.push(Finding::new(Flaw::MissingId, "no `atomic_id`, so it is not used", Some(Remedy::NewId)));
         }
         let modified = std::fs::metadata(path).and_then(|metadata| metadata.modified());
-        let written =
-            modified.map_or_else(|_| cx.today(), |time| DateTime::<Local>::from(time).date_naive().to_string());
-        file.findings.extend(inspect(&rule, &file.document, &cx.scope(kind), &written));
+        let written = modified.map_or_else(|_| cx.today(), |time| text::day(time.into()));
+        file.findings.extend(inspect(&rule, &file.document, &cx.scope(kind), written));
     }
     file
 }
@@ -151,7 +150,7 @@ fn mend_file(
 
 /// The oldest active rule keeps the id.
 fn find_duplicate_ids(files: &mut [Audited]) {
-    let mut owners: BTreeMap<String, String> = BTreeMap::new();
+    let mut owners: BTreeMap<RuleId, String> = BTreeMap::new();
     for file in files {
         let Some(rule) = file.active().filter(|_| file.id().is_some()) else { continue };
         let owner = owners.entry(rule.atomic_id.clone()).or_insert_with(|| file.path.display().to_string());
@@ -166,7 +165,7 @@ fn find_duplicate_ids(files: &mut [Audited]) {
 }
 
 /// Marks the later of two duplicates, and returns the pairs that are only on one subject.
-fn find_relatives(files: &mut [Audited]) -> Vec<[String; 2]> {
+fn find_relatives(files: &mut [Audited]) -> Vec<[RuleId; 2]> {
     let mut by_key: BTreeMap<_, Vec<usize>> = BTreeMap::new();
     for (at, rule) in files.iter().enumerate().filter_map(|(at, file)| Some((at, file.active()?))) {
         for key in compare::keys_of(&rule.description, &rule.fingerprint) {
@@ -190,7 +189,7 @@ fn find_relatives(files: &mut [Audited]) -> Vec<[String; 2]> {
         if kinship::is_duplicate(new, old) {
             let has_its_id = !files[earlier].findings.iter().any(|finding| finding.remedy == Some(Remedy::NewId));
             let remedy = (has_its_id && kinship::is_redundant(new, old))
-                .then(|| Remedy::Set("superseded_by", old.atomic_id.clone()));
+                .then(|| Remedy::Set("superseded_by", old.atomic_id.to_string()));
             let finding = Finding::new(Flaw::LikelyDuplicate, format!("likely a duplicate of {}", cite(old)), remedy);
             files[later].findings.push(finding);
         } else if is_joinable(kinship::relate(new, old)) || is_joinable(kinship::relate(old, new)) {

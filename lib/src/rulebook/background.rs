@@ -42,7 +42,7 @@ pub fn profile<'a>(cx: &Context, rules: impl IntoIterator<Item = &'a Rule>) -> V
 
 /// What to add to the rules that a session is shown. `has_hidden` says that there are others.
 pub fn background(cx: &Context, shown: &[Rule], has_hidden: bool) -> Result<Background> {
-    let is_shown = |id: &String| shown.iter().any(|rule| rule.atomic_id == *id);
+    let is_shown = |id: &str| shown.iter().any(|rule| rule.atomic_id == *id);
     let mut hidden = Vec::new();
     for shelf in cx.rules.own_shelves().filter(|_| has_hidden) {
         if shelf.count(&Key::FillsProfile)? <= MAX_PROFILE_RULES {
@@ -65,7 +65,7 @@ pub fn background(cx: &Context, shown: &[Rule], has_hidden: bool) -> Result<Back
         Some(id) => {
             has_hidden
                 && !is_shown(id)
-                && !profile.iter().any(|entry| entry.source == *id)
+                && !profile.iter().any(|entry| *id == *entry.source)
                 && still_holds(cx, correction)
         }
         None => {

@@ -90,7 +90,7 @@ pub fn set_fingerprint(cx: &Context, rule: &Rule, fingerprint: &Fingerprint) -> 
 /// Whether a rule's file still says what it did, and has no check. One that is broken is the user's to mend.
 pub fn awaits_fingerprint(cx: &Context, rule: &Rule) -> bool {
     let shelf = cx.rules.shelf(rule.shelf);
-    let is_hidden = SideFingerprints::read(&shelf.folder).user.contains_key(&rule.atomic_id);
+    let is_hidden = SideFingerprints::read(&shelf.folder).user.contains_key(rule.atomic_id.as_str());
     let is_same = |now: &Rule| {
         (&now.description, &now.condition, now.status) == (&rule.description, &rule.condition, rule.status)
     };
@@ -128,7 +128,7 @@ fn commit_fingerprint(
 pub(super) fn ensure_unhidden(cx: &Context, rule: &Rule) -> Result<()> {
     let folder = &cx.rules.shelf(rule.shelf).folder;
     ensure!(
-        !SideFingerprints::read(folder).user.contains_key(&rule.atomic_id),
+        !SideFingerprints::read(folder).user.contains_key(rule.atomic_id.as_str()),
         "{} has an entry in {}, which would hide this one; change it there",
         rule.atomic_id,
         folder.join(SIDE_FILES[1]).display()

@@ -1,5 +1,6 @@
 //! What is wrong with one rule file, and how to mend it where that is safe.
 
+use chrono::NaiveDate;
 use serde::Serialize;
 
 use crate::base::frontmatter::Document;
@@ -56,7 +57,7 @@ pub fn current_type(rule: &Rule) -> RuleType {
 }
 
 /// `scope` is what the rule's folder makes it, and `written` the day of its file.
-pub fn inspect(rule: &Rule, document: &Document, scope: &str, written: &str) -> Vec<Finding> {
+pub fn inspect(rule: &Rule, document: &Document, scope: &str, written: NaiveDate) -> Vec<Finding> {
     let kind = current_type(rule);
     // What a missing field is taken for, so that writing it down changes nothing.
     let fields = [
@@ -66,8 +67,8 @@ pub fn inspect(rule: &Rule, document: &Document, scope: &str, written: &str) -> 
         ("domain", Some(word(&rule.domain))),
         ("scope", Some(scope.to_owned())),
         ("confidence", None),
-        ("created", Some(written.to_owned())),
-        ("updated", Some(written.to_owned())),
+        ("created", Some(written.to_string())),
+        ("updated", Some(written.to_string())),
     ];
     let missing = fields.into_iter().filter(|(key, _)| document.text(key).is_none());
     let mut findings: Vec<Finding> = missing

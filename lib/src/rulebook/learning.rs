@@ -16,6 +16,7 @@ use crate::language::compare;
 use crate::language::notice::{negates, topic_words};
 use crate::rulebook::learned::{self, Writing};
 use crate::rulebook::{change, save};
+use crate::rules::id::RuleId;
 use crate::rules::relation::Relation;
 use crate::rules::rule::{Resolution, Rule, ShelfKind, Status};
 use crate::store::records::Stamp;
@@ -62,8 +63,8 @@ pub fn learn_from(
 }
 
 /// Notes that a rule was set aside, to tell when that becomes a habit.
-pub fn note_waiver(cx: &Context, session: &str, rule: &str) -> Result<()> {
-    let waiver = Waiver { timestamp: cx.now, session: session.to_owned(), rule: rule.to_owned() };
+pub fn note_waiver(cx: &Context, session: &str, rule: &RuleId) -> Result<()> {
+    let waiver = Waiver { timestamp: cx.now, session: session.to_owned(), rule: rule.clone() };
     learned::waivers(&cx.project.folder).add(&learned::writing(&cx.store)?, &waiver)
 }
 
@@ -171,7 +172,7 @@ pub fn renumber_learned(cx: &Context, new_ids: &BTreeMap<String, String>) -> Res
         return Ok(());
     }
     let writing = learned::writing(&cx.store)?;
-    let renumber = |id: &mut String| *id = new_ids.get(id).unwrap_or(id).clone();
+    let renumber = |id: &mut RuleId| *id = new_ids.get(id.as_str()).map_or_else(|| id.clone(), RuleId::new);
     learned::sightings(&cx.store).edit(&writing, |it| it.rule.iter_mut().chain(&mut it.against).for_each(renumber))?;
     for sheet in learned::pattern_sheets(&cx.store) {
         sheet.edit(&writing, |it| it.rule.iter_mut().for_each(renumber))?;

@@ -5,6 +5,7 @@ use anyhow::{Context as _, Result, bail};
 use super::Draft;
 use crate::context::Context;
 use crate::rulebook::{change, confirmation, promotion, save};
+use crate::rules::id::RuleId;
 use crate::rules::relation;
 use crate::rules::relation::Relation;
 use crate::rules::rule::{Rule, ShelfKind};
@@ -63,7 +64,7 @@ pub fn settle_pending(cx: &Context, is_answered: impl Fn(&Pending) -> bool) -> R
 pub fn put_question(cx: &Context, entry: &Pending) -> String {
     let (id, content) = (&entry.queue_entry_id, crate::base::text::one_line(&entry.content));
     let cite =
-        |rule: &String| cx.rules.by_id(rule).map_or_else(|_| rule.clone(), |rule| super::confirmation::cite(&rule));
+        |rule: &RuleId| cx.rules.by_id(rule).map_or_else(|_| rule.to_string(), |rule| super::confirmation::cite(&rule));
     match &entry.question {
         Question::Confirm { rule } => {
             format!("Is {} meant to last? `tellonce pending accept|dismiss {id}`", cite(rule))

@@ -7,6 +7,8 @@ use crate::base::redact::redact;
 use crate::base::text::{self, random_id};
 use crate::context::Context;
 use crate::rules::check::Fingerprint;
+use crate::rules::id;
+use crate::rules::id::RuleId;
 use crate::rules::rule::{Rule, ShelfKind, TEAM_PREFIX, id_prefix};
 use crate::store::rule_file::Loaded;
 use crate::store::team::{self, folder};
@@ -120,7 +122,7 @@ fn fill(copy: &mut Document, own: &Loaded) {
     copy.body = redact(&own.document.body);
 }
 
-fn next_id<'a>(prefix: &str, taken: impl Iterator<Item = &'a str>) -> String {
-    let numbers = taken.filter_map(|id| id.strip_prefix(prefix)?.strip_prefix('-')?.parse::<u32>().ok());
-    format!("{prefix}-{:03}", numbers.max().map_or(1, |highest| u64::from(highest) + 1))
+fn next_id<'a>(prefix: &str, taken: impl Iterator<Item = &'a str>) -> RuleId {
+    let numbers = taken.filter_map(id::parts).filter(|(own, _)| *own == prefix).map(|(_, number)| number);
+    RuleId::numbered(prefix, numbers.max().unwrap_or(0) + 1)
 }

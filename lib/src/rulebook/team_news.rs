@@ -10,6 +10,7 @@ use crate::base::files;
 use crate::base::text::{count, hash, stable_hash};
 use crate::context::Context;
 use crate::rulebook::cite;
+use crate::rules::id::RuleId;
 use crate::rules::rule::{Rule, ShelfKind, Status};
 use crate::store::team::choices::{self, Choices};
 
@@ -21,7 +22,7 @@ struct Told {
     /// Of all the shelves, when they were last compared.
     pub stamp: u64,
     /// The ids of the rules that there were then, by their names.
-    present: BTreeMap<String, String>,
+    present: BTreeMap<String, RuleId>,
     said: BTreeSet<u64>,
 }
 
@@ -39,7 +40,7 @@ struct Standing {
 pub struct News {
     pub notices: Vec<String>,
     /// The ids of the rules that are no longer there.
-    pub gone: Vec<String>,
+    pub gone: Vec<RuleId>,
 }
 
 /// What has happened to the team's rules since the user was last told. Each thing is returned once.
@@ -91,7 +92,7 @@ impl Told {
         let mut left = std::mem::replace(&mut self.present, present);
         left.retain(|name, _| !self.present.contains_key(name));
         let removed: Vec<String> =
-            left.iter().filter(|(name, _)| self.is_new(json!([name, null]))).map(|(_, id)| id.clone()).collect();
+            left.iter().filter(|(name, _)| self.is_new(json!([name, null]))).map(|(_, id)| id.to_string()).collect();
 
         let part = |(rules, how): (&Vec<String>, &str)| {
             (!rules.is_empty()).then(|| format!("{} {how}: {}.", count(rules.len(), "team rule"), some_of(rules)))

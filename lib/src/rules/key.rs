@@ -2,6 +2,7 @@
 
 use crate::action::shell::tools;
 use crate::action::{Action, Step};
+use crate::rules::id::RuleId;
 
 /// The steps that a check looks at.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -39,7 +40,7 @@ pub enum Key {
     Name(String),
     /// Its whole description.
     Wording(String),
-    Overrides(String),
+    Overrides(RuleId),
     /// It is a line of that subfolder's own instruction file.
     Folder(String),
     /// It is a line of a file, which a host may load by itself.

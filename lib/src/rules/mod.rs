@@ -1,6 +1,7 @@
 //! What a rule is, and how its checks judge a step.
 
 pub mod check;
+pub mod id;
 pub mod key;
 pub mod origin;
 pub mod relation;

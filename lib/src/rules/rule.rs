@@ -4,9 +4,11 @@ use std::fmt;
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
+use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
 use crate::rules::check::Fingerprint;
+use crate::rules::id::RuleId;
 
 /// What saving a statement did to the rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,7 +25,7 @@ pub const TEAM_PREFIX: &str = "team:";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rule {
-    pub atomic_id: String,
+    pub atomic_id: RuleId,
     pub uid: Option<String>,
     pub description: String,
     #[serde(rename = "type")]
@@ -38,11 +40,11 @@ pub struct Rule {
     pub confidence: Confidence,
     pub tier: u8,
     pub enforcement: Enforcement,
-    pub created: String,
-    pub updated: String,
+    pub created: Option<NaiveDate>,
+    pub updated: Option<NaiveDate>,
     pub status: Status,
     /// Global rules that do not hold in this rule's project.
-    pub overrides: Vec<String>,
+    pub overrides: Vec<RuleId>,
     /// For a rule that was promoted, the keys of the projects where it has its full force. Empty for any other.
     #[serde(default)]
     pub accepted_in: Vec<String>,
@@ -98,6 +100,11 @@ pub enum Enforcement {
     Warn,
     Ask,
     Block,
+}
+
+/// A rule's date as it is shown, which is as nothing if its file has none.
+pub fn date(day: Option<NaiveDate>) -> String {
+    day.map(|day| day.to_string()).unwrap_or_default()
 }
 
 impl Rule {

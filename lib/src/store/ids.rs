@@ -8,18 +8,20 @@ use super::Store;
 use super::shelf::Shelf;
 use super::transaction::Transaction;
 use crate::base::files;
+use crate::rules::id;
+use crate::rules::id::RuleId;
 use crate::rules::rule::ShelfKind;
 
 type Counters = BTreeMap<String, u64>;
 
 impl Transaction<'_> {
     /// `shelves` are looked at too, for ids that were written by hand.
-    pub fn next_id(&mut self, prefix: &str, shelves: &[Shelf]) -> Result<String> {
+    pub fn next_id(&mut self, prefix: &str, shelves: &[Shelf]) -> Result<RuleId> {
         let mut counters = read(self.store)?;
         let id = loop {
             let number = counters.entry(prefix.to_owned()).or_default();
             *number += 1;
-            let id = format!("{prefix}-{number:03}");
+            let id = RuleId::numbered(prefix, *number);
             let taken = shelves.iter().map(|shelf| shelf.with_id(&id)).collect::<Result<Vec<_>>>()?;
             if taken.iter().all(Vec::is_empty) {
                 break id;
@@ -40,7 +42,7 @@ impl Transaction<'_> {
     }
 
     /// Moves each sequence past these ids, which were given out elsewhere.
-    pub fn reserve_ids<'i>(&mut self, ids: impl IntoIterator<Item = &'i String>) -> Result<()> {
+    pub fn reserve_ids<'i>(&mut self, ids: impl IntoIterator<Item = &'i str>) -> Result<()> {
         let before = read(self.store)?;
         let mut counters = before.clone();
         ids.into_iter().for_each(|id| count_past(&mut counters, id));
@@ -49,9 +51,9 @@ impl Transaction<'_> {
 }
 
 fn count_past(counters: &mut Counters, id: &str) {
-    if let Some((prefix, Ok(number))) = id.rsplit_once('-').map(|(prefix, n)| (prefix, n.parse::<u32>())) {
+    if let Some((prefix, number)) = id::parts(id) {
         let highest = counters.entry(prefix.to_owned()).or_default();
-        *highest = u64::from(number).max(*highest);
+        *highest = number.max(*highest);
     }
 }
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::log::Log;
 use super::project::Project;
 use super::transaction::Transaction;
+use crate::rules::id::RuleId;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pending {
@@ -29,15 +30,15 @@ pub struct Pending {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Question {
     /// Is this rule meant to last?
-    Confirm { rule: String },
+    Confirm { rule: RuleId },
     /// A signal that is in no rule yet.
     Unsaved { observation: String },
     /// A rule that the agent proposed with no proof that the user said it.
     Unproven { fingerprint: Option<String>, everywhere: bool },
     /// Which of these rules was withdrawn?
-    Retraction { candidates: Vec<String> },
+    Retraction { candidates: Vec<RuleId> },
     /// Does the new rule add to the old one, replace it, or stand beside it?
-    Conflict { rule: String, other: String },
+    Conflict { rule: RuleId, other: RuleId },
 }
 
 impl Question {
@@ -101,7 +102,7 @@ impl Queue {
 
 impl Pending {
     /// The rules that it is about.
-    pub fn rules(&self) -> Vec<&String> {
+    pub fn rules(&self) -> Vec<&RuleId> {
         match &self.question {
             Question::Confirm { rule } => vec![rule],
             Question::Conflict { rule, other } => vec![rule, other],

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::host::Host;
 use crate::base::text::random_id;
+use crate::rules::id::RuleId;
 use crate::rules::rule::Resolution;
 
 /// When and where a line was written. The Stop hooks' lines are joined by session and turn.
@@ -60,7 +61,7 @@ pub struct Detection {
 #[serde(default)]
 pub struct Handling {
     pub saved_to_memory: Saved,
-    pub proposed_atomic_id: Option<String>,
+    pub proposed_atomic_id: Option<RuleId>,
     #[serde(deserialize_with = "none_if_unknown")]
     pub conflict_resolution: Option<Resolution>,
     pub confirmation_text: Option<String>,
@@ -113,7 +114,7 @@ pub struct Compliance {
 /// One rule that a call or a reply broke, and what came of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
-    pub rule: String,
+    pub rule: RuleId,
     pub verdict: Verdict,
     /// How it broke the rule, redacted. Gone after 30 days.
     #[serde(default)]

@@ -11,6 +11,7 @@ use super::wording;
 use crate::base::frontmatter::Document;
 use crate::base::{files, redact, text, yaml};
 use crate::rules::check::{Fingerprint, gate};
+use crate::rules::id::RuleId;
 use crate::rules::origin::Origin;
 use crate::rules::rule::{Confidence, DOMAINS, Domain, Enforcement, Rule, RuleType, ShelfKind, Status, from_word};
 
@@ -59,6 +60,7 @@ pub fn read(document: Document, file: &str, shelf: ShelfKind, side: &SideFingerp
     let description =
         line(&["description", "rule_text", "name"], MAX_DESCRIPTION).context("it has no `description`")?;
     let word = |key| document.word(key).map(|word| text::clip(&text::one_line(&word), 64));
+    let day = |key| word(key)?.get(..10)?.parse().ok();
     let confidence = word("confidence").and_then(|word| from_word(&word));
     let by_confidence = confidence.map_or(3, |confidence: Confidence| 3 - confidence as u8);
     let by_id = DOMAINS.iter().find(|(_, code)| atomic_id.split('-').next() == Some(code)).map(|(domain, _)| *domain);
@@ -95,14 +97,14 @@ pub fn read(document: Document, file: &str, shelf: ShelfKind, side: &SideFingerp
         confidence: confidence.unwrap_or(Confidence::High),
         tier: word("priority_tier").and_then(|word| word.parse().ok()).unwrap_or(by_confidence).clamp(1, 3),
         enforcement: if reworded.is_some() { enforcement.min(Enforcement::Warn) } else { enforcement },
-        created: word("created").unwrap_or_default(),
-        updated: word("updated").unwrap_or_default(),
+        created: day("created"),
+        updated: day("updated"),
         status,
-        overrides: document.words("overrides"),
+        overrides: document.words("overrides").into_iter().map(RuleId::new).collect(),
         accepted_in: document.words("accepted_in"),
         fingerprint,
         origin: Origin::read(&document),
-        atomic_id,
+        atomic_id: RuleId::new(atomic_id),
     };
     // It may quote the file, with its escapes resolved.
     let problem = problem.filter(|_| status == Status::Active).map(|it| text::one_line(&redact::redact(&it)));

@@ -12,6 +12,7 @@ use super::Store;
 use crate::action::LastAction;
 use crate::base::{files, text};
 use crate::rules::check::Example;
+use crate::rules::id::RuleId;
 
 const PATIENCE: Duration = Duration::from_millis(200);
 const REMEMBERED_EVENTS: usize = 24;
@@ -32,8 +33,8 @@ pub struct Session {
     /// Things that are said or recorded once a session.
     pub once: BTreeSet<u64>,
     /// Blocks in a row by each rule, before tools and at Stop.
-    pub tool_streaks: BTreeMap<String, u32>,
-    pub stop_streaks: BTreeMap<String, u32>,
+    pub tool_streaks: BTreeMap<RuleId, u32>,
+    pub stop_streaks: BTreeMap<RuleId, u32>,
     pub waivers: Vec<Waiver>,
     /// Lines for the user from the MCP server, which has no screen. The next hook shows them.
     pub to_tell: Vec<String>,
@@ -49,7 +50,7 @@ pub struct Session {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Turn {
-    pub warned: BTreeSet<String>,
+    pub warned: BTreeSet<RuleId>,
     /// The latest block by each rule.
     pub blocked: Vec<Blocked>,
     /// The blocks of the turn before, to which this turn's message is the first answer.
@@ -57,11 +58,11 @@ pub struct Turn {
     /// The message is nothing but "that block was wrong".
     pub disputes_block: bool,
     /// The rules whose ban the message names.
-    pub named: Vec<String>,
+    pub named: Vec<RuleId>,
     /// What the agent had just done when the user spoke.
     pub follows: Option<LastAction>,
     /// The rules that a "yes" would waive.
-    pub asked_to_waive: Vec<String>,
+    pub asked_to_waive: Vec<RuleId>,
     /// Hashes of the guard's questions in this turn, and of those that the message said yes to.
     pub asked: Vec<u64>,
     pub approved: Vec<u64>,
@@ -71,13 +72,13 @@ pub struct Turn {
     pub offers_checks: bool,
     pub answers_offer: bool,
     /// The rules that were stated, changed or withdrawn, and when: what "undo that" refers to.
-    pub changed: Vec<String>,
+    pub changed: Vec<RuleId>,
     pub changed_at: Option<chrono::DateTime<chrono::Utc>>,
     /// Those of them that the user stated, and so has not waived.
-    pub stated: Vec<String>,
+    pub stated: Vec<RuleId>,
     /// Those that are new, which the agent may still mend or withdraw unasked; and the hook's among these.
-    pub created: Vec<String>,
-    pub created_by_hook: Vec<String>,
+    pub created: Vec<RuleId>,
+    pub created_by_hook: Vec<RuleId>,
     /// The agent was nudged, and has not used one of our tools since.
     pub is_nudged: bool,
     /// An outright request to remember something, until the agent has kept it.
@@ -91,7 +92,7 @@ pub struct Turn {
 /// A call or a reply that a rule stopped.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Blocked {
-    pub rule: String,
+    pub rule: RuleId,
     pub violation: String,
     /// What a waiver of just this goes by.
     #[serde(default)]
@@ -109,7 +110,7 @@ impl Blocked {
 /// A rule that gives way.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Waiver {
-    pub rule: String,
+    pub rule: RuleId,
     /// Commands or paths. With none, and no `violation`, the whole rule gives way.
     pub only: Vec<String>,
     /// Only where it is broken in the way that has this mark.
@@ -131,11 +132,11 @@ impl Waiver {
 }
 
 impl Turn {
-    pub fn note_change(&mut self, rule: &str, is_new: bool, now: chrono::DateTime<chrono::Utc>) {
+    pub fn note_change(&mut self, rule: &RuleId, is_new: bool, now: chrono::DateTime<chrono::Utc>) {
         self.changed.retain(|earlier| earlier != rule);
-        self.changed.push(rule.to_owned());
+        self.changed.push(rule.clone());
         self.changed_at.get_or_insert(now);
-        self.created.extend(is_new.then(|| rule.to_owned()));
+        self.created.extend(is_new.then(|| rule.clone()));
     }
 }
 
@@ -189,9 +190,9 @@ impl Session {
     }
 
     /// The user has stated a rule, which ends any waiver of it.
-    pub fn note_stated(&mut self, rule: &str, is_new: bool, now: chrono::DateTime<chrono::Utc>) {
-        self.waivers.retain(|waiver| waiver.rule != rule);
-        self.this_turn.stated.push(rule.to_owned());
+    pub fn note_stated(&mut self, rule: &RuleId, is_new: bool, now: chrono::DateTime<chrono::Utc>) {
+        self.waivers.retain(|waiver| waiver.rule != *rule);
+        self.this_turn.stated.push(rule.clone());
         self.this_turn.note_change(rule, is_new, now);
     }
 

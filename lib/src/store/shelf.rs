@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use anyhow::Result;
-use chrono::{Datelike, NaiveDate};
+use chrono::Datelike;
 
 use super::index::{Builder, Entry, Index, Record};
 use super::project::Project;
@@ -273,7 +273,7 @@ fn fit_for_index(mut rule: Rule) -> Rule {
 
 fn keys_of(rule: &Rule, word_keys: Option<WordKeys>) -> Vec<Key> {
     let file = if rule.shelf == ShelfKind::Team { format!("{TEAM_PREFIX}{}", rule.file) } else { rule.file.clone() };
-    let names = [&rule.atomic_id, &file].into_iter().chain(&rule.uid);
+    let names = [&*rule.atomic_id, &file].into_iter().chain(rule.uid.as_deref());
     let mut keys: Vec<Key> = names.map(|name| Key::Name(name.to_lowercase())).collect();
     if rule.status == Status::Active {
         let checks = &rule.fingerprint.checks;
@@ -294,8 +294,7 @@ fn keys_of(rule: &Rule, word_keys: Option<WordKeys>) -> Vec<Key> {
 /// The day that it was created, and within a day when its file was written. The newest rule is always shown,
 /// which a team rule cannot claim by its date.
 fn recency(rule: &Rule, modified_micros: u64) -> u64 {
-    let date = rule.created.get(..10).filter(|_| rule.shelf != ShelfKind::Team);
-    let day = date.and_then(|date| date.parse::<NaiveDate>().ok());
+    let day = rule.created.filter(|_| rule.shelf != ShelfKind::Team);
     let days_since_2020 = day.map_or(0, |day| (day.num_days_from_ce() - 737_425).clamp(0, (1 << 15) - 1) as u64);
     days_since_2020 << 49 | (modified_micros / 16) & ((1 << 49) - 1)
 }

@@ -8,6 +8,7 @@ use super::ticket::Ticket;
 use super::{doubts, hook, wording};
 use crate::base::text;
 use crate::hosts::Ruling;
+use crate::rules::id::RuleId;
 use crate::runner::Call;
 use crate::store::records::{Finding, Verdict};
 
@@ -46,7 +47,7 @@ fn question(call: &mut Call, attempt: &str) -> bool {
     }
     call.update_session(|session| session.this_turn.asked.push(key));
     let violation = wording::fit(&format!("it would {attempt}"));
-    hook::log(call, "PreToolUse", vec![Finding { rule: GUARD.to_owned(), verdict: Verdict::Ask, violation }]);
+    hook::log(call, "PreToolUse", vec![Finding { rule: RuleId::new(GUARD), verdict: Verdict::Ask, violation }]);
     hook::ask(call, wording::guard_question(attempt));
     true
 }

@@ -22,7 +22,7 @@ pub fn fit(phrase: &str) -> String {
 
 fn citation(breach: &Breach) -> String {
     let rule = &breach.rule;
-    let date = if rule.created.is_empty() { String::new() } else { format!(" on {}", rule.created) };
+    let date = rule.created.map(|day| format!(" on {day}")).unwrap_or_default();
     let preferred = rule.fingerprint.checks.iter().find_map(|check| match &check.kind {
         crate::rules::check::Kind::Command(command) => command.prefer.first().map(|tool| format!("use `{tool}`")),
         _ => None,

@@ -10,6 +10,7 @@ use chrono::{DateTime, Days, Local, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::base::host::Host;
+use crate::rules::id::RuleId;
 use crate::store::log::Log;
 use crate::store::records::{Finding, Verdict};
 
@@ -116,7 +117,7 @@ pub fn day_of(time: DateTime<Utc>) -> NaiveDate {
 pub struct Activity {
     /// A call that broke several rules counts once.
     pub calls: Calendar,
-    pub by_rule: BTreeMap<String, Calendar>,
+    pub by_rule: BTreeMap<RuleId, Calendar>,
 }
 
 impl Activity {

@@ -9,13 +9,14 @@ use serde::Serialize;
 use super::activity::day_of;
 use crate::context::Context;
 use crate::rulebook::{background, learned};
+use crate::rules::id::RuleId;
 use crate::rules::rule::Resolution;
 use crate::store::records::Observation;
 
 #[derive(Serialize)]
 pub struct Repeat {
     pub wanted: String,
-    pub rule: Option<String>,
+    pub rule: Option<RuleId>,
     pub times: u32,
     /// Of the latest time.
     pub date: NaiveDate,
@@ -23,7 +24,7 @@ pub struct Repeat {
 
 /// The messages that stated a rule again. The corrections alone miss one whose first telling corrected nothing.
 #[derive(Default)]
-pub struct Restatements(BTreeMap<String, (u32, NaiveDate)>);
+pub struct Restatements(BTreeMap<RuleId, (u32, NaiveDate)>);
 
 impl Restatements {
     pub fn note(&mut self, observation: Observation) {

@@ -221,9 +221,9 @@ fn waiting(status: &Status) -> Block {
             Question::Retraction { .. } => "which rule?",
             Question::Conflict { .. } => "a conflict?",
         };
-        (&entry.queue_entry_id, asked, &entry.content)
+        (entry.queue_entry_id.as_str(), asked, &entry.content)
     });
-    let checks = status.unaccepted().map(|rule| (&rule.atomic_id, "accept?", &rule.description));
+    let checks = status.unaccepted().map(|rule| (rule.atomic_id.as_str(), "accept?", &rule.description));
     let rows = questions.chain(checks).take(LONGEST_LIST);
     let rows = rows.map(|(name, asked, words)| [id(name, true), Line::of(Faint, asked), Line::of(Plain, words)]);
     Block::new("Waiting", [head]).listing(columns(rows))

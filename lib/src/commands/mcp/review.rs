@@ -6,7 +6,7 @@ use crate::base::environment::Environment;
 use crate::base::text::{clip, one_line};
 use crate::commands::Report;
 use crate::rulebook::open;
-use crate::rules::rule::{Rule, ShelfKind, word};
+use crate::rules::rule::{Rule, ShelfKind, date, word};
 
 const INSTRUCTIONS: &str = include_str!("../../../data/agent/review.txt");
 const PAGE: usize = 60;
@@ -22,7 +22,7 @@ pub fn review(env: &Environment, after: Option<&str>) -> Result<Report> {
     let line = |rule: &Rule| {
         let stops = rule.has_checks().then(|| clip(&one_line(&rule.fingerprint.describe()), 300));
         let check = stops.map_or_else(|| "no check".to_owned(), |stops| format!("{}: {stops}", rule.enforcement));
-        format!("- {} ({}, {}) {:?} | {check}", rule.atomic_id, word(&rule.shelf), rule.created, rule.description)
+        format!("- {} ({}, {}) {:?} | {check}", rule.atomic_id, word(&rule.shelf), date(rule.created), rule.description)
     };
     let mut lines: Vec<String> = rules.iter().take(PAGE).map(line).collect();
     if lines.is_empty() {

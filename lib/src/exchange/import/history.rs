@@ -7,7 +7,7 @@ use std::io::BufReader;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use chrono::{DateTime, Local, Utc};
+use chrono::{DateTime, Utc};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
@@ -293,8 +293,7 @@ fn standing(
 fn arrival_of(import: &Import, draft: &Draft, remark: &Remark) -> Result<Arrival> {
     let times = remark.times.len();
     let day = |time: Option<&DateTime<Utc>>| {
-        let time = time.filter(|time| time.timestamp() > 1 << 30).unwrap_or(&import.here().now);
-        time.with_timezone(&Local).date_naive().to_string()
+        text::day(*time.filter(|it| it.timestamp() > 1 << 30).unwrap_or(&import.here().now))
     };
     let mut draft = draft.clone();
     draft.reason.get_or_insert_with(|| {

@@ -14,6 +14,7 @@ use super::side::Side;
 use crate::base::text::count;
 use crate::context::Context;
 use crate::rulebook::{change, learning};
+use crate::rules::id::RuleId;
 use crate::store::log::Log;
 use crate::store::pending::{Question, Queue};
 use crate::store::transaction::Transaction;
@@ -126,7 +127,7 @@ impl Arrival<'_> {
             let shelf = self.places.folder_for(&entry.place, None);
             let project = shelf.parent().filter(|folder| *folder != self.cx.store.root());
             let queue = Queue { path: project.unwrap_or(&self.cx.project.folder).join(QUEUE) };
-            let question = Question::Conflict { rule: entry.id(), other: other.id() };
+            let question = Question::Conflict { rule: RuleId::new(entry.id()), other: RuleId::new(other.id()) };
             queue.add(transaction, question, &entry.description(), self.cx.now)?;
         }
         Ok(())

@@ -37,7 +37,8 @@ pub fn weigh(rules: &mut Entries, ours: &Entries, theirs: &Entries) {
     };
     let [outgoing, incoming] = [outgoing, incoming].map(|uids| uids.iter().filter_map(read).collect::<Vec<_>>());
     for own in &outgoing {
-        let is_set_against_it = |it: &Unmet| rules[&it.uid].document.word(CONFLICT) == Some(own.rule.atomic_id.clone());
+        let is_set_against_it =
+            |it: &Unmet| rules[&it.uid].document.word(CONFLICT).as_deref() == Some(&own.rule.atomic_id);
         let others: Vec<&Unmet> =
             incoming.iter().filter(|it| it.uid != own.uid && it.place == own.place && !is_set_against_it(it)).collect();
         let mut entry = rules[&own.uid].clone();
@@ -89,7 +90,7 @@ fn origin(rules: &Entries, ours: &Unmet, theirs: &Unmet) -> Option<Fingerprint> 
     let (a, b) = (&ours.rule, &theirs.rule);
     (a.fingerprint.checks != b.fingerprint.checks).then_some(())?;
     let overridden = a.overrides.iter().find(|id| b.overrides.contains(id));
-    let global = overridden.and_then(|id| join::fingerprint(rules.values().find(|entry| entry.id() == *id)?));
+    let global = overridden.and_then(|id| join::fingerprint(rules.values().find(|entry| entry.id() == id.as_str())?));
     let common = || Some(join::without_exceptions(&a.fingerprint));
     global.or_else(|| common().filter(|common| *common == join::without_exceptions(&b.fingerprint)))
 }

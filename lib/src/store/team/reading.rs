@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::folder;
 use crate::base::frontmatter::Document;
 use crate::base::{files, text, wildcard};
+use crate::rules::id::RuleId;
 use crate::rules::rule::{ShelfKind, TEAM_PREFIX};
 use crate::store::rule_file::{self, Loaded, SIDE_FILES, SideFingerprints};
 
@@ -41,7 +42,7 @@ pub fn read(source: &str, file: &str) -> Result<Loaded> {
     let fingerprint = json!(rule.fingerprint);
     let patterns: usize = texts(&fingerprint["checks"]).iter().map(|it| wildcard::alternatives(it).len()).sum();
     ensure!(patterns <= MAX_PATTERNS, "its checks have over {MAX_PATTERNS} patterns");
-    rule.atomic_id.insert_str(0, TEAM_PREFIX);
+    rule.atomic_id = RuleId::new(format!("{TEAM_PREFIX}{}", rule.atomic_id));
     rule.uid = rule.uid.take().map(|uid| format!("{TEAM_PREFIX}{uid}"));
     rule.tier = rule.tier.max(HIGHEST_TIER);
     Ok(loaded)

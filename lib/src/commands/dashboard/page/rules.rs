@@ -18,7 +18,8 @@ use crate::commands::dashboard::status::Status;
 use crate::commands::rule::treatment;
 use crate::context::Context;
 use crate::rulebook::{confirmation, learned};
-use crate::rules::rule::{self, Resolution, Rule, ShelfKind};
+use crate::rules::id::RuleId;
+use crate::rules::rule::{self, Resolution, Rule, ShelfKind, date};
 use crate::store::records::Observation;
 use crate::store::rule_file;
 
@@ -35,10 +36,10 @@ struct Entry {
 }
 
 #[derive(Default)]
-struct ByRule(HashMap<String, VecDeque<Entry>>);
+struct ByRule(HashMap<RuleId, VecDeque<Entry>>);
 
 impl ByRule {
-    fn add(&mut self, rule: String, entry: Entry) {
+    fn add(&mut self, rule: RuleId, entry: Entry) {
         let entries = self.0.entry(rule).or_default();
         let place = entries.partition_point(|other| other.time > entry.time);
         entries.insert(place, entry);
@@ -61,7 +62,7 @@ pub fn all(status: &Status) -> Result<Value> {
             "effect": (it.status == rule::Status::Active).then(|| redact(&confirmation::effect(cx, it))),
             "condition": it.condition,
             "source": it.origin.as_ref().map(|origin| &origin.source),
-            "created": it.created,
+            "created": date(it.created),
             "words": paragraphs(&clip(&redact(&document.body), LONGEST_BODY)),
             "check": it.has_checks().then(|| redact(&yaml::write(&it.fingerprint.checks))),
             "supersedes": document.words("supersedes"),
@@ -134,8 +135,10 @@ fn history(cx: &Context) -> ByRule {
     for change in cx.store.changes().filter(|change| !change.summary.contains('"')) {
         for word in change.summary.split([' ', ',']).filter(|word| word.contains('-')) {
             let what = format!("Changed by {}", change.summary.replacen(word, "it", 1));
-            history
-                .add(word.to_owned(), Entry { time: change.timestamp, what: clip(&what, 80), words: None, host: None });
+            history.add(
+                RuleId::new(word),
+                Entry { time: change.timestamp, what: clip(&what, 80), words: None, host: None },
+            );
         }
     }
     history

@@ -7,6 +7,7 @@ use crate::context::Context;
 use crate::exchange::import::pool::Pool;
 use crate::language::compare;
 use crate::language::notice::topic_words;
+use crate::rules::id::RuleId;
 use crate::rules::relation::Relation;
 use crate::rules::rule::{Rule, ShelfKind, Status};
 use crate::store::Store;
@@ -23,12 +24,12 @@ pub(super) fn decide(contexts: &[Context], arrivals: &mut [Arrival]) -> Result<V
         let own = cx.rules.all()?.into_iter().filter(|rule| rule.shelf != ShelfKind::Global);
         own.for_each(|rule| pool.add(rule, (Some(at), None)));
     }
-    let mut ids: Vec<(String, Place)> = pool.rules().map(|(rule, tag)| (rule.atomic_id.clone(), tag.0)).collect();
+    let mut ids: Vec<(RuleId, Place)> = pool.rules().map(|(rule, tag)| (rule.atomic_id.clone(), tag.0)).collect();
     ids.extend(ids_elsewhere(&contexts[0].store, contexts)?.into_iter().map(|id| (id, Some(usize::MAX))));
     let mut repeats = Vec::new();
     for (at, arrival) in arrivals.iter_mut().enumerate() {
         let Some((fate, other, (_, earlier))) = match_in(&pool, arrival) else {
-            let is_free = |id: &String| !ids.iter().any(|(taken, place)| taken == id && arrival.is_seen_from(*place));
+            let is_free = |id: &RuleId| !ids.iter().any(|(taken, place)| taken == id && arrival.is_seen_from(*place));
             arrival.id = arrival.former.as_ref().map(|(_, id)| id.clone()).filter(is_free);
             ids.extend(arrival.id.clone().map(|id| (id, arrival.place())));
             pool.add(arrival.rule.clone(), (arrival.place(), Some(at)));
@@ -42,7 +43,7 @@ pub(super) fn decide(contexts: &[Context], arrivals: &mut [Arrival]) -> Result<V
 }
 
 /// The ids of the projects that this import does not touch, which a global rule must not take either.
-fn ids_elsewhere(store: &Store, contexts: &[Context]) -> Result<Vec<String>> {
+fn ids_elsewhere(store: &Store, contexts: &[Context]) -> Result<Vec<RuleId>> {
     let mut ids = Vec::new();
     for folder in store.project_folders() {
         if contexts.iter().all(|cx| cx.project.folder != folder) {

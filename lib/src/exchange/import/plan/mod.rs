@@ -16,6 +16,7 @@ use crate::base::frontmatter::Document;
 use crate::base::text;
 use crate::context::Context;
 use crate::rulebook::{Draft, open, save};
+use crate::rules::id::RuleId;
 use crate::rules::origin::Origin;
 use crate::rules::rule::{Enforcement, Rule, ShelfKind};
 use crate::store::rule_file::{self, SideFingerprints};
@@ -30,14 +31,14 @@ pub struct Arrival {
     pub rule: Rule,
     document: Document,
     /// The store that it comes from and its id there, if it has one.
-    pub former: Option<(usize, String)>,
+    pub former: Option<(usize, RuleId)>,
     /// How often the user has said it.
     pub times: Option<usize>,
     pub fate: Fate,
     /// The rule that it repeats or contradicts.
     pub other: Option<Rule>,
     /// Its id here. A preview gives out none.
-    pub id: Option<String>,
+    pub id: Option<RuleId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -9,6 +9,7 @@ use crate::base::frontmatter::Document;
 use crate::base::host::Host;
 use crate::context::Context;
 use crate::rulebook::{change, save};
+use crate::rules::id::RuleId;
 use crate::rules::rule::{Status, id_prefix};
 use crate::store::transaction::Transaction;
 
@@ -18,7 +19,9 @@ pub(super) fn number(
     arrivals: &mut [Arrival],
     spent: &[String],
 ) -> Result<()> {
-    transaction.reserve_ids(arrivals.iter().filter_map(|arrival| arrival.id.as_ref()).chain(spent))?;
+    transaction.reserve_ids(
+        arrivals.iter().filter_map(|arrival| arrival.id.as_deref()).chain(spent.iter().map(String::as_str)),
+    )?;
     for arrival in arrivals.iter_mut().filter(|arrival| arrival.fate == Fate::New && arrival.id.is_none()) {
         let prefix = id_prefix(arrival.rule.domain, arrival.rule.kind);
         arrival.id = Some(transaction.next_id(&prefix, &contexts[arrival.project].rules.shelves)?);
@@ -27,7 +30,7 @@ pub(super) fn number(
 }
 
 /// What the ids of one of the Python tool's stores are here. Of two rules with one id, the first has it.
-pub fn renumbering(arrivals: &[Arrival], store: usize) -> HashMap<String, String> {
+pub fn renumbering(arrivals: &[Arrival], store: usize) -> HashMap<RuleId, RuleId> {
     let pair = |arrival: &Arrival| {
         let (_, former) = arrival.former.as_ref().filter(|(from, _)| *from == store)?;
         Some((former.clone(), arrival.id.clone()?))
@@ -56,10 +59,13 @@ pub(super) fn write(transaction: &mut Transaction, contexts: &[Context], arrival
     Ok(())
 }
 
-fn follow_ids(document: &mut Document, ids: &HashMap<String, String>) {
+fn follow_ids(document: &mut Document, ids: &HashMap<RuleId, RuleId>) {
     for key in ["supersedes", "superseded_by"] {
         let before = document.words(key);
-        let after: Vec<String> = before.iter().map(|id| ids.get(&id.to_lowercase()).unwrap_or(id).clone()).collect();
+        let after: Vec<String> = before
+            .iter()
+            .map(|id| ids.get(&*id.to_lowercase()).map_or_else(|| id.clone(), RuleId::to_string))
+            .collect();
         match &after[..] {
             _ if after == before => {}
             [only] if key == "superseded_by" => document.set(key, only),

@@ -13,6 +13,7 @@ use crate::base::files;
 use crate::base::redact::redact;
 use crate::base::text::{clip, map_texts, one_line};
 use crate::context::Context;
+use crate::rules::id::RuleId;
 use crate::store::log::Log;
 use crate::store::pending::{Question, Queue};
 use crate::store::records::{Detection, Handling, Observation, Saved, Stamp, strip_excerpts};
@@ -38,7 +39,7 @@ pub struct Counts {
 pub struct Logs<'a> {
     pub cx: &'a Context,
     /// The store's ids as they are here.
-    pub ids: HashMap<String, String>,
+    pub ids: HashMap<RuleId, RuleId>,
     pub counts: &'a mut Counts,
 }
 
@@ -72,9 +73,9 @@ impl Logs<'_> {
         for folder in folders {
             for line in text_at(&folder.join(name))?.lines().filter(|line| !line.trim().is_empty()) {
                 match serde_json::from_str::<Value>(line).ok().filter(Value::is_object) {
-                    Some(line) => {
-                        lines.push(map_texts(line, &|text| self.ids.get(text).cloned().unwrap_or_else(|| redact(text))))
-                    }
+                    Some(line) => lines.push(map_texts(line, &|text| {
+                        self.ids.get(text).map_or_else(|| redact(text), RuleId::to_string)
+                    })),
                     None => self.counts.damaged_lines += 1,
                 }
             }
@@ -112,7 +113,7 @@ impl Logs<'_> {
             } else {
                 saved
             },
-            proposed_atomic_id: proposed,
+            proposed_atomic_id: proposed.map(RuleId::new),
             conflict_resolution: serde_json::from_value(action["conflict_resolution"].clone()).ok(),
             confirmation_text: excerpt(&action["confirmation_text"]),
             ..Handling::default()
@@ -129,7 +130,7 @@ impl Logs<'_> {
     }
 
     fn has_rule(&self, id: Option<&String>) -> bool {
-        id.is_some_and(|id| self.ids.values().any(|known| known == id))
+        id.is_some_and(|id| self.ids.values().any(|known| known == id.as_str()))
     }
 
     fn compliance(&self, mut line: Value) -> Value {

@@ -76,8 +76,9 @@ pub fn run(import: &mut Import, only_here: bool, apply: bool) -> Result<Found> {
             stores.push((place, project));
         }
     }
-    entries
-        .retain(|id, _| !import.arrivals.iter().any(|it| it.former.as_ref().is_some_and(|(_, former)| former == id)));
+    entries.retain(|id, _| {
+        !import.arrivals.iter().any(|it| it.former.as_ref().is_some_and(|(_, former)| former == id.as_str()))
+    });
     found.fingerprints_without_rule = entries.keys().cloned().collect();
     import.spent_ids.extend(entries.keys().cloned());
     let config = Config::read(&finder.config_path).unwrap_or_else(|error| {

@@ -38,7 +38,9 @@ pub fn arrival(
     document.set("imported_from", &shown(path, None, &cx.env));
     if document.raw("fingerprint").is_none() {
         let mut fingerprint = compiled(&rule, &document).unwrap_or_default();
-        if let Some(written) = entries.get(&rule.atomic_id).and_then(|entry| rule_file::from_side_file(entry).ok()) {
+        if let Some(written) =
+            entries.get(rule.atomic_id.as_str()).and_then(|entry| rule_file::from_side_file(entry).ok())
+        {
             let added: Vec<String> =
                 written.triggers.iter().filter(|it| !fingerprint.triggers.contains(it)).cloned().collect();
             fingerprint.triggers.extend(added);
@@ -49,8 +51,8 @@ pub fn arrival(
             crate::store::wording::stamp(&mut document, false);
         }
     }
-    let identity =
-        format!("{} {} {} {}", cx.scope(shelf), rule.atomic_id, file.trim_start_matches(ARCHIVED), rule.created);
+    let created = document.word("created").unwrap_or_default();
+    let identity = format!("{} {} {} {}", cx.scope(shelf), rule.atomic_id, file.trim_start_matches(ARCHIVED), created);
     Arrival::new(at, shelf, &file, document, &identity)
 }
 
