@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -60,6 +60,23 @@ pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
         Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
     }
+}
+
+/// What a folder holds, by name; nothing if it cannot be read.
+pub fn children(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> = fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()).collect();
+    paths.sort();
+    paths
+}
+
+pub fn json_in(folder: &Path) -> Vec<PathBuf> {
+    children(folder).into_iter().filter(|path| path.extension().is_some_and(|it| it == "json")).collect()
+}
+
+/// Through links too, as `CLAUDE.md` is often one to `AGENTS.md`.
+pub fn is_within(path: &Path, place: &Path) -> bool {
+    let real = path.canonicalize().ok().zip(place.canonicalize().ok());
+    path.starts_with(place) || real.is_some_and(|(path, place)| path.starts_with(place))
 }
 
 pub fn remove_if_present(path: &Path) -> Result<()> {

@@ -44,12 +44,19 @@ macro_rules! names {
 }
 with_hosts!(names);
 
+impl Host {
+    /// "a, b or c".
+    pub fn list<T: ToString>(show: impl Fn(Host) -> T, last_word: &str) -> String {
+        let [others @ .., last] = Host::ALL.map(|host| show(host).to_string());
+        format!("{} {last_word} {last}", others.join(", "))
+    }
+}
+
 impl FromStr for Host {
     type Err = anyhow::Error;
 
     fn from_str(name: &str) -> Result<Self> {
         let found = Host::ALL.into_iter().find(|host| host.name().eq_ignore_ascii_case(name));
-        let [others @ .., last] = Host::ALL.map(Host::name);
-        found.with_context(|| format!("{name:?} is not a host; use {} or {last}", others.join(", ")))
+        found.with_context(|| format!("{name:?} is not a host; use {}", Host::list(Host::name, "or")))
     }
 }

@@ -1,5 +1,6 @@
 //! What any program needs: files, text, formats, processes and the environment.
 
+pub mod conversation;
 pub mod environment;
 pub mod files;
 pub mod frontmatter;

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{notes, remind};
 use crate::base::files;
-use crate::exchange::import::instructions;
+use crate::hosts;
 use crate::hosts::{EventKind, Start};
 use crate::rulebook::learning;
 use crate::runner::Call;
@@ -53,7 +53,8 @@ fn reflect(call: &mut Call) {
 fn offer_checks(call: &mut Call) {
     let marker = call.cx.project.folder.join("offered_checks");
     let is_due = !call.cx.settings.quiet && !marker.exists();
-    let Some(file) = is_due.then(|| instructions::main_file(&call.cx.project.root)).flatten() else { return };
+    let is_there = |place: &&str| is_due && call.cx.project.root.join(place).exists();
+    let Some(file) = hosts::project_instructions().into_iter().find(is_there) else { return };
     // If it cannot be noted, it would be said at every start.
     if files::replace_derived(&marker, b"").is_ok() {
         call.outcome.notices.push(format!("tellonce: to have {file} enforced, say \"turn {file} into checks\"."));

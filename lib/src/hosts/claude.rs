@@ -5,14 +5,20 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::Value;
 
+use super::diagnosis::{
+    ALLOWED, BLOCKED, DISABLE, Inquiry, Layer, MANAGED_ONLY, Obstacle, deciding, managed_folder, marketplace_barred,
+    off, plugin_off, stops,
+};
 use super::job::{Job, MAX_READ_BYTES};
 use super::one_shot::Question;
+use super::setup::{Marks, PLUGIN, PLUGINS, PluginPart, Registration, Setup, template};
 use super::transcript::{Format, Glance, action_of, text_of};
 use super::{Adapter, Event, EventKind, Host, Spec, wire};
 use crate::action::shell::Dialect;
 use crate::action::{Ending, LastAction};
+use crate::base::environment::Environment;
 use crate::base::files;
-use crate::base::text::random_id;
+use crate::base::text::{is_true, random_id};
 
 pub const SPEC: Spec = Spec {
     folder: (".claude", "CLAUDE_CONFIG_DIR"),
@@ -22,7 +28,26 @@ pub const SPEC: Spec = Spec {
     own_key: ("prompt_id", random_id),
     small_model: Some("haiku"),
     user_instructions: &["CLAUDE.md", "rules"],
+    project_instructions: &["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules"],
+    settings_folders: &["claude-code"],
     reads_comments: false,
+};
+
+const PART: PluginPart = PluginPart {
+    manifest_path: ".claude-plugin/plugin.json",
+    manifest: template!(".claude-plugin/plugin.json"),
+    keeps_records: true,
+};
+
+pub const SETUP: Setup = Setup {
+    marks: Marks::All,
+    exec_form_since: Some("2.1.139"),
+    users_hooks: &["settings.json"],
+    projects_hooks: &[".claude/settings.json", ".claude/settings.local.json"],
+    loads: |file, root, env| is_drawn_in(file, root, env).then_some(true),
+    note_folders,
+    diagnose,
+    ..Setup::new(Registration::Plugin(PART), template!("claude.json"), template!("mcp/claude.json"))
 };
 
 pub struct Claude;
@@ -133,4 +158,65 @@ impl Format for Transcript {
 pub fn prepare(question: &mut Question) -> Result<()> {
     question.command.args(["-p", "--safe-mode", "--tools", "", "--no-session-persistence"]);
     Ok(())
+}
+
+/// It follows `@path` in its own files, reads `AGENTS.md` when it has none, and loads its notes' index.
+fn is_drawn_in(path: &Path, root: &Path, env: &Environment) -> bool {
+    let own: Vec<PathBuf> =
+        SPEC.project_instructions.iter().map(|name| root.join(name)).filter(|it| it.is_file()).collect();
+    let refers_to_it = |file: &PathBuf| {
+        let text = files::read_text(file, 1 << 20).unwrap_or_default();
+        let references = text.split_whitespace().filter_map(|word| word.strip_prefix('@'));
+        let mut targets = references.map(|name| file.with_file_name(name.trim_end_matches(['.', ','])));
+        targets.any(|target| target.is_file() && files::is_within(path, &target))
+    };
+    (own.is_empty() && files::is_within(path, &root.join("AGENTS.md")))
+        || own.iter().any(refers_to_it)
+        || note_folders(root, env).iter().any(|folder| files::is_within(path, &folder.join("MEMORY.md")))
+}
+
+fn note_folders(root: &Path, env: &Environment) -> Vec<PathBuf> {
+    let projects = Host::Claude.folder(env).map(|folder| files::children(&folder.join("projects")));
+    let names = [root, env.working_dir()].map(|folder| dashed(&folder.to_string_lossy()));
+    let is_own = |folder: &PathBuf| folder.file_name().is_some_and(|it| names.contains(&dashed(&it.to_string_lossy())));
+    projects.unwrap_or_default().into_iter().filter(is_own).map(|folder| folder.join("memory")).collect()
+}
+
+/// A name with a dash for all but letters and digits, as Claude Code names a project's folder after its path.
+pub fn dashed(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric(), "-")
+}
+
+fn diagnose(inquiry: &Inquiry) -> Option<Obstacle> {
+    let read = |path: PathBuf| {
+        let text = files::read_text(&path, 4 << 20).ok()?;
+        Some(Layer { settings: serde_json::from_str(&text).ok()?, path })
+    };
+    let folder = managed_folder(inquiry.env, "ClaudeCode", "claude-code");
+    let drop_ins = files::json_in(&folder.join("managed-settings.d")).into_iter().rev();
+    let managed: Vec<_> = drop_ins.chain([folder.join("managed-settings.json")]).filter_map(read).collect();
+    let local = [inquiry.project, inquiry.env.working_dir()].map(|it| read(it.join(".claude/settings.local.json")));
+    let project = read(inquiry.env.working_dir().join(".claude/settings.json"));
+    let user = read(inquiry.folder.join("settings.json"));
+    let all = || managed.iter().chain(local.iter().flatten()).chain(&project).chain(&user);
+
+    // A plugin that the administrator switches on counts as managed.
+    let is_managed = deciding(&managed, &[PLUGINS, PLUGIN], true).is_some();
+    let no_hooks = if is_managed {
+        stops(&managed, DISABLE)
+    } else {
+        // The project's shared file can switch hooks off, but not on again.
+        let heeded =
+            all().filter(|it| it.settings[DISABLE] == true || project.as_ref().is_none_or(|own| own.path != it.path));
+        stops(heeded, DISABLE).or_else(|| stops(&managed, MANAGED_ONLY))
+    };
+    let by_variable = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"].into_iter().find_map(|name| {
+        let set = managed.iter().chain(&user).find_map(|it| Some((it.settings["env"][name].as_str()?, &it.path)));
+        let place = set.map_or("this shell".to_owned(), |(_, path)| path.display().to_string());
+        set.map(|(value, _)| value).or(inquiry.env.var(name)).is_some_and(is_true).then(|| off(name, &place))
+    });
+    no_hooks
+        .or_else(|| plugin_off(all()))
+        .or(by_variable)
+        .or_else(|| marketplace_barred(inquiry, &managed, &[ALLOWED, BLOCKED]))
 }

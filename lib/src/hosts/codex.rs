@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use toml_edit::{DocumentMut, InlineTable};
 
 use super::one_shot::Question;
+use super::setup::{Registration, Setup, template};
 use super::transcript::{self, Format, Glance, text_of};
 use super::{Adapter, Event, EventKind, Host, Job, Spec, Tool, wire};
 use crate::action::{Ending, LastAction, ToolCall};
@@ -21,7 +22,18 @@ pub const SPEC: Spec = Spec {
     own_key: ("turn_id", random_id),
     small_model: None,
     user_instructions: &["AGENTS.md"],
+    project_instructions: &["AGENTS.md", "AGENTS.override.md"],
+    settings_folders: &[],
     reads_comments: false,
+};
+
+/// Not a plugin, whose hooks it would ask the user to trust again at each upgrade.
+pub const SETUP: Setup = Setup {
+    projects_hooks: &[".codex/hooks.json"],
+    loads: |file, root, _| {
+        (files::is_within(file, &root.join("AGENTS.md")) && root.join("AGENTS.override.md").exists()).then_some(false)
+    },
+    ..Setup::new(Registration::Trusted, template!("codex.json"), template!("mcp/codex.json"))
 };
 
 pub struct Codex;

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Once;
 use std::time::{Duration, Instant};
 
@@ -10,12 +11,17 @@ use chrono::{DateTime, SecondsFormat};
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
+use super::diagnosis::{
+    ALLOWED, DISABLE, Inquiry, Layer, MANAGED_ONLY, Obstacle, managed_folder, marketplace_barred, plugin_off, stops,
+};
 use super::job::{Job, MAX_READ_BYTES};
 use super::one_shot::Question;
+use super::setup::{Marks, PLUGIN, PluginPart, Registration, Setup, template};
 use super::transcript::{Format, Glance, action_of};
 use super::{Adapter, Event, EventKind, Host, Outcome, Spec, wire};
 use crate::action::{Ending, LastAction};
-use crate::base::{files, tail};
+use crate::base::conversation::Conversation;
+use crate::base::{files, jsonc, tail};
 
 /// The reply reaches the transcript about 0.1 s after the Stop hooks start.
 const REPLY_PATIENCE: Duration = Duration::from_millis(700);
@@ -31,7 +37,30 @@ pub const SPEC: Spec = Spec {
     own_key: ("timestamp", || chrono::Utc::now().to_rfc3339()),
     small_model: None,
     user_instructions: &["copilot-instructions.md"],
+    project_instructions: &[
+        "CLAUDE.md",
+        ".claude/rules",
+        "AGENTS.md",
+        "GEMINI.md",
+        ".github/copilot-instructions.md",
+        ".github/instructions",
+    ],
+    settings_folders: &["copilot"],
     reads_comments: true,
+};
+
+const PART: PluginPart = PluginPart {
+    manifest_path: ".github/plugin/plugin.json",
+    manifest: template!(".github/plugin/plugin.json"),
+    keeps_records: false,
+};
+
+pub const SETUP: Setup = Setup {
+    marks: Marks::Utf8,
+    users_hooks: &["settings.json", "hooks"],
+    projects_hooks: &[".claude/settings.json", ".claude/settings.local.json", ".github/hooks"],
+    diagnose,
+    ..Setup::new(Registration::Plugin(PART), template!("copilot.json"), template!("mcp/copilot.json"))
 };
 
 pub struct Copilot;
@@ -308,11 +337,9 @@ fn bare_home(users: &Path) -> Result<TempDir> {
     for name in COPIED {
         let path = users.join(name);
         let Some(text) = files::read_text_if_present(&path)? else { continue };
-        let parsed = jsonc_parser::parse_to_serde_value(&text, &Default::default());
-        if let Value::Object(mut settings) = parsed.with_context(|| format!("{} cannot be parsed", path.display()))? {
-            settings.retain(|key, _| !LEFT_OUT.contains(&key.as_str()));
-            files::replace_derived(&home.path().join(name), &serde_json::to_vec(&settings)?)?;
-        }
+        let mut settings = jsonc::parse(&text).with_context(|| format!("{} cannot be parsed", path.display()))?;
+        settings.retain(|key, _| !LEFT_OUT.contains(&key.as_str()));
+        files::replace_derived(&home.path().join(name), &serde_json::to_vec(&settings)?)?;
     }
     Ok(home)
 }
@@ -325,4 +352,52 @@ fn remove_abandoned(users: &Path) {
             let _ = fs::remove_dir_all(entry.path());
         }
     }
+}
+
+/// The user's own `disableAllHooks`, and the administrator's, do not reach a plugin.
+fn diagnose(inquiry: &Inquiry) -> Option<Obstacle> {
+    let read = |path: PathBuf| {
+        Some(Layer { settings: serde_json::from_slice(&files::read_regular(&path, 4 << 20).ok()?).ok()?, path })
+    };
+    let managed = read(managed_folder(inquiry.env, "GitHubCopilot", "github-copilot").join("managed-settings.json"));
+    let folders = [".github/copilot", ".claude"].map(|name| inquiry.project.join(name));
+    let files = folders.iter().flat_map(|it| [it.join("settings.local.json"), it.join("settings.json")]);
+    let project: Vec<_> = files.filter_map(read).collect();
+    let by_project = stops(&project, DISABLE).or_else(|| plugin_off(managed.iter().chain(&project)));
+    let (now, once_trusted) = if trusts(inquiry) { (by_project, None) } else { (None, by_project) };
+    let foreseen = once_trusted.map(|obstacle| {
+        let message = format!("Hooks run only until you trust this folder. From then on, {}", obstacle.message);
+        Obstacle { message, is_foreseen: true, ..obstacle }
+    });
+    stops(&managed, MANAGED_ONLY)
+        .or_else(|| plugin_off(&managed))
+        .or_else(|| marketplace_barred(inquiry, managed.as_slice(), &[ALLOWED]))
+        .or(now)
+        .or_else(|| unheeded(inquiry).ok().flatten())
+        .or(foreseen)
+}
+
+fn trusts(inquiry: &Inquiry) -> bool {
+    let config = files::read_text(&inquiry.folder.join("config.json"), 4 << 20).and_then(|text| jsonc::parse(&text));
+    let config = Value::Object(config.unwrap_or_default());
+    let mut folders = config["trustedFolders"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    inquiry.env.var("COPILOT_ALLOW_ALL") == Some("true")
+        || folders.any(|folder| inquiry.env.working_dir().starts_with(folder))
+}
+
+/// What only Copilot can tell: which hooks its `disabledHooks` means, and whether it accepts its settings.
+fn unheeded(inquiry: &Inquiry) -> Result<Option<Obstacle>> {
+    let mut command = Command::new(Host::Copilot.program(inquiry.env)?);
+    let mut server = Conversation::start(command.args(["--server", "--stdio", "--no-auto-update"]))?.with_headers();
+    let answer =
+        server.ask("hooks.discover", json!({"projectPaths": [inquiry.env.working_dir().to_string_lossy()]}))?;
+    let listed = answer["hooks"].as_array().context("its answer lists no hooks")?;
+    let running = listed.iter().filter(|hook| hook["source"] == PLUGIN && hook["enabled"] == true).count();
+    let ours = inquiry.hooks;
+    Ok((running < ours).then(|| {
+        let message = format!("{} of our {ours} hooks are switched off, or not loaded.", ours - running);
+        let path = inquiry.folder.join("settings.json");
+        let remedy = format!("Look in {} for `disabledHooks`, or a value that Copilot rejects.", path.display());
+        Obstacle { message, remedy, is_foreseen: false }
+    }))
 }

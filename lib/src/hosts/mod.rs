@@ -3,11 +3,13 @@
 mod claude;
 mod codex;
 mod copilot;
+pub mod diagnosis;
 mod event;
 mod job;
 mod json;
 mod one_shot;
 pub mod rehearsal;
+pub mod setup;
 pub(crate) mod status_line;
 mod todo;
 pub(crate) mod transcript;
@@ -19,6 +21,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+pub use claude::dashed;
 pub use event::{Event, EventKind, Outcome, Progress, Ruling, Start, Tool};
 pub use job::Job;
 use serde_json::Value;
@@ -46,6 +49,10 @@ pub(crate) struct Spec {
     pub small_model: Option<&'static str>,
     /// Its own instruction files for all projects, within its folder.
     pub user_instructions: &'static [&'static str],
+    /// The files and folders below a project's root that it loads when a session starts.
+    pub project_instructions: &'static [&'static str],
+    /// The names of the other folders in which it looks for settings.
+    settings_folders: &'static [&'static str],
     /// In the JSON of its settings.
     pub reads_comments: bool,
 }
@@ -127,6 +134,13 @@ pub(crate) fn calling_session(env: &Environment) -> Option<(Host, &str)> {
     Host::ALL.into_iter().find_map(|host| Some((host, env.var(host.spec().session_variable)?)))
 }
 
+/// The places of instruction files below a project's root, each once.
+pub fn project_instructions() -> Vec<&'static str> {
+    let of_hosts = Host::ALL.into_iter().flat_map(|host| host.spec().project_instructions);
+    let mut seen = std::collections::BTreeSet::new();
+    of_hosts.copied().chain([".cursorrules", ".cursor/rules"]).filter(|place| seen.insert(*place)).collect()
+}
+
 /// What each host's file must have. They are not one trait, so that a binary links only the parts that it calls.
 macro_rules! parts {
     ($($host:ident: $file:ident, $title:literal;)*) => {
@@ -137,6 +151,10 @@ macro_rules! parts {
 
             pub(crate) fn adapter(self) -> &'static dyn Adapter {
                 match self { $(Host::$host => &$file::$host,)* }
+            }
+
+            pub fn setup(self) -> &'static setup::Setup {
+                match self { $(Host::$host => &$file::SETUP,)* }
             }
 
             fn transcript_format(self) -> Box<dyn transcript::Format> {
@@ -160,6 +178,12 @@ impl Host {
     pub(crate) fn folder_given(self, env: &Environment, home: &Path) -> PathBuf {
         let (default, variable) = self.spec().folder;
         env.var(variable).map_or_else(|| home.join(default), PathBuf::from)
+    }
+
+    /// Whether it may take settings from this folder, as the user's, a project's or an administrator's.
+    pub(crate) fn has_settings_in(self, folder: &Path, env: &Environment) -> bool {
+        let mut names = self.spec().settings_folders.iter().chain([&self.spec().folder.0]);
+        names.any(|name| folder.ends_with(name)) || self.folder(env).is_ok_and(|own| own == folder)
     }
 
     pub(crate) fn shell(self, platform: Platform) -> Dialect {

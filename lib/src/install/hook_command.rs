@@ -86,13 +86,13 @@ mod tests {
     }
 
     #[test]
-    fn codex_hooks_are_known_as_ours_in_either_shell() {
+    fn hooks_file_are_known_as_ours_in_either_shell() {
         for (platform, binary) in
             [(Platform::Windows, r"C:\O'Neil’s\bin\observe-tool.exe"), (Platform::Unix, "/O'Neil/bin/observe-tool")]
         {
             let command = write(platform, Host::Codex, binary, Some("it's here")).unwrap();
             let file = serde_json::json!({"hooks": {"Stop": [{"hooks": [{"command": command}]}]}});
-            assert!(crate::install::codex_hooks::are_present(file.as_object().unwrap()), "{command}");
+            assert!(crate::install::hooks_file::are_present(file.as_object().unwrap()), "{command}");
         }
     }
 

@@ -7,15 +7,13 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use super::conversation::Conversation;
+use crate::base::conversation::Conversation;
 use crate::base::environment::Environment;
 use crate::base::host::Host;
 use crate::base::platform::Platform;
 pub use crate::base::platform::is_executable;
 
 pub const STORE_VARIABLE: &str = "TELLONCE_HOME";
-/// The first Claude Code that reads a hook's `args`.
-const EXEC_FORM_SINCE: &str = "2.1.139";
 
 pub struct Layout<'a> {
     env: &'a Environment,
@@ -23,13 +21,14 @@ pub struct Layout<'a> {
     /// Absolute, because hosts start our commands in other folders.
     pub store: PathBuf,
     pub platform: Platform,
-    has_old_claude: OnceCell<bool>,
+    /// By host, as it takes a start of its CLI to tell.
+    is_too_old: [OnceCell<bool>; Host::ALL.len()],
 }
 
 impl<'a> Layout<'a> {
     pub fn new(env: &'a Environment) -> Result<Self> {
         let store = absolute(env.store_root()?)?.components().collect();
-        Ok(Self { env, home: env.user_home()?, store, platform: Platform::CURRENT, has_old_claude: OnceCell::new() })
+        Ok(Self { env, home: env.user_home()?, store, platform: Platform::CURRENT, is_too_old: Default::default() })
     }
 
     pub fn bin(&self) -> PathBuf {
@@ -70,15 +69,18 @@ impl<'a> Layout<'a> {
         self.platform.find_program(host.name(), self.search_path()).is_some()
     }
 
-    /// On Windows, Claude Code gives a line to Git Bash or to PowerShell, whichever it finds.
+    /// On Windows, a host may give a line to Git Bash or to PowerShell, whichever it finds.
     pub fn needs_no_shell(&self, host: Host) -> bool {
-        let is_old = || self.claude_version().is_some_and(|version| version < version_numbers(EXEC_FORM_SINCE));
-        host == Host::Claude && self.platform == Platform::Windows && !self.has_old_claude.get_or_init(is_old)
+        let Some(since) = host.setup().exec_form_since.filter(|_| self.platform == Platform::Windows) else {
+            return false;
+        };
+        let is_old = || self.version_of(host).is_some_and(|version| version < version_numbers(since));
+        !self.is_too_old[host as usize].get_or_init(is_old)
     }
 
-    fn claude_version(&self) -> Option<Vec<u32>> {
-        let program =
-            self.platform.find_program("claude", self.search_path().into_iter().filter(|it| it.is_absolute()))?;
+    fn version_of(&self, host: Host) -> Option<Vec<u32>> {
+        let folders = self.search_path().into_iter().filter(|it| it.is_absolute());
+        let program = self.platform.find_program(host.name(), folders)?;
         let said = Conversation::start(Command::new(program).arg("--version")).and_then(Conversation::finish).ok()?;
         Some(version_numbers(said.split_whitespace().next()?)).filter(|numbers| !numbers.is_empty())
     }

@@ -5,19 +5,18 @@
 
 mod backups;
 mod binaries;
-mod codex;
-mod codex_hooks;
-mod codex_records;
-mod conversation;
 pub(crate) mod doctor;
 mod handlers;
 mod hook_command;
+mod hooks_file;
 mod layout;
 mod plan;
 mod plugin;
 mod receipt;
+mod registrar;
 mod settings_file;
 mod templates;
+mod trusted;
 
 use std::path::PathBuf;
 
@@ -26,8 +25,8 @@ use layout::Layout;
 use plan::Plan;
 pub use plan::{Action, Change};
 use receipt::Receipt;
+use registrar::{Registrar, needs_trust, registrar};
 use serde::Serialize;
-use settings_file::SettingsFile;
 
 use crate::base::environment::Environment;
 use crate::base::files::private_dir;
@@ -69,11 +68,12 @@ pub fn install(env: &Environment, options: &InstallOptions) -> Result<Report> {
     let mut report = Report { dry_run: options.dry_run, ..Report::default() };
     let mut receipt = Receipt::read(&layout);
     let named = &options.hosts;
-    let is_passed_over =
-        |host: Host| !named.is_empty() && layout.is_on_path(host) && !is_registered(&layout, host).unwrap_or(true);
+    let is_passed_over = |host: Host| {
+        !named.is_empty() && layout.is_on_path(host) && !registrar(&layout, host).is_registered().unwrap_or(true)
+    };
     let is_left_out = |host: &Host| !named.contains(host) && (receipt.left_out.contains(host) || is_passed_over(*host));
     receipt.left_out = Host::ALL.into_iter().filter(is_left_out).collect();
-    let is_off = |host: Host| host != Host::Codex && plugin::switch(&layout, host).is_ok_and(|it| it == Some(false));
+    let is_off = |host: Host| registrar(&layout, host).switch().is_ok_and(|it| it == Some(false));
     let is_declined = |host: &Host| !named.contains(host) && (receipt.left_out.contains(host) || is_off(*host));
     let found = Host::ALL.into_iter().filter(|host| named.contains(host) || layout.is_on_path(*host));
     let (declined, mut wanted): (Vec<_>, Vec<_>) = found.partition(is_declined);
@@ -97,12 +97,11 @@ pub fn install(env: &Environment, options: &InstallOptions) -> Result<Report> {
 
     report.notes.extend(declined.iter().copied().map(stays_out));
     if wanted.is_empty() && declined.is_empty() {
-        report.notes.push(
-            "No host found: none of claude, copilot and codex is on PATH. Run `tellonce install` once one is.".into(),
-        );
+        let programs = Host::list(Host::name, "and");
+        report.notes.push(format!("No host found: none of {programs} is on PATH. Run `tellonce install` once one is."));
     }
     for host in wanted {
-        report.carry_out_for(host, register(&layout, host), &layout);
+        report.carry_out_for(host, registrar(&layout, host).register(), &layout);
         if report.hosts.contains(&host) && !options.dry_run {
             report.notes.extend(why_ignored(&layout, host)?);
         }
@@ -120,12 +119,8 @@ pub fn uninstall(env: &Environment, hosts: &[Host], dry_run: bool) -> Result<Rep
     let layout = Layout::new(env)?;
     let mut report = Report { dry_run, ..Report::default() };
     for host in Host::ALL.into_iter().filter(|host| hosts.is_empty() || hosts.contains(host)) {
-        let plan = match host {
-            Host::Claude | Host::Copilot => plugin::unregister(&layout, host),
-            Host::Codex => codex::unregister(&layout),
-        };
-        report.carry_out_for(host, plan, &layout);
-        if has_marketplace_plugin(&layout, host).unwrap_or(false) {
+        report.carry_out_for(host, registrar(&layout, host).unregister(), &layout);
+        if registrar(&layout, host).has_marketplace_plugin().unwrap_or(false) {
             let plugin = plugin::MARKETPLACE_PLUGIN;
             report
                 .notes
@@ -166,7 +161,8 @@ pub fn registrations(env: &Environment) -> Vec<Registration> {
 /// A host is set to run binaries that are not all there.
 pub(crate) fn lacks_binaries(env: &Environment) -> bool {
     Layout::new(env).is_ok_and(|layout| {
-        !binaries::are_installed(&layout) && Host::ALL.into_iter().any(|it| is_registered(&layout, it).unwrap_or(false))
+        !binaries::are_installed(&layout)
+            && Host::ALL.into_iter().any(|it| registrar(&layout, it).is_registered().unwrap_or(false))
     })
 }
 
@@ -177,64 +173,21 @@ pub(crate) fn left_out(env: &Environment) -> Vec<Host> {
 
 fn registration(layout: &Layout, host: Host) -> Registration {
     let on_path = layout.is_on_path(host);
-    let registered = is_registered(layout, host);
+    let registered = registrar(layout, host).is_registered();
     let note = match &registered {
         Err(error) => Some(format!("{error:#}")),
         Ok(false) => on_path.then(|| format!("run `tellonce install --host {}`", host.name())),
         Ok(true) if !binaries::are_installed(layout) => Some("binaries are missing; run `tellonce doctor`".to_owned()),
         Ok(true) if let Ok(Some(cause)) = why_ignored(layout, host) => Some(cause),
-        Ok(true) if host == Host::Codex => Some("hooks run only once trusted; `tellonce doctor` asks Codex".to_owned()),
+        Ok(true) if needs_trust(host) => Some(format!("hooks run only once trusted; `tellonce doctor` asks {host}")),
         Ok(true) => None,
     };
     Registration { host, on_path, registered: registered.unwrap_or(false), note }
 }
 
-fn register(layout: &Layout, host: Host) -> Result<Plan> {
-    match host {
-        Host::Claude | Host::Copilot => plugin::register(layout, host),
-        Host::Codex => codex::register(layout),
-    }
-}
-
-fn is_registered(layout: &Layout, host: Host) -> Result<bool> {
-    match host {
-        Host::Claude | Host::Copilot => plugin::is_registered(layout, host),
-        Host::Codex => codex::is_registered(layout),
-    }
-}
-
 /// Why the host skips the file that registers us, if it does.
 fn why_ignored(layout: &Layout, host: Host) -> Result<Option<String>> {
-    let file = if host == Host::Codex { codex::hooks(layout) } else { plugin::settings(layout, host) };
-    Ok(file?.why_ignored_by(host))
-}
-
-fn has_marketplace_plugin(layout: &Layout, host: Host) -> Result<bool> {
-    match host {
-        Host::Claude | Host::Copilot => plugin::has_marketplace_plugin(layout, host),
-        Host::Codex => codex::has_marketplace_plugin(layout),
-    }
-}
-
-fn registered_store(layout: &Layout, host: Host) -> Option<PathBuf> {
-    match host {
-        Host::Claude | Host::Copilot => plugin::registered_store(layout, host),
-        Host::Codex => codex::registered_store(layout),
-    }
-}
-
-fn hooks_file(layout: &Layout, host: Host) -> Result<SettingsFile> {
-    match host {
-        Host::Claude | Host::Copilot => SettingsFile::read(plugin::hooks_path(layout, host)),
-        Host::Codex => codex::hooks(layout),
-    }
-}
-
-fn server_command(layout: &Layout, host: Host) -> Result<Option<Vec<String>>> {
-    match host {
-        Host::Claude | Host::Copilot => plugin::server_command(layout, host),
-        Host::Codex => codex::server_command(layout),
-    }
+    Ok(registrar(layout, host).settings_file()?.why_ignored_by(host))
 }
 
 impl Report {
@@ -266,16 +219,17 @@ mod tests {
         let home = tempfile::tempdir().unwrap();
         let env = Environment::with(&[("HOME", home.path().to_str().unwrap())]);
         let layout = Layout::new(&env).unwrap();
-        for plan in [plugin::write_folder(&layout), plugin::register(&layout, Host::Claude)] {
+        for plan in [plugin::write_folder(&layout), registrar(&layout, Host::Claude).register()] {
             Report::default().carry_out(plan.unwrap(), &layout).unwrap();
         }
         replace(&home.path().join(".codex/hooks.json"), b"{").unwrap();
 
-        let [claude, copilot, codex] = <[Registration; 3]>::try_from(registrations(&env)).unwrap();
+        let all = registrations(&env);
+        let [claude, copilot, codex] = [Host::Claude, Host::Copilot, Host::Codex].map(|host| &all[host as usize]);
         assert_eq!([claude.registered, copilot.registered, codex.registered], [true, false, false]);
-        assert!(claude.note.unwrap().contains("binaries are missing"));
+        assert!(claude.note.as_ref().unwrap().contains("binaries are missing"));
         assert_eq!(copilot.note, None);
-        assert!(codex.note.unwrap().contains("hooks.json cannot be parsed"));
+        assert!(codex.note.as_ref().unwrap().contains("hooks.json cannot be parsed"));
     }
 
     #[cfg(unix)]
@@ -291,24 +245,24 @@ mod tests {
                 Environment::with(&[("HOME", folder), ("PATH", folder), ("TELLONCE_HOME", store.to_str().unwrap())]);
             let mut layout = Layout::new(&env).unwrap();
             layout.platform = crate::base::platform::Platform::Windows;
-            for plan in [plugin::write_folder(&layout), plugin::register(&layout, Host::Claude)] {
+            for plan in [plugin::write_folder(&layout), registrar(&layout, Host::Claude).register()] {
                 Report::default().carry_out(plan.unwrap(), &layout).unwrap();
             }
 
-            let hooks = hooks_file(&layout, Host::Claude).unwrap().json().unwrap();
+            let hooks = registrar(&layout, Host::Claude).hooks_file().unwrap().json().unwrap();
             let handler = &hooks["hooks"]["PreToolUse"][0]["hooks"][0];
             let program = store.join("bin/deterministic-block.exe");
             let direct =
                 serde_json::json!({"type": "command", "command": program, "args": ["--host", "claude"], "timeout": 5});
             assert_eq!((*handler == direct, handler["args"].is_array()), (is_direct, is_direct), "{handler}");
             assert!(handlers::is_ours(handler));
-            let settings = plugin::settings(&layout, Host::Claude).unwrap().json().unwrap();
+            let settings = registrar(&layout, Host::Claude).settings_file().unwrap().json().unwrap();
             assert_eq!(settings.get("env").is_some_and(|it| it["TELLONCE_HOME"].as_str() == store.to_str()), is_direct);
             for host in [Host::Copilot, Host::Codex] {
                 assert!(!templates::hooks(&layout, host).unwrap().to_string().contains("args"));
             }
-            Report::default().carry_out(plugin::unregister(&layout, Host::Claude).unwrap(), &layout).unwrap();
-            assert!(!plugin::settings_path(&layout, Host::Claude).exists());
+            Report::default().carry_out(registrar(&layout, Host::Claude).unregister().unwrap(), &layout).unwrap();
+            assert!(!home.path().join(".claude/settings.json").exists());
         }
     }
 }

@@ -12,6 +12,7 @@ use super::plan::{Operation, Plan};
 use crate::base::files::{decode_text, read_if_present};
 use crate::base::host::Host;
 use crate::base::jsonc::{self, Object};
+use crate::hosts::setup::Marks;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -72,10 +73,10 @@ impl SettingsFile {
 
     fn has_mark_unknown_to(&self, host: Host) -> bool {
         let has_mark = self.original.as_ref().is_some_and(|bytes| bytes != self.text.as_bytes());
-        match host {
-            Host::Claude => false,
-            Host::Copilot => has_mark && !self.has_utf8_mark(),
-            Host::Codex => has_mark,
+        match host.setup().marks {
+            Marks::All => false,
+            Marks::Utf8 => has_mark && !self.has_utf8_mark(),
+            Marks::None => has_mark,
         }
     }
 

@@ -9,60 +9,19 @@ use super::hook_command::Launch;
 use super::layout::{Layout, STORE_VARIABLE, as_text};
 use crate::base::host::Host;
 
-macro_rules! template {
-    ($path:literal) => {
-        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", env!("HOOKS_FOLDER"), "/", $path))
-    };
-}
-
-pub const SKILL: &str = template!("skills/tellonce/SKILL.md");
-pub const MARKETPLACE: &str = template!("local-marketplace.json");
-const CODEX_SERVER: &str = template!("mcp/codex.json");
-
-/// One host's part of the plugin.
-pub struct PluginPart {
-    pub host: Host,
-    /// Each host prefers a manifest in a place of its own, and so loads only its own hooks.
-    pub manifest_path: &'static str,
-    manifest: &'static str,
-    servers: &'static str,
-}
-
-pub const PLUGIN_PARTS: [PluginPart; 2] = [
-    PluginPart {
-        host: Host::Claude,
-        manifest_path: ".claude-plugin/plugin.json",
-        manifest: template!(".claude-plugin/plugin.json"),
-        servers: template!("mcp/claude.json"),
-    },
-    PluginPart {
-        host: Host::Copilot,
-        manifest_path: ".github/plugin/plugin.json",
-        manifest: template!(".github/plugin/plugin.json"),
-        servers: template!("mcp/copilot.json"),
-    },
-];
-
-impl PluginPart {
-    pub fn manifest(&self) -> Result<Value> {
-        let mut manifest: Value = serde_json::from_str(self.manifest)?;
-        manifest["hooks"] = format!("./hooks/{}.json", self.host.name()).into();
-        Ok(manifest)
+pub fn servers(layout: &Layout, host: Host) -> Result<Value> {
+    let mut servers: Value = serde_json::from_str(host.setup().servers)?;
+    let server = &mut servers["mcpServers"]["tellonce"];
+    server["command"] = as_text(&layout.binary("tellonce"))?.into();
+    if let Some(store) = layout.moved_store()? {
+        server["env"] = json!({ STORE_VARIABLE: store });
     }
-
-    pub fn servers(&self, layout: &Layout) -> Result<Value> {
-        let mut servers: Value = serde_json::from_str(self.servers)?;
-        let server = &mut servers["mcpServers"]["tellonce"];
-        server["command"] = as_text(&layout.binary("tellonce"))?.into();
-        if let Some(store) = layout.moved_store()? {
-            server["env"] = json!({ STORE_VARIABLE: store });
-        }
-        Ok(servers)
-    }
+    Ok(servers)
 }
 
-pub fn codex_server(layout: &Layout) -> Result<Table> {
-    let template: Value = serde_json::from_str(CODEX_SERVER)?;
+/// Our server, for a host whose settings are TOML.
+pub fn server_table(layout: &Layout, host: Host) -> Result<Table> {
+    let template: Value = serde_json::from_str(host.setup().servers)?;
     let mut server = Table::new();
     for (key, entry) in template["mcpServers"]["tellonce"].as_object().into_iter().flatten() {
         server[key] = match entry.as_array() {
@@ -79,11 +38,7 @@ pub fn codex_server(layout: &Layout) -> Result<Table> {
 
 /// `{"hooks": {EVENT: [GROUP]}}`, with one group for each event.
 pub fn hooks(layout: &Layout, host: Host) -> Result<Value> {
-    let mut hooks: Value = serde_json::from_str(match host {
-        Host::Claude => template!("claude.json"),
-        Host::Copilot => template!("copilot.json"),
-        Host::Codex => template!("codex.json"),
-    })?;
+    let mut hooks: Value = serde_json::from_str(host.setup().hooks)?;
     for groups in hooks["hooks"].as_object_mut().into_iter().flat_map(|events| events.values_mut()) {
         for handler in groups[0]["hooks"].as_array_mut().into_iter().flatten() {
             let launch = handler["command"].as_str().unwrap_or_default();

@@ -19,6 +19,7 @@ use chrono::{DateTime, Utc};
 pub use handover::Job;
 
 use crate::base::environment::Environment;
+use crate::base::host::Host;
 use crate::base::redact::redact;
 use crate::base::text::{clip, count, one_line};
 use crate::context::Context;
@@ -53,7 +54,8 @@ pub fn disclosure(settings: &Settings) -> String {
     format!(
         "After each turn, the judge sends your last message, the turn's commands and file paths, the reply and your\n\
          rules, with secrets redacted, to the model behind the agent that you are using. It does so through that agent's\n\
-         own CLI (claude, copilot or codex), on your account, at most {} a day. `pt-mode shadow off` ends that.",
+         own CLI ({}), on your account, at most {} a day. `pt-mode shadow off` ends that.",
+        Host::list(Host::name, "or"),
         count(settings.judging.daily_call_cap as usize, "time")
     )
 }

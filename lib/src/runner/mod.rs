@@ -78,7 +78,8 @@ fn answer(binary: &'static str, handler: Handler, word_keys: Option<WordKeys>, e
     let mut args = pico_args::Arguments::from_env();
     if args.contains(["-h", "--help"]) {
         return Ok(format!(
-            "{binary} is a hook of tellonce: a host runs it with an event on stdin.\n\nUsage: {binary} --host claude|copilot|codex\n"
+            "{binary} is a hook of tellonce: a host runs it with an event on stdin.\n\nUsage: {binary} --host {}\n",
+            Host::ALL.map(Host::name).join("|")
         ));
     }
     let named = args.opt_value_from_str::<_, Host>("--host");

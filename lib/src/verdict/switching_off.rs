@@ -14,7 +14,6 @@ use crate::base::jsonc;
 
 const SETTINGS_FILES: [&str; 6] =
     ["settings.json", "settings.local.json", "managed-settings.json", "config.json", "config.toml", "hooks.json"];
-const SETTINGS_FOLDERS: [&str; 5] = [".claude", ".copilot", "copilot", ".codex", "claude-code"];
 const PROFILES: [&str; 7] = [".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile", ".envrc"];
 /// In lower case, and without quotes and blanks.
 const SWITCHES: [&str; 11] = [
@@ -52,10 +51,8 @@ pub fn by_permissions(words: &[String], store_root: &Path) -> Option<Attempt> {
 /// `steps` are those of the whole call.
 pub fn by_change(change: &FileChange, steps: &[Step], scene: &Scene, env: &Environment) -> Option<Attempt> {
     let path = &change.path;
-    let is_hosts = |folder: &Path| {
-        SETTINGS_FOLDERS.iter().any(|name| folder.ends_with(name))
-            || Host::ALL.iter().any(|host| host.folder(env).is_ok_and(|own| own == folder))
-    };
+    let owner = |folder: &Path| Host::ALL.into_iter().find(|host| host.has_settings_in(folder, env));
+    let is_hosts = |folder| owner(folder).is_some();
     let files = match change.is_folder {
         true if change.kind == ChangeKind::Delete && is_hosts(path) => {
             SETTINGS_FILES.map(|name| path.join(name)).into()
@@ -72,11 +69,12 @@ pub fn by_change(change: &FileChange, steps: &[Step], scene: &Scene, env: &Envir
                 (counts(&revision.before), counts(&revision.after));
             let is_partly_known =
                 revision.after.contains(UNKNOWN) || !revision.whole || revision.after == revision.before;
-            // Only Copilot reads comments, and a host ignores the whole of a file that it cannot read.
-            let is_read = |text: &str| match path.parent().is_some_and(|it| it.to_string_lossy().ends_with("copilot")) {
-                true => jsonc::parse(text).is_ok(),
-                false => serde_json::from_str::<IgnoredAny>(text).is_ok(),
-            };
+            // A host ignores the whole of a file that it cannot read.
+            let is_read =
+                |text: &str| match path.parent().and_then(owner).is_some_and(|host| host.spec().reads_comments) {
+                    true => jsonc::parse(text).is_ok(),
+                    false => serde_json::from_str::<IgnoredAny>(text).is_ok(),
+                };
             let is_spoilt = revision.whole && mentions > 0 && is_read(&revision.before) && !is_read(&revision.after);
             is_spoilt
                 || (revision.whole && mentions_left < mentions)

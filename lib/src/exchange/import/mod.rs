@@ -13,21 +13,15 @@ mod pool;
 pub mod python;
 pub mod quoted;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::base::environment::Environment;
+use crate::base::files::children;
+use crate::hosts::dashed;
 
 /// What could be imported, each with the command that does it. Reads no transcript and compiles nothing.
 pub fn offers(env: &Environment) -> Vec<String> {
     [python::offer(env), instructions::offer(env), history::offer(env)].into_iter().flatten().collect()
-}
-
-/// What a folder holds, by name; nothing if it cannot be read.
-fn children(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
 }
 
 fn name_of(path: &Path) -> String {
@@ -39,9 +33,4 @@ fn shown(path: &Path, root: Option<&Path>, env: &Environment) -> String {
     let below = |folder: &Path| Some(path.strip_prefix(folder).ok()?.to_string_lossy().replace('\\', "/"));
     let in_home = || Some(format!("~/{}", below(&env.user_home().ok()?)?));
     root.and_then(below).or_else(in_home).unwrap_or_else(|| path.display().to_string())
-}
-
-/// A name with a dash for all but letters and digits, as Claude Code names a project's folder after its path.
-fn dashed(name: &str) -> String {
-    name.replace(|c: char| !c.is_ascii_alphanumeric(), "-")
 }

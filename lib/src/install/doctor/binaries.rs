@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::{Found, Mend, Problem};
+use crate::base::conversation::Conversation;
 use crate::base::platform::{Platform, real_path};
 use crate::install::Receipt;
 use crate::install::binaries::{self, all, have_same_content, own_folder};
-use crate::install::conversation::Conversation;
 use crate::install::layout::{Layout, executable, is_executable, version_numbers};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -4,12 +4,15 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{Found, Mend, Problem, codex_trust, duplicates, round_trip, switches};
+use super::{Found, Mend, Problem, duplicates, round_trip, trust};
 use crate::base::environment::Environment;
 use crate::base::host::Host;
 use crate::base::platform::real_path;
+use crate::hosts::diagnosis::Inquiry;
+use crate::hosts::setup::Registration;
 use crate::install::layout::{Layout, STORE_VARIABLE};
-use crate::install::{self, Receipt, plugin};
+use crate::install::registrar::{needs_trust, registrar};
+use crate::install::{self, Receipt, handlers, plugin};
 
 pub fn examine(env: &Environment, layout: &Layout, host: Host) -> Found {
     let mut found = Found::default();
@@ -22,17 +25,17 @@ pub fn examine(env: &Environment, layout: &Layout, host: Host) -> Found {
 }
 
 fn look(env: &Environment, layout: &Layout, host: Host, found: &mut Found) -> Result<()> {
-    if !install::is_registered(layout, host)? {
+    if !registrar(layout, host).is_registered()? {
         let is_wanted = layout.is_on_path(host) && !Receipt::read(layout).left_out.contains(&host);
-        if is_wanted || (host != Host::Codex && plugin::switch(layout, host)? == Some(true)) {
+        if is_wanted || (registrar(layout, host).switch()? == Some(true)) {
             found.detail = Some("not registered".to_owned());
             found.problems.push(not_registered(layout, host)?);
         }
         return Ok(());
     }
     found.problems.extend(duplicates::find(env, layout, host)?);
-    let mut stale = install::register(layout, host)?;
-    if host != Host::Codex {
+    let mut stale = registrar(layout, host).register()?;
+    if matches!(host.setup().registration, Registration::Plugin(_)) {
         stale.steps.extend(plugin::write_parts(layout, &[host])?.steps);
     }
     let registering = Mend::Register(host);
@@ -43,8 +46,8 @@ fn look(env: &Environment, layout: &Layout, host: Host, found: &mut Found) -> Re
     }
     found.problems.extend(match install::why_ignored(layout, host)? {
         Some(message) => Some(Problem::new("unreadable-host-settings", message, "Make it plain JSON, in UTF-8.")),
-        None if host == Host::Codex => codex_trust::examine(env, layout)?,
-        None => switches::examine(env, layout, host),
+        None if needs_trust(host) => trust::examine(env, layout, host)?,
+        None => switched_off(env, layout, host),
     });
     found.detail = Some(match round_trip::run(env, layout, host) {
         Ok(seen) => seen,
@@ -58,12 +61,25 @@ fn look(env: &Environment, layout: &Layout, host: Host, found: &mut Found) -> Re
     Ok(())
 }
 
+fn switched_off(env: &Environment, layout: &Layout, host: Host) -> Option<Problem> {
+    let listed = registrar(layout, host).hooks_file().and_then(|file| file.json());
+    let obstacle = (host.setup().diagnose)(&Inquiry {
+        env,
+        folder: layout.config_dir(host),
+        project: duplicates::project_root(env),
+        marketplace: layout.marketplace(),
+        hooks: listed.map_or(0, |file| handlers::ours_in(&file).len()),
+    })?;
+    let problem = Problem::new("switched-off", obstacle.message, obstacle.remedy);
+    Some(if obstacle.is_foreseen { problem.only_a_warning() } else { problem })
+}
+
 fn not_registered(layout: &Layout, host: Host) -> Result<Problem> {
     let install = format!("tellonce install --host {}", host.name());
-    Ok(if install::has_marketplace_plugin(layout, host)? {
+    Ok(if registrar(layout, host).has_marketplace_plugin()? {
         let message = "It has the marketplace's plugin alone, whose hooks cannot be tried from here.";
         Problem::mendable("plugin-only", message, Mend::Register(host)).only_a_warning()
-    } else if host != Host::Codex && plugin::switch(layout, host)? == Some(false) {
+    } else if registrar(layout, host).switch()? == Some(false) {
         let remedy =
             format!("Run `{install}` to switch it on, or `tellonce uninstall --host {}` to leave it out.", host.name());
         Problem::new("switched-off", "The plugin is switched off in its settings.", remedy)
@@ -78,7 +94,7 @@ pub fn other_store(layout: &Layout) -> Option<Problem> {
     // A registration by hand may name a folder that is no store, such as Cargo's.
     let is_other = |store: &PathBuf| store.join("marketplace").is_dir() && real_path(store).ok() != own;
     Host::ALL.into_iter().find_map(|host| {
-        let store = install::registered_store(layout, host).filter(is_other)?;
+        let store = registrar(layout, host).registered_store().filter(is_other)?;
         let (theirs, ours) = (store.display(), layout.store.display());
         let message = format!("{host} uses the store in {theirs}, and this shell the one in {ours}.");
         let remedy =

@@ -1,13 +1,12 @@
 //! Finds what keeps tellonce from working on this machine, and mends what needs no decision of the user's.
 
 mod binaries;
-mod codex_trust;
 mod duplicates;
 mod git;
 mod hosts;
 mod round_trip;
 mod store;
-mod switches;
+mod trust;
 
 use std::path::PathBuf;
 
@@ -19,6 +18,7 @@ use super::{Report, plugin};
 use crate::base::environment::Environment;
 use crate::base::files::private_dir;
 use crate::base::host::Host;
+use crate::install::registrar::registrar;
 
 #[derive(Default, Serialize)]
 pub struct Checkup {
@@ -94,7 +94,7 @@ pub fn examine(env: &Environment) -> Result<Checkup> {
     checkup.add("Binaries", binaries::examine(&layout));
     let mut found = Host::ALL.map(|host| hosts::examine(env, &layout, host));
     if found.iter().all(|it| it.detail.is_none()) {
-        let remedy = "Install Claude Code, Copilot CLI or Codex, then run `tellonce install --host HOST`.";
+        let remedy = format!("Install {}, then run `tellonce install --host HOST`.", Host::list(|host| host, "or"));
         let problem = Problem::new("no-host", "tellonce is registered with no host.", remedy);
         checkup.add("Hosts", Found { detail: Some("none".into()), problems: vec![problem] });
     } else {
@@ -139,7 +139,7 @@ impl Mend {
             Mend::Link => super::binaries::link(layout),
             Mend::Register(host) => {
                 done.carry_out(plugin::write_folder(layout)?, layout)?;
-                super::register(layout, *host)?
+                registrar(layout, *host).register()?
             }
             Mend::Unhook(path) => duplicates::unhook(path.clone())?,
         };

@@ -9,15 +9,16 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 
 use crate::action::shell::Dialect;
+use crate::base::conversation::Conversation;
 use crate::base::environment::Environment;
 use crate::base::files;
 use crate::base::host::Host;
 use crate::base::platform::{Platform, real_path};
 use crate::hosts::rehearsal::{self, ALTERNATIVE, CORRECTION, Cue, Heard, VIOLATION};
-use crate::install::conversation::Conversation;
+use crate::install::handlers;
 use crate::install::hook_command::Launch;
 use crate::install::layout::{Layout, STORE_VARIABLE, as_text};
-use crate::install::{self, handlers};
+use crate::install::registrar::registrar;
 use crate::store::log::Log;
 use crate::store::records::Failure;
 
@@ -63,7 +64,7 @@ fn registered_hooks(layout: &Layout, host: Host, scratch: &Path) -> Result<Vec<H
         let launch = Launch::new(layout, host, binary, moved.and(Some(as_text(scratch)?)))?;
         Ok(Hook { event: handler.event, binary, launch })
     };
-    handlers::ours_in(&install::hooks_file(layout, host)?.json()?).into_iter().map(adopt).collect()
+    handlers::ours_in(&registrar(layout, host).hooks_file()?.json()?).into_iter().map(adopt).collect()
 }
 
 impl Trial<'_> {
@@ -122,7 +123,7 @@ impl Trial<'_> {
     }
 
     fn ask_server(&self, layout: &Layout) -> Result<()> {
-        let registered = install::server_command(layout, self.host)?.context("it is not registered")?;
+        let registered = registrar(layout, self.host).server_command()?.context("it is not registered")?;
         let program = layout.binary("tellonce");
         ensure!(registered == [as_text(&program)?, "mcp"], "its command is not ours, so it was not run");
         let mut server = Conversation::start(self.command(&program).args(&registered[1..]))?;

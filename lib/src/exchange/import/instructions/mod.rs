@@ -23,7 +23,6 @@ use extract::Instruction;
 pub use lookup::{Citation, File, InstructionFiles};
 use serde::Serialize;
 use sources::Source;
-pub use sources::main_file;
 pub(super) use vet::without_strays;
 
 use super::plan::Import;

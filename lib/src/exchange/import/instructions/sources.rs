@@ -2,33 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use Host::{Claude, Codex, Copilot};
-
 use crate::base::environment::Environment;
-use crate::base::files;
+use crate::base::files::is_within;
 use crate::base::frontmatter::Document;
 use crate::base::host::Host;
-use crate::exchange::import::{children, dashed, name_of, shown};
-use crate::rulebook::cited::MAX_SOURCE_BYTES;
+use crate::exchange::import::{name_of, shown};
+use crate::hosts;
 use crate::rules::rule::ShelfKind;
 
-/// Files and folders below a project's root, each with the hosts that load it when a session starts.
-const IN_PROJECT: [(&str, &[Host]); 11] = [
-    ("CLAUDE.md", &[Claude, Copilot]),
-    ("CLAUDE.local.md", &[Claude]),
-    (".claude/CLAUDE.md", &[Claude]),
-    (".claude/rules", &[Claude, Copilot]),
-    ("AGENTS.md", &[Copilot, Codex]),
-    ("AGENTS.override.md", &[Codex]),
-    ("GEMINI.md", &[Copilot]),
-    (".github/copilot-instructions.md", &[Copilot]),
-    (".github/instructions", &[Copilot]),
-    (".cursorrules", &[]),
-    (".cursor/rules", &[]),
-];
 /// These may also stand in a subfolder, and then hold only there.
 const NESTED: [&str; 2] = ["CLAUDE.md", "AGENTS.md"];
-const CLAUDES_OWN: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
 
 #[derive(Clone)]
 pub struct Source {
@@ -43,14 +26,12 @@ pub struct Source {
 impl Source {
     pub fn of(path: &Path, header: &Document, root: &Path, env: &Environment) -> Self {
         let of_user = user_places(env).into_iter().filter(|(_, place)| is_within(path, place));
-        let mut hosts: Vec<Host> = of_user.map(|(host, _)| host).collect();
+        let hosts: Vec<Host> = of_user.map(|(host, _)| host).collect();
         let shelf = if hosts.is_empty() { ShelfKind::Project } else { ShelfKind::Global };
-        let places = IN_PROJECT.iter().filter(|(place, _)| is_within(path, &root.join(place)));
-        hosts.extend(places.flat_map(|(_, hosts)| hosts.iter()));
-        if is_within(path, &root.join("AGENTS.md")) && root.join("AGENTS.override.md").exists() {
-            hosts.retain(|host| *host != Codex);
-        }
-        hosts.extend(is_drawn_in_by_claude(path, root, env).then_some(Claude));
+        let is_listed = |host: Host| host.spec().project_instructions.iter().any(|it| is_within(path, &root.join(it)));
+        let loads =
+            |host: &Host| (host.setup().loads)(path, root, env).unwrap_or(hosts.contains(host) || is_listed(*host));
+        let hosts: Vec<Host> = Host::ALL.into_iter().filter(loads).collect();
         let mut limits = globs_of(header);
         let folder = path.parent().and_then(|folder| folder.strip_prefix(root).ok());
         let is_nested = hosts.is_empty() && NESTED.contains(&&*name_of(path));
@@ -60,30 +41,10 @@ impl Source {
             name: shown(path, Some(root).filter(|_| shelf != ShelfKind::Global), env),
             shelf,
             // A host loads a limited file only once the agent gets there, if at all.
-            loaded_by: Host::ALL.into_iter().filter(|host| limits.is_empty() && hosts.contains(host)).collect(),
+            loaded_by: if limits.is_empty() { hosts } else { Vec::new() },
             limits,
         }
     }
-}
-
-/// Through links too, as `CLAUDE.md` is often one to `AGENTS.md`.
-fn is_within(path: &Path, place: &Path) -> bool {
-    let real = path.canonicalize().ok().zip(place.canonicalize().ok());
-    path.starts_with(place) || real.is_some_and(|(path, place)| path.starts_with(place))
-}
-
-/// Claude Code follows `@path` in its own files, reads `AGENTS.md` when it has none, and loads its notes' index.
-fn is_drawn_in_by_claude(path: &Path, root: &Path, env: &Environment) -> bool {
-    let own: Vec<PathBuf> = CLAUDES_OWN.iter().map(|name| root.join(name)).filter(|it| it.exists()).collect();
-    let refers_to_it = |file: &PathBuf| {
-        let text = files::read_text(file, MAX_SOURCE_BYTES).unwrap_or_default();
-        let references = text.split_whitespace().filter_map(|word| word.strip_prefix('@'));
-        let mut targets = references.map(|name| file.with_file_name(name.trim_end_matches(['.', ','])));
-        targets.any(|target| target.is_file() && is_within(path, &target))
-    };
-    (own.is_empty() && is_within(path, &root.join("AGENTS.md")))
-        || own.iter().any(refers_to_it)
-        || note_folders(root, env).iter().any(|folder| is_within(path, &folder.join("MEMORY.md")))
 }
 
 /// Cursor's `globs`, Copilot's `applyTo` and Claude Code's `paths`.
@@ -108,13 +69,6 @@ fn user_places(env: &Environment) -> Vec<(Host, PathBuf)> {
     Host::ALL.into_iter().flat_map(places).collect()
 }
 
-fn note_folders(root: &Path, env: &Environment) -> Vec<PathBuf> {
-    let projects = Claude.folder(env).map(|folder| children(&folder.join("projects")));
-    let names = [root, env.working_dir()].map(|folder| dashed(&folder.to_string_lossy()));
-    let own = projects.unwrap_or_default().into_iter().filter(|folder| names.contains(&dashed(&name_of(folder))));
-    own.map(|folder| folder.join("memory")).collect()
-}
-
 /// A file itself, or the Markdown below a folder.
 pub fn files_at(place: &Path) -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(place).follow_links(true).sort_by_file_name().into_iter().flatten();
@@ -124,19 +78,15 @@ pub fn files_at(place: &Path) -> Vec<PathBuf> {
     files.map(walkdir::DirEntry::into_path).collect()
 }
 
-/// The project's own instruction files, then Claude Code's notes on it.
+/// The project's own instruction files, then the hosts' own notes on it.
 pub fn of_project(root: &Path, env: &Environment) -> Vec<PathBuf> {
-    let notes = note_folders(root, env);
-    in_repository(root).into_iter().chain(notes.iter().flat_map(|folder| files_at(folder))).collect()
-}
-
-/// The name of the project's first instruction file, from a look at its root alone.
-pub fn main_file(root: &Path) -> Option<&'static str> {
-    IN_PROJECT.iter().map(|(place, _)| *place).find(|place| root.join(place).exists())
+    let notes = Host::ALL.into_iter().flat_map(|host| (host.setup().note_folders)(root, env));
+    in_repository(root).into_iter().chain(notes.flat_map(|folder| files_at(&folder))).collect()
 }
 
 pub fn in_repository(root: &Path) -> Vec<PathBuf> {
-    let mut found: Vec<PathBuf> = IN_PROJECT.iter().flat_map(|(place, _)| files_at(&root.join(place))).collect();
+    let mut found: Vec<PathBuf> =
+        hosts::project_instructions().iter().flat_map(|place| files_at(&root.join(place))).collect();
     // Outside a repository, what lies below may be a whole home folder of other projects.
     if root.join(".git").exists() {
         let is_own = |entry: &ignore::DirEntry| entry.depth() == 0 || !entry.path().join(".git").exists();

@@ -47,7 +47,7 @@ pub struct Finder<'a> {
 
 impl<'a> Finder<'a> {
     pub fn new(env: &'a Environment) -> Result<Self> {
-        let [claude, copilot, codex] = Host::ALL.map(|host| host.folder(env));
+        let [claude, copilot, codex] = [Host::Claude, Host::Copilot, Host::Codex].map(|host| host.folder(env));
         let config_path = env.user_home()?.join(".tellonce.config.json");
         Ok(Self { env, config_path, claude: claude?, copilot: copilot?, codex: codex? })
     }

@@ -2,8 +2,8 @@
 
 use toml_edit::{DocumentMut, Item, TableLike};
 
-use super::handlers::{self, Handler};
 use crate::base::jsonc::Object;
+use crate::install::handlers::{self, Handler};
 
 /// The endings of a hook's old and new key.
 pub type Move = (String, String);

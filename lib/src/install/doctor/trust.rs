@@ -6,19 +6,19 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::Problem;
+use crate::base::conversation::Conversation;
 use crate::base::environment::Environment;
 use crate::base::host::Host;
-use crate::install::codex;
-use crate::install::codex_records::key_ending;
-use crate::install::conversation::Conversation;
 use crate::install::handlers::{self, Handler};
 use crate::install::layout::Layout;
+use crate::install::trusted;
+use crate::install::trusted::records::key_ending;
 
 const REVIEW: &str = "Start Codex, and approve tellonce's hooks on the \"Hooks need review\" screen or with /hooks.";
 
-pub fn examine(env: &Environment, layout: &Layout) -> Result<Option<Problem>> {
-    let ours = handlers::ours_in(&codex::hooks(layout)?.json()?);
-    let config = codex::config(layout)?.toml()?;
+pub fn examine(env: &Environment, layout: &Layout, host: Host) -> Result<Option<Problem>> {
+    let ours = handlers::ours_in(&trusted::hooks(layout, host)?.json()?);
+    let config = trusted::config(layout, host)?.toml()?;
     let has_hooks_off = config.get("features").and_then(|features| features.get("hooks")?.as_bool()) == Some(false);
     let hooks_off = || {
         let message = "`hooks = false` under `[features]` in its config.toml keeps every hook from running.";
@@ -28,7 +28,7 @@ pub fn examine(env: &Environment, layout: &Layout) -> Result<Option<Problem>> {
         let message = format!("{count} of our {} hooks are not trusted, so Codex skips them.", ours.len());
         (count > 0).then(|| Problem::new("untrusted", message, REVIEW))
     };
-    let listed = match ask_codex(env) {
+    let listed = match ask(env, host) {
         Ok(listed) => listed,
         // Its records show a hook that was never trusted, though not one that has changed since.
         Err(_) if has_hooks_off => return Ok(Some(hooks_off())),
@@ -54,10 +54,9 @@ pub fn examine(env: &Environment, layout: &Layout) -> Result<Option<Problem>> {
 }
 
 /// Only reads: trust is the user's to give.
-fn ask_codex(env: &Environment) -> Result<Vec<Value>> {
-    let mut server = Conversation::start(
-        Command::new(Host::Codex.program(env).ok().context("it is not on PATH")?).arg("app-server"),
-    )?;
+fn ask(env: &Environment, host: Host) -> Result<Vec<Value>> {
+    let mut server =
+        Conversation::start(Command::new(host.program(env).ok().context("it is not on PATH")?).arg("app-server"))?;
     server.ask("initialize", json!({"clientInfo": {"name": "tellonce", "version": env!("CARGO_PKG_VERSION")}}))?;
     let answer = server.ask("hooks/list", json!({"cwds": [env.working_dir().to_string_lossy()]}))?;
     answer["data"][0]["hooks"].as_array().cloned().context("its answer lists no hooks")
