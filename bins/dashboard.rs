@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
 use pico_args::Arguments;
-use tellonce_core::Environment;
-use tellonce_core::commands::{Report, Usage, dashboard, finish, operands};
+use tellonce_cli::Environment;
+use tellonce_cli::commands::{Report, Usage, dashboard, finish, operands};
 
 /// In a file of its own, from which the completions and the manual page are made too.
 const HELP: &str = include_str!("dashboard.txt");

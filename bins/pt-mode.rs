@@ -4,9 +4,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use pico_args::Arguments;
-use tellonce_core::commands::mode::mode;
-use tellonce_core::commands::{Report, Usage, finish, operands};
-use tellonce_core::{Environment, Switch};
+use tellonce_cli::commands::mode::mode;
+use tellonce_cli::commands::{Report, Usage, finish, operands};
+use tellonce_cli::{Environment, Switch};
 
 /// In a file of its own, from which the completions and the manual page are made too.
 const HELP: &str = include_str!("pt-mode.txt");

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Subcommand;
-use tellonce_core::Environment;
-use tellonce_core::commands::check::{self, Subject};
-use tellonce_core::commands::{Report, Usage, status};
+use tellonce_cli::Environment;
+use tellonce_cli::commands::check::{self, Subject};
+use tellonce_cli::commands::{Report, Usage, status};
 
 use crate::input;
 

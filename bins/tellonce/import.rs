@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use tellonce_core::commands::Report;
-use tellonce_core::commands::import::{self, Filter};
-use tellonce_core::{Environment, Host};
+use tellonce_cli::commands::Report;
+use tellonce_cli::commands::import::{self, Filter};
+use tellonce_cli::{Environment, Host};
 
 use crate::input;
 

@@ -4,8 +4,8 @@ use std::io::{IsTerminal, Read, Write, stderr, stdin};
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use tellonce_core::Host;
-use tellonce_core::commands::decode_text;
+use tellonce_cli::Host;
+use tellonce_cli::commands::decode_text;
 
 const MAX_BYTES: u64 = 256 << 20;
 

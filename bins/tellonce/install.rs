@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Subcommand;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use tellonce_core::commands::{Report, demo, doctor, setup, status};
-use tellonce_core::install::InstallOptions;
-use tellonce_core::{Environment, Host, Mode};
+use tellonce_cli::commands::{Report, demo, doctor, setup, status};
+use tellonce_cli::install::InstallOptions;
+use tellonce_cli::{Environment, Host, Mode};
 
 use crate::input;
 

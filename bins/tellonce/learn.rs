@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use clap::{Subcommand, ValueHint};
-use tellonce_core::Environment;
-use tellonce_core::commands::reset::{self, Part};
-use tellonce_core::commands::{Report, audit, graph, learn, show};
+use tellonce_cli::Environment;
+use tellonce_cli::commands::reset::{self, Part};
+use tellonce_cli::commands::{Report, audit, graph, learn, show};
 
 use crate::input;
 

@@ -16,8 +16,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{FromArgMatches, Parser, Subcommand};
 use line::Line;
-use tellonce_core::Environment;
-use tellonce_core::commands::{Report, Usage, finish, judge, mcp, status};
+use tellonce_cli::Environment;
+use tellonce_cli::commands::{Report, Usage, finish, judge, mcp, status};
 
 /// Tell your coding agent once.
 #[derive(Parser)]

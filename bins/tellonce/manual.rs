@@ -6,7 +6,7 @@ use clap::{Arg, ArgAction, CommandFactory, Subcommand};
 use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
-use tellonce_core::commands::Report;
+use tellonce_cli::commands::Report;
 
 /// What a person wants to do, the commands that are shown with their summary, and those that are only named.
 const GROUPS: [(&str, &[&str], &[&str]); 5] = [

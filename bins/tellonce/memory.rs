@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use clap::{Args, Subcommand, ValueHint};
-use tellonce_core::Environment;
-use tellonce_core::commands::Report;
-use tellonce_core::commands::memory::{self, NewNote, Search};
+use tellonce_cli::Environment;
+use tellonce_cli::commands::Report;
+use tellonce_cli::commands::memory::{self, NewNote, Search};
 
 use crate::input;
 

@@ -3,10 +3,10 @@
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Subcommand, ValueHint};
-use tellonce_core::Environment;
-use tellonce_core::commands::mcp::FINGERPRINT_HELP;
-use tellonce_core::commands::rule::{self, Filter, NewRule};
-use tellonce_core::commands::{Answer, Enforcement, Report, from_word, pending, team, undo};
+use tellonce_cli::Environment;
+use tellonce_cli::commands::mcp::FINGERPRINT_HELP;
+use tellonce_cli::commands::rule::{self, Filter, NewRule};
+use tellonce_cli::commands::{Answer, Enforcement, Report, from_word, pending, team, undo};
 
 use crate::input;
 

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use clap::{Subcommand, ValueHint};
-use tellonce_core::Environment;
-use tellonce_core::commands::{Report, export, sync, team};
+use tellonce_cli::Environment;
+use tellonce_cli::commands::{Report, export, sync, team};
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -1,33 +1,41 @@
-//! The behaviour behind the tellonce binaries. `docs/architecture.md` is the map.
+//! The behaviour behind tellonce's hooks. `docs/architecture.md` is the map.
 //!
 //! The public interface is [`run_hook`]. What is hidden from the documentation exists for the project's own
-//! binaries, and may change in any release.
+//! commands, and may change in any release.
 
-mod action;
-mod base;
 #[doc(hidden)]
-pub mod commands;
-mod context;
-mod exchange;
-mod habits;
-mod hooks;
-mod hosts;
+pub mod action;
 #[doc(hidden)]
-pub mod install;
-mod judge;
-mod knowledge;
-mod language;
-mod proof;
+pub mod base;
+#[doc(hidden)]
+pub mod context;
+#[doc(hidden)]
+pub mod habits;
+#[doc(hidden)]
+pub mod hooks;
+#[doc(hidden)]
+pub mod hosts;
+#[doc(hidden)]
+pub mod judge;
+#[doc(hidden)]
+pub mod knowledge;
+#[doc(hidden)]
+pub mod language;
+#[doc(hidden)]
+pub mod proof;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod properties;
-mod rulebook;
-mod rules;
+#[doc(hidden)]
+pub mod rulebook;
+#[doc(hidden)]
+pub mod rules;
 mod runner;
-mod store;
-mod upkeep;
-mod verdict;
+#[doc(hidden)]
+pub mod store;
+#[doc(hidden)]
+pub mod upkeep;
+#[doc(hidden)]
+pub mod verdict;
 
 pub use hooks::{Hook, run_hook};
-#[doc(hidden)]
-pub use {base::environment::Environment, base::host::Host, store::settings::Mode, store::settings::Switch};

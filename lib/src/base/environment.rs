@@ -23,7 +23,7 @@ impl Environment {
         Self { variables: std::env::vars_os().filter_map(text).collect(), working_dir }
     }
 
-    #[cfg(test)]
+    /// For tests.
     pub fn with(variables: &[(&str, &str)]) -> Self {
         let variables = variables.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
         Self { variables, working_dir: PathBuf::from("/") }
@@ -34,17 +34,17 @@ impl Environment {
         self.var_even_if_empty(name).filter(|value| !value.is_empty())
     }
 
-    pub(crate) fn var_even_if_empty(&self, name: &str) -> Option<&str> {
+    pub fn var_even_if_empty(&self, name: &str) -> Option<&str> {
         self.variables.get(name).map(String::as_str)
     }
 
     /// The names of the variables that are set and not empty.
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
         self.variables.iter().filter(|(_, value)| !value.is_empty()).map(|(name, _)| name.as_str())
     }
 
     /// The time, which `TELLONCE_NOW` fixes for tests of what happens over days.
-    pub(crate) fn now(&self) -> DateTime<Utc> {
+    pub fn now(&self) -> DateTime<Utc> {
         self.var("TELLONCE_NOW").and_then(|time| time.parse().ok()).unwrap_or_else(Utc::now)
     }
 
@@ -52,7 +52,7 @@ impl Environment {
         &self.working_dir
     }
 
-    pub(crate) fn moved_to(&self, folder: PathBuf) -> Self {
+    pub fn moved_to(&self, folder: PathBuf) -> Self {
         Self { working_dir: folder, ..self.clone() }
     }
 

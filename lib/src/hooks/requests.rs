@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::base::text::count;
-use crate::exchange::import;
 use crate::hosts::transcript;
 use crate::language::notice::{self, Request};
-use crate::rulebook::{confirmation, learning, naming, undo};
+use crate::rulebook::{accept, confirmation, learning, naming, undo};
 use crate::rules::check::Kind;
 use crate::rules::check::history::Deed;
 use crate::rules::relation;
@@ -120,11 +119,11 @@ fn agent_has_worked(call: &Call) -> bool {
 }
 
 fn accept_checks(call: &mut Call) -> Result<bool> {
-    let done = import::accept::accept(&call.cx, &[], false)?;
+    let done = accept::accept(&call.cx, &[], false)?;
     let line = format!("tellonce: accepted {}. Undo: `tellonce undo`", count(done.accepted.len(), "check"));
     call.outcome.context.push(line.clone());
     call.outcome.notices.push(line);
-    call.outcome.notices.extend(done.held.iter().map(|rule| format!("tellonce: {}", import::accept::why_held(rule))));
+    call.outcome.notices.extend(done.held.iter().map(|rule| format!("tellonce: {}", accept::why_held(rule))));
     Ok(true)
 }
 

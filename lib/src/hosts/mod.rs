@@ -10,9 +10,9 @@ mod json;
 mod one_shot;
 pub mod rehearsal;
 pub mod setup;
-pub(crate) mod status_line;
+pub mod status_line;
 mod todo;
-pub(crate) mod transcript;
+pub mod transcript;
 mod wire;
 
 #[cfg(test)]
@@ -34,7 +34,7 @@ use crate::base::host::{Host, with_hosts};
 use crate::base::platform::Platform;
 
 /// The facts about a host.
-pub(crate) struct Spec {
+pub struct Spec {
     /// Its own folder below the home folder, and the variable that moves that.
     folder: (&'static str, &'static str),
     /// Set for its agent's shell and MCP servers.
@@ -58,7 +58,7 @@ pub(crate) struct Spec {
 }
 
 /// What differs between hosts. The defaults are the dialect that Claude Code began and Codex shares.
-pub(crate) trait Adapter {
+pub trait Adapter {
     /// Whether only this host could have sent the payload.
     fn recognises(&self, payload: &Value) -> bool;
 
@@ -122,7 +122,7 @@ pub(crate) trait Adapter {
 }
 
 /// Reads a hook's input. The payload outranks `--host`, as Copilot also runs a project's Claude hooks.
-pub(crate) fn decode(input: &str, named: Option<Host>) -> Result<Event> {
+pub fn decode(input: &str, named: Option<Host>) -> Result<Event> {
     let payload = json::parse(input)?;
     anyhow::ensure!(payload.is_object(), "the input is not a JSON object");
     let recognised = Host::ALL.into_iter().find(|host| host.adapter().recognises(&payload));
@@ -130,7 +130,7 @@ pub(crate) fn decode(input: &str, named: Option<Host>) -> Result<Event> {
 }
 
 /// The host and session that started this process, when it is an agent's shell or MCP server.
-pub(crate) fn calling_session(env: &Environment) -> Option<(Host, &str)> {
+pub fn calling_session(env: &Environment) -> Option<(Host, &str)> {
     Host::ALL.into_iter().find_map(|host| Some((host, env.var(host.spec().session_variable)?)))
 }
 
@@ -145,11 +145,11 @@ pub fn project_instructions() -> Vec<&'static str> {
 macro_rules! parts {
     ($($host:ident: $file:ident, $title:literal;)*) => {
         impl Host {
-            pub(crate) fn spec(self) -> &'static Spec {
+            pub fn spec(self) -> &'static Spec {
                 match self { $(Host::$host => &$file::SPEC,)* }
             }
 
-            pub(crate) fn adapter(self) -> &'static dyn Adapter {
+            pub fn adapter(self) -> &'static dyn Adapter {
                 match self { $(Host::$host => &$file::$host,)* }
             }
 
@@ -171,22 +171,22 @@ with_hosts!(parts);
 
 impl Host {
     /// Where it keeps its settings and sessions.
-    pub(crate) fn folder(self, env: &Environment) -> Result<PathBuf> {
+    pub fn folder(self, env: &Environment) -> Result<PathBuf> {
         Ok(self.folder_given(env, &env.user_home()?))
     }
 
-    pub(crate) fn folder_given(self, env: &Environment, home: &Path) -> PathBuf {
+    pub fn folder_given(self, env: &Environment, home: &Path) -> PathBuf {
         let (default, variable) = self.spec().folder;
         env.var(variable).map_or_else(|| home.join(default), PathBuf::from)
     }
 
     /// Whether it may take settings from this folder, as the user's, a project's or an administrator's.
-    pub(crate) fn has_settings_in(self, folder: &Path, env: &Environment) -> bool {
+    pub fn has_settings_in(self, folder: &Path, env: &Environment) -> bool {
         let mut names = self.spec().settings_folders.iter().chain([&self.spec().folder.0]);
         names.any(|name| folder.ends_with(name)) || self.folder(env).is_ok_and(|own| own == folder)
     }
 
-    pub(crate) fn shell(self, platform: Platform) -> Dialect {
+    pub fn shell(self, platform: Platform) -> Dialect {
         if platform == Platform::Windows { self.adapter().shell_on_windows() } else { Dialect::Posix }
     }
 }

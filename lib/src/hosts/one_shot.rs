@@ -30,7 +30,7 @@ pub(super) struct Question<'a> {
 
 impl Host {
     /// The host's CLI. A relative entry of PATH could name a file of a cloned repository, and is passed over.
-    pub(crate) fn program(self, env: &Environment) -> Result<PathBuf> {
+    pub fn program(self, env: &Environment) -> Result<PathBuf> {
         let folders = std::env::split_paths(env.var("PATH").unwrap_or_default()).filter(|folder| folder.is_absolute());
         Platform::CURRENT
             .find_program(self.name(), folders)
@@ -39,7 +39,7 @@ impl Host {
 
     /// It runs in `folder`, an empty one of ours, so that no project's instructions or settings reach it.
     /// `output_of` runs what has to be asked of the CLI beforehand.
-    pub(crate) fn one_shot(
+    pub fn one_shot(
         self,
         env: &Environment,
         model: Option<&str>,

@@ -2,6 +2,7 @@
 
 pub mod compare;
 pub mod compile;
+pub mod instructions;
 pub mod notice;
 pub mod spelling;
 pub mod tokens;

@@ -4,6 +4,7 @@
 //! session. The server looks the quote up again, as the hook may not have run.
 
 mod calls;
+pub mod described;
 pub mod reading;
 mod said;
 mod standing;

@@ -1,5 +1,6 @@
 //! Saving, changing, learning and recalling: what is done with the rules of a context, a file for each.
 
+pub mod accept;
 pub mod amend;
 pub mod audit;
 pub mod background;

@@ -13,7 +13,7 @@ const DEFAULT_DAILY_CALLS: u32 = 50;
 const CALLS_PER_DOLLAR: f64 = 100.0;
 
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Judging {
+pub struct Judging {
     /// The judge is switched on. Short of `full` it still needs `rule_ids`.
     pub shadow: bool,
     #[serde(rename = "shadow_rule_ids")]

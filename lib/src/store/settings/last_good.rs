@@ -22,7 +22,7 @@ pub(super) fn read(env: &Environment) -> Config {
 }
 
 /// Notes the modes of `config.json`, if it is sound. It may have been edited by hand.
-pub(crate) fn remember_mode(env: &Environment) -> Result<()> {
+pub fn remember_mode(env: &Environment) -> Result<()> {
     let (config, None) = mended_config(env) else { return Ok(()) };
     let modes: Config = KEYS.iter().filter_map(|key| Some(((*key).to_owned(), field(&config, key)?.clone()))).collect();
     if modes == read(env) { Ok(()) } else { files::replace(&path(env)?, &serde_json::to_vec(&modes)?) }

@@ -11,11 +11,10 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-pub(crate) use last_good::remember_mode;
+pub use last_good::remember_mode;
 use serde::Serialize;
 use serde_json::{Map, Value};
-pub(crate) use switch::Position;
-pub use switch::Switch;
+pub use switch::{Position, Switch};
 
 use self::judging::Judging;
 use crate::base::environment::Environment;
@@ -61,7 +60,7 @@ impl fmt::Display for Mode {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Settings {
+pub struct Settings {
     pub mode: Mode,
     pub mode_source: &'static str,
     /// Record without confirming.
@@ -209,7 +208,7 @@ fn plain(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
-pub(crate) fn config_path(env: &Environment) -> Result<PathBuf> {
+pub fn config_path(env: &Environment) -> Result<PathBuf> {
     Ok(env.store_root()?.join("config.json"))
 }
 
@@ -293,7 +292,7 @@ pub fn set_mode(env: &Environment, mode: Mode) -> Result<bool> {
     switch_mode(env, Switch::To(mode))
 }
 
-pub(crate) fn switch_mode(env: &Environment, switch: Switch) -> Result<bool> {
+pub fn switch_mode(env: &Environment, switch: Switch) -> Result<bool> {
     let summary = match switch {
         Switch::To(mode) => format!("switching the mode to {mode}"),
         _ => "switching the mode".to_owned(),
@@ -309,12 +308,12 @@ pub(crate) fn switch_mode(env: &Environment, switch: Switch) -> Result<bool> {
 }
 
 /// The user's own mode, whatever a project or a variable makes of it.
-pub(crate) fn written_position(env: &Environment) -> Position {
+pub fn written_position(env: &Environment) -> Position {
     position(&last_good::mended_config(env).0).unwrap_or_default()
 }
 
 /// Sets one project's mode, or with `None` lets it follow the user's again.
-pub(crate) fn set_project_mode(env: &Environment, project_key: &str, mode: Option<Mode>) -> Result<bool> {
+pub fn set_project_mode(env: &Environment, project_key: &str, mode: Option<Mode>) -> Result<bool> {
     let to = mode.map_or_else(|| "your own".to_owned(), |mode| mode.to_string());
     change_setting(env, &format!("switching the mode of the project {project_key} to {to}"), |config| {
         let mut modes = field(config, "project_modes").and_then(Value::as_object).cloned().unwrap_or_default();
@@ -327,7 +326,7 @@ pub(crate) fn set_project_mode(env: &Environment, project_key: &str, mode: Optio
 }
 
 /// Carries a project's mode over to its new key.
-pub(crate) fn move_project_mode(env: &Environment, old_key: &str, new_key: &str) -> Result<bool> {
+pub fn move_project_mode(env: &Environment, old_key: &str, new_key: &str) -> Result<bool> {
     update_config(env, |config| {
         if let Some(Value::Object(modes)) = config.get_mut("project_modes")
             && let Some(mode) = modes.shift_remove(old_key)
@@ -337,7 +336,7 @@ pub(crate) fn move_project_mode(env: &Environment, old_key: &str, new_key: &str)
     })
 }
 
-pub(crate) fn set_quiet(env: &Environment, quiet: bool) -> Result<bool> {
+pub fn set_quiet(env: &Environment, quiet: bool) -> Result<bool> {
     let summary = format!("switching confirmations {}", if quiet { "off" } else { "on" });
     change_setting(env, &summary, |config| set(config, "quiet", quiet.into()))
 }

@@ -17,7 +17,7 @@ pub enum Switch {
 
 /// A mode as it is written down.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Position {
+pub struct Position {
     pub mode: Mode,
     /// The judge is on although the mode is not `full`.
     pub shadow: bool,
@@ -43,7 +43,7 @@ impl Switch {
         }))
     }
 
-    pub(crate) fn applied_to(self, from: Position) -> Position {
+    pub fn applied_to(self, from: Position) -> Position {
         let (block, shadow) = match self {
             Self::To(mode) => return Position { mode, shadow: false },
             Self::Block(false) | Self::Shadow(false) if from.mode == Mode::Off => {

@@ -5,10 +5,10 @@ use anyhow::Result;
 use crate::base::environment::Environment;
 use crate::base::text::{clip, one_line};
 use crate::commands::Report;
+use crate::proof::described::REVIEW;
 use crate::rulebook::open;
 use crate::rules::rule::{Rule, ShelfKind, date, word};
 
-const INSTRUCTIONS: &str = include_str!("../../../data/agent/review.txt");
 const PAGE: usize = 60;
 
 /// `after` is the last id of the page before.
@@ -30,5 +30,5 @@ pub fn review(env: &Environment, after: Option<&str>) -> Result<Report> {
     }
     let rest = rules.len() - lines.len();
     lines.extend((rest > 0).then(|| format!("{rest} more: call again with id {}.", rules[PAGE - 1].atomic_id)));
-    Ok(Report::plain(&format!("{INSTRUCTIONS}\n{}", lines.join("\n"))))
+    Ok(Report::plain(&format!("{REVIEW}\n{}", lines.join("\n"))))
 }

@@ -1,4 +1,4 @@
-//! `dashboard --html`: one file that holds the data and the code that shows it, from `lib/data/dashboard`.
+//! `dashboard --html`: one file that holds the data and the code that shows it, from `lib/cli/page`.
 
 mod memory;
 mod rules;
@@ -19,16 +19,16 @@ use crate::knowledge::database;
 use crate::rulebook::{open, queue};
 use crate::store::pending::Pending;
 
-const TEMPLATE: &str = include_str!("../../../../data/dashboard/page.html");
-const STYLE: &str = include_str!("../../../../data/dashboard/page.css");
+const TEMPLATE: &str = include_str!("../../../../page/page.html");
+const STYLE: &str = include_str!("../../../../page/page.css");
 const SCRIPT: &str = concat!(
-    include_str!("../../../../data/dashboard/elements.js"),
-    include_str!("../../../../data/dashboard/charts.js"),
-    include_str!("../../../../data/dashboard/overview.js"),
-    include_str!("../../../../data/dashboard/rules.js"),
-    include_str!("../../../../data/dashboard/memory.js"),
-    include_str!("../../../../data/dashboard/graph.js"),
-    include_str!("../../../../data/dashboard/main.js"),
+    include_str!("../../../../page/elements.js"),
+    include_str!("../../../../page/charts.js"),
+    include_str!("../../../../page/overview.js"),
+    include_str!("../../../../page/rules.js"),
+    include_str!("../../../../page/memory.js"),
+    include_str!("../../../../page/graph.js"),
+    include_str!("../../../../page/main.js"),
 );
 
 /// `-` stands for stdout.

@@ -10,7 +10,7 @@ use crate::commands::{Report, import};
 use crate::context::Context;
 use crate::exchange::import::instructions::{Citation, InstructionFiles};
 use crate::exchange::import::quoted;
-use crate::proof::{ChangeRule, ForgetRule, SaveRule, WaiveRule, Within};
+use crate::proof::{ChangeRule, ForgetRule, SaveRule, WaiveRule, Within, described};
 use crate::rulebook::{Draft, amend, change, cite, confirmation, learning, open, queue, save};
 use crate::rules::check::Fingerprint;
 use crate::rules::rule::{Resolution, ShelfKind};
@@ -25,7 +25,7 @@ impl Request for SaveRule {
     const IS_ALWAYS_LOADED: bool = true;
 
     fn description() -> String {
-        include_str!("../../../data/agent/save_rule.txt").trim_end().into()
+        described::SAVE_RULE.trim_end().into()
     }
 
     fn run(self, caller: &Caller) -> Result<Report> {
@@ -147,7 +147,7 @@ impl Request for ChangeRule {
     const IS_ALWAYS_LOADED: bool = true;
 
     fn description() -> String {
-        include_str!("../../../data/agent/change_rule.txt").trim_end().into()
+        described::CHANGE_RULE.trim_end().into()
     }
 
     fn run(self, caller: &Caller) -> Result<Report> {
@@ -185,7 +185,7 @@ impl Request for WaiveRule {
     const IS_ALWAYS_LOADED: bool = true;
 
     fn description() -> String {
-        include_str!("../../../data/agent/waive_rule.txt").trim_end().into()
+        described::WAIVE_RULE.trim_end().into()
     }
 
     fn run(self, caller: &Caller) -> Result<Report> {

@@ -14,7 +14,7 @@ pub use crate::exchange::import::history::Filter;
 use crate::exchange::import::model::{self, Reading};
 use crate::exchange::import::plan::{Arrival, Fate, Import};
 use crate::exchange::import::{self, instructions, python, quoted};
-use crate::rulebook::{cite, open, queue};
+use crate::rulebook::{accept, cite, open, queue};
 use crate::rules::id::RuleId;
 use crate::rules::rule::{Rule, Status, word};
 use crate::store::pending::{Question, Queue};
@@ -173,10 +173,10 @@ fn question(candidate: &Candidate) -> Question {
 
 pub fn accept(env: &Environment, ids: &[String], everywhere: bool) -> Result<Report> {
     let cx = open::to_change(env)?;
-    let done = import::accept::accept(&cx, ids, everywhere)?;
+    let done = accept::accept(&cx, ids, everywhere)?;
     let mut lines: Vec<String> =
         done.accepted.iter().map(|rule| format!("{}\n    blocks {}", cite(rule), stops(rule))).collect();
-    lines.extend(done.held.iter().map(import::accept::why_held));
+    lines.extend(done.held.iter().map(accept::why_held));
     let when = if cx.settings.mode.blocks() { "" } else { " They block after `pt-mode enforce`." };
     lines.push(match done.accepted.len() {
         0 if done.held.is_empty() => NONE_WAITING.to_owned(),

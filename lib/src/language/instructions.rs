@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use crate::base::table::{Section, Table, items};
 
-const CUES: Table = Table(include_str!("../../../../data/import/cues.txt"));
+const CUES: Table = Table(include_str!("../../data/import/cues.txt"));
 
 /// Each key's phrases with their language, the longest first.
 static PHRASES: LazyLock<HashMap<&str, Vec<(&str, Section)>>> = LazyLock::new(|| {

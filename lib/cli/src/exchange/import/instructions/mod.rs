@@ -5,7 +5,6 @@
 //! `narrow` limits those to the files that their source is for.
 
 mod blocks;
-mod cues;
 mod extract;
 mod frame;
 mod lookup;
@@ -32,6 +31,7 @@ use crate::base::frontmatter::Document;
 use crate::base::host::Host;
 use crate::base::{marked_block, text};
 use crate::context::Context;
+use crate::language::instructions as cues;
 use crate::rulebook::cited::CitedFiles;
 use crate::rulebook::{Draft, cite, open};
 use crate::store::Store;

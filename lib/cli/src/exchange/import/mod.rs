@@ -4,7 +4,6 @@
 //! rules that exist, and writes the new ones as one change. What a model makes of a file's lines goes through
 //! `quoted`.
 
-pub mod accept;
 pub mod history;
 pub mod instructions;
 pub mod model;
