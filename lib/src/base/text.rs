@@ -11,7 +11,7 @@ pub fn is_han(letter: char) -> bool {
 
 /// Chinese or Japanese, which set no spaces between words.
 pub fn is_ideograph(letter: char) -> bool {
-    is_han(letter) || matches!(letter, '\u{3040}'..='\u{30ff}')
+    is_han(letter) || matches!(letter, '\u{3040}'..='\u{30ff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{2fa1f}')
 }
 
 /// A control character, or one that reorders a terminal's text.

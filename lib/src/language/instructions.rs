@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use super::lex;
 use crate::base::table::{Section, Table, items};
 
 const CUES: Table = Table(include_str!("../../data/import/cues.txt"));
@@ -25,23 +26,16 @@ pub struct Cue {
     pub language: Section,
 }
 
-/// In lower case, and with each code span as one blank word, since code gives no instruction.
+/// Folded, and with each code span as one blank word, since code gives no instruction.
 pub fn prose(text: &str) -> String {
     let parts = text.split('`').enumerate().map(|(at, part)| if at % 2 == 0 { part } else { "_" });
-    parts.collect::<String>().to_lowercase().replace('’', "'")
+    lex::fold(&parts.collect::<String>())
 }
 
 /// The first phrase of a key in some [`prose`].
 pub fn find(key: &str, prose: &str) -> Option<Cue> {
-    let in_word = |c: char| (c.is_alphanumeric() && c < '\u{2e80}') || "-_/'".contains(c);
     let first = |(phrase, language): &(&str, Section)| {
-        let stands_alone = |at: &Range<usize>| {
-            let runs_in = phrase.starts_with(in_word) && prose[..at.start].ends_with(in_word);
-            let runs_on = phrase.ends_with(in_word) && prose[at.end..].starts_with(in_word);
-            !runs_in && !runs_on
-        };
-        let at = prose.match_indices(phrase).map(|(at, _)| at..at + phrase.len()).find(stands_alone)?;
-        Some(Cue { at, language: *language })
+        Some(Cue { at: lex::places(prose, phrase, "-_/").next()?, language: *language })
     };
     PHRASES.get(key)?.iter().filter_map(first).min_by_key(|cue| cue.at.start)
 }
@@ -66,7 +60,7 @@ pub fn without(keys: &[&str], prose: &str) -> String {
     while let Some(cue) = keys.iter().find_map(|key| find(key, &left)) {
         left.replace_range(cue.at, " ");
     }
-    let words = left.split(|c: char| !c.is_alphanumeric() && !"_-'".contains(c));
+    let words = left.split(|c: char| !lex::is_letter(c) && !"_-".contains(c));
     words.filter(|word| word.contains(|c: char| c.is_alphabetic() || c == '_')).collect::<Vec<_>>().join(" ")
 }
 

@@ -3,6 +3,7 @@
 pub mod compare;
 pub mod compile;
 pub mod instructions;
+pub mod lex;
 pub mod notice;
 pub mod spelling;
 pub mod tokens;

@@ -1,10 +1,10 @@
 //! Text as a row of plain words, and word lists to look them up in.
 
 use fnv::FnvHashMap;
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
 
+use super::lex;
 use crate::base::table::{self, Section};
+use crate::base::text::is_ideograph;
 
 const MAX_WORD_BYTES: usize = 48;
 const LONGEST_PHRASE: usize = 4;
@@ -25,21 +25,14 @@ impl Token {
     }
 }
 
-/// With the rare ones, as any word of a note may be searched for.
-pub fn is_ideograph(letter: char) -> bool {
-    crate::base::text::is_ideograph(letter) || matches!(letter, '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{2fa1f}')
-}
-
 pub fn split(text: &str) -> Vec<Token> {
-    let is_kept = |letter: &char| !is_combining_mark(*letter) && !matches!(letter, '\'' | '’');
-    let letters: Vec<char> = text.nfkd().filter(is_kept).collect();
-    let mut tokens = Vec::new();
-    for run in letters.split(|letter| !letter.is_alphanumeric()) {
-        for (at, word) in run.chunk_by(|a, b| !is_ideograph(*a) && !is_ideograph(*b)).enumerate() {
-            let parts = parts(word);
+    let (text, mut tokens) = (lex::unaccented(text), Vec::new());
+    for (start, piece) in lex::pieces(&text).filter(|(_, piece)| piece.starts_with(lex::is_letter)) {
+        let letters: Vec<char> = piece.chars().collect();
+        for (at, word) in letters.chunk_by(|a, b| !is_ideograph(*a) && !is_ideograph(*b)).enumerate() {
+            let (parts, is_attached) = (parts(word), at > 0 || text[..start].ends_with(lex::is_letter));
             let mut whole = (parts.len() > 1).then(|| lower(word));
-            let token = |part| Token { text: lower(part), whole: whole.take(), is_attached: at > 0 };
-            tokens.extend(parts.into_iter().map(token));
+            tokens.extend(parts.into_iter().map(|part| Token { text: lower(part), whole: whole.take(), is_attached }));
         }
     }
     tokens
@@ -99,7 +92,7 @@ impl Lexicon {
         let mut found: Vec<Listed> =
             first.whole.iter().flat_map(|whole| self.keys(whole)).map(|key| Listed { key, tokens: 1 }).collect();
         let mut phrase = String::new();
-        for (stem, ending) in plain_forms(&first.text) {
+        for (stem, ending) in lex::forms(&first.text) {
             phrase.clear();
             phrase.extend([stem, ending]);
             found.extend(self.keys(&phrase).map(|key| Listed { key, tokens: 1 }));
@@ -107,7 +100,7 @@ impl Lexicon {
                 phrase.extend((!(token.is_ideograph() && token.is_attached)).then_some(' '));
                 let length = phrase.len();
                 // The form as written comes last, and stays for the next word.
-                for (stem, ending) in plain_forms(&token.text).rev() {
+                for (stem, ending) in lex::forms(&token.text).rev() {
                     phrase.truncate(length);
                     phrase.extend([stem, ending]);
                     found.extend(self.keys(&phrase).map(|key| Listed { key, tokens: at + 1 }));
@@ -116,19 +109,6 @@ impl Lexicon {
         }
         found
     }
-}
-
-/// The word as written, then what it may be an English inflection of, as a stem and an ending.
-fn plain_forms(word: &str) -> impl DoubleEndedIterator<Item = (&str, &'static str)> {
-    const ENDINGS: [(&str, &str); 8] =
-        [("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e")];
-    let stems = ENDINGS.into_iter().filter_map(|(ending, plain)| Some((word.strip_suffix(ending)?, plain)));
-    let undoubled =
-        word.strip_suffix("ed").or_else(|| word.strip_suffix("ing")).and_then(|stem| match stem.as_bytes() {
-            [.., a, b] if a == b && a.is_ascii() => Some((&stem[..stem.len() - 1], "")),
-            _ => None,
-        });
-    [(word, "")].into_iter().chain(stems.chain(undoubled).filter(|(stem, plain)| stem.len() + plain.len() >= 3))
 }
 
 #[cfg(test)]

@@ -15,7 +15,7 @@ use crate::base::redact::redact;
 use crate::base::{files, tail, text};
 use crate::hosts::transcript;
 use crate::language::notice::Message;
-use crate::language::tokens;
+use crate::language::{lex, tokens};
 use crate::runner::Call;
 use crate::store::Store;
 use crate::store::session::file_of;
@@ -36,10 +36,9 @@ impl Quote {
     }
 
     pub fn of_redacted(text: &str) -> Self {
-        // Thai, Lao, Burmese and Khmer have no spaces between words, so each letter counts as one.
-        let runs_on =
-            |letter: char| matches!(letter, '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}');
-        let parts = |token: tokens::Token| token.text.split_inclusive(runs_on).map(str::to_owned).collect::<Vec<_>>();
+        // Where a script has no spaces, each letter counts as a word.
+        let parts =
+            |token: tokens::Token| token.text.split_inclusive(lex::is_unspaced).map(str::to_owned).collect::<Vec<_>>();
         Self(tokens::split(text).into_iter().flat_map(parts).collect())
     }
 

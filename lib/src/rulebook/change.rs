@@ -160,7 +160,8 @@ pub fn archive(cx: &Context, rules: &[Rule]) -> Result<()> {
 /// Deletes a rule, and its words from the logs, the queue and the undo history.
 pub fn delete_for_good(cx: &Context, rule: &Rule) -> Result<()> {
     cx.rules.ensure_own(rule)?;
-    // The rule goes last, so that a deletion that was cut short can be run scrub_logs(&again.cx, &rule.atomic_id, &rule.description)?;
+    // The rule goes last, so that a deletion that was cut short can be run again.
+    scrub_logs(cx, &rule.atomic_id, &rule.description)?;
     let mut transaction = cx.begin()?;
     transaction.remove(&cx.rules.shelf(rule.shelf).path_of(rule))?;
     Queue::of(&cx.project).close(&mut transaction, |entry| {

@@ -105,7 +105,8 @@ pub fn reflect(cx: &Context) -> Result<Reflection> {
     patterns.retain(|pattern| pattern.strength < 2 || still_stands(cx, pattern));
     sightings.retain(|sighting| still_stands(cx, &Pattern::of(sighting)));
     let reflection = reflection::reflect(&mut patterns, &sightings, cx.now);
-    // In this order a crash between the two is harmless: a context that is seen again counts learned::keep_patterns(&once.cx.store, &writing, &patterns)?;
+    // In this order a crash between the two is harmless: a context that is seen again counts once.
+    learned::keep_patterns(&cx.store, &writing, &patterns)?;
     learned::sightings(&cx.store).replace(&writing, [])?;
     Ok(Reflection { signals, ..reflection })
 }

@@ -1,7 +1,6 @@
 //! The sentences of a reply, without its code blocks, tables, headings and Markdown marks. Pure.
 
-use crate::base::text::one_line;
-use crate::language::tokens::is_ideograph;
+use crate::base::text::{is_ideograph, one_line};
 
 const MAX_SENTENCES: usize = 120;
 

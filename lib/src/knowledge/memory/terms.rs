@@ -3,16 +3,15 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use rust_stemmers::{Algorithm, Stemmer};
-
 use crate::base::table::Table;
 use crate::base::text;
+use crate::language::lex;
 use crate::language::tokens::{self, Lexicon, Token};
 
 const WORDS: Table = Table(include_str!("../../../data/memory/words.txt"));
 const THESAURUS: Table = Table(include_str!("../../../data/memory/thesaurus.txt"));
-/// Raised whenever the code here or in `tokens` gives a text other terms.
-const REVISION: u64 = 1;
+/// Raised whenever the code here, in `tokens` or in `lex` gives a text other terms.
+const REVISION: u64 = 2;
 
 static CLASSES: LazyLock<Lexicon> = LazyLock::new(|| Lexicon::of(WORDS.section("words")));
 static KIN: LazyLock<Lexicon> = LazyLock::new(|| Lexicon::of(THESAURUS.section("kin")));
@@ -42,18 +41,15 @@ pub struct Word {
 }
 
 pub fn words(text: &str) -> Vec<Word> {
-    let (tokens, stemmer) = (tokens::split(text), Stemmer::create(Algorithm::English));
+    let tokens = tokens::split(text);
     let mut words = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
         let rest = &tokens[at..];
         let listed = KIN.at_start(rest);
         let mut kin: Vec<String> = listed.iter().map(|listed| format!("k_{}", listed.key)).collect();
         kin.dedup();
-        let (stem, mut class) = if token.is_ideograph() {
-            ideographs(rest)
-        } else {
-            (stemmer.stem(&token.text).into_owned(), class_of(token))
-        };
+        let (stem, mut class) =
+            if token.is_ideograph() { ideographs(rest) } else { (lex::stem(&token.text), class_of(token)) };
         // In "time out" or "log in", the phrase tells what its first word does not.
         if let Some(phrase) = listed.iter().find(|it| it.tokens > 1 && class > Class::Pair && !token.is_ideograph()) {
             let stem = format!("k_{}", phrase.key);
@@ -65,7 +61,7 @@ pub fn words(text: &str) -> Vec<Word> {
         }
         kin.extend(first_letters(&token.text).filter(|_| class == Class::Telling));
         words.push(Word { stem, class, kin });
-        let whole = token.whole.as_ref().map(|whole| stemmer.stem(whole).into_owned());
+        let whole = token.whole.as_ref().map(|whole| lex::stem(whole));
         words.extend(whole.map(|stem| Word { stem, class: Class::Pair, kin: Vec::new() }));
     }
     words
@@ -110,7 +106,7 @@ fn first_letters(word: &str) -> Option<String> {
 
 /// Everything that a text can be found by.
 pub fn of(text: &str) -> BTreeSet<String> {
-    let characters = text.chars().filter(|letter| tokens::is_ideograph(*letter)).map(String::from);
+    let characters = text.chars().filter(|letter| text::is_ideograph(*letter)).map(String::from);
     words(text).into_iter().flat_map(|word| word.kin.into_iter().chain([word.stem])).chain(characters).collect()
 }
 

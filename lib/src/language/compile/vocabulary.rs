@@ -203,7 +203,7 @@ mod tests {
     #[test]
     fn phrases_are_written_as_the_reader_folds_them() {
         for (phrase, _) in phrases() {
-            assert_eq!(crate::language::compile::read::fold(phrase), phrase);
+            assert_eq!(crate::language::lex::fold(phrase), phrase);
         }
     }
 }

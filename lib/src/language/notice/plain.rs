@@ -2,11 +2,9 @@
 //!
 //! A phrase matches whole words. `^` ties it to the start of a clause, `$` to the end, and `*` lets its last word go on.
 
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
-
 use crate::base::table::Table;
 use crate::base::text::is_ideograph;
+use crate::language::lex::{self, runs_on};
 
 const CLAUSE_END: &str = " . ";
 
@@ -23,26 +21,17 @@ impl Phrases {
     }
 }
 
-/// Korean has spaces, but joins its endings to their words.
-fn runs_on(letter: char) -> bool {
-    is_ideograph(letter) || matches!(letter, '\u{ac00}'..='\u{d7a3}' | '\u{e00}'..='\u{e7f}')
-}
-
 impl Plain {
     pub fn of(text: &str) -> Self {
-        let mut plain = CLAUSE_END.to_owned();
-        let mut letters = text.nfkc().flat_map(char::to_lowercase).peekable();
-        while let Some(letter) = letters.next() {
-            let is_final = letters.peek().is_none_or(|next| next.is_whitespace() || is_ideograph(*next));
-            let last = plain.chars().next_back().unwrap_or(' ');
-            if letter.is_alphanumeric() || is_combining_mark(letter) {
-                plain.extend((last != ' ' && runs_on(last) != runs_on(letter)).then_some(' '));
-                // People drop Latin accents when they type fast.
-                plain.push(letter.nfd().next().filter(char::is_ascii).unwrap_or(letter));
-            } else if "\n。、—¿¡".contains(letter) || (".,;:!?".contains(letter) && (is_final || runs_on(last))) {
+        let (text, mut plain) = (lex::fold(text), CLAUSE_END.to_owned());
+        for (at, piece) in lex::pieces(&text) {
+            let next = text[at + piece.len()..].chars().next();
+            let is_final =
+                || next.is_none_or(|it| it.is_whitespace() || is_ideograph(it)) || text[..at].ends_with(runs_on);
+            if piece.starts_with(lex::is_letter) {
+                plain.extend([piece, " "]);
+            } else if "\n。、—¿¡".contains(piece) || (".,;:!?".contains(piece) && is_final()) {
                 end_clause(&mut plain);
-            } else if !"'’".contains(letter) && last != ' ' {
-                plain.push(' ');
             }
         }
         end_clause(&mut plain);
@@ -80,19 +69,15 @@ impl Plain {
 
     fn find(&self, phrase: &str) -> Option<std::ops::Range<usize>> {
         let bare = phrase.trim_start_matches('^').trim_end_matches(['$', '*']);
-        // Much faster than the search below, and nearly always the last word.
-        if !self.0.contains(bare) {
-            return None;
+        if phrase.ends_with('*') {
+            let opens_word =
+                |at: &usize| self.0[..*at].ends_with(if phrase.starts_with('^') { CLAUSE_END } else { " " });
+            return self.0.match_indices(bare).map(|(at, _)| at).find(opens_word).map(|at| at..at + bare.len());
         }
-        let edge = |is_tied, letter: Option<char>| match letter {
-            _ if is_tied => CLAUSE_END,
-            Some(letter) if !runs_on(letter) => " ",
-            _ => "",
-        };
-        let before = edge(phrase.starts_with('^'), bare.chars().next());
-        let after = edge(phrase.ends_with('$'), bare.chars().next_back().filter(|_| !phrase.ends_with('*')));
-        let mut places = self.0.match_indices(bare).map(|(at, _)| at..at + bare.len());
-        places.find(|at| self.0[..at.start].ends_with(before) && self.0[at.end..].starts_with(after))
+        lex::places(&self.0, bare, "").find(|at| {
+            (!phrase.starts_with('^') || self.0[..at.start].ends_with(CLAUSE_END))
+                && (!phrase.ends_with('$') || self.0[at.end..].starts_with(CLAUSE_END))
+        })
     }
 }
 

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use fnv::FnvHashSet;
-use rust_stemmers::{Algorithm, Stemmer};
 
 use crate::base::table::Table;
+use crate::language::lex::stem;
 use crate::language::tokens::{self, Token};
 
 const WORDS: Table = Table(include_str!("../../../data/notice/words.txt"));
@@ -19,10 +19,6 @@ static COMMON: LazyLock<FnvHashSet<&str>> = LazyLock::new(|| {
 
 fn is_listed(key: &str, word: &str) -> bool {
     WORDS.sections().any(|section| section.has(key, word))
-}
-
-fn stem(word: &str) -> String {
-    Stemmer::create(Algorithm::English).stem(word).into_owned()
 }
 
 /// Every word, without its ending.

@@ -1,7 +1,8 @@
 //! Puts back together what people write in several tokens but mean as one thing.
 
-use super::token::{Shape, Token, fold, has_inner_capital};
+use super::token::{Shape, Token, has_inner_capital};
 use crate::language::compile::vocabulary::is_listed;
+use crate::language::lex::fold;
 
 /// In tokens. A longer run after "stop saying" describes what is said, and does not quote it.
 const LONGEST_BARE_QUOTE: usize = 4;

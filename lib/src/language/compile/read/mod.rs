@@ -15,8 +15,6 @@ mod word;
 
 pub use resolve::{are_rivals, asks_consent};
 pub use token::Shape;
-#[cfg(test)]
-pub use token::fold;
 pub use word::{Sense, Stance, Word};
 
 use super::cue::Cue::{self, *};

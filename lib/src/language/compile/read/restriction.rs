@@ -1,11 +1,12 @@
 //! Finds the bans that hold for only some of a thing: "commits that are already pushed". No check can tell which.
 
 use super::program::is_one_call;
-use super::token::{Shape, fold, has_extension};
+use super::token::{Shape, has_extension};
 use super::word::{Sense, Stance, Word};
 use crate::language::compile::cue::Cue::*;
 use crate::language::compile::cue::{POLARITIES, PREPOSITIONS, VERBS};
 use crate::language::compile::vocabulary::{Kind, is_listed, names};
+use crate::language::lex::fold;
 
 /// Sets `is_restricted` on what such a ban names, and on the deeds that only describe it.
 pub fn mark(words: &mut [Word]) {

@@ -2,6 +2,7 @@
 
 use crate::base::text::is_han;
 use crate::language::compile::vocabulary::{Unit, is_listed};
+use crate::language::lex::{self, fold};
 use crate::language::spelling::respelt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,32 +57,17 @@ impl Token {
     }
 }
 
-/// Lower case, without accents or apostrophes: people drop both when they type fast.
-pub fn fold(text: &str) -> String {
-    let plain = |c| "áéíóúüñ".chars().position(|accented| accented == c).map_or(c, |at| b"aeiouun"[at] as char);
-    text.to_lowercase().chars().filter(|c| !matches!(c, '\'' | '’')).map(plain).collect()
-}
-
 /// A word, then each stem that it may be an inflection of.
 fn forms(word: &str) -> Vec<String> {
-    let mut forms = vec![word.to_owned()];
     if !word.bytes().all(|b| b.is_ascii_alphabetic()) {
+        let mut forms = vec![word.to_owned()];
         let bare = word.trim_end_matches(';').trim_end_matches("(...)").trim_end_matches("()");
         forms.extend([bare, bare.trim_end_matches(['!', ':', '('])].map(str::to_owned));
         forms.extend(word.strip_suffix('s').filter(|stem| stem.contains('.')).map(str::to_owned));
         forms.dedup();
         return forms;
     }
-    let endings =
-        [("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ing", ""), ("ing", "e"), ("ed", ""), ("ed", "e")];
-    for (ending, restored) in endings {
-        let Some(stem) = word.strip_suffix(ending).filter(|stem| stem.len() >= 2) else { continue };
-        forms.push(format!("{stem}{restored}"));
-        if matches!(stem.as_bytes(), [.., a, b] if a == b) && ending != "s" {
-            forms.push(stem[..stem.len() - 1].to_owned());
-        }
-    }
-    forms
+    lex::forms(word).map(|(stem, ending)| [stem, ending].concat()).collect()
 }
 
 pub fn tokenise(text: &str) -> Vec<Token> {

@@ -1,10 +1,11 @@
 //! Groups tokens into words: phrases of the vocabulary, commands, and what is left.
 
 use super::program;
-use super::token::{Shape, Token, fold, shape_of};
+use super::token::{Shape, Token, shape_of};
 use crate::base::table::Section;
 use crate::language::compile::cue::{Cue, Cues, VERBS};
 use crate::language::compile::vocabulary::{Kind, Match, Term, Unit, is_listed, longest_match};
+use crate::language::lex::fold;
 
 /// What the user thinks of the thing that a word names.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
