@@ -60,7 +60,9 @@ elif [ -z "$bin_dir" ]; then
     has cargo || fail "building needs cargo. Install Rust (https://rustup.rs), or use a release archive."
     # Named outright, so that a cargo setting cannot put the binaries where we do not look.
     target=${CARGO_TARGET_DIR:-$here/target}
-    cargo build --release --locked --manifest-path "$here/Cargo.toml" --target-dir "$target"
+    case $target in /*) ;; *) target=$PWD/$target ;; esac
+    # From the checkout, where Cargo finds our settings.
+    (cd "$here" && cargo build --release --locked --target-dir "$target")
     bin_dir=$target/release
 fi
 [ -x "$bin_dir/tellonce" ] || fail "there is no tellonce binary in $bin_dir. Leave out --bin-dir to build one."

@@ -1,6 +1,7 @@
 //! The `tellonce` command. Its parser, help, completions and manual page all come from [`Cli`].
 
 mod check;
+mod companions;
 mod import;
 mod input;
 mod install;
@@ -11,6 +12,7 @@ mod memory;
 mod rule;
 mod travel;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -69,6 +71,15 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    tellonce_core::base::panics::report_with(
+        |message| {
+            let _ = writeln!(std::io::stderr(), "tellonce: {message}");
+        },
+        2,
+    );
+    if let Some(code) = companions::run() {
+        return code;
+    }
     let mut definition = manual::definition();
     let line = Line::read(&definition, std::env::args_os().skip(1));
     let parsed = definition.try_get_matches_from_mut(line.arguments()).and_then(|it| Cli::from_arg_matches(&it));

@@ -8,6 +8,8 @@ use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 use tellonce_cli::commands::Report;
 
+use crate::companions;
+
 /// What a person wants to do, the commands that are shown with their summary, and those that are only named.
 const GROUPS: [(&str, &[&str], &[&str]); 5] = [
     ("Set up", &["install", "doctor"], &["demo", "paths", "completions", "man", "uninstall"]),
@@ -16,10 +18,6 @@ const GROUPS: [(&str, &[&str], &[&str]); 5] = [
     ("Take rules elsewhere", &["sync", "export"], &["init"]),
     ("See what is remembered", &["show", "memory", "graph"], &["reflect", "prune", "reset"]),
 ];
-
-/// The small binaries do not link clap, so they are described by their help.
-const COMPANIONS: [(&str, &str); 2] =
-    [("pt-mode", include_str!("../pt-mode.txt")), ("dashboard", include_str!("../dashboard.txt"))];
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -88,7 +86,7 @@ fn completions(shell: Shell) -> Result<String> {
         .args(cli.get_arguments())
         .subcommands(cli.get_subcommands().filter(|it| !it.is_hide_set()));
     let mut bytes = Vec::new();
-    for mut command in COMPANIONS.map(companion).into_iter().chain([shown]) {
+    for mut command in companions::ALL.map(companion).into_iter().chain([shown]) {
         let name = command.get_name().to_owned();
         clap_complete::generate(shell, &mut command, name, &mut bytes);
     }
@@ -131,7 +129,7 @@ fn page() -> Result<String> {
     let mut cli = definition().mut_arg("json", |json| json.hide(true)).disable_help_flag(true);
     cli.build();
     let mut sections = cli.get_subcommands().map(section).collect::<Result<String>>()?;
-    sections.extend(COMPANIONS.map(|(name, help)| format!(".SS {name}\n{}", verbatim(help))));
+    sections.extend(companions::ALL.map(|(name, help)| format!(".SS {name}\n{}", verbatim(help))));
     let page = include_str!("tellonce.1").replace("{version}", env!("CARGO_PKG_VERSION"));
     // Without `preconv`, groff reads Latin-1.
     let escaped = |it: char| if it.is_ascii() { it.to_string() } else { format!(r"\[u{:04X}]", u32::from(it)) };

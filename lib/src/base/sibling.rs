@@ -1,4 +1,4 @@
-//! Running the `tellonce` that lies beside this binary: in the background for slow work, or for an answer.
+//! Running the `tellonce` that lies beside this binary: in the background, for an answer, or in its place.
 //!
 //! A job inherits no handle but those that it is given. A host reads a hook's output until its last copy is closed,
 //! and throws it away if that takes longer than the hook may.
@@ -6,6 +6,7 @@
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 #[cfg(unix)]
 use std::process::{Command, Stdio};
 
@@ -14,10 +15,32 @@ use anyhow::{Context, Result, ensure};
 #[cfg(windows)]
 use windows_spawn::{Command, CreationFlags, SpawnOptions, Stdio};
 
-use crate::base::platform::Platform;
+use crate::base::platform::{Platform, real_path};
 
 fn path() -> Result<PathBuf> {
-    Ok(std::env::current_exe()?.with_file_name(Platform::CURRENT.executable("tellonce")))
+    // On macOS it is the path of the link that we were started by.
+    let own = std::env::current_exe()?;
+    Ok(real_path(&own).unwrap_or(own).with_file_name(Platform::CURRENT.executable("tellonce")))
+}
+
+/// Opens the first argument of a `tellonce` that is to act as another of our commands.
+pub const ON_BEHALF_OF: &str = "--on-behalf-of=";
+
+/// For a command that needs most of what `tellonce` holds, and would otherwise be a second copy of it.
+pub fn hand_over(name: &str) -> ExitCode {
+    let run = || -> Result<ExitCode> {
+        let mut command = std::process::Command::new(path()?);
+        command.arg(format!("{ON_BEHALF_OF}{name}")).args(std::env::args_os().skip(1));
+        #[cfg(unix)]
+        let ended = Err(std::os::unix::process::CommandExt::exec(&mut command));
+        #[cfg(not(unix))]
+        let ended = command.status().map(|status| ExitCode::from(status.code().unwrap_or(1) as u8));
+        ended.with_context(|| format!("cannot start {}", command.get_program().display()))
+    };
+    run().unwrap_or_else(|error| {
+        let _ = writeln!(std::io::stderr(), "{name}: {error:#}. Install tellonce again.");
+        ExitCode::FAILURE
+    })
 }
 
 /// What `subcommand` prints when it is given `input`.

@@ -47,20 +47,16 @@ impl Drop for Reprieve {
 
 pub fn run(binary: &'static str, handler: Handler, word_keys: Option<WordKeys>) {
     crate::base::waiting::hurry();
-    std::panic::set_hook(Box::new(move |panic| {
-        // Only where: the message may quote the user's text.
-        let place = panic.location().map(ToString::to_string).unwrap_or_default();
-        record(&Environment::current(), binary, &[format!("internal error at {place}; please report it")]);
-    }));
+    crate::base::panics::report_with(move |message| record(&Environment::current(), binary, &[message]), 0);
     let env = Environment::current();
     let for_tests = env.var("TELLONCE_DEADLINE_MS").and_then(|number| number.parse().ok());
     let deadline = for_tests.map_or(DEADLINE, Duration::from_millis);
     // Without a thread to spare, the host's own timeout still holds.
     let _ = std::thread::Builder::new().spawn(move || keep_time(binary, deadline));
-    let _ = std::panic::catch_unwind(|| match answer(binary, handler, word_keys, &env) {
+    match answer(binary, handler, word_keys, &env) {
         Ok(output) => drop(std::io::stdout().write_all(output.as_bytes())),
         Err(error) => record(&env, binary, &[format!("{error:#}")]),
-    });
+    }
 }
 
 /// Ends the process if it is still there when its time is up.

@@ -7,6 +7,7 @@ use crate::action::shell::Arguments;
 use crate::action::world::Scene;
 use crate::action::{Action, ChangeKind, FileChange, Step, UNKNOWN};
 use crate::base::environment::Environment;
+use crate::base::sibling::ON_BEHALF_OF;
 use crate::rules::rule::Enforcement;
 use crate::store::rule_file::{SIDE_FILES, is_rule_file};
 use crate::store::settings::{Mode, Position, Switch};
@@ -77,6 +78,10 @@ pub fn mode_change(switch: Switch, now: Mode, written: Position) -> Option<&'sta
 
 pub fn in_command(words: &[String]) -> Option<Attempt> {
     let program = crate::action::shell::tools::program(words.first()?);
+    if let Some(other) = words.get(1).and_then(|word| word.strip_prefix(ON_BEHALF_OF)).filter(|_| program == "tellonce")
+    {
+        return in_command(&[&[other.to_owned()], &words[2..]].concat());
+    }
     // `--json` may stand anywhere, even between a flag and its value.
     let without_json = || words.iter().filter(|word| *word != "--json").cloned().collect::<Vec<_>>();
     let given = ["pt-mode", "tellonce", "install.sh"].contains(&program).then(without_json)?;

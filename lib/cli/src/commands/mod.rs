@@ -27,7 +27,7 @@ pub mod undo;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use comfy_table::{Table, presets};
 use serde_json::Value;
 
@@ -71,19 +71,6 @@ impl std::fmt::Display for Usage {
 
 impl std::error::Error for Usage {}
 
-/// The arguments that are left once the flags have been taken. After `--`, a word may start with a dash.
-pub fn operands(args: pico_args::Arguments) -> Result<Vec<String>> {
-    let words: Vec<String> = args.finish().iter().map(|word| word.to_string_lossy().into_owned()).collect();
-    let (before, after) = words.split_at(words.iter().position(|word| word == "--").unwrap_or(words.len()));
-    // Text such as "- never run pip" is no flag.
-    if let Some(flag) =
-        before.iter().find(|word| word.len() > 1 && word.starts_with('-') && !word.contains(char::is_whitespace))
-    {
-        bail!(Usage(format!("unknown option `{flag}`")));
-    }
-    Ok(before.iter().chain(after.iter().skip(1)).cloned().collect())
-}
-
 /// Prints a command's result, and picks its exit code.
 pub fn finish(command: &str, result: Result<Report>, as_json: bool) -> ExitCode {
     let printed = result.and_then(|report| {
@@ -104,7 +91,7 @@ pub fn finish(command: &str, result: Result<Report>, as_json: bool) -> ExitCode 
         }
         Err(error) => error,
     };
-    let is_usage = error.is::<Usage>() || error.is::<pico_args::Error>();
+    let is_usage = error.is::<Usage>();
     let mut message = format!("{error:#}");
     if is_usage {
         // It repeats what was typed, which may be a secret in the wrong place.
