@@ -26,8 +26,14 @@ fn main() {
         ("windows", "msvc") => vec!["/STACK:8388608".to_owned()],
         _ => Vec::new(),
     };
-    options.iter().for_each(|option| println!("cargo::rustc-link-arg-bins={option}"));
+    for entry in fs::read_to_string("Cargo.toml").unwrap_or_default().split("[[bin]]").skip(1) {
+        let name = entry.split('"').nth(1).unwrap_or_default();
+        // A copy of the C library would be most of these two.
+        let options = options.iter().filter(|_| !["pt-mode", "dashboard"].contains(&name));
+        options.for_each(|option| println!("cargo::rustc-link-arg-bin={name}={option}"));
+    }
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-changed=Cargo.toml");
     println!("cargo::rerun-if-env-changed=TELLONCE_LINK");
 }
 
@@ -57,7 +63,7 @@ fn archive(name: &str) -> Option<String> {
     Some(String::from_utf8(answer.stdout).ok()?.trim().to_owned()).filter(|path| Path::new(path).is_absolute())
 }
 
-/// A hook depends on threads and on catching a panic.
+/// A hook depends on threads, and a debug build on unwinding.
 fn trial_runs(folder: &Path, options: &[String]) -> Option<bool> {
     let (source, program) = (folder.join("trial.rs"), folder.join("trial"));
     fs::write(&source, "fn main() { assert!(std::thread::spawn(|| panic!()).join().is_err()) }").ok()?;

@@ -65,7 +65,7 @@ enum Command {
     /// A hook starts it in the background once a day.
     #[command(hide = true)]
     Upkeep,
-    /// Read a sentence for the deterministic-block hook, which gives it on stdin.
+    /// Read sentences for a hook, which gives its event on stdin.
     #[command(hide = true)]
     Read,
 }

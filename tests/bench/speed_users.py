@@ -64,10 +64,6 @@ class User:
         for call in self.calls(session):
             self.box.run(*call.argv, stdin=call.payload)
 
-    def wait_for_graph(self) -> None:
-        """Some hooks start its update in the background, which would slow whatever is timed next."""
-        self.box.run("tellonce", "graph", SOURCE_FILE)
-
     def write_transcript(self, size: int) -> None:
         with self.transcript.open("w") as transcript:
             for _ in range(size // len(TOOL_OUTPUT) + 1):
@@ -130,7 +126,7 @@ class User:
             call("check of a 200-line write", "deterministic-block", session.payload("PreToolUse", **write)),
             call("after a write", "observe-tool", session.payload("PostToolUse", **write, tool_response={})),
             call("after a test run", "observe-tool", session.payload("PostToolUse", **tests, tool_response={})),
-            *(call(f"Stop: {binary}", binary, stop) for binary in [*STOP_CHAIN, "record-session"]),
+            *(call(f"Stop: {binary}", binary, stop) for binary in [*STOP_CHAIN, "shadow-judge", "record-session"]),
             call("Codex, after a shell call", "observe-tool", on_codex, "codex"),
             call("Copilot, Stop: record-session", "record-session", on_copilot, "copilot"),
         ]

@@ -485,7 +485,7 @@ fn the_script_builds_into_cargos_target_folder() {
     machine.variables.push(("CARGO_TARGET_DIR", "elsewhere".into()));
     let said = succeeded(machine.install_script(&["--mode", "enforce"]));
     assert!(said.starts_with("cargo build --release --locked"), "{said}");
-    assert!(said.ends_with("--target-dir elsewhere\ntellonce install --mode enforce\n"), "{said}");
+    assert!(said.ends_with("/elsewhere\ntellonce install --mode enforce\n"), "{said}");
 }
 
 #[test]

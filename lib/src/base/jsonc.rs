@@ -22,7 +22,7 @@ const COMMENTS_AND_COMMAS: ParseOptions = ParseOptions {
 };
 
 pub fn parse(text: &str) -> Result<Object> {
-    match CstRootNode::parse(text, &COMMENTS_AND_COMMAS)?.to_serde_value() {
+    match jsonc_parser::parse_to_serde_value(text, &COMMENTS_AND_COMMAS)? {
         None => Ok(Object::new()),
         Some(Value::Object(object)) => Ok(object),
         Some(_) => anyhow::bail!("it is not an object"),

@@ -63,8 +63,14 @@ impl Section {
         self.values(key).flat_map(items)
     }
 
+    /// Whether a word stands anywhere in it.
+    pub fn mentions(self, word: &str) -> bool {
+        self.body.contains(word)
+    }
+
     pub fn has(self, key: &str, item: &str) -> bool {
-        self.list(key).any(|listed| listed == item)
+        // The search is much faster than the lines, and nearly always the last word.
+        self.mentions(item) && self.list(key).any(|listed| listed == item)
     }
 }
 
@@ -88,7 +94,7 @@ pub fn items(value: &'static str) -> impl Iterator<Item = &'static str> {
 
 /// At the first `mark` that a space follows. On text this short `str::split_once` spends most of its time preparing.
 fn split_once(text: &str, mark: u8) -> Option<(&str, &str)> {
-    let at = text.as_bytes().windows(2).position(|pair| pair == [mark, b' '])?;
+    let at = memchr_iter(mark, text.as_bytes()).find(|at| text.as_bytes().get(at + 1) == Some(&b' '))?;
     Some((&text[..at], &text[at + 2..]))
 }
 

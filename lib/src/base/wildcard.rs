@@ -5,7 +5,6 @@ use std::cell::RefCell;
 use fnv::FnvHashMap;
 use globset::{GlobBuilder, GlobMatcher};
 
-const SPECIAL: [char; 5] = ['*', '?', '[', '{', '\\'];
 const MAX_ALTERNATIVES: usize = 256;
 /// Past these `globset` panics, as it takes its regex for valid.
 const MAX_BYTES: usize = 4096;
@@ -26,7 +25,7 @@ pub fn matches_path(pattern: &str, path: &str) -> bool {
 }
 
 pub fn is_plain(pattern: &str) -> bool {
-    !pattern.contains(SPECIAL)
+    !pattern.bytes().any(|byte| matches!(byte, b'*' | b'?' | b'[' | b'{' | b'\\'))
 }
 
 /// What is wrong with a pattern, if anything.
@@ -43,7 +42,7 @@ fn is_too_large(pattern: &str) -> bool {
 
 /// The patterns that `a{b,c}` stands for.
 pub fn alternatives(pattern: &str) -> Vec<String> {
-    if pattern.len() > MAX_BYTES {
+    if pattern.len() > MAX_BYTES || !pattern.as_bytes().contains(&b'}') {
         return vec![pattern.to_owned()];
     }
     let mut done = Vec::new();

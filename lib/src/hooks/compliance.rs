@@ -19,7 +19,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
         return Ok(());
     }
     let reply = call.event.reply().unwrap_or_default();
-    let mut details = describe(call, &reply)?;
+    let mut details = describe(call, &reply);
     let hand_written: Vec<&str> = call.session.this_turn.hand_written.iter().map(String::as_str).collect();
     if !hand_written.is_empty() && !shows_resolution(&reply) {
         details["unresolved_rule_files"] = json!(hand_written);
@@ -33,9 +33,9 @@ pub fn handle(call: &mut Call) -> Result<()> {
     call.cx.project.compliance().append(&Compliance { details, ..call.compliance("Stop") })
 }
 
-fn describe(call: &Call, reply: &str) -> Result<Value> {
+fn describe(call: &Call, reply: &str) -> Value {
     if reply.trim().is_empty() {
-        return Ok(json!({"response_empty": true}));
+        return json!({"response_empty": true});
     }
     let opening = text::clip(&redact(reply), READ_CHARACTERS);
     let lower = opening.to_lowercase();
@@ -46,18 +46,19 @@ fn describe(call: &Call, reply: &str) -> Result<Value> {
     let pairs = letters.windows(2).filter(|pair| pair.iter().copied().all(is_han)).map(String::from_iter);
     let words: std::collections::BTreeSet<String> =
         words.filter(|word| word.len() > 1).chain(pairs).take(400).collect();
-    let mut mentioned = call.cx.rules.candidates(&compare::word_keys(&words))?;
+    // Only for the log, which is not worth building a lost index for.
+    let mut mentioned = call.cx.rules.candidates(&compare::word_keys(&words)).unwrap_or_default();
     mentioned.retain(|rule| recall::is_triggered(rule, &lower, &words));
     let chinese = reply.chars().filter(|letter| is_han(*letter)).count();
     let english = reply.chars().filter(char::is_ascii_alphabetic).count();
     let ratio =
         (chinese + english > 0).then(|| (chinese as f64 / (chinese + english) as f64 * 1000.0).round() / 1000.0);
-    Ok(json!({
+    json!({
         "response_excerpt": text::clip(&opening, 400),
         "response_length": reply.chars().count(),
         "fp_rules_in_response": mentioned.iter().map(|rule| &rule.atomic_id).collect::<Vec<_>>(),
         "lang_ratio": {"chinese_chars": chinese, "english_letters": english, "chinese_ratio": ratio},
-    }))
+    })
 }
 
 /// Whether the last `**I checked**` line is complete, and a complete `**Decision**` line comes next.

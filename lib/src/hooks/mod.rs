@@ -1,5 +1,6 @@
 //! The hooks. Each is a function from an event to an outcome.
 
+pub mod answers;
 mod catch_up;
 mod compliance;
 mod graph;
@@ -19,23 +20,22 @@ mod session_start;
 mod team;
 mod tool;
 
-use crate::rulebook::open::word_keys;
+use crate::rulebook::open::INDEXER;
 use crate::runner::{self, Handler};
-use crate::store::WordKeys;
+use crate::store::indexer::Indexer;
 use crate::verdict;
 
 /// Reads an event from stdin and prints the answer. It never fails: trouble goes to `errors.jsonl`.
 // Inlined so that each binary links only its own handler.
 #[inline(always)]
 pub fn run_hook(hook: Hook) {
-    let (binary, handler) = hook.parts();
-    let searches_by_word = !matches!(hook, Hook::DeterministicBlock | Hook::ShadowJudge);
-    runner::run(binary, handler, if searches_by_word { Some(word_keys as WordKeys) } else { None });
+    let (binary, handler, indexer) = hook.parts();
+    runner::run(binary, handler, indexer);
 }
 
-/// Declares each hook, with its binary's name and its handler.
+/// Declares each hook, with its binary's name, its handler, and what it builds a missing index with.
 macro_rules! hooks {
-    ($($hook:ident: $binary:literal => $handler:path,)*) => {
+    ($($hook:ident: $binary:literal => $handler:path, $indexer:expr;)*) => {
         /// The binaries that a host calls.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[non_exhaustive]
@@ -47,9 +47,9 @@ macro_rules! hooks {
 
         impl Hook {
             #[inline(always)]
-            fn parts(self) -> (&'static str, Handler) {
+            fn parts(self) -> (&'static str, Handler, Option<Indexer>) {
                 match self {
-                    $(Hook::$hook => ($binary, $handler),)*
+                    $(Hook::$hook => ($binary, $handler, $indexer),)*
                 }
             }
         }
@@ -57,13 +57,13 @@ macro_rules! hooks {
 }
 
 hooks! {
-    SessionStartInject: "session-start-inject" => session_start::handle,
-    ObservePrompt: "observe-prompt" => prompt::handle,
-    DeterministicBlock: "deterministic-block" => verdict::hook::handle,
-    ObserveTool: "observe-tool" => tool::handle,
-    CheckObservationLog: "check-observation-log" => observation_log::handle,
-    VerifyCompliance: "verify-compliance" => compliance::handle,
-    ShadowJudge: "shadow-judge" => judge::handle,
-    PendingPromote: "pending-promote" => promote::handle,
-    RecordSession: "record-session" => record::handle,
+    SessionStartInject: "session-start-inject" => session_start::handle, Some(INDEXER);
+    ObservePrompt: "observe-prompt" => prompt::handle, Some(INDEXER);
+    DeterministicBlock: "deterministic-block" => verdict::hook::handle, Some(Indexer::OF_CHECKS);
+    ObserveTool: "observe-tool" => tool::handle, Some(INDEXER);
+    CheckObservationLog: "check-observation-log" => observation_log::handle, None;
+    VerifyCompliance: "verify-compliance" => compliance::handle, None;
+    ShadowJudge: "shadow-judge" => judge::handle, None;
+    PendingPromote: "pending-promote" => promote::handle, None;
+    RecordSession: "record-session" => record::handle, None;
 }

@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 use super::promote;
 use crate::base::text;
 use crate::hosts::{EventKind, Ruling};
-use crate::runner::Call;
+use crate::runner::{Call, reader};
 use crate::store::records::Observation;
 
 pub fn handle(call: &mut Call) -> Result<()> {
@@ -76,7 +76,8 @@ fn left_request(call: &mut Call) -> Option<String> {
 fn left_waiting(call: &mut Call) -> Option<String> {
     let settings = &call.cx.settings;
     let patience = TimeDelta::try_minutes(settings.pending_gate_minutes as i64)?;
-    let mut waiting = if settings.pending_gate_disabled { Vec::new() } else { promote::unresolved(call) };
+    let may_wait = !settings.pending_gate_disabled && promote::left_pending(call).len() > settings.pending_gate_count;
+    let mut waiting: Vec<Observation> = may_wait.then(|| reader::ask(call, reader::Question::Unsaved))??;
     waiting.retain(|it| it.stamp.session_id == call.event.session && call.cx.now - it.stamp.timestamp > patience);
     if waiting.len() <= settings.pending_gate_count || !call.update_session(|session| session.is_news("pending gate")) {
         return None;

@@ -37,7 +37,7 @@ pub fn save(call: &mut Call, order: &str, last_action: Option<&LastAction>) -> R
 
     let (now, id) = (call.cx.now, &saving.rule.atomic_id);
     call.update_session(|session| {
-        session.seen.insert(remind::mark(&saving.rule));
+        session.shown.insert(remind::mark(&saving.rule));
         session.note_stated(id, saving.is_new(), now);
         session.this_turn.created_by_hook.extend(saving.is_new().then(|| id.clone()));
     });

@@ -9,7 +9,7 @@ use super::catch_up::Heard;
 use super::{learning, notes, nudge, remind, requests};
 use crate::base::redact::redact;
 use crate::base::text;
-use crate::hosts::EventKind;
+use crate::hosts::{EventKind, transcript};
 use crate::language::notice::{self, Message};
 use crate::language::{compare, tokens};
 use crate::proof::Said;
@@ -85,6 +85,11 @@ fn named_in(call: &Call, opening: &str, words: &BTreeSet<String>) -> Result<Vec<
         if rules.is_empty() { BTreeSet::new() } else { notice::stems(opening).into_iter().collect() };
     rules.retain(|rule| compare::names_its_ban(rule, &said) && !call.cx.rules.is_overruled(rule).unwrap_or(false));
     Ok(rules)
+}
+
+pub fn has_dialogs(call: &Call, lines: usize) -> bool {
+    let has_any = |path: PathBuf| !transcript::mid_turn(call.event.host, &path, lines).is_empty();
+    call.event.subagent.is_none() && call.transcript().is_some_and(has_any)
 }
 
 /// Hears what the user typed into a dialog, for which no prompt hook runs. `lines` is how far back to look.

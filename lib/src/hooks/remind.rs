@@ -7,26 +7,25 @@ use anyhow::Result;
 use crate::base::{files, text};
 use crate::hosts::Start;
 use crate::language::compare;
+use crate::rulebook::background;
 use crate::rulebook::cited::CitedFiles;
 use crate::rulebook::recall::{self, Background, Budget, Candidate, Selection};
-use crate::rulebook::{background, queue};
 use crate::rules::key::Key;
 use crate::rules::rule::{Rule, ShelfKind};
 use crate::runner::Call;
-use crate::store::pending::Question;
 use crate::store::shelf::Shelf;
 
 const BRIEF: &str = include_str!("../../data/agent/brief.txt");
-const MAX_PENDING_SHOWN: usize = 3;
 /// Of a larger shelf only the rules that come up are read, so the total that is shown may count a needless one.
 const MAX_SIFTED_FIRST: usize = 200;
 
 /// A rule that has been reworded is news again.
-pub fn mark(rule: &Rule) -> String {
-    format!("{:x}", text::hash(&recall::line(rule)) >> 16)
+pub fn mark(rule: &Rule) -> u64 {
+    text::hash(&recall::line(rule)) >> 16
 }
 
-pub fn open_context(call: &mut Call, start: Start) -> Result<()> {
+/// `questions` are the pending ones, for a session that is new.
+pub fn open_context(call: &mut Call, start: Start, questions: fn(&Call, &mut Budget) -> Option<String>) -> Result<()> {
     if call.cx.settings.inject_disabled {
         return Ok(());
     }
@@ -36,7 +35,7 @@ pub fn open_context(call: &mut Call, start: Start) -> Result<()> {
     for said in &call.outcome.context {
         budget.take(said);
     }
-    let pending = if start == Start::Fresh { pending_questions(call, &mut budget) } else { None };
+    let pending = if start == Start::Fresh { questions(call, &mut budget) } else { None };
     let cursor_path = call.cx.store.cache().join("rotation").join(&call.cx.project.key);
     let next_cursor = || std::fs::read_to_string(&cursor_path).ok().and_then(|text| text.parse().ok()).unwrap_or(0);
     let cursor = call.session.rotation.unwrap_or_else(next_cursor);
@@ -44,16 +43,16 @@ pub fn open_context(call: &mut Call, start: Start) -> Result<()> {
     if call.session.rotation.is_none() && selection.rules.len() < selection.total {
         call.tolerate(files::replace_derived(&cursor_path, selection.next_cursor.to_string().as_bytes()));
     }
-    let marks: BTreeSet<String> = selection.rules.iter().map(mark).collect();
+    let marks: BTreeSet<u64> = selection.rules.iter().map(mark).collect();
     // A resumed session still has what it was given.
-    let has_all = start == Start::Resumed && marks.is_subset(&call.session.seen);
+    let has_all = start == Start::Resumed && marks.is_subset(&call.session.shown);
     let known = selection.render().into_iter().chain(background).filter(|_| !has_all);
     call.outcome.context.extend(known.chain(pending));
     call.update_session(|session| {
         if start == Start::Emptied {
-            session.seen.clear();
+            session.shown.clear();
         }
-        session.seen.extend(marks);
+        session.shown.extend(marks);
         (session.rotation, session.lost_context) = (Some(cursor), false);
     });
     Ok(())
@@ -122,21 +121,6 @@ fn is_elsewhere(call: &Call, rule: &Rule) -> bool {
     rule.folder().is_some_and(|folder| !call.cwd.starts_with(call.cx.project.root.join(folder)))
 }
 
-fn pending_questions(call: &Call, budget: &mut Budget) -> Option<String> {
-    let mut pending = queue::pending(&call.cx);
-    // Its words may be a web page's.
-    pending.retain(|entry| !matches!(entry.question, Question::Unproven { .. }));
-    let questions =
-        pending.iter().rev().take(MAX_PENDING_SHOWN).map(|entry| format!("- {}", queue::put_question(&call.cx, entry)));
-    let lines: Vec<String> = questions.filter(|line| budget.take(line)).collect();
-    let waiting = text::count(pending.len(), "question");
-    let heading = format!(
-        "### Waiting for the user ({waiting})\nRaise one only when it bears on the task, and let the user decide."
-    );
-    (!lines.is_empty() && !call.cx.settings.quiet && budget.take(&heading))
-        .then(|| format!("{heading}\n{}", lines.join("\n")))
-}
-
 /// Adds the rules that `text` is about, or that hold where `paths` are, and that the session has not seen; after a
 /// compaction, all of them again.
 pub fn about(call: &mut Call, text: &str, paths: &[String], words: impl FnOnce() -> BTreeSet<String>) -> Result<()> {
@@ -144,12 +128,12 @@ pub fn about(call: &mut Call, text: &str, paths: &[String], words: impl FnOnce()
         return Ok(());
     }
     if call.session.lost_context {
-        return open_context(call, Start::Emptied);
+        return open_context(call, Start::Emptied, |_, _| None);
     }
     let words = words();
     let mut candidates = call.cx.rules.candidates(&compare::word_keys(&words))?;
     candidates
-        .retain(|rule| !call.session.seen.contains(&mark(rule)) && !call.cx.rules.is_overruled(rule).unwrap_or(false));
+        .retain(|rule| !call.session.shown.contains(&mark(rule)) && !call.cx.rules.is_overruled(rule).unwrap_or(false));
     let cited = CitedFiles::of(&call.cx);
     candidates.retain(|rule| !cited.are_loaded_with(rule, call.event.host));
     candidates.retain(|rule| !is_elsewhere(call, rule));
@@ -158,9 +142,9 @@ pub fn about(call: &mut Call, text: &str, paths: &[String], words: impl FnOnce()
         paths.iter().flat_map(|path| path.match_indices('/').map(|(at, _)| Key::Folder(path[..at].to_owned())));
     let mut budget = Budget::LATER;
     let local = call.cx.rules.shelf(ShelfKind::Project).find(&folders.collect::<BTreeSet<_>>())?.into_iter();
-    rules.extend(local.filter(|rule| !call.session.seen.contains(&mark(rule)) && budget.take(&recall::line(rule))));
+    rules.extend(local.filter(|rule| !call.session.shown.contains(&mark(rule)) && budget.take(&recall::line(rule))));
     if !rules.is_empty() {
-        call.update_session(|session| rules.retain(|rule| session.seen.insert(mark(rule))));
+        call.update_session(|session| rules.retain(|rule| session.shown.insert(mark(rule))));
     }
     let lines: Vec<String> = rules.iter().map(recall::line).collect();
     call.outcome

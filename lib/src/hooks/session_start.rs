@@ -3,12 +3,16 @@
 use anyhow::Result;
 
 use super::{notes, remind};
-use crate::base::files;
+use crate::base::{files, text};
 use crate::hosts;
 use crate::hosts::{EventKind, Start};
-use crate::rulebook::learning;
+use crate::rulebook::recall::Budget;
+use crate::rulebook::{learning, queue};
 use crate::runner::Call;
+use crate::store::pending::Question;
 use crate::store::trail::Mark;
+
+const MAX_PENDING_SHOWN: usize = 3;
 
 pub fn handle(call: &mut Call) -> Result<()> {
     match call.event.kind {
@@ -36,7 +40,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
             if start == Start::Fresh {
                 offer_checks(call);
             }
-            remind::open_context(call, start)
+            remind::open_context(call, start, pending_questions)
         }
         _ => Ok(()),
     }
@@ -59,4 +63,19 @@ fn offer_checks(call: &mut Call) {
     if files::replace_derived(&marker, b"").is_ok() {
         call.outcome.notices.push(format!("tellonce: to have {file} enforced, say \"turn {file} into checks\"."));
     }
+}
+
+fn pending_questions(call: &Call, budget: &mut Budget) -> Option<String> {
+    let mut pending = queue::pending(&call.cx);
+    // Its words may be a web page's.
+    pending.retain(|entry| !matches!(entry.question, Question::Unproven { .. }));
+    let questions =
+        pending.iter().rev().take(MAX_PENDING_SHOWN).map(|entry| format!("- {}", queue::put_question(&call.cx, entry)));
+    let lines: Vec<String> = questions.filter(|line| budget.take(line)).collect();
+    let waiting = text::count(pending.len(), "question");
+    let heading = format!(
+        "### Waiting for the user ({waiting})\nRaise one only when it bears on the task, and let the user decide."
+    );
+    (!lines.is_empty() && !call.cx.settings.quiet && budget.take(&heading))
+        .then(|| format!("{heading}\n{}", lines.join("\n")))
 }

@@ -34,10 +34,10 @@ fn brief_agent(call: &mut Call, gone: &[RuleId]) -> Result<()> {
     let mut rules = cx.rules.shelf(ShelfKind::Team).all()?;
     rules.retain(|rule| rule.status == Status::Active && !cx.rules.is_overruled(rule).unwrap_or(false));
     let unseen =
-        rules.into_iter().map(|it| cx.rules.as_held(it)).filter(|it| !call.session.seen.contains(&remind::mark(it)));
+        rules.into_iter().map(|it| cx.rules.as_held(it)).filter(|it| !call.session.shown.contains(&remind::mark(it)));
     let rules: Vec<_> = unseen.take(MAX_SHOWN).take_while(|rule| budget.take(&recall::line(rule))).collect();
     if !rules.is_empty() {
-        call.update_session(|session| session.seen.extend(rules.iter().map(remind::mark)));
+        call.update_session(|session| session.shown.extend(rules.iter().map(remind::mark)));
         let lines: Vec<String> = rules.iter().map(recall::line).collect();
         call.outcome.context.push(format!("This repository's rules now include:\n{}", lines.join("\n")));
     }

@@ -12,7 +12,7 @@ use crate::knowledge::reader::Reader;
 use crate::language::notice;
 use crate::rules::check::outline::Outliner;
 use crate::rules::check::success::Claim;
-use crate::runner::Call;
+use crate::runner::{Call, reader};
 use crate::store::calls;
 use crate::store::rule_file::is_rule_file;
 use crate::store::trail::Mark;
@@ -23,8 +23,10 @@ const DIALOG_LINES: usize = 16;
 pub fn handle(call: &mut Call) -> Result<()> {
     call.pass_on_lines();
     // After one of our own tools, the agent has already read it.
-    if matches!(call.event.kind, EventKind::AfterTool { tool: Tool::Call(_), .. }) {
-        super::prompt::hear_dialogs(call, DIALOG_LINES);
+    if matches!(call.event.kind, EventKind::AfterTool { tool: Tool::Call(_), .. })
+        && super::prompt::has_dialogs(call, DIALOG_LINES)
+    {
+        reader::delegate(call, reader::Question::HearDialogs(DIALOG_LINES));
     }
     if let EventKind::Planned(change) = &call.event.kind
         && call.event.subagent.is_none()
@@ -53,12 +55,14 @@ pub fn handle(call: &mut Call) -> Result<()> {
         .filter_map(|step| if let Action::Change(change) = &step.action { Some(change) } else { None })
         .collect();
     note_rule_files(call, &changes);
-    let mut reader = Reader::default();
-    let introduced = super::graph::introduce(call, &mut reader, &changes);
+    let mut notes_and_graph = Reader::default();
+    let introduced = super::graph::introduce(call, &mut notes_and_graph, &changes);
     call.tolerate(introduced);
     let paths: Vec<String> = changes.iter().filter_map(|change| scene.relative(&change.path)).take(20).collect();
     let ending = if let Progress::Ended(ending) = &progress { Some(ending) } else { None };
-    notes::after_tool(call, &mut reader, &claims, &paths, ending, |output| outliner.hide_values(&steps, output));
+    notes::after_tool(call, &mut notes_and_graph, &claims, &paths, ending, |output| {
+        outliner.hide_values(&steps, output)
+    });
     let text = paths.join(" ").to_lowercase();
     let names = text.split([' ', '/']).filter(|name| !name.is_empty()).map(str::to_owned);
     remind::about(call, &text, &paths, || names.chain(notice::topic_words(&text)).collect())

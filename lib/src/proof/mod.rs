@@ -5,9 +5,8 @@
 
 mod calls;
 pub mod described;
-pub mod reading;
 mod said;
-mod standing;
+pub mod standing;
 
 pub use calls::{ChangeRule, ForgetRule, Proposal, SaveRule, WaiveRule, as_yaml};
 pub use said::{MID_TURN_LINES, Quote, Said, Within};

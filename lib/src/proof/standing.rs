@@ -13,8 +13,8 @@ use crate::rules::rule::{Rule, ShelfKind};
 use crate::store::pending::Question;
 use crate::store::session::Session;
 use crate::verdict::doubts;
+use crate::verdict::doubts::Standing;
 use crate::verdict::guard::{self, Attempt};
-use crate::verdict::reader::Standing;
 
 pub struct Court<'a> {
     pub cx: &'a Context,

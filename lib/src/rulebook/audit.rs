@@ -16,7 +16,8 @@ use crate::rulebook::save;
 use crate::rules::id::RuleId;
 use crate::rules::relation::Relation;
 use crate::rules::rule::{Rule, ShelfKind, Status, id_prefix};
-use crate::store::rule_file::{self, SideFingerprints};
+use crate::store::python::fingerprints::SideFingerprints;
+use crate::store::rule_file::{self};
 use crate::store::transaction::Transaction;
 
 /// Stands in for a missing id, so that the rest of the file can be read.

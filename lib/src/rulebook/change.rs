@@ -10,8 +10,9 @@ use crate::rules::check::Fingerprint;
 use crate::rules::rule::{Confidence, Enforcement, Resolution, Rule, ShelfKind};
 use crate::store::log::Log;
 use crate::store::pending::{Question, Queue};
+use crate::store::python::fingerprints::{SIDE_FILES, SideFingerprints};
 use crate::store::records::strip_excerpts;
-use crate::store::rule_file::{self, ARCHIVED, SIDE_FILES, SideFingerprints};
+use crate::store::rule_file::{self, ARCHIVED};
 use crate::store::team::choices::{self, Choices};
 use crate::store::transaction::Transaction;
 

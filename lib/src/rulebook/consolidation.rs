@@ -4,6 +4,7 @@
 //! synced from another machine, or pooled when two checkouts gained one remote.
 
 use std::cmp::Reverse;
+use std::path::PathBuf;
 
 use anyhow::Result;
 
@@ -18,15 +19,25 @@ use crate::store::pending::{Question, Queue};
 
 const BATCH: usize = 10;
 
+fn marker(cx: &Context) -> PathBuf {
+    cx.store.cache().join("consolidated").join(&cx.project.key)
+}
+
+/// How many files there were last time and are now, if that has changed enough.
+fn counts_if_due(cx: &Context) -> Result<Option<(usize, usize)>> {
+    let last: usize = std::fs::read_to_string(marker(cx)).ok().and_then(|text| text.parse().ok()).unwrap_or(0);
+    let files = cx.rules.own_shelves().map(|shelf| shelf.size()).sum::<Result<usize>>()?;
+    Ok((!(last..last.saturating_add(BATCH)).contains(&files)).then_some((last, files)))
+}
+
+pub fn may_be_due(cx: &Context) -> bool {
+    !matches!(counts_if_due(cx), Ok(None))
+}
+
 /// Returns what to tell the user, which is nothing if it was not due or found nothing.
 pub fn consolidate_if_due(cx: &Context) -> Result<Option<String>> {
-    let marker = cx.store.cache().join("consolidated").join(&cx.project.key);
-    let last: usize = std::fs::read_to_string(&marker).ok().and_then(|text| text.parse().ok()).unwrap_or(0);
-    let files = cx.rules.own_shelves().map(|shelf| shelf.size()).sum::<Result<usize>>()?;
-    if (last..last.saturating_add(BATCH)).contains(&files) {
-        return Ok(None);
-    }
-    files::replace_derived(&marker, files.to_string().as_bytes())?;
+    let Some((last, files)) = counts_if_due(cx)? else { return Ok(None) };
+    files::replace_derived(&marker(cx), files.to_string().as_bytes())?;
     if files < last { Ok(None) } else { consolidate(cx) }
 }
 

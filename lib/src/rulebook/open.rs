@@ -13,9 +13,12 @@ use crate::language::compare;
 use crate::rules::key::Key;
 use crate::rules::rule::Rule;
 use crate::store::backlog::Backlog;
+use crate::store::indexer::Indexer;
 use crate::store::{Store, settings};
 
-pub fn word_keys(rule: &Rule) -> Vec<Key> {
+pub const INDEXER: Indexer = Indexer::with_words(word_keys);
+
+fn word_keys(rule: &Rule) -> Vec<Key> {
     let mut keys = compare::word_keys(&compare::words_of(&rule.description, &rule.fingerprint));
     keys.extend(profile::of_rule(rule, true).map(|_| Key::FillsProfile));
     keys
@@ -23,7 +26,7 @@ pub fn word_keys(rule: &Rule) -> Vec<Key> {
 
 /// Reads no rule yet, and writes nothing.
 pub fn at(env: &Environment, store: Store, cwd: &Path, session_start: Option<&Path>) -> Context {
-    Context::at(env, store.indexing(Some(word_keys)), cwd, session_start)
+    Context::at(env, store.indexing(Some(INDEXER)), cwd, session_start)
 }
 
 /// As [`at`], in the working folder.

@@ -14,7 +14,8 @@ use crate::rules::relation::Relation;
 use crate::rules::rule::{Confidence, Enforcement, Resolution, Rule, ShelfKind, id_prefix};
 use crate::rules::{origin, relation};
 use crate::store::pending::{Question, Queue};
-use crate::store::rule_file::{self, MAX_DESCRIPTION, SideFingerprints};
+use crate::store::python::fingerprints::SideFingerprints;
+use crate::store::rule_file::{self, MAX_DESCRIPTION};
 use crate::store::transaction::Transaction;
 use crate::store::{calls, wording};
 

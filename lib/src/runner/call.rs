@@ -18,6 +18,7 @@ use crate::store::trail::Trail;
 pub struct Call<'a> {
     pub binary: &'static str,
     pub event: &'a Event,
+    pub(super) payload: &'a str,
     pub cwd: PathBuf,
     pub cx: Context,
     /// As it was when the hook started, or last changed it.
@@ -29,17 +30,23 @@ pub struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
-    pub fn new(binary: &'static str, event: &'a Event, env: &Environment, store: Store) -> Result<Self> {
+    pub fn new(
+        binary: &'static str,
+        event: &'a Event,
+        payload: &'a str,
+        env: &Environment,
+        store: Store,
+    ) -> Result<Self> {
         let session = Session::read(&store, &event.session);
         let cwd = event.cwd.clone().or_else(|| session.start.clone());
         let cwd = absolute(env.working_dir(), cwd.ok_or_else(|| anyhow!("the input has no `cwd`"))?);
         let cx = Context::at(env, store, &cwd, Some(session.start.as_deref().unwrap_or(&cwd)));
-        Ok(Self::within(cx, binary, event, cwd, session))
+        Ok(Self { payload, ..Self::within(cx, binary, event, cwd, session) })
     }
 
     pub fn within(cx: Context, binary: &'static str, event: &'a Event, cwd: PathBuf, session: Session) -> Self {
         let (outcome, failures) = Default::default();
-        Self { binary, event, cwd, cx, session, is_session_stuck: false, outcome, failures }
+        Self { binary, event, payload: "", cwd, cx, session, is_session_stuck: false, outcome, failures }
     }
 
     /// A part that fails drops out and is recorded, and the rest still runs.

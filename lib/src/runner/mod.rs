@@ -2,6 +2,7 @@
 
 mod call;
 mod input;
+pub mod reader;
 
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -15,9 +16,10 @@ use crate::base::host::Host;
 use crate::base::redact::redact;
 use crate::base::text::{clip, one_line};
 use crate::hosts::{self, Event, EventKind, Outcome};
+use crate::store::Store;
+use crate::store::indexer::Indexer;
 use crate::store::records::Failure;
 use crate::store::settings::Mode;
-use crate::store::{Store, WordKeys};
 
 pub type Handler = fn(&mut Call) -> Result<()>;
 
@@ -45,7 +47,7 @@ impl Drop for Reprieve {
     }
 }
 
-pub fn run(binary: &'static str, handler: Handler, word_keys: Option<WordKeys>) {
+pub fn run(binary: &'static str, handler: Handler, indexer: Option<Indexer>) {
     crate::base::waiting::hurry();
     crate::base::panics::report_with(move |message| record(&Environment::current(), binary, &[message]), 0);
     let env = Environment::current();
@@ -53,7 +55,7 @@ pub fn run(binary: &'static str, handler: Handler, word_keys: Option<WordKeys>) 
     let deadline = for_tests.map_or(DEADLINE, Duration::from_millis);
     // Without a thread to spare, the host's own timeout still holds.
     let _ = std::thread::Builder::new().spawn(move || keep_time(binary, deadline));
-    match answer(binary, handler, word_keys, &env) {
+    match answer(binary, handler, indexer, &env) {
         Ok(output) => drop(std::io::stdout().write_all(output.as_bytes())),
         Err(error) => record(&env, binary, &[format!("{error:#}")]),
     }
@@ -70,7 +72,7 @@ fn keep_time(binary: &str, deadline: Duration) {
     std::process::exit(0);
 }
 
-fn answer(binary: &'static str, handler: Handler, word_keys: Option<WordKeys>, env: &Environment) -> Result<String> {
+fn answer(binary: &'static str, handler: Handler, indexer: Option<Indexer>, env: &Environment) -> Result<String> {
     let mut args = pico_args::Arguments::from_env();
     if args.contains(["-h", "--help"]) {
         return Ok(format!(
@@ -88,19 +90,21 @@ fn answer(binary: &'static str, handler: Handler, word_keys: Option<WordKeys>, e
         "unknown argument {:?}; run `tellonce install` again",
         unknown.first().cloned().unwrap_or_default()
     );
-    let event = hosts::decode(&input?, named)?;
-    Ok(event.host.adapter().encode(&event, &handle(binary, handler, word_keys, env, &event)))
+    let payload = input?;
+    let event = hosts::decode(&payload, named)?;
+    Ok(event.host.adapter().encode(&event, &handle(binary, handler, indexer, env, &event, &payload)))
 }
 
 fn handle(
     binary: &'static str,
     handler: Handler,
-    word_keys: Option<WordKeys>,
+    indexer: Option<Indexer>,
     env: &Environment,
     event: &Event,
+    payload: &str,
 ) -> Outcome {
     let run = || {
-        let mut call = Call::new(binary, event, env, Store::open(env)?.impatient().indexing(word_keys))?;
+        let mut call = Call::new(binary, event, payload, env, Store::open(env)?.impatient().indexing(indexer))?;
         if call.cx.settings.mode != Mode::Off && !call.cx.settings.child_session {
             let handled = handler(&mut call);
             call.tolerate(handled);

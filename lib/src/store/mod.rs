@@ -9,11 +9,14 @@ pub mod disk;
 pub mod history;
 mod ids;
 pub mod index;
+pub mod indexer;
+mod listing;
 pub mod lock;
 pub mod log;
 pub mod memory_md;
 pub mod pending;
 pub mod project;
+pub mod python;
 pub mod records;
 pub mod repository;
 pub mod rule_file;
@@ -31,12 +34,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use indexer::Indexer;
 use log::Log;
 
 use crate::base::environment::Environment;
 use crate::base::files;
-use crate::rules::key::Key;
-use crate::rules::rule::Rule;
 
 /// Raised, with a migration, whenever an older release could misread what is stored.
 pub const FORMAT_VERSION: u32 = 1;
@@ -47,11 +49,8 @@ pub struct Store {
     root: PathBuf,
     patience: Duration,
     held: lock::Held,
-    word_keys: Option<WordKeys>,
+    indexer: Option<Indexer>,
 }
-
-/// The keys of a rule that take a sentence reader, which a verdict does without.
-pub type WordKeys = fn(&Rule) -> Vec<Key>;
 
 impl Store {
     /// Writes nothing: the folders appear when there is something to put in them.
@@ -74,12 +73,12 @@ impl Store {
     }
 
     fn at(root: PathBuf) -> Self {
-        Self { root, patience: PATIENCE, held: Default::default(), word_keys: None }
+        Self { root, patience: PATIENCE, held: Default::default(), indexer: None }
     }
 
-    /// Lets its shelves be searched by word.
-    pub fn indexing(self, word_keys: Option<WordKeys>) -> Self {
-        Self { word_keys, ..self }
+    /// Without one, a shelf is read only through an index that is there already.
+    pub fn indexing(self, indexer: Option<Indexer>) -> Self {
+        Self { indexer, ..self }
     }
 
     /// For a hook, which may not keep the user waiting.

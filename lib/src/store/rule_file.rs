@@ -1,11 +1,11 @@
 //! Reads a rule from its Markdown file, and fingerprints from the YAML files beside it.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+use super::python::fingerprints::{SIDE_FILES, SideFingerprints, from_side_file};
 use super::shelf::Shelf;
 use super::wording;
 use crate::base::frontmatter::Document;
@@ -19,7 +19,6 @@ pub const MAX_FILE_BYTES: u64 = 256 << 10;
 pub const MAX_DESCRIPTION: usize = 600;
 const MAX_FILES: usize = 10_000;
 pub const ARCHIVED: &str = "_archived_";
-pub const SIDE_FILES: [&str; 2] = ["fingerprints.yaml", "fingerprints.user.yaml"];
 
 /// A rule with its whole fingerprint, and what was wrong with the parts of it that had to be left out.
 pub struct Loaded {
@@ -29,8 +28,9 @@ pub struct Loaded {
 }
 
 pub fn is_rule_file(name: &str) -> bool {
-    let lower = name.to_lowercase();
-    lower.ends_with(".md") && !name.starts_with('.') && !lower.starts_with("memory") && lower != "readme.md"
+    let is = |part: Option<&str>, word| part.is_some_and(|part| part.eq_ignore_ascii_case(word));
+    is(name.get(name.len().saturating_sub(3)..), ".md")
+        && !(name.starts_with('.') || is(name.get(..6), "memory") || is(Some(name), "readme.md"))
 }
 
 /// Only what is added is refused: a folder that has more files is still read whole.
@@ -111,7 +111,7 @@ pub fn read(document: Document, file: &str, shelf: ShelfKind, side: &SideFingerp
     Ok(Loaded { problem, rule, document })
 }
 
-fn is_id(word: &str) -> bool {
+pub(super) fn is_id(word: &str) -> bool {
     word.len() <= 64 && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
 }
 
@@ -133,7 +133,7 @@ fn in_any_case(source: &str) -> Option<Fingerprint> {
 }
 
 /// Keys, and the values that are keywords, as we spell them. The user's own texts stay as they are.
-fn in_our_case(value: Value, key: &str) -> Value {
+pub(super) fn in_our_case(value: Value, key: &str) -> Value {
     let field = |(key, value): (String, Value)| {
         let key = key.trim().to_lowercase();
         let value = in_our_case(value, &key);
@@ -149,69 +149,5 @@ fn in_our_case(value: Value, key: &str) -> Value {
             word.to_lowercase().into()
         }
         other => other,
-    }
-}
-
-/// An entry may also have the Python tool's keys, of which only the triggers have a use.
-pub fn from_side_file(entry: &Value) -> Result<Fingerprint> {
-    let mut fields = in_our_case(entry.clone(), "").as_object().cloned().context("the entry is not a map")?;
-    let mut triggers = Vec::new();
-    for value in
-        ["triggers", "triggers_force_en", "triggers_force_zh"].iter().filter_map(|key| fields.shift_remove(*key))
-    {
-        let items = value.as_array().cloned().unwrap_or_else(|| vec![value]);
-        triggers.extend(
-            items
-                .iter()
-                .filter(|item| !item.is_null())
-                .map(|item| item.as_str().map_or_else(|| item.to_string(), str::to_owned)),
-        );
-    }
-    fields.retain(|key, _| !["desc", "priority", "enforcement", "triggers_pattern"].contains(&key.as_str()));
-    fields.insert("triggers".to_owned(), triggers.into());
-    let fingerprint = serde_json::from_value(fields.into())?;
-    match gate::test_examples(&fingerprint) {
-        Ok(()) => Ok(fingerprint),
-        Err(fault) => bail!("{}", fault.reason),
-    }
-}
-
-/// The entries of `fingerprints.yaml` and `fingerprints.user.yaml`, by id.
-#[derive(Default)]
-pub struct SideFingerprints {
-    pub shipped: BTreeMap<String, Value>,
-    pub user: BTreeMap<String, Value>,
-    pub problems: Vec<String>,
-}
-
-impl SideFingerprints {
-    pub fn read(folder: &Path) -> Self {
-        let mut problems = Vec::new();
-        let [shipped, user] = SIDE_FILES.map(|name| folder.join(name)).map(|path| {
-            entries(&path).unwrap_or_else(|error| {
-                problems.push(format!("{}: {error:#}. Its fingerprints are not used", path.display()));
-                BTreeMap::new()
-            })
-        });
-        Self { shipped, user, problems }
-    }
-}
-
-fn entries(path: &Path) -> Result<BTreeMap<String, Value>> {
-    if !path.exists() {
-        return Ok(BTreeMap::new());
-    }
-    let by_lower_key = |value: Value| match value {
-        Value::Object(fields) => {
-            Ok(fields.into_iter().map(|(key, value)| (key.trim().to_lowercase(), value)).collect())
-        }
-        Value::Null => Ok(BTreeMap::new()),
-        _ => bail!("it must be a map from rule ids to fingerprints"),
-    };
-    let mut top: BTreeMap<String, Value> = by_lower_key(yaml::parse(&files::read_text(path, 4 << 20)?)?)?;
-    let entries = top.remove("fingerprints").map_or(Ok(top), by_lower_key)?;
-    match entries.keys().find(|key| !is_id(key)) {
-        Some(key) => bail!("{key:?} is not a rule id; entries stand under `fingerprints:`"),
-        None => Ok(entries),
     }
 }

@@ -26,8 +26,8 @@ pub struct Session {
     pub turn: u32,
     /// Which of the rules that do not all fit this session shows.
     pub rotation: Option<usize>,
-    /// The rules that the model has in its context.
-    pub seen: BTreeSet<String>,
+    /// Marks of the rules that the model has in its context.
+    pub shown: BTreeSet<u64>,
     /// The context was compacted, and the host will not start the session's hooks again.
     pub lost_context: bool,
     /// Things that are said or recorded once a session.

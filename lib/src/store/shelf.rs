@@ -1,25 +1,24 @@
 //! One folder of rule files, read through its index.
 
-use std::borrow::Cow;
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
-use std::fs::{self, Metadata};
+use std::collections::{BTreeSet, HashSet};
+use std::fs::{self};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::time::{Duration, Instant};
 
-use anyhow::Result;
-use chrono::Datelike;
+use anyhow::{Context, Result};
 
 use super::index::{Builder, Entry, Index, Record};
+use super::indexer::{self, Indexer};
+use super::listing::{self, Listed, Listing};
 use super::project::Project;
-use super::rule_file::{self, Loaded, SideFingerprints};
+use super::rule_file::{self, Loaded};
 use super::team_shelf::TeamShelf;
-use super::{Store, WordKeys, memory_md};
+use super::{Store, memory_md};
 use crate::base::{files, text};
-use crate::rules::check::Kind;
 use crate::rules::key::Key;
-use crate::rules::relation;
-use crate::rules::rule::{Enforcement, Rule, ShelfKind, Status, TEAM_PREFIX};
+use crate::rules::rule::{Rule, ShelfKind};
+use crate::store::python::fingerprints::SideFingerprints;
 use crate::store::team;
 
 pub const SKIPPED: &str = "The file is skipped";
@@ -32,11 +31,8 @@ pub struct Shelf {
     store: Store,
     index_path: PathBuf,
     index: RefCell<Option<Index>>,
-    team: Option<TeamShelf>,
+    pub(super) team: Option<TeamShelf>,
 }
-
-/// The files of a shelf, by their stamps.
-pub(super) type Listing = HashMap<u64, (String, u64), fnv::FnvBuildHasher>;
 
 impl Shelf {
     pub fn new(store: &Store, kind: ShelfKind, folder: PathBuf) -> Self {
@@ -111,8 +107,16 @@ impl Shelf {
         }
     }
 
+    fn indexer(&self) -> Result<Indexer> {
+        self.store.indexer.with_context(|| format!("{} has no index until the next prompt", self.folder.display()))
+    }
+
+    fn listing(&self) -> Listing {
+        self.team.as_ref().map_or_else(|| listing::of(&self.folder), |team| team.listing(&self.folder))
+    }
+
     fn has_words(&self) -> bool {
-        self.store.word_keys.is_some()
+        self.store.indexer.is_some_and(|it| it.word_keys.is_some())
     }
 
     /// An index that a verdict has built is of no use to those who search by word.
@@ -133,9 +137,10 @@ impl Shelf {
             self.index.replace(Index::from_bytes(Builder::default().finish(self.has_words())).ok());
             return Ok(T::default());
         }
+        let indexer = self.indexer()?;
         // Whoever has the lock may be changing the files, and an index of the old ones would hide their rule.
         let lock = self.store.lock_if_free();
-        self.rebuild(&self.listing(), None, lock.has_lock())?;
+        (indexer.rebuild)(self, &self.listing(), None, lock.has_lock())?;
         self.index.borrow().as_ref().map_or(Ok(T::default()), question)
     }
 
@@ -154,7 +159,7 @@ impl Shelf {
         if self.use_index_if_current(&listing) {
             return Ok(());
         }
-        self.rebuild(&listing, self.open(&self.index_path).filter(Index::is_sound), save)?;
+        (self.indexer()?.rebuild)(self, &listing, self.open(&self.index_path).filter(Index::is_sound), save)?;
         if save && self.team.is_none() && self.folder.is_dir() {
             // Derived, like the index: failing to write it must not stop the rules from being read.
             let _ = memory_md::write(self);
@@ -163,7 +168,7 @@ impl Shelf {
     }
 
     fn use_index_if_current(&self, listing: &Listing) -> bool {
-        let stamp = listing.keys().fold(0, |sum: u64, stamp| sum.wrapping_add(*stamp));
+        let stamp = listing.iter().fold(0, |sum: u64, file| sum.wrapping_add(file.stamp));
         let index = self.open(&self.index_path);
         let is_current = match &index {
             Some(index) => index.stamp == stamp && index.is_sound(),
@@ -173,42 +178,24 @@ impl Shelf {
         is_current
     }
 
-    fn listing(&self) -> Listing {
-        if let Some(team) = &self.team {
-            return team.listing(&self.folder);
-        }
-        let side = rule_file::SIDE_FILES.map(|name| fs::metadata(self.folder.join(name)).ok().as_ref().map(version));
-        let stamped = |entry: fs::DirEntry| {
-            let name = entry.file_name().into_string().ok();
-            let name =
-                name.filter(|name| rule_file::is_rule_file(name) || rule_file::SIDE_FILES.contains(&name.as_str()))?;
-            let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
-            let version = version(&if is_link { fs::metadata(entry.path()) } else { entry.metadata() }.ok()?);
-            // Mixed once more, as the stamps are summed.
-            Some((text::hash(&text::hash(&(&name, version, side))), (name, version.0)))
-        };
-        fs::read_dir(&self.folder).into_iter().flatten().flatten().filter_map(stamped).collect()
-    }
-
-    fn rebuild(&self, listing: &Listing, old: Option<Index>, save: bool) -> Result<()> {
+    pub(super) fn rebuild(&self, listing: &Listing, old: Option<Index>, save: bool) -> Result<()> {
         let (unfinished, mut last_kept) = (self.index_path.with_extension("unfinished"), Instant::now());
         let old = self.open(&unfinished).filter(Index::is_sound).or(old);
-        let reused = old.and_then(|old| Builder::reusing(&old, |stamp| listing.contains_key(&stamp)).ok());
+        let listed: HashSet<u64> = listing.iter().map(|file| file.stamp).collect();
+        let reused = old.and_then(|old| Builder::reusing(&old, |stamp| listed.contains(&stamp)).ok());
         let mut builder = reused.unwrap_or_default();
-        let known: BTreeSet<u64> = builder.stamps().collect();
+        let known: HashSet<u64> = builder.stamps().collect();
         let side = if self.team.is_some() { Default::default() } else { SideFingerprints::read(&self.folder) };
-        for (stamp, (name, modified)) in listing.iter().filter(|(stamp, _)| !known.contains(stamp)) {
+        let mut new: Vec<&Listed> = listing.iter().filter(|file| !known.contains(&file.stamp)).collect();
+        // Threads list in any order.
+        new.sort_unstable_by_key(|file| &file.name);
+        for Listed { stamp, name, modified } in new {
             // What is left out keeps the index from being current, so the next prompt goes on from here.
             if self.team.as_ref().is_some_and(TeamShelf::is_out_of_time) {
                 break;
             }
-            let record = self.read_record(name, &side);
-            let mut keys = record.rule.as_ref().map(|rule| keys_of(rule, self.store.word_keys)).unwrap_or_default();
-            let record = Record { rule: record.rule.map(fit_for_index), ..record };
-            let rule = record.rule.as_ref();
-            keys.extend(record.problem.as_ref().map(|_| Key::Problem));
-            let tier = rule.filter(|rule| rule.status == Status::Active).map_or(0, |rule| rule.tier);
-            builder.add(*stamp, tier, rule.map_or(0, |rule| recency(rule, *modified)), &keys, &record)?;
+            let words = self.indexer()?.word_keys;
+            indexer::add(&mut builder, indexer::read_record(self, name, &side), *stamp, *modified, words)?;
             if save && last_kept.elapsed() > PROGRESS_INTERVAL {
                 let _ = files::replace_derived(&unfinished, &builder.clone().finish(self.has_words()));
                 last_kept = Instant::now();
@@ -222,22 +209,6 @@ impl Shelf {
         let saved = is_saved.then(|| self.open(&self.index_path)).flatten();
         self.index.replace(Some(saved.map_or_else(|| Index::from_bytes(bytes), Ok)?));
         Ok(())
-    }
-
-    fn read_record(&self, name: &str, side: &SideFingerprints) -> Record {
-        let path = self.folder.join(name);
-        let parts = |loaded: Result<Loaded>| match loaded {
-            Ok(loaded) => (Some(loaded.rule), loaded.problem.map(|problem| format!("{}: {problem}", path.display()))),
-            Err(error) => (None, Some(format!("{error:#}. {SKIPPED}"))),
-        };
-        let (rule, problem) = match &self.team {
-            Some(team) if name.is_empty() => (None, team.problem(&self.folder)),
-            Some(team) => parts(team.load(&path)),
-            None if rule_file::is_rule_file(name) => parts(rule_file::load(&path, self.kind, side)),
-            None => (None, side.problems.iter().find(|problem| problem.contains(name)).cloned()),
-        };
-        let fit_to_show = |problem: String| text::clip(&text::one_line(&crate::base::redact::redact(&problem)), 600);
-        Record { rule, problem: problem.map(fit_to_show) }
     }
 
     pub fn path_of(&self, rule: &Rule) -> PathBuf {
@@ -263,55 +234,6 @@ fn replace_or_remove(index: &Path, bytes: &[u8]) -> Result<()> {
     files::replace_derived(index, bytes).inspect_err(|_| drop(fs::remove_file(index)))
 }
 
-fn fit_for_index(mut rule: Rule) -> Rule {
-    rule.fingerprint.examples = Default::default();
-    if let Cow::Owned(safe) = rule.fingerprint.redacted() {
-        (rule.fingerprint, rule.is_redacted) = (safe, true);
-    }
-    rule
-}
-
-fn keys_of(rule: &Rule, word_keys: Option<WordKeys>) -> Vec<Key> {
-    let file = if rule.shelf == ShelfKind::Team { format!("{TEAM_PREFIX}{}", rule.file) } else { rule.file.clone() };
-    let names = [&*rule.atomic_id, &file].into_iter().chain(rule.uid.as_deref());
-    let mut keys: Vec<Key> = names.map(|name| Key::Name(name.to_lowercase())).collect();
-    if rule.status == Status::Active {
-        let checks = &rule.fingerprint.checks;
-        let in_force = checks.iter().filter(|_| rule.enforcement != Enforcement::Off);
-        keys.extend(in_force.flat_map(|check| check.kind.judge().subjects()).map(Key::Watches));
-        keys.extend(relation::keys_about(&rule.fingerprint));
-        keys.push(Key::Wording(rule.description.clone()));
-        keys.extend(rule.overrides.iter().cloned().map(Key::Overrides));
-        keys.extend(rule.folder().map(|folder| Key::Folder(folder.to_owned())));
-        keys.extend(rule.cited_line().map(|_| Key::CitesAFile));
-        keys.extend(checks.iter().any(|check| matches!(check.kind, Kind::Order(_))).then_some(Key::HasOrderCheck));
-        keys.extend(rule.is_reworded.then_some(Key::Reworded));
-        keys.extend(word_keys.into_iter().flat_map(|of| of(rule)));
-    }
-    keys
-}
-
-/// The day that it was created, and within a day when its file was written. The newest rule is always shown,
-/// which a team rule cannot claim by its date.
-fn recency(rule: &Rule, modified_micros: u64) -> u64 {
-    let day = rule.created.filter(|_| rule.shelf != ShelfKind::Team);
-    let days_since_2020 = day.map_or(0, |day| (day.num_days_from_ce() - 737_425).clamp(0, (1 << 15) - 1) as u64);
-    days_since_2020 << 49 | (modified_micros / 16) & ((1 << 49) - 1)
-}
-
-/// When a file was written, in microseconds, and what else shows that it is not the same file.
-pub(super) fn version(metadata: &Metadata) -> (u64, u64, (u64, i64)) {
-    let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-    #[cfg(unix)]
-    let identity = {
-        use std::os::unix::fs::MetadataExt;
-        (metadata.ino(), metadata.ctime() ^ metadata.ctime_nsec())
-    };
-    #[cfg(not(unix))]
-    let identity = (0, 0);
-    (modified.map_or(0, |age| age.as_micros() as u64), metadata.len(), identity)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -321,7 +243,13 @@ mod tests {
     fn only_the_holder_of_the_lock_writes_the_index() {
         let folder = tempfile::tempdir().unwrap();
         let env = Environment::with(&[("TELLONCE_HOME", folder.path().to_str().unwrap())]);
-        let shelf = || Shelf::new(&Store::open(&env).unwrap(), ShelfKind::Global, folder.path().join("memory"));
+        let shelf = || {
+            Shelf::new(
+                &Store::open(&env).unwrap().indexing(Some(Indexer::OF_CHECKS)),
+                ShelfKind::Global,
+                folder.path().join("memory"),
+            )
+        };
         let rule = |n: u8| format!("---\natomic_id: tool-pref-00{n}\ndescription: Be brief\n---\n");
         let writer = [shelf()];
         files::replace(&writer[0].folder.join("a.md"), rule(1).as_bytes()).unwrap();
@@ -338,5 +266,25 @@ mod tests {
 
         fs::remove_file(&writer[0].index_path).unwrap();
         assert_eq!((shelf().size().unwrap(), writer[0].index_path.exists()), (2, true));
+    }
+
+    #[test]
+    fn an_index_without_words_serves_only_those_who_need_none() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(&Environment::with(&[("TELLONCE_HOME", folder.path().to_str().unwrap())])).unwrap();
+        let shelf =
+            |indexer| Shelf::new(&store.clone().indexing(indexer), ShelfKind::Global, folder.path().join("memory"));
+        let (of_checks, of_words) = (Some(Indexer::OF_CHECKS), Some(Indexer::with_words(|_| vec![Key::FillsProfile])));
+        let file = folder.path().join("memory/a.md");
+        files::replace(&file, b"---\natomic_id: tool-pref-001\ndescription: Be brief\n---\n").unwrap();
+        assert!(shelf(None).size().unwrap_err().to_string().contains("has no index"));
+        let counts = [of_checks, None, of_words, of_checks].map(|it| shelf(it).count(&Key::FillsProfile).unwrap());
+        assert_eq!(counts, [0, 0, 1, 1]);
+
+        fs::remove_file(&shelf(None).index_path).unwrap();
+        assert_eq!(shelf(of_checks).size().unwrap(), 1);
+        fs::remove_file(file).unwrap();
+        shelf(of_words).revalidate().unwrap();
+        assert_eq!(shelf(of_checks).size().unwrap(), 0);
     }
 }

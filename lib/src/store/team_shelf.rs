@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use super::Store;
+use super::listing::{Listed, Listing, version};
 use super::project::Project;
 use super::rule_file::Loaded;
-use super::shelf::{Listing, version};
 use crate::base::text::hash;
 use crate::store::team::choices::{self, Choices};
 use crate::store::team::{folder, reading, within};
@@ -36,12 +36,11 @@ impl TeamShelf {
         if entries.is_empty() && problem.is_none() {
             return Listing::default();
         }
-        let choices = fs::metadata(&self.choices).ok().as_ref().map(version);
-        let stamped = |entry: fs::DirEntry| {
-            let (name, version) = (entry.file_name().into_string().ok()?, version(&entry.metadata().ok()?));
-            Some((hash(&hash(&(&name, version, choices))), (name, version.0)))
-        };
-        let problem = problem.or_else(|| self.damaged_choices()).map(|problem| (hash(&problem), (String::new(), 0)));
+        let choices = fs::metadata(&self.choices).map_or(0, |it| version(&it));
+        let stamped =
+            |it: fs::DirEntry| Some(Listed::of(it.file_name().into_string().ok()?, &it.metadata().ok()?, choices));
+        let problem = problem.or_else(|| self.damaged_choices());
+        let problem = problem.map(|problem| Listed { stamp: hash(&problem), name: String::new(), modified: 0 });
         entries.into_iter().filter_map(stamped).chain(problem).collect()
     }
 

@@ -1,12 +1,25 @@
 //! Whether an attempt to weaken tellonce would take anything away. Each answer completes "It would …".
 
+use serde::{Deserialize, Serialize};
+
 use super::guard::{self, Attempt};
-use super::reader::{self, Question};
 use crate::context::Context;
 use crate::rules::rule::Enforcement;
 use crate::runner::Call;
+use crate::runner::reader::{self, Question};
 use crate::store::session::Turn;
 use crate::store::settings::{self, Switch};
+
+/// Of a call to one of our tools.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum Standing {
+    /// It reads, adds, or waives on proof. So does a call that the server will refuse, since the agent needs the error.
+    Granted,
+    /// Completes "It would …".
+    Doubtful(String),
+    /// The host's own permissions decide.
+    Unjudged,
+}
 
 pub fn about(call: &Call, attempt: Attempt) -> Option<String> {
     let cx = &call.cx;

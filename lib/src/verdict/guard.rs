@@ -9,7 +9,8 @@ use crate::action::{Action, ChangeKind, FileChange, Step, UNKNOWN};
 use crate::base::environment::Environment;
 use crate::base::sibling::ON_BEHALF_OF;
 use crate::rules::rule::Enforcement;
-use crate::store::rule_file::{SIDE_FILES, is_rule_file};
+use crate::store::python::fingerprints::SIDE_FILES;
+use crate::store::rule_file::is_rule_file;
 use crate::store::settings::{Mode, Position, Switch};
 use crate::store::team;
 

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 
-use super::reader::{self, Question};
 use super::{Breach, Occasion, Situation, breaches, guard, ours, wording};
 use crate::action::world::Scene;
 use crate::action::{Action, ChangeKind, LastAction, Step, ToolCall};
@@ -13,6 +12,7 @@ use crate::rules::check::outline::Outliner;
 use crate::rules::check::success::Claim;
 use crate::rules::key::{Key, Subject};
 use crate::runner::Call;
+use crate::runner::reader::{self, Question};
 use crate::store::records::{Compliance, Finding, Verdict};
 use crate::store::trail::Mark;
 

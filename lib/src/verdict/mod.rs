@@ -6,7 +6,6 @@ pub mod guard;
 pub mod hook;
 mod ours;
 pub mod proviso;
-pub mod reader;
 mod switching_off;
 pub mod ticket;
 pub mod wording;

@@ -2,14 +2,15 @@
 
 use serde_json::Value;
 
+use super::doubts::Standing;
 use super::guard::{Attempt, GUARD};
-use super::reader::{self, Question, Standing};
 use super::ticket::Ticket;
 use super::{doubts, hook, wording};
 use crate::base::text;
 use crate::hosts::Ruling;
 use crate::rules::id::RuleId;
 use crate::runner::Call;
+use crate::runner::reader::{self, Question};
 use crate::store::records::{Finding, Verdict};
 
 pub fn before_tool(call: &mut Call, name: &str, input: &Value) {

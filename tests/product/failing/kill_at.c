@@ -57,12 +57,12 @@ int main(int count, char **arguments) {
     int status, changes = 0;
     long passed_on = 0;
     waitpid(child, &status, 0);
-    ptrace(PTRACE_SETOPTIONS, child, NULL, (void *)(PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL));
+    ptrace(PTRACE_SETOPTIONS, child, NULL, (void *)(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL));
     while (WIFSTOPPED(status)) {
         ptrace(PTRACE_SYSCALL, child, NULL, (void *)passed_on);
         waitpid(child, &status, 0);
         struct __ptrace_syscall_info call;
-        passed_on = WSTOPSIG(status) == (SIGTRAP | 0x80) ? 0 : WSTOPSIG(status);
+        passed_on = (WSTOPSIG(status) & 0x7f) == SIGTRAP ? 0 : WSTOPSIG(status);
         if (!WIFSTOPPED(status) || passed_on) continue;
         if (ptrace(PTRACE_GET_SYSCALL_INFO, child, (void *)sizeof call, &call) <= 0) continue;
         const char *name = call.op == PTRACE_SYSCALL_INFO_ENTRY ? change(arguments[2], child, &call) : NULL;

@@ -74,8 +74,10 @@ pub(super) fn summary(cx: &Context) -> (String, Value) {
     (text, json)
 }
 
-/// For a verdict that takes a sentence reader.
+/// For a hook that has no sentence reader of its own.
 pub fn read(env: &Environment) -> Result<Report> {
-    let request = serde_json::from_reader(std::io::stdin().lock())?;
-    Ok(Report::plain(&crate::proof::reading::answer(env, request)?.to_string()))
+    let mut request = Vec::new();
+    std::io::Read::read_to_end(&mut std::io::stdin(), &mut request)?;
+    std::io::Write::write_all(&mut std::io::stdout(), &crate::hooks::answers::serve(env, &request)?)?;
+    Ok(Report::plain(""))
 }

@@ -17,7 +17,8 @@ use crate::rulebook::{Draft, Saving, change, cite, confirmation, learning, namin
 use crate::rules::check::{Fingerprint, gate};
 use crate::rules::id::RuleId;
 use crate::rules::rule::{Confidence, Domain, Enforcement, Resolution, Rule, ShelfKind, Status, date, word};
-use crate::store::rule_file::{self, SideFingerprints};
+use crate::store::python::fingerprints::SideFingerprints;
+use crate::store::rule_file::{self};
 
 #[derive(Debug, Default)]
 pub struct NewRule {

@@ -10,8 +10,11 @@ const TOOLS: Table = Table(include_str!("../../../data/tools.txt"));
 
 pub const VOCABULARY_BYTES: usize = TOOLS.0.len();
 
-static SECTIONS: LazyLock<FnvHashMap<&'static str, Section>> =
-    LazyLock::new(|| TOOLS.sections().map(|section| (section.name, section)).collect());
+static SECTIONS: LazyLock<FnvHashMap<&'static str, Section>> = LazyLock::new(|| {
+    let mut sections = FnvHashMap::with_capacity_and_hasher(200, Default::default());
+    sections.extend(TOOLS.sections().map(|section| (section.name, section)));
+    sections
+});
 
 /// The `means` lines of `@names`, which are asked about for every pattern that meets a command.
 static USUAL_NAMES: LazyLock<FnvHashMap<&'static str, &'static str>> =
@@ -24,7 +27,7 @@ pub fn section(name: &str) -> Option<Section> {
 
 /// The long form of a word, from a section's `means` lines.
 pub fn meaning(section: Section, word: &str) -> Option<&'static str> {
-    section.list("means").find_map(|item| item.strip_prefix(word)?.strip_prefix(" = "))
+    section.mentions(word).then(|| section.list("means"))?.find_map(|item| item.strip_prefix(word)?.strip_prefix(" = "))
 }
 
 fn meanings(section: Section) -> impl Iterator<Item = (&'static str, &'static str)> {
@@ -36,6 +39,9 @@ fn meanings(section: Section) -> impl Iterator<Item = (&'static str, &'static st
 
 /// A program's usual name, with no folder, `.exe` or version. It may be two words: `docker compose`.
 pub fn usual_name(word: &str) -> &str {
+    if word.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        return USUAL_NAMES.get(word).copied().unwrap_or(word);
+    }
     let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
     let name = [".exe", ".cmd", ".bat", ".EXE"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name);
     let is_versioned = |name| section("@names").is_some_and(|names| names.has("versioned", name));
@@ -47,7 +53,7 @@ pub fn usual_name(word: &str) -> &str {
 /// The first word of [`usual_name`].
 pub fn program(word: &str) -> &str {
     let name = usual_name(word);
-    name.split(' ').next().unwrap_or(name)
+    &name[..name.bytes().position(|byte| byte == b' ').unwrap_or(name.len())]
 }
 
 /// The command patterns behind `@tests` and its like; none for an unknown role.

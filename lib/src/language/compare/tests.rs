@@ -5,7 +5,8 @@ use crate::rules::check::gate;
 use crate::rules::relation::Relation::*;
 use crate::rules::relation::merge;
 use crate::rules::rule::ShelfKind;
-use crate::store::rule_file::{SideFingerprints, read};
+use crate::store::python::fingerprints::SideFingerprints;
+use crate::store::rule_file::read;
 
 fn fingerprint(sentence: &str) -> Fingerprint {
     compile(sentence).map(|compiled| compiled.fingerprint).unwrap_or_default()

@@ -72,7 +72,7 @@ pub fn select<Handle>(
     let total = candidates.len();
     let Some(newest) = (0..total).max_by_key(|at| candidates[*at].recency) else { return Selection::default() };
     let newest = candidates.swap_remove(newest);
-    candidates.sort_by_key(|candidate| (candidate.tier, Reverse(candidate.recency)));
+    candidates.sort_unstable_by_key(|candidate| (candidate.tier, Reverse(candidate.recency)));
     let limit = if limit == 0 { usize::MAX } else { limit };
     let fill = |pinned: usize| {
         let (pinned, rotating) = candidates.split_at(pinned);

@@ -35,7 +35,7 @@ impl<'a> Outliner<'a> {
     }
 
     pub fn is_watched(&self, run: &Invocation) -> bool {
-        self.patterns.iter().any(|pattern| pattern.matches(run))
+        pattern::matching(&self.patterns, run).next().is_some()
     }
 
     /// What these commands printed, without the values that their outlines leave out. An error often repeats one.

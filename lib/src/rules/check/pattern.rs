@@ -82,14 +82,28 @@ impl Pattern {
             && (self.fed_by.is_empty() || run.fed_by.iter().any(|words| command_matches(&self.fed_by, words)))
     }
 
+    /// Much quicker than [`Self::matches`], where many patterns meet one command. `program` is that command's.
+    fn may_match(&self, run: &Invocation, program: &str) -> bool {
+        let Some(wanted) = self.words.first().filter(|it| it.bytes().all(|byte| byte.is_ascii_alphanumeric())) else {
+            return true;
+        };
+        wanted == program || run.words.first().is_some_and(|given| given.contains(wanted.as_str()))
+    }
+
     fn matches_words(&self, words: &[String]) -> bool {
         if self.is_partial() { partial_matches(&self.words, words) } else { command_matches(&self.words, words) }
     }
 }
 
+/// Those of the patterns that match a command.
+pub fn matching<'a>(patterns: &'a [Pattern], run: &'a Invocation) -> impl Iterator<Item = &'a Pattern> {
+    let program = run.words.first().map_or("", |word| tools::program(word));
+    patterns.iter().filter(move |pattern| pattern.may_match(run, program) && pattern.matches(run))
+}
+
 pub fn runs_tests(run: &Invocation) -> bool {
     static TESTS: LazyLock<Vec<Pattern>> = LazyLock::new(|| Pattern::all(&["@tests".to_owned()]).collect());
-    TESTS.iter().any(|pattern| pattern.is_carried_out(run))
+    matching(&TESTS, run).any(|pattern| pattern.is_carried_out(run))
 }
 
 /// Whether it is told to leave the tests out, or only to list them.
@@ -142,8 +156,7 @@ pub fn is_dry_run(words: &[String]) -> bool {
 
 /// The words by which these patterns know a command.
 pub fn telling_words<'a>(patterns: &[Pattern], run: &'a Invocation) -> Vec<&'a str> {
-    let matching = patterns.iter().filter(|pattern| pattern.matches(run));
-    let named: Vec<&String> = matching.flat_map(|it| it.words.iter().chain(&it.variables)).collect();
+    let named: Vec<&String> = matching(patterns, run).flat_map(|it| it.words.iter().chain(&it.variables)).collect();
     let tells = |word: &&String| {
         let forms = [Some(word.as_str()), word.split_once('=').map(|(_, value)| value)];
         named.iter().any(|wanted| *wanted != "*" && forms.iter().flatten().any(|form| word_matches(wanted, form)))

@@ -1,8 +1,10 @@
 //! Whether a command succeeded: by its line's exit code where that tells, and else by what the line printed.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use regex::bytes::RegexBuilder;
+use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::history::Deed;
@@ -17,6 +19,10 @@ const RUNNERS: Table = Table(include_str!("../../../data/runners.txt"));
 const MAX_CLAIMS: usize = 200;
 /// Against an exit code of 0, only a summary at the very end of the output counts.
 const LAST_LINES: usize = 6;
+
+thread_local! {
+    static COMPILED: RefCell<BTreeMap<String, Regex>> = RefCell::default();
+}
 
 /// A step, with all that it takes to judge it once its line has ended. It is fit to store.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,10 +44,8 @@ pub struct Attempt {
     /// A later command may have cut a failure out of the output.
     is_filtered: bool,
     /// The fewest lines that a later `head` lets through, and a later `tail`.
-    #[serde(default)]
     cuts: [Option<usize>; 2],
     /// No command follows it in its line.
-    #[serde(default)]
     is_last: bool,
 }
 
@@ -141,10 +145,15 @@ impl Attempt {
 
     /// Where the last line starts that one of its runners prints on a `pass`, or on a `fail`.
     fn last_match(&self, key: &str, output: &str) -> Option<usize> {
+        (!output.trim().is_empty()).then_some(())?;
         let patterns = self.sections().flat_map(Section::entries).filter(|(name, _)| *name == key);
         let any = patterns.map(|(_, pattern)| format!("(?:{pattern})")).reduce(|all, one| all + "|" + &one)?;
-        let regex = RegexBuilder::new(&any).multi_line(true).unicode(false).build().expect("the samples test each");
-        let start = regex.find_iter(output.as_bytes()).last()?.start();
+        let compile = |any: &String| {
+            RegexBuilder::new(any).multi_line(true).unicode(false).build().expect("the samples test each")
+        };
+        let start = COMPILED.with_borrow_mut(|known| {
+            known.entry(any).or_insert_with_key(compile).find_iter(output.as_bytes()).last().map(|found| found.start())
+        })?;
         Some(memchr::memrchr(b'\n', &output.as_bytes()[..start]).unwrap_or(0))
     }
 }

@@ -97,9 +97,8 @@ impl Settings {
             known_variables: Vec::new(),
             known_keys: Vec::new(),
         };
-        if let Ok(home) = env.user_home() {
-            sources.python = read_config(&home.join(".tellonce.config.json")).unwrap_or_default();
-        }
+        sources.python =
+            super::python::settings::config_path(env).and_then(|path| read_config(&path)).unwrap_or_default();
         let (mode, mode_source, shadow) = sources.mode(project_key);
         let broken_config = flaw.map(|flaw| match mode.blocks() {
             true => format!("{flaw}; the last good mode holds until it is mended, so rules are still enforced"),

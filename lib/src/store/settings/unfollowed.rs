@@ -1,13 +1,10 @@
 //! Settings that are set and have no effect: the Python tool's that we do not honour, and misspelt ones.
 
 use super::{Sources, field, plain};
-use crate::base::table::Table;
 use crate::base::text::{clip, is_true, one_line};
+use crate::store::python::settings::{CONFIG as PYTHONS, PREFIXES, reason};
 
-const PYTHON_ONLY: Table = Table(include_str!("../../../data/python_settings.txt"));
-const PREFIXES: [&str; 5] = ["PT_", "B5_", "B4_", "OBSERVATION_LOG_", "ANTHROPIC_CREDIT_OK"];
 const OURS: &str = "config.json";
-const PYTHONS: &str = "~/.tellonce.config.json";
 
 impl Sources<'_> {
     /// To be asked last, as a name counts as known once it has been looked up. It quotes no value that may be a secret.
@@ -63,10 +60,6 @@ impl Sources<'_> {
         notes.sort();
         notes
     }
-}
-
-fn reason(list: &str, name: &str) -> Option<&'static str> {
-    PYTHON_ONLY.sections().find(|section| section.has(list, name))?.value("why")
 }
 
 pub(super) fn is_misspelling(written: &str, key: &'static str) -> bool {

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use crate::store::rule_file::{SIDE_FILES, is_rule_file};
+use crate::store::python::fingerprints::SIDE_FILES;
+use crate::store::rule_file::is_rule_file;
 
 pub const TOP: &str = ".tellonce";
 const RULES: &str = ".tellonce/memory";

@@ -10,7 +10,8 @@ use crate::base::frontmatter::Document;
 use crate::base::{files, text, wildcard};
 use crate::rules::id::RuleId;
 use crate::rules::rule::{ShelfKind, TEAM_PREFIX};
-use crate::store::rule_file::{self, Loaded, SIDE_FILES, SideFingerprints};
+use crate::store::python::fingerprints::{SIDE_FILES, SideFingerprints};
+use crate::store::rule_file::{self, Loaded};
 
 const MAX_FILE_BYTES: u64 = 16 << 10;
 /// Words and patterns in the checks of one rule, once `{a,b}` is spelled out.

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::base::frontmatter::Document;
 use crate::base::text::{clip, one_line, stable_hash};
 use crate::rules::rule::{Rule, ShelfKind, Status};
-use crate::store::rule_file::{self, ARCHIVED, SideFingerprints};
+use crate::store::python::fingerprints::SideFingerprints;
+use crate::store::rule_file::{self, ARCHIVED};
 
 /// Stands for the text below the frontmatter, among the keys. No key has a space.
 pub const BODY: &str = "the text";

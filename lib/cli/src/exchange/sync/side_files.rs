@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::side::Side;
 use crate::base::{redact, yaml};
-use crate::store::rule_file::{SIDE_FILES, SideFingerprints, from_side_file};
+use crate::store::python::fingerprints::{SIDE_FILES, SideFingerprints, from_side_file};
 use crate::store::transaction::Transaction;
 
 /// Returns a note for each file that it changes.

@@ -19,7 +19,8 @@ use crate::rulebook::{Draft, open, save};
 use crate::rules::id::RuleId;
 use crate::rules::origin::Origin;
 use crate::rules::rule::{Enforcement, Rule, ShelfKind};
-use crate::store::rule_file::{self, SideFingerprints};
+use crate::store::python::fingerprints::SideFingerprints;
+use crate::store::rule_file::{self};
 use crate::store::transaction::Transaction;
 
 pub const NO_ID_YET: &str = "new";

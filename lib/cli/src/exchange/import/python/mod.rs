@@ -23,7 +23,8 @@ use crate::base::redact::redact;
 use crate::base::text::{count, map_texts, one_line};
 use crate::base::{files, yaml};
 use crate::rules::rule::{ShelfKind, Status};
-use crate::store::rule_file::{self, MAX_FILE_BYTES, SIDE_FILES, SideFingerprints};
+use crate::store::python::fingerprints::{SIDE_FILES, SideFingerprints, from_side_file};
+use crate::store::rule_file::{self, MAX_FILE_BYTES};
 use crate::store::transaction::Transaction;
 
 #[derive(Debug, Default, Serialize)]
@@ -166,7 +167,7 @@ fn fingerprints(finder: &Finder, notes: &mut Vec<String>) -> BTreeMap<String, Va
         entries.extend(side.shipped.into_iter().chain(side.user).map(|(id, entry)| (id, map_texts(entry, &redact))));
     }
     entries.retain(|id, entry| {
-        let refusal = rule_file::from_side_file(entry).err();
+        let refusal = from_side_file(entry).err();
         notes.extend(refusal.as_ref().map(|error| format!("Skipped the fingerprint of {id}: {error:#}.")));
         refusal.is_none()
     });

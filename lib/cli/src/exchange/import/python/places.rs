@@ -13,6 +13,7 @@ use crate::base::files;
 use crate::base::host::Host;
 use crate::exchange::import::{children, dashed, name_of, shown};
 use crate::hosts::transcript;
+use crate::store::python;
 
 /// The first is its name before 1.2.0.
 const STATE_FOLDERS: [&str; 3] =
@@ -48,7 +49,7 @@ pub struct Finder<'a> {
 impl<'a> Finder<'a> {
     pub fn new(env: &'a Environment) -> Result<Self> {
         let [claude, copilot, codex] = [Host::Claude, Host::Copilot, Host::Codex].map(|host| host.folder(env));
-        let config_path = env.user_home()?.join(".tellonce.config.json");
+        let config_path = python::settings::config_path(env)?;
         Ok(Self { env, config_path, claude: claude?, copilot: copilot?, codex: codex? })
     }
 

@@ -17,7 +17,8 @@ use crate::language::notice::topic_words;
 use crate::rulebook::Draft;
 use crate::rules::check::Fingerprint;
 use crate::rules::rule::{Rule, RuleType, ShelfKind, Status};
-use crate::store::rule_file::{self, ARCHIVED, SideFingerprints};
+use crate::store::python::fingerprints::{SideFingerprints, from_side_file};
+use crate::store::rule_file::{self, ARCHIVED};
 
 /// `at` is the context's position in the import.
 pub fn arrival(
@@ -38,9 +39,7 @@ pub fn arrival(
     document.set("imported_from", &shown(path, None, &cx.env));
     if document.raw("fingerprint").is_none() {
         let mut fingerprint = compiled(&rule, &document).unwrap_or_default();
-        if let Some(written) =
-            entries.get(rule.atomic_id.as_str()).and_then(|entry| rule_file::from_side_file(entry).ok())
-        {
+        if let Some(written) = entries.get(rule.atomic_id.as_str()).and_then(|entry| from_side_file(entry).ok()) {
             let added: Vec<String> =
                 written.triggers.iter().filter(|it| !fingerprint.triggers.contains(it)).cloned().collect();
             fingerprint.triggers.extend(added);
