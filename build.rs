@@ -51,7 +51,9 @@ fn static_options() -> Option<Vec<String>> {
         fs::write(folder.join(format!("lib{library}.a")), format!("GROUP({})\n", paths.join(" "))).ok()?;
     }
     let options = vec![format!("-L{}", folder.to_str()?), "-static".to_owned(), "-no-pie".to_owned()];
-    trial_runs(&folder, &options)?.then_some(options)
+    // Only some linkers can fold identical functions.
+    let folding = [&options[..], &["-Wl,--icf=all".to_owned()]].concat();
+    [folding, options].into_iter().find(|options| trial_runs(&folder, options) == Some(true))
 }
 
 fn linker() -> String {

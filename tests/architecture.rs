@@ -1,4 +1,4 @@
-//! The folders of `lib/src` are layers, and imports point one way. `docs/architecture.md` shows the same list.
+//! The folders of `lib/src` and `lib/cli/src` are layers, and imports point one way. `docs/architecture.md` shows the same list.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -19,21 +19,26 @@ const LAYERS: [(&str, &str); 20] = [
     ("rulebook", "base action rules hosts store context language habits knowledge"),
     ("proof", "base action rules hosts store context runner verdict language rulebook"),
     ("judge", "base action rules hosts store context language rulebook proof"),
-    ("exchange", "base action rules hosts store context language rulebook proof judge"),
     ("upkeep", "base action rules store context knowledge rulebook"),
     ("hooks", ALL_BELOW),
-    ("install", ALL_BELOW),
-    ("commands", ALL_BELOW),
     ("properties", ALL_BELOW),
+    ("exchange", "base action rules hosts store context language rulebook proof judge"),
+    ("install", "base action rules hosts store context knowledge rulebook judge hooks exchange"),
+    ("commands", ALL_BELOW),
 ];
 const ALL_BELOW: &str = "*";
 
 /// They take values and return values.
 const PURE: [&str; 4] = ["action", "rules", "language", "habits"];
 const IMPURE: [&str; 6] = ["std::fs", "std::env", "std::process", "base::files", "Utc::now", "Local::now"];
-/// A crate that is large, and the one folder that may name it.
-const CONFINED: [(&str, &str); 3] =
-    [("rusqlite", "knowledge"), ("tree_sitter", "knowledge/graph/languages"), ("rmcp", "commands")];
+/// A crate that is large or does a job that is done once, and the one place that may name it.
+const CONFINED: [(&str, &str); 5] = [
+    ("rust_stemmers", "language/lex"),
+    ("unicode_normalization", "language/lex"),
+    ("rusqlite", "knowledge"),
+    ("tree_sitter", "knowledge/graph/languages"),
+    ("rmcp", "commands"),
+];
 
 fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -44,7 +49,7 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
     paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
 
-/// What is wrong with one line of a file, whose path starts below `lib/src`.
+/// What is wrong with one line of a file, whose path starts below a `src`.
 fn faults(file: &str, line: &str) -> Vec<String> {
     let folder = file.split('/').next().unwrap();
     let Some(place) = LAYERS.iter().position(|(name, _)| *name == folder) else { return vec!["in no layer".into()] };
@@ -58,15 +63,20 @@ fn faults(file: &str, line: &str) -> Vec<String> {
     let forbidden = used.filter(|other| *other != folder && !may_use(other));
     let impure = IMPURE.into_iter().filter(|_| PURE.contains(&folder));
     let confined = CONFINED.into_iter().filter(|(_, home)| !file.starts_with(home)).map(|(name, _)| name);
-    let named = impure.chain(confined).filter(|name| line.contains(name));
+    // The Python tool knew three hosts, the demo is scripted, and each property is tried on one.
+    let may_know_hosts =
+        ["hosts/", "exchange/import/python/", "commands/demo", "properties/"].iter().any(|it| file.starts_with(it));
+    let hosts = ["Host::Claude", "Host::Copilot", "Host::Codex"].into_iter().filter(|_| !may_know_hosts);
+    let named = impure.chain(confined).chain(hosts).filter(|name| line.contains(name));
     forbidden.chain(named).map(|name| format!("`{folder}` may not use `{name}`")).collect()
 }
 
 #[test]
 fn imports_point_one_way() {
-    let (root, mut found) = (checkout().join("lib/src"), Vec::new());
-    for path in files_under(&root).iter().filter(|path| path.extension().is_some_and(|ending| ending == "rs")) {
-        let file = path.strip_prefix(&root).unwrap().to_str().unwrap().replace('\\', "/");
+    let (roots, mut found) = (["lib/src", "lib/cli/src"].map(|root| checkout().join(root)), Vec::new());
+    let paths: Vec<PathBuf> = roots.iter().flat_map(|root| files_under(root)).collect();
+    for path in paths.iter().filter(|path| path.extension().is_some_and(|ending| ending == "rs")) {
+        let file = roots.iter().find_map(|root| path.strip_prefix(root).ok()?.to_str()).unwrap().replace('\\', "/");
         if file == "lib.rs" || file.contains("/tests") {
             continue;
         }
@@ -95,6 +105,7 @@ fn each_kind_of_fault_is_found() {
         ("hooks/tool.rs", "crate::commands::finish()", "`hooks` may not use `commands`"),
         ("rules/rule.rs", "use std::fs;", "`rules` may not use `std::fs`"),
         ("store/log.rs", "use rusqlite::Connection;", "`store` may not use `rusqlite`"),
+        ("install/mod.rs", "host == Host::Codex", "`install` may not use `Host::Codex`"),
         ("loose.rs", "", "in no layer"),
     ];
     for (file, line, fault) in cases {

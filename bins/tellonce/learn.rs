@@ -35,9 +35,6 @@ pub enum Command {
         /// Read what has changed first.
         #[arg(long)]
         update: bool,
-        /// The update that a hook starts. It does nothing unless one has asked for it.
-        #[arg(long, hide = true)]
-        background: bool,
     },
     /// Group the signals that have gathered into patterns, now.
     ///
@@ -93,7 +90,6 @@ impl Command {
             Self::Show { .. } => show::show(env),
             Self::Graph { file: Some(file), update, .. } => graph::file(env, &file, update),
             Self::Graph { all: true, update, .. } => graph::all(env, update),
-            Self::Graph { background: true, .. } => graph::background(env),
             Self::Graph { update: true, .. } => graph::update(env),
             Self::Graph { .. } => graph::show(env),
             Self::Reflect => learn::reflect(env),

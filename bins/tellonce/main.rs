@@ -19,7 +19,7 @@ use anyhow::Result;
 use clap::{FromArgMatches, Parser, Subcommand};
 use line::Line;
 use tellonce_cli::Environment;
-use tellonce_cli::commands::{Report, Usage, finish, judge, mcp, status};
+use tellonce_cli::commands::{Report, Usage, finish, graph, judge, mcp, reading, status};
 
 /// Tell your coding agent once.
 #[derive(Parser)]
@@ -65,9 +65,6 @@ enum Command {
     /// A hook starts it in the background once a day.
     #[command(hide = true)]
     Upkeep,
-    /// Read sentences for a hook, which gives its event on stdin.
-    #[command(hide = true)]
-    Read,
 }
 
 fn main() -> ExitCode {
@@ -77,7 +74,7 @@ fn main() -> ExitCode {
         },
         2,
     );
-    if let Some(code) = companions::run() {
+    if let Some(code) = companions::run().or_else(for_a_hook) {
         return code;
     }
     let mut definition = manual::definition();
@@ -88,6 +85,16 @@ fn main() -> ExitCode {
         Err(help) if !help.use_stderr() => finish(&line.name(), Ok(Report::plain(&help.to_string())), false),
         Err(error) => finish(&line.name(), Err(Usage(line.complaint(error)).into()), false),
     }
+}
+
+/// What a hook may start at every turn. Building the parser would be a large part of it.
+fn for_a_hook() -> Option<ExitCode> {
+    let work = match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
+        [command, flag] if command == "graph" && flag == "--background" => graph::background,
+        [command] if command == "read" => reading::read,
+        _ => return None,
+    };
+    Some(finish("tellonce", work(&Environment::current()), false))
 }
 
 fn run(command: Command, env: &Environment) -> Result<Report> {
@@ -102,7 +109,6 @@ fn run(command: Command, env: &Environment) -> Result<Report> {
         Command::Manual(command) => command.run(),
         Command::Mcp => mcp::serve(env).map(|()| Report::plain("")),
         Command::Judge => judge::judge(env),
-        Command::Read => judge::read(env),
         Command::Upkeep => status::upkeep(env),
     }
 }

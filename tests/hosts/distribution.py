@@ -78,10 +78,11 @@ def crates() -> dict[str, Path]:
 
 @functools.cache
 def from_crates() -> Path:
-    # The registry, which does not have this build of the library, is stood in for by its unpacked package.
-    patch = f"patch.crates-io.tellonce-core.path={json.dumps(str(crates()['tellonce-core']))}"
-    run("cargo", "update", "--offline", "--config", patch, "tellonce-core", cwd=crates()["tellonce"])
-    return cargo_install("from-crates", "--path", crates()["tellonce"], "--config", patch)
+    # The registry, which does not have this build of the libraries, is stood in for by their unpacked packages.
+    libraries = ["tellonce-core", "tellonce-cli"]
+    patches = [f"--config=patch.crates-io.{name}.path={json.dumps(str(crates()[name]))}" for name in libraries]
+    run("cargo", "update", "--offline", *patches, *libraries, cwd=crates()["tellonce"])
+    return cargo_install("from-crates", "--path", crates()["tellonce"], *patches)
 
 
 @functools.cache

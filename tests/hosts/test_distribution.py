@@ -28,7 +28,7 @@ class Distribution(Story):
         self.assert_works(machine, "copilot")
 
     def test_the_packages_carry_their_licence_and_no_tests(self) -> None:
-        self.assertEqual(set(distribution.crates()), {"tellonce", "tellonce-core"})
+        self.assertEqual(set(distribution.crates()), {"tellonce", "tellonce-cli", "tellonce-core"})
         for crate in distribution.crates().values():
             for path in crate.rglob("*"):
                 self.assertNotRegex(str(path.relative_to(crate)), r"\btests\b|^fuzz/|\.jsonl$")

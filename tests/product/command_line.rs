@@ -57,7 +57,7 @@ fn the_overview_fits_a_screen_and_names_all_but_the_internal_commands() {
         [format!("\n  {name} "), format!(" {name},"), format!(" {name})")].iter().any(|it| overview.contains(it))
     };
     let unnamed: Vec<String> = commands(&scratch).into_iter().filter(|it| !it.contains(' ') && !is_named(it)).collect();
-    assert_eq!(unnamed, ["mcp", "judge", "upkeep", "read"]);
+    assert_eq!(unnamed, ["mcp", "judge", "upkeep"]);
     for spelling in ["help", "-h", "--help", "--json"] {
         assert_eq!(scratch.ok("tellonce", &[spelling]), overview);
     }

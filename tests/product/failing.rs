@@ -1,5 +1,7 @@
 //! Whatever is wrong, a hook exits with 0, lets the action through, and leaves the cause where it can be seen.
 
+#[cfg(unix)]
+mod alone;
 mod config;
 mod crowd;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]

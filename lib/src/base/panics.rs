@@ -1,4 +1,4 @@
-//! What a bug does to a process. A release cannot unwind, as the tables for that would be a fifth of each binary.
+//! What a bug does to a process. A release cannot unwind, as the tables and code for that are large.
 
 /// From now on a panic is reported, and ends the process with `code`. In another thread it only stalls that thread,
 /// which is waited for with a time limit.

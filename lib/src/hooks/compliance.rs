@@ -5,9 +5,11 @@ use serde_json::{Value, json};
 
 use crate::base::redact::redact;
 use crate::base::text::{self, is_han};
+use crate::context::rarer;
 use crate::hosts::EventKind;
 use crate::language::compare;
 use crate::rulebook::recall;
+use crate::rules::rule::Rule;
 use crate::runner::Call;
 use crate::store::records::Compliance;
 
@@ -47,7 +49,9 @@ fn describe(call: &Call, reply: &str) -> Value {
     let words: std::collections::BTreeSet<String> =
         words.filter(|word| word.len() > 1).chain(pairs).take(400).collect();
     // Only for the log, which is not worth building a lost index for.
-    let mut mentioned = call.cx.rules.candidates(&compare::word_keys(&words)).unwrap_or_default();
+    let keys = compare::word_keys(&words);
+    let mut mentioned: Vec<Rule> =
+        call.cx.rules.shelves.iter().flat_map(|shelf| rarer(shelf, &keys)).flatten().collect();
     mentioned.retain(|rule| recall::is_triggered(rule, &lower, &words));
     let chinese = reply.chars().filter(|letter| is_han(*letter)).count();
     let english = reply.chars().filter(char::is_ascii_alphabetic).count();

@@ -10,9 +10,10 @@ use crate::context::Context;
 use crate::knowledge::graph::WorkTree;
 use crate::knowledge::memory::Notebook;
 use crate::knowledge::memory::prune::Surplus;
-use crate::rules::rule::Rule;
+use crate::rules::rule::{Rule, Status};
 use crate::store::records::Observation;
 use crate::store::rule_file::MAX_FILE_BYTES;
+use crate::store::shelf::Shelf;
 
 pub fn work_tree(cx: &Context) -> Option<WorkTree> {
     WorkTree::of(&cx.project, cx.env.user_home().ok().as_deref())
@@ -27,7 +28,8 @@ fn cited_by_corrections(cx: &Context) -> Result<BTreeSet<i64>> {
     let observations: Vec<Observation> = cx.project.observations().recent(1 << 20, "\"content\"");
     let said = observations.into_iter().filter_map(|observation| observation.detection.content);
     let file = |rule: Rule| files::read_text(&cx.rules.shelf(rule.shelf).path_of(&rule), MAX_FILE_BYTES).ok();
-    let rules = cx.rules.active()?.into_iter().filter_map(file);
+    let own = cx.rules.own_shelves().map(Shelf::all).collect::<Result<Vec<_>>>()?.concat();
+    let rules = own.into_iter().filter(|rule| rule.status == Status::Active).filter_map(file);
     let mut cited = BTreeSet::new();
     for text in said.chain(rules).map(|text| text.to_lowercase()) {
         let words: Vec<&str> = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();

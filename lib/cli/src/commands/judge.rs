@@ -73,11 +73,3 @@ pub(super) fn summary(cx: &Context) -> (String, Value) {
     });
     (text, json)
 }
-
-/// For a hook that has no sentence reader of its own.
-pub fn read(env: &Environment) -> Result<Report> {
-    let mut request = Vec::new();
-    std::io::Read::read_to_end(&mut std::io::stdin(), &mut request)?;
-    std::io::Write::write_all(&mut std::io::stdout(), &crate::hooks::answers::serve(env, &request)?)?;
-    Ok(Report::plain(""))
-}

@@ -15,6 +15,7 @@ pub mod mcp;
 pub mod memory;
 pub mod mode;
 pub mod pending;
+pub mod reading;
 pub mod reset;
 pub mod rule;
 pub mod setup;
