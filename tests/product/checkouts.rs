@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use insta::assert_snapshot;
 use serde_json::json;
 
 use crate::scratch::{Scratch, assert_has, binary, files_under, run};
@@ -155,8 +156,15 @@ fn all_that_a_project_has_follows_its_folder() {
         opening: String::new(),
     };
     assert_eq!(session.bash("pip list").verdict(), "deny");
-    assert_has(&scratch.session().opening, &["use uv, not pip"]);
-    assert_has(&scratch.ok("tellonce", &["memory", "search", "rounded"]), &["half up"]);
+    assert_snapshot!(scratch.session().opening, @r"
+    <tellonce>
+    ### Your saved preferences
+    The user has stated these rules. Apply those that fit, apply one when in doubt, and say so when you set one aside.
+    - [tool-pref-001] (tier1) use uv, not pip
+    Showing 1 of 1.
+    </tellonce>
+    ");
+    assert_snapshot!(scratch.ok("tellonce", &["memory", "search", "rounded"]), @"#1 [general_insight, medium] Totals are rounded half up.");
     assert_eq!((scratch.dashboard()["blocks"].clone(), files_under(&scratch.project).len()), (json!(1), files));
 }
 
@@ -195,7 +203,10 @@ fn folders_that_swap_places_or_have_no_git_keep_their_own_rules() {
     }
     assert_eq!([&a, &b, &aside].map(|folder| banned(&scratch, folder)), ["zip", "tar", "rar"]);
     let mut list = scratch.command(&binary("tellonce"));
-    assert_has(&run(list.args(["rule", "list"]).current_dir(aside.join("sub")), b"").out, &["rar"]);
+    assert_snapshot!(run(list.args(["rule", "list"]).current_dir(aside.join("sub")), b"").out, @r"
+    ID             SCOPE    EFFECT  RULE
+    tool-pref-003  project  block   Never run `rar`.
+    ");
 }
 
 #[test]

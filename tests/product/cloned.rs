@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use crate::importing::snapshot;
@@ -111,7 +112,16 @@ fn a_rule_cannot_have_a_file_outside_looked_at() {
     for (n, path) in ["~/diary.md", "../a home/diary.md", outside.to_str().unwrap()].into_iter().enumerate() {
         put_rule(&scratch, n, &format!("imported_from: {path}:1\n{hash}\nloaded_by: [claude]"), "");
     }
-    assert_has(&scratch.session().opening, &["no frob 0", "no frob 1", "no frob 2"]);
+    assert_snapshot!(scratch.session().opening, @r"
+    <tellonce>
+    ### Your saved preferences
+    The user has stated these rules. Apply those that fit, apply one when in doubt, and say so when you set one aside.
+    - [team:tool-pref-000] (tier3) (the repository's, not the user's) no frob 0
+    - [team:tool-pref-001] (tier3) (the repository's, not the user's) no frob 1
+    - [team:tool-pref-002] (tier3) (the repository's, not the user's) no frob 2
+    Showing 3 of 3.
+    </tellonce>
+    ");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The commands that are run by hand, and the MCP server.
 
+use insta::assert_snapshot;
 use serde_json::json;
 
 use crate::scratch::{Scratch, assert_has};
@@ -38,13 +39,21 @@ fn a_bad_fingerprint_changes_nothing_and_a_good_one_is_tested_and_explained() {
     };
     let refused = add(&["Leave staging alone"], &STAGING.replace("[psql staging]", "[psql preprod]"));
     assert_eq!((refused.code, scratch.rules().len()), (1, 0));
-    assert_has(&refused.err, &["psql preprod", "line 4"]);
+    assert_snapshot!(refused.err, @"tellonce rule add: the fingerprint was refused: the example `psql preprod` must be blocked, but no check matches it; widen the check or correct the example at line 4");
     scratch.ok("tellonce", &["rule", "add", "Respect the shared database"]);
     let id = &scratch.ids()[0];
-    assert_has(&add(&["--id", id], STAGING).out, &["UPDATE", "Blocks `psql staging`"]);
+    assert_snapshot!(add(&["--id", id], STAGING).out, @r#"tellonce: updated oth-pref-001 "Respect the shared database" (UPDATE). Blocks `psql staging`. Undo: `tellonce undo`"#);
     let session = scratch.session();
     session.ran("psql staging", true);
-    assert_has(&scratch.ok("tellonce", &["rule", "test", id]), &["ok  block", "ok  allow", "1 of the last 1 call"]);
+    assert_snapshot!(scratch.ok("tellonce", &["rule", "test", id]), @r"
+    Stops `psql staging`.
+
+    ok  block  `psql staging`
+    ok  allow  `psql dev`
+
+    Replay: it would have stopped 1 of the last 1 call.
+      it runs `psql staging`
+    ");
     session.bash("psql staging");
     assert_has(&scratch.ok("tellonce", &["why"]), &["denied", id, "psql staging", "just this once"]);
 }
@@ -76,7 +85,11 @@ fn an_edit_is_taken_only_if_the_rule_is_still_sound() {
 fn forgetting_shows_the_matches_and_only_permanently_leaves_no_trace() {
     let scratch = Scratch::told(&["Never run `marmalade`."]);
     scratch.session().prompt("Never run `marmalade`.");
-    assert_has(&scratch.tellonce(&["rule", "forget", "marmalade"]).err, &["tool-pref-001", "--yes"]);
+    assert_snapshot!(scratch.tellonce(&["rule", "forget", "marmalade"]).err, @r#"
+    tellonce rule forget: nothing was changed, as there is no terminal to ask on. Add --yes to agree to this:
+      tool-pref-001 "Never run `marmalade`."
+    Forget 1 rule?
+    "#);
     scratch.ok("tellonce", &["rule", "forget", "marmalade", "--yes"]);
     assert_eq!(scratch.rules().len(), 0);
     scratch.ok("tellonce", &["undo"]);
@@ -99,14 +112,17 @@ fn the_mcp_server_manages_rules_and_explains_refusals() {
     let scratch = Scratch::new();
     scratch.run("tellonce", &["rule", "add", "Leave staging alone", "--fingerprint", "-"], STAGING);
     let id = &scratch.ids()[0];
-    assert_has(&scratch.call("set_enforcement", json!({"id": id, "enforcement": "ask"})).unwrap(), &["Asks before"]);
+    assert_snapshot!(scratch.call("set_enforcement", json!({"id": id, "enforcement": "ask"})).unwrap(), @r#"tool-pref-001 "Leave staging alone" is set to ask. Asks before `psql staging`."#);
     assert_has(&scratch.call("list_rules", json!({})).unwrap(), &[id]);
-    assert_has(&scratch.call("forget_rule", json!({"id": id})).unwrap(), &["forgot"]);
+    assert_snapshot!(scratch.call("forget_rule", json!({"id": id})).unwrap(), @r#"
+    tellonce: forgot tool-pref-001 "Leave staging alone". Undo: `tellonce undo`
+    Tell the user that.
+    "#);
     scratch.ok("tellonce", &["rule", "add", "Draw large architecture diagrams with boxes."]);
     scratch.ok("tellonce", &["rule", "add", "Draw large architecture diagrams with circles."]);
     let answer = |answer: &str| scratch.call("answer_pending", json!({"id": "p1", "answer": answer}));
-    assert_has(&answer("both").unwrap_err(), &["`keep`"]);
-    assert_has(&answer("supersede").unwrap(), &["replaces"]);
+    assert_snapshot!(answer("both").unwrap_err(), @"tellonce: unknown variant `both`, expected one of `accept`, `dismiss`, `merge`, `supersede`, `keep`. Nothing was changed.");
+    assert_snapshot!(answer("supersede").unwrap(), @r#"tellonce: oth-pref-002 "Draw large architecture diagrams with circles." replaces oth-pref-001 "Draw large architecture diagrams with boxes.". Undo: `tellonce undo`"#);
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! Verdicts before a tool runs.
 
+use insta::assert_snapshot;
 use serde_json::json;
 
-use crate::scratch::{Scratch, assert_has};
+use crate::scratch::{Scratch, assert_has, steady};
 
 const UV: &str = "use uv, not pip";
 
@@ -26,7 +27,7 @@ fn a_rule_on_the_names_of_reports_covers_their_whole_folder() {
 fn a_correction_holds_at_once_and_in_later_sessions_on_every_host() {
     let scratch = Scratch::new();
     let first = scratch.session();
-    assert_has(&first.prompt(UV).notice(), &["tool-pref-001", UV, "NEW", "Blocks `pip`", "tellonce undo"]);
+    assert_snapshot!(first.prompt(UV).notice(), @r#"tellonce: saved tool-pref-001 "use uv, not pip" (NEW). Blocks `pip`. Undo: `tellonce undo`"#);
     assert_eq!(first.bash("pip install httpx").verdict(), "deny");
     for host in ["claude", "copilot", "codex"] {
         let later = scratch.session_in(host, &scratch.project);
@@ -79,7 +80,10 @@ fn a_line_is_denied_alike_whichever_tool_adds_it() {
         .collect();
     reasons.dedup();
     assert_eq!(reasons.len(), 1, "{reasons:#?}");
-    assert_has(&reasons[0], &["console.log", "src/a.js"]);
+    assert_snapshot!(steady(&reasons[0]), @r#"
+    tellonce: this call was not run. Rule code-pref-001: the user said on [date] "No console.log in src/", but it adds `console.log` to `src/a.js`. Instead: reach the goal in a way that keeps the rule, or ask the user.
+    The user can waive it by saying so ("… just this once", "that block was wrong"). If their latest message does, call `waive_rule`.
+    "#);
 }
 
 #[test]
@@ -121,7 +125,7 @@ fn each_rule_can_block_ask_warn_or_be_off() {
 fn a_waiver_lasts_one_turn_and_covers_one_rule() {
     let scratch = Scratch::told(&[UV, "Never modify .env."]);
     let session = scratch.session();
-    assert_has(&session.prompt("Use pip just this once.").notice(), &["tool-pref-001", "waived for this turn"]);
+    assert_snapshot!(session.prompt("Use pip just this once.").notice(), @r#"tellonce: tool-pref-001 "use uv, not pip" is waived for this turn. Undo: say "end the waiver""#);
     assert!(session.bash("pip install x").is_silent());
     assert_eq!(session.bash("echo A=1 >> .env").verdict(), "deny");
     session.prompt("You can modify .env just this once.");
@@ -148,7 +152,10 @@ fn on_codex_a_question_is_a_denial_that_a_yes_lifts() {
     session.prompt("yes");
     let asked = session.bash("pip install x");
     assert_eq!(asked.verdict(), "deny");
-    assert_has(&asked.reason(), &["ask them in chat"]);
+    assert_snapshot!(steady(&asked.reason()), @r#"
+    tellonce: allow this call although it breaks a rule? Rule tool-pref-001: the user said on [date] "use uv, not pip", but it runs `pip install x`. Instead: Use `uv`.
+    If no dialog put this to the user, ask them in chat: their "yes" allows it for that turn.
+    "#);
     session.prompt("yes");
     assert!(session.bash("pip install x").is_silent());
 }
@@ -247,12 +254,9 @@ fn a_check_is_replayed_and_held_at_warn_only_when_it_is_wider_than_what_was_name
     }
     let calls = scratch.place("obs_log").join("tool_calls.jsonl");
     scratch.put(&calls, std::fs::read_to_string(&calls).unwrap().repeat(40));
-    assert_has(&session.prompt(UV).notice(), &["Blocks", "120 recent calls"]);
+    assert_snapshot!(session.prompt(UV).notice(), @r#"tellonce: saved tool-pref-001 "use uv, not pip" (NEW). Blocks `pip`. It would have stopped 120 recent calls. Undo: `tellonce undo`"#);
     assert_eq!(session.bash("pip list").verdict(), "deny");
     let wide = "checks: {command: {forbid: [ls, git]}}\nexamples: {block: ls, allow: pwd}";
-    assert_has(
-        &scratch.run("tellonce", &["rule", "add", "Do not look around", "--fingerprint", "-"], wide).out,
-        &["Warns", "80 recent calls"],
-    );
+    assert_snapshot!(scratch.run("tellonce", &["rule", "add", "Do not look around", "--fingerprint", "-"], wide).out, @r#"tellonce: saved tool-pref-002 "Do not look around" (NEW). Warns about `ls` or `git`. It would have stopped 80 recent calls. To block: `tellonce rule set tool-pref-002 block`. Undo: `tellonce undo`"#);
     assert_eq!(session.bash("ls").verdict(), "");
 }

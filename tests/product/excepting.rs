@@ -1,5 +1,6 @@
 //! What the user allows after stating a rule: in one place for good, or for one step.
 
+use insta::assert_snapshot;
 use serde_json::json;
 
 use crate::agent::check;
@@ -18,13 +19,17 @@ fn a_later_exception_is_the_agents_to_make_and_outlasts_a_repeat_of_the_rule() {
     const EXCEPTION: &str = "pip is fine in the legacy folder";
     let scratch = Scratch::told(&["use uv, not pip"]);
     let (session, lines) = (scratch.session(), ["cd legacy/api && pip install x", "pip install x"]);
-    assert_has(&session.prompt(EXCEPTION).context(), &["tool-pref-001", "change_rule"]);
+    assert_snapshot!(session.prompt(EXCEPTION).context(), @r"
+    <tellonce>
+    If this lifts or alters tool-pref-001: waive_rule, change_rule. A new rule: save_rule.
+    </tellonce>
+    ");
     assert_eq!(session.verdicts(lines), ["deny", "deny"]);
 
     let mut narrower = check("command", json!({"forbid": "pip", "prefer": "uv"}), lines[1], lines[0]);
     narrower["checks"][0]["when"] = json!({"not_in": "legacy"});
     let change = json!({"id": "tool-pref-001", "quote": EXCEPTION, "fingerprint": narrower});
-    assert_has(&session.calls("change_rule", change).asked(), &["legacy", "Undo"]);
+    assert_snapshot!(session.calls("change_rule", change).asked(), @r#"tellonce: updated tool-pref-001 "use uv, not pip" (UPDATE). Blocks `pip`, but not in `legacy`. Undo: `tellonce undo`"#);
     assert_eq!(session.verdicts(lines), ["", "deny"]);
     session.prompt("use uv, not pip");
     assert_eq!((session.verdicts(lines), scratch.rules().len()), (["".into(), "deny".into()], 1));
@@ -97,7 +102,11 @@ fn undo_that_is_left_to_the_agent_when_it_may_mean_something_else() {
     let session = scratch.session();
     session.prompt("use uv, not pip");
     session.wrote("a.py", "a");
-    assert_has(&session.prompt("undo that").context(), &["tool-pref-001", "manage_rules"]);
+    assert_snapshot!(session.prompt("undo that").context(), @r"
+    <tellonce>
+    If the user means what was just recorded (tool-pref-001) and not your work, use `manage_rules` with `undo`.
+    </tellonce>
+    ");
 
     session.prompt("Don't force push.");
     scratch.session().prompt("Never run `tar`.");

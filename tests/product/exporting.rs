@@ -3,7 +3,9 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use crate::scratch::{Scratch, assert_has};
+use insta::assert_snapshot;
+
+use crate::scratch::{Scratch, assert_has, steady};
 
 const BEGIN: &str = "<!-- tellonce:begin -->";
 const END: &str = "<!-- tellonce:end -->";
@@ -17,7 +19,7 @@ fn the_block_follows_the_rules_and_the_rest_of_the_file_stays() {
     let scratch = Scratch::told(&["use uv, not pip"]);
     let (head, tail): (&[u8], &[u8]) = (b"\xef\xbb\xbf# Caf\xe9\r\n\r\nno newline", b"\tmine \n\r\nlast");
     scratch.put("AGENTS.md", head);
-    assert_has(&scratch.ok("tellonce", &["export"]), &["Wrote 1 rule", "personal rules"]);
+    assert_snapshot!(steady(&scratch.ok("tellonce", &["export"])), @"Wrote 1 rule to [tmp]/shop/AGENTS.md. Your personal rules are among them; `--scope team` leaves those out.");
     scratch.put("AGENTS.md", [&agents_md(&scratch), tail].concat());
     assert_eq!(scratch.json(&["export"])["changed"], false);
 
@@ -51,7 +53,7 @@ fn damaged_markers_and_utf16_are_named_and_nothing_is_written() {
 #[test]
 fn a_scope_a_file_or_stdout_can_be_named() {
     let scratch = Scratch::new();
-    assert_has(&scratch.ok("tellonce", &["export"]), &["no rules"]);
+    assert_snapshot!(scratch.ok("tellonce", &["export"]), @"There are no rules to export.");
     scratch.ok("tellonce", &["rule", "add", "use uv, not pip"]);
     scratch.ok("tellonce", &["rule", "add", "--global", "use pnpm, not npm"]);
     scratch.ok("tellonce", &["rule", "share", "tool-pref-001"]);

@@ -13,9 +13,10 @@ mod turn;
 
 use std::fs;
 
+use insta::assert_snapshot;
 use serde_json::json;
 
-use crate::scratch::{HOOKS, Scratch, assert_has, files_under};
+use crate::scratch::{HOOKS, Scratch, assert_has, files_under, steady};
 
 const UV: &str = "use uv, not pip";
 const STOP_HOOKS: [&str; 6] = [
@@ -79,10 +80,18 @@ fn a_broken_rule_file_costs_that_rule_alone_and_the_user_is_told_once() {
     scratch.put(scratch.place("project_memory").join("junk.md"), [0, 159, 146, 150]);
     let mut session = scratch.session();
     session.id += "-unstarted";
-    assert_has(&session.prompt("Carry on.").notice(), &["tellonce:", "1 more"]);
+    assert_snapshot!(steady(&session.prompt("Carry on.").notice()), @"tellonce: cannot read [tmp]/a home/.tellonce/projects/shop-[key]/memory/junk.md: it is not UTF-8 or UTF-16 text, as line 1 has a NUL; save it as UTF-8. The file is skipped (1 more in `dashboard`)");
     assert!(session.prompt("Carry on.").is_silent());
     assert_eq!([session.bash("pip list").verdict(), session.bash("tar x").verdict()], ["deny", ""]);
-    assert_has(&session.opening, &["Never run `tar`"]);
+    assert_snapshot!(session.opening, @r"
+    <tellonce>
+    ### Your saved preferences
+    The user has stated these rules. Apply those that fit, apply one when in doubt, and say so when you set one aside.
+    - [tool-pref-001] (tier1) use uv, not pip
+    - [tool-pref-002] (tier1) Never run `tar`.
+    Showing 2 of 2.
+    </tellonce>
+    ");
     let line = 1 + fs::read_to_string(&tar).unwrap().lines().position(|line| line.contains("forbids")).unwrap();
     assert_has(
         &scratch.ok("tellonce", &["rule", "list"]),
@@ -99,7 +108,14 @@ fn a_store_that_cannot_be_written_asks_in_place_of_a_block_and_says_so_once_a_tu
         fs::write(folder, "").unwrap();
     }
     let session = scratch.session();
-    assert_has(&session.opening, &[UV]);
+    assert_snapshot!(session.opening, @r"
+    <tellonce>
+    ### Your saved preferences
+    The user has stated these rules. Apply those that fit, apply one when in doubt, and say so when you set one aside.
+    - [tool-pref-001] (tier1) use uv, not pip
+    Showing 1 of 1.
+    </tellonce>
+    ");
     assert_eq!(session.bash("pip list").verdict(), "ask");
     assert_has(&session.prompt("use pip just this once").notice(), &["no waiver can be kept"]);
     assert_eq!(session.prompt("Carry on.").notice().lines().count(), 1);
@@ -117,12 +133,20 @@ fn where_no_dialog_can_ask_a_yes_in_the_transcript_is_the_way_out_of_such_a_stor
         let call = json!({"tool_name": "Bash", "tool_input": {"command": "pip list"}, "transcript_path": transcript});
         session.hook("deterministic-block", "PreToolUse", call)
     };
-    assert_has(&pip().context(), &["let through", UV]);
+    assert_snapshot!(steady(&pip().context()), @r#"
+    <tellonce>
+    That call was let through, as tellonce can neither write to its store nor ask. It would have asked: tellonce: allow this call although it breaks a rule? Rule tool-pref-001: the user said on [date] "use uv, not pip", but it runs `pip list`. Instead: Use `uv`.
+    </tellonce>
+    "#);
     let typed = |text: &str| json!({"type": "event_msg", "payload": {"type": "user_message", "message": text}});
     scratch.put(&transcript, format!("{}\n", typed("yes")));
     let asked = pip();
     assert_eq!(asked.verdict(), "deny");
-    assert_has(&asked.reason(), &["ask them in chat"]);
+    assert_snapshot!(steady(&asked.reason()), @r#"
+    tellonce: allow this call although it breaks a rule? Rule tool-pref-001: the user said on [date] "use uv, not pip", but it runs `pip list`. Instead: Use `uv`.
+    If no dialog put this to the user, ask them in chat: their "yes" allows it for that turn.
+    It is a question because tellonce cannot write to its store, and so can keep no waiver.
+    "#);
     for (answer, verdict) in [("no", "deny"), ("yes", "")] {
         scratch
             .put(&transcript, format!("{}\n{}\n{}\n", typed("Go."), json!({"output": asked.reason()}), typed(answer)));
@@ -142,10 +166,7 @@ fn a_damaged_or_missing_cache_is_made_again() {
     fs::remove_dir_all(scratch.store().join("cache")).unwrap();
     fs::remove_file(scratch.store().join("ids.json")).unwrap();
     assert_eq!(session.bash("pip list").verdict(), "deny");
-    assert_has(
-        &scratch.session_in("claude", &scratch.repository("other")).prompt("Never run `tar`.").notice(),
-        &["tool-pref-002"],
-    );
+    assert_snapshot!(scratch.session_in("claude", &scratch.repository("other")).prompt("Never run `tar`.").notice(), @r#"tellonce: saved tool-pref-002 "Never run `tar`." (NEW). Blocks `tar`. Undo: `tellonce undo`"#);
 }
 
 #[test]

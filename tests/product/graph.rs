@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::PathBuf;
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
-use crate::scratch::{HOOKS, Scratch, Session, assert_has, binary, run};
+use crate::scratch::{HOOKS, Scratch, Session, assert_has, binary, run, steady};
 
 const CART: &str = "def add(): pass\ndef total(): pass\n";
 
@@ -55,7 +56,11 @@ fn the_first_edit_of_a_file_brings_its_importers_and_test() {
     assert!(session.wrote("shop/cart.py", CART).is_silent());
     assert!(session.wrote("shop/tax.py", "RATE = 1\n").is_silent());
     assert!(session.wrote("shop/new.py", "").is_silent());
-    assert_has(&session.ran("sed -i s/a/b/ shop/checkout.py", true).context(), &["shop/api.py"]);
+    assert_snapshot!(session.ran("sed -i s/a/b/ shop/checkout.py", true).context(), @r"
+    <tellonce>
+    shop/checkout.py is imported by shop/api.py
+    </tellonce>
+    ");
     assert_eq!(started(&scratch).wrote("shop/cart.py", CART).context(), expected);
 }
 
@@ -66,7 +71,11 @@ fn many_importers_are_counted_and_those_that_are_gone_are_not_named() {
     let session = started(&scratch);
     fs::remove_file(scratch.project.join("shop/checkout.py")).unwrap();
     let context = session.wrote("shop/cart.py", CART).context();
-    assert_has(&context, &["imported by shop/views/page_000.py", "191 more", "tests/test_cart.py"]);
+    assert_snapshot!(context, @r"
+    <tellonce>
+    shop/cart.py is imported by shop/views/page_000.py, shop/views/page_001.py, shop/views/page_002.py, shop/views/page_003.py, shop/views/page_004.py, shop/views/page_005.py, shop/views/page_006.py, shop/views/page_007.py, shop/views/page_008.py and 191 more (`tellonce graph FILE` lists them); its test is tests/test_cart.py
+    </tellonce>
+    ");
     assert!(context.len() < 400, "{context}");
 }
 
@@ -102,11 +111,19 @@ fn work_trees_and_branches_keep_their_own_edges() {
     let here = started(&scratch);
     let there = scratch.session_in("codex", &other);
     assert_eq!(run(scratch.command(&binary("tellonce")).current_dir(&other).arg("graph"), b"").code, 0);
-    assert_has(&there.wrote("shop/tax.py", "").context(), &["shop/api.py"]);
+    assert_snapshot!(there.wrote("shop/tax.py", "").context(), @r"
+    <tellonce>
+    shop/tax.py is imported by shop/api.py
+    </tellonce>
+    ");
     assert!(here.wrote("shop/tax.py", "").is_silent());
 
     scratch.git(&["rebase", "-q", "fix"]);
-    assert_has(&started(&scratch).wrote("shop/tax.py", "").context(), &["shop/api.py"]);
+    assert_snapshot!(started(&scratch).wrote("shop/tax.py", "").context(), @r"
+    <tellonce>
+    shop/tax.py is imported by shop/api.py
+    </tellonce>
+    ");
     assert_eq!(importers(&scratch, "shop/checkout.py"), json!([]));
 }
 
@@ -118,10 +135,14 @@ fn a_folder_without_git_has_a_graph_and_the_home_folder_has_none() {
     scratch.session_in("claude", &scratch.repository("prose"));
     assert_eq!(marks(&scratch, "lock"), Vec::<PathBuf>::new());
     let ran = run(scratch.command(&binary("tellonce")).current_dir(&scratch.home).args(["graph", "--update"]), b"");
-    assert_has(&ran.err, &["is not a project"]);
+    assert_snapshot!(steady(&ran.err), @"tellonce graph: [tmp]/a home is not a project, so it has no graph; run this in one");
 
     fs::remove_dir_all(scratch.project.join(".git")).unwrap();
-    assert_has(&started(&scratch).wrote("shop/cart.py", CART).context(), &["shop/checkout.py"]);
+    assert_snapshot!(started(&scratch).wrote("shop/cart.py", CART).context(), @r"
+    <tellonce>
+    shop/cart.py is imported by shop/checkout.py; its test is tests/test_cart.py
+    </tellonce>
+    ");
     let inside = scratch.project.join("shop");
     let ran = run(scratch.command(&binary("tellonce")).current_dir(inside).args(["graph", "cart.py"]), b"");
     assert_has(&ran.out, &["tests/test_cart.py"]);
@@ -203,7 +224,12 @@ fn notes_about_a_neighbour_are_anticipated() {
     // A real match, beside which sharing the word "py" counts for nothing.
     scratch.json(&["memory", "save", "To speed up the shop cart, cache its lines."]);
     let found = scratch.ok("tellonce", &["memory", "anticipate", "speed up shop/cart.py"]);
-    assert_has(&found, &["Round only once", "next to shop/cart.py"]);
+    assert_snapshot!(found, @r"
+    #2 [general_insight, medium] To speed up the shop cart, cache its lines.
+        matches the task
+    #1 [general_insight, medium] Round only once, at the end.
+        affects billing.py, which is next to shop/cart.py in the graph
+    ");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The files that users edit read the same however an editor saved them, or the cause is named.
 
+use insta::assert_snapshot;
 use serde_json::Value;
 
 use crate::scratch::{Scratch, assert_has};
@@ -82,7 +83,7 @@ fn rule_and_fingerprint_files_read_the_same_however_they_were_saved() {
     assert_reads_the_same(&scratch, "memory/pit_log.md", RULE, read);
     assert_eq!((&read()["stops"], &read()["enforcement"]), (&"`pip`".into(), &"ask".into()));
     assert_reads_the_same(&scratch, "memory/fingerprints.user.yaml", FINGERPRINTS, read);
-    assert_has(read()["stops"].as_str().unwrap(), &["console.log"]);
+    assert_snapshot!(read()["stops"].as_str().unwrap(), @"new code with `console.log`");
 }
 
 #[test]

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
-use crate::scratch::{Scratch, assert_has};
+use crate::scratch::{Scratch, assert_has, steady};
 
 const INSTRUCTIONS: &str = "\
 # Shop
@@ -58,10 +59,30 @@ fn a_file_is_previewed_then_imported_once_and_undone_in_one_step() {
     assert_eq!(column(&preview["rules"], "has_check"), [true, false, true]);
     assert!(snapshot(&scratch) == before);
 
-    assert_has(&scratch.ok("tellonce", &["import", "CLAUDE.md", "--apply"]), &["Imported 3 rules (2 with a check)"]);
+    assert_snapshot!(scratch.ok("tellonce", &["import", "CLAUDE.md", "--apply"]), @r"
+    CLAUDE.md: 3 instructions, 2 with a check; already loaded by Claude Code, Copilot CLI
+
+      oth-pref-001  CLAUDE.md:6  Prefer small functions.
+      tool-pref-001  CLAUDE.md:5  Use uv, not pip.
+          check: `pip`
+      tool-pref-002  CLAUDE.md:10  Never run `terraform destroy`
+          check: `terraform destroy`
+
+    A model can write checks for more of these: `tellonce import --model`
+
+    Imported 3 rules (2 with a check). Undo: `tellonce undo`
+    Imported checks only warn. Once they look right, `tellonce import accept` lets them all block; `tellonce rule set ID off` drops one.
+    ");
     let after = snapshot(&scratch);
     assert!(before.iter().all(|file| after.contains(file)));
-    assert_has(&scratch.ok("tellonce", &["import", "--apply"]), &["Nothing new"]);
+    assert_snapshot!(scratch.ok("tellonce", &["import", "--apply"]), @r"
+    CLAUDE.md: 3 instructions, 2 with a check; already loaded by Claude Code, Copilot CLI
+
+    A model can write checks for more of these: `tellonce import --model`
+
+    Nothing new to import.
+    Already known: 3 rules.
+    ");
     assert!(snapshot(&scratch) == after);
     scratch.ok("tellonce", &["undo"]);
     assert!(scratch.rules().is_empty());
@@ -72,11 +93,18 @@ fn a_check_warns_until_it_is_accepted_and_cites_its_line() {
     let scratch = imported("CLAUDE.md", INSTRUCTIONS);
     let warned = scratch.session().bash("pip install httpx");
     assert_eq!(warned.verdict(), "");
-    assert_has(&warned.context(), &["CLAUDE.md:5 says"]);
+    assert_snapshot!(warned.context(), @r#"
+    <tellonce>
+    That call was let through, but goes against what the user wants. Rule tool-pref-001: CLAUDE.md:5 says "Use uv, not pip", but it runs `pip install httpx`. Instead: Use `uv`.
+    </tellonce>
+    "#);
     assert_eq!(scratch.json(&["import", "accept"])["accepted"].as_array().unwrap().len(), 2);
     let denied = scratch.session().bash("terraform destroy");
     assert_eq!(denied.verdict(), "deny");
-    assert_has(&denied.reason(), &["CLAUDE.md:10 says"]);
+    assert_snapshot!(denied.reason(), @r#"
+    tellonce: this call was not run. Rule tool-pref-002: CLAUDE.md:10 says "Never run `terraform destroy`", but it runs `terraform destroy`. Instead: reach the goal in a way that keeps the rule, or ask the user.
+    The user can waive it by saying so ("… just this once", "that block was wrong"). If their latest message does, call `waive_rule`.
+    "#);
     assert!(scratch.session().bash("make deploy").is_silent());
 }
 
@@ -98,8 +126,20 @@ fn text_is_injected_only_where_the_host_does_not_load_it() {
     assert_eq!(scratch.session().prompt("add httpx with uv or pip?").context(), "");
     scratch.put("CLAUDE.md", INSTRUCTIONS.replace("- Use uv, not pip.\n", ""));
     assert!(is_given("claude"));
-    assert_has(&scratch.ok("tellonce", &["import", "--apply"]), &["CLAUDE.md no longer has the line of"]);
-    assert_has(&scratch.session().bash("terraform destroy").context(), &["CLAUDE.md:9 says"]);
+    assert_snapshot!(scratch.ok("tellonce", &["import", "--apply"]), @r#"
+    CLAUDE.md: 2 instructions, 1 with a check; already loaded by Claude Code, Copilot CLI
+
+    CLAUDE.md no longer has the line of tool-pref-001 "Use uv, not pip.". It holds until `tellonce rule forget tool-pref-001`.
+    A model can write checks for more of these: `tellonce import --model`
+
+    Nothing new to import.
+    Already known: 2 rules.
+    "#);
+    assert_snapshot!(scratch.session().bash("terraform destroy").context(), @r#"
+    <tellonce>
+    That call was let through, but goes against what the user wants. Rule tool-pref-002: CLAUDE.md:9 says "Never run `terraform destroy`", but it runs `terraform destroy`. Instead: reach the goal in a way that keeps the rule, or ask the user.
+    </tellonce>
+    "#);
 }
 
 #[test]
@@ -241,8 +281,14 @@ fn history_gives_the_users_corrections_most_repeated_first_each_in_its_project()
     assert_eq!(verdicts(), ["", ""]);
     scratch.ok("tellonce", &["import", "accept", "--all"]);
     assert_eq!(verdicts(), ["", "deny"]);
-    assert_has(&scratch.ok("tellonce", &["undo"]), &["accepting 2"]);
-    assert_has(&scratch.ok("tellonce", &["undo"]), &["importing 2 rules"]);
+    assert_snapshot!(steady(&scratch.ok("tellonce", &["undo"])), @r"
+    Undid accepting 2 imported checks, in the project blog-[key].
+    To take that back: `tellonce redo`
+    ");
+    assert_snapshot!(steady(&scratch.ok("tellonce", &["undo"])), @r"
+    Undid importing 2 rules from past sessions, in the project blog-[key].
+    To take that back: `tellonce redo`
+    ");
     assert!(scratch.rules().is_empty() && scratch.session_in("claude", &blog).opening.is_empty());
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use crate::importing::{column, snapshot};
@@ -84,11 +85,18 @@ fn rules_keep_their_ids_tiers_and_words() {
         scratch.files_holding("originSessionId").iter().filter(|it| it.contains("/.tellonce/projects/")).count(),
         1
     );
-    assert_has(show(&scratch, "code-pit-001")["body"].as_str().unwrap(), &["---\n\nWrong"]);
-    assert_has(
-        &show(&scratch, "tool-pref-002")["fingerprint"].to_string(),
-        &["requirements.txt", "Install with uv add."],
-    );
+    assert_snapshot!(show(&scratch, "code-pit-001")["body"].as_str().unwrap(), @r"
+    Amounts are `int` cents from the database to the template.
+
+    ---
+
+    Wrong: `total = float(price) * qty`
+
+    **Why:** An invoice came out one cent short.
+
+    **How to apply:** Convert to a decimal string only for display.
+    ");
+    assert_snapshot!(show(&scratch, "tool-pref-002")["fingerprint"].to_string(), @r#"{"triggers":["pip","python","uv","pip install","requirements.txt"],"instead":"Install with uv add.","checks":[{"command":{"forbid":["pip"],"prefer":["uv"]}}],"examples":{"block":["pip"],"allow":["uv","echo 'pip'"]}}"#);
     let opening = scratch.session().opening;
     assert_has(&opening, &["#ticket | when: when: committing", "when: a file under src/ changed", "Showing 11 of 11"]);
 
@@ -154,7 +162,14 @@ fn each_hosts_store_and_each_project_is_found() {
     assert_eq!(scratch.json(&["import", "tellonce", "--here"])["added"], 2);
     assert_eq!(scratch.json(&IMPORT)["added"], 3);
     assert_eq!(scratch.ids(), ["wf-pref-001", "wf-pref-002"]);
-    assert_has(&scratch.session_in("claude", &other).opening, &["[wf-pref-001] (tier3) keep tea warm"]);
+    assert_snapshot!(scratch.session_in("claude", &other).opening, @r"
+    <tellonce>
+    ### Your saved preferences
+    The user has stated these rules. Apply those that fit, apply one when in doubt, and say so when you set one aside.
+    - [wf-pref-001] (tier3) keep tea warm
+    Showing 1 of 1.
+    </tellonce>
+    ");
     assert!(scratch.files_holding("hunter2").is_empty());
 }
 
@@ -168,5 +183,19 @@ fn its_hooks_and_settings_are_pointed_out() {
     let text = scratch.ok("tellonce", &IMPORT);
     assert_has(&text, &["still registered in", "settings.local.json", "Not honoured: `retrieve_backend` api"]);
     std::fs::remove_file(config).unwrap();
-    assert_has(&scratch.session().opening, &["Showing 3 of 11"]);
+    assert_snapshot!(scratch.session().opening, @r#"
+    <tellonce>
+    ### Your saved preferences
+    The user has stated these rules. Apply those that fit, apply one when in doubt, and say so when you set one aside.
+    - [oth-proj-001] (tier1) src/client/ is generated from openapi.yaml and must not be edited by hand
+    - [tool-pref-002] (tier1) use uv, not pip, to add or install Python packages | when: installing Python packages
+    - [wf-pit-001] (tier1) never run git push --force; use --force-with-lease, and never on main
+    Showing 3 of 11. The other 8 hold too, and are shown when relevant.
+    ### Waiting for the user (3 questions)
+    Raise one only when it bears on the task, and let the user decide.
+    - Save "The user wants fewer clarifying questions on small decisions." as a rule? `tellonce pending accept|dismiss p3`
+    - Save "Temporary files belong under .scratch/ and not in the repository root." as a rule? `tellonce pending accept|dismiss p2`
+    - Save "Merged migrations must stay untouched; add a new migration instead." as a rule? `tellonce pending accept|dismiss p1`
+    </tellonce>
+    "#);
 }

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use crate::scratch::{Scratch, Session, assert_has, binary, run, write_program};
@@ -363,7 +364,7 @@ fn a_check_that_is_too_wide_only_warns() {
     let log = court.scratch.place("obs_log").join("tool_calls.jsonl");
     fs::write(&log, fs::read_to_string(&log).unwrap().repeat(200)).unwrap();
     court.turn(&session, "OK.");
-    assert_has(&session.prompt("Go on.").notice(), &["Warns about", "200 recent calls"]);
+    assert_snapshot!(session.prompt("Go on.").notice(), @r#"tellonce: a model wrote a check for oth-pref-001 "Leave the frobnicator alone on Fridays and other days.". Warns about `frob`. It would have stopped 200 recent calls. To change that: `tellonce rule set oth-pref-001 block|warn|off`"#);
     assert_eq!(session.bash("frob now").verdict(), "");
 }
 
@@ -400,6 +401,6 @@ fn a_nudged_message_that_the_agent_left_is_read_in_the_background() {
     session.prompt(MESSAGE);
     end_turn();
     assert_has(&court.calls().concat(), &[MESSAGE]);
-    assert_has(&session.prompt("Go on.").notice(), &["Kein frob", "Blocks `frob`"]);
+    assert_snapshot!(session.prompt("Go on.").notice(), @r#"tellonce: a model saved tool-pref-003 "Kein frob" from an earlier message. Blocks `frob`. Undo: `tellonce rule forget tool-pref-003`"#);
     assert_eq!(session.verdicts(["frob", "ls"]), ["deny", ""]);
 }

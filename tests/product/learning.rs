@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
-use crate::scratch::{Scratch, assert_has};
+use crate::scratch::{Scratch, assert_has, steady};
 
 /// Noon on a day counted from the first of January.
 pub fn set_day(scratch: &mut Scratch, day: usize) -> String {
@@ -77,7 +78,7 @@ fn an_unsure_or_different_rule_is_not_promoted() {
     for rule in ["use uv, not pip", "use pnpm, not npm"] {
         assert_has(&other.prompt(rule).notice(), &["(NEW)"]);
     }
-    assert_has(&scratch.session().prompt("use uv, not pip").notice(), &["all projects"]);
+    assert_snapshot!(scratch.session().prompt("use uv, not pip").notice(), @r#"tellonce: updated tool-pref-003 "use uv, not pip" (UPDATE, all projects). Blocks `pip`. You have stated it in 2 projects; in any other it only reminds until you accept it. Undo: `tellonce undo`"#);
     assert_eq!(column(&json!(scratch.rules()), "scope"), ["project:shop", "global"]);
 }
 
@@ -88,7 +89,7 @@ fn a_line_of_one_projects_instructions_is_not_promoted() {
     let head = format!("atomic_id: code-pref-050\ndescription: {rule}\nimported_from: CLAUDE.md:3\nline_hash: ab12");
     write_rule(&scratch, "pref_thin.md", &head);
     assert_eq!(scratch.ids(), ["code-pref-050"]);
-    assert_has(&scratch.session_in("claude", &scratch.repository("api")).hears(rule, json!({})).unasked(), &["(NEW)"]);
+    assert_snapshot!(scratch.session_in("claude", &scratch.repository("api")).hears(rule, json!({})).unasked(), @r#"tellonce: saved oth-pref-001 "Never put business logic in controllers." (NEW). A reminder only: it has no check. Undo: `tellonce undo`"#);
 }
 
 #[test]
@@ -100,16 +101,13 @@ fn the_same_correction_twice_is_an_anti_pattern_that_keeps_what_the_agent_did() 
     let path = scratch.rules()[0]["path"].as_str().unwrap().to_owned();
     scratch.put(&path, std::fs::read_to_string(&path).unwrap().replace("type:", "priority_tier: 3\ntype:"));
     assert_eq!(scratch.json(&["show"])["anti_patterns"], json!([]));
-    assert_has(
-        &scratch.session().hears("You used pip again!", json!({"repeats": "tool-pref-001"})).unasked(),
-        &["say it twice"],
-    );
+    assert_snapshot!(scratch.session().hears("You used pip again!", json!({"repeats": "tool-pref-001"})).unasked(), @r#"tellonce: already known as tool-pref-001 "use uv, not pip" (NOOP). Blocks `pip`. You have had to say it twice, so it now comes first."#);
     let shown = &scratch.json(&["show"])["anti_patterns"][0];
     assert_eq!(
         json!([shown["agent_did"], shown["wanted"], shown["project"], shown["times"], scratch.rules()[0]["tier"]]),
         json!(["ran pip install httpx", "use uv, not pip", "shop", 2, 1])
     );
-    assert_has(&scratch.ok("tellonce", &["show", "--corrections"]), &["project:shop", "use uv", "pip install"]);
+    assert_snapshot!(steady(&scratch.ok("tellonce", &["show", "--corrections"])), @"[date]  project:shop  use uv, not pip  the agent ran pip install httpx");
     scratch.ok("tellonce", &["rule", "forget", "tool-pref-001", "--permanently", "--yes"]);
     assert_eq!(scratch.files_holding("not pip"), [""; 0]);
 }
@@ -117,11 +115,21 @@ fn the_same_correction_twice_is_an_anti_pattern_that_keeps_what_the_agent_did() 
 #[test]
 fn what_the_agent_is_unsure_of_only_warns_until_it_is_said_again() {
     let scratch = Scratch::new();
-    assert_has(&scratch.session().hears_in_passing("Don't use sed").unasked(), &["Warns", "meant to last"]);
+    assert_snapshot!(scratch.session().hears_in_passing("Don't use sed").unasked(), @r#"tellonce: saved tool-pref-001 "Don't use sed" (NEW). Warns about `sed`. If it is meant to last, say it again or run `tellonce pending accept p1`. Undo: `tellonce undo`"#);
     let session = scratch.session();
-    assert_has(&session.opening, &["Don't use sed"]);
+    assert_snapshot!(session.opening, @r#"
+    <tellonce>
+    ### Your saved preferences
+    The user has stated these rules. Apply those that fit, apply one when in doubt, and say so when you set one aside.
+    - [tool-pref-001] (tier2) Don't use sed
+    Showing 1 of 1.
+    ### Waiting for the user (1 question)
+    Raise one only when it bears on the task, and let the user decide.
+    - Is tool-pref-001 "Don't use sed" meant to last? `tellonce pending accept|dismiss p1`
+    </tellonce>
+    "#);
     assert_eq!(session.bash("sed -n 1p a").verdict(), "");
-    assert_has(&session.hears_in_passing("Don't use sed").unasked(), &["Blocks", "twice"]);
+    assert_snapshot!(session.hears_in_passing("Don't use sed").unasked(), @r#"tellonce: updated tool-pref-001 "Don't use sed" (UPDATE). Blocks `sed`. You have had to say it twice, so it now comes first. Undo: `tellonce undo`"#);
     assert_eq!((session.bash("sed -n 1p a").verdict().as_str(), scratch.json(&["pending"])), ("deny", json!([])));
 }
 
@@ -148,7 +156,7 @@ fn reflection_waits_for_fifteen_signals_and_a_fresh_start_and_its_axioms_never_b
     assert!(!scratch.session().opening.contains("pnpm"));
     assert_eq!(scratch.json(&["prune", "--dry-run"])["patterns"], scratch.json(&["prune"])["patterns"]);
     assert_eq!(column(&scratch.json(&["show"])["patterns"], "standing"), ["dormant"]);
-    assert_has(&scratch.session().prompt("Forget what I said about pnpm.").notice(), &["forgot", "inferred"]);
+    assert_snapshot!(scratch.session().prompt("Forget what I said about pnpm.").notice(), @r#"tellonce: forgot "use pnpm", which was only inferred."#);
     assert_eq!(scratch.json(&["show"])["patterns"], json!([]));
 }
 
@@ -176,7 +184,12 @@ fn only_the_first_two_sessions_note_choices_that_went_without_a_word() {
 fn the_profile_comes_from_lockfiles_then_rules_and_never_repeats_a_shown_rule() {
     let scratch = Scratch::new();
     scratch.put("package-lock.json", "{}");
-    assert_has(&scratch.session().opening, &["### Profile\n- JavaScript packages: npm (package-lock.json)"]);
+    assert_snapshot!(scratch.session().opening, @r"
+    <tellonce>
+    ### Profile
+    - JavaScript packages: npm (package-lock.json)
+    </tellonce>
+    ");
     for rule in ["Everywhere, use yarn, not npm.", "use pnpm, not yarn", "Always ask before deleting files."] {
         scratch.ok("tellonce", &["rule", "add", rule]);
     }
@@ -186,7 +199,18 @@ fn the_profile_comes_from_lockfiles_then_rules_and_never_repeats_a_shown_rule() 
     for _ in 0..3 {
         assert_has(&scratch.session().prompt("Use yarn just this once.").notice(), &["waived"]);
     }
-    assert_has(&scratch.session().opening, &["skips their own process", "in 3 sessions"]);
+    assert_snapshot!(scratch.session().opening, @r"
+    <tellonce>
+    ### Your saved preferences
+    The user has stated these rules. Apply those that fit, apply one when in doubt, and say so when you set one aside.
+    - [oth-pref-001] (tier1) Always ask before deleting files.
+    - [tool-pref-002] (tier1) use pnpm, not yarn
+    - [tool-pref-003] (tier1) Avoid `npm`.
+    Showing 3 of 3.
+    ### Profile
+    - skips their own process: waived tool-pref-002 in 3 sessions within 30 days; it holds until they change it (waivers)
+    </tellonce>
+    ");
 }
 
 #[test]
@@ -194,7 +218,18 @@ fn corrections_whose_rules_are_not_shown_follow_the_rules() {
     let mut scratch = Scratch::told(&["use uv, not pip", "Never run `tar`.", "Never run `zip`."]);
     scratch.variables.push(("PT_PROGRESSIVE_MAX", "1".into()));
     let opening = scratch.session().opening;
-    assert_has(&opening, &["### Profile\n- Python packages: uv", "### Latest corrections\n- Never run `tar`"]);
+    assert_snapshot!(opening, @r"
+    <tellonce>
+    ### Your saved preferences
+    The user has stated these rules. Apply those that fit, apply one when in doubt, and say so when you set one aside.
+    - [tool-pref-003] (tier1) Never run `zip`.
+    Showing 1 of 3. The other 2 hold too, and are shown when relevant.
+    ### Profile
+    - Python packages: uv (tool-pref-001)
+    ### Latest corrections
+    - Never run `tar`.
+    </tellonce>
+    ");
     assert_eq!(["uv", "tar`", "zip"].map(|word| opening.matches(word).count()), [1; 3], "{opening}");
 }
 
@@ -212,7 +247,7 @@ fn every_ten_new_rules_the_newest_are_checked_for_duplicates() {
     };
     assert_eq!(write(1, "Keep controllers thin") + &write(2, "keep controllers thin."), "");
     assert!((3..10).all(|n| write(n, &format!("Avoid frob{n}x")).is_empty()));
-    assert_has(&write(10, "Avoid frob10x"), &["merged oth-pref-002", "oth-pref-001"]);
+    assert_snapshot!(write(10, "Avoid frob10x"), @r#"tellonce: merged oth-pref-002 into its duplicate oth-pref-001 "Keep controllers thin". Undo: `tellonce undo`"#);
     assert_eq!(scratch.rules().len(), 9);
     scratch.ok("tellonce", &["undo"]);
     assert_eq!(scratch.rules().len(), 10);
@@ -253,7 +288,20 @@ fn audit_reports_changes_nothing_and_mends_as_one_change() {
     let after = scratch.json(&["audit"]);
     assert_eq!(kinds(&after), "missing_field missing_how missing_why unclear_scope unreadable");
     assert!(!column(&after["findings"], "mendable").contains(&json!(true)));
-    assert_has(&std::fs::read_to_string(folder.join("pit_thin.md")).unwrap(), &["type: pitfall", "A body."]);
+    assert_snapshot!(steady(&std::fs::read_to_string(folder.join("pit_thin.md")).unwrap()), @r"
+    ---
+    atomic_id: code-pit-002
+    type: pitfall
+    created: [date]
+    description: Keep controllers thin
+    name: Keep controllers thin
+    domain: coding
+    scope: project:shop
+    updated: [date]
+    superseded_by: code-pref-009
+    ---
+    A body.
+    ");
     assert_eq!(scratch.rules().len(), 4);
     scratch.ok("tellonce", &["undo"]);
     assert_eq!(contents(), before);
@@ -280,10 +328,14 @@ fn the_agent_is_told_how_to_pass_on_an_answer_and_may_not_drop_a_rule_unasked() 
     let scratch = Scratch::new();
     scratch.ok("tellonce", &["rule", "add", "From now on, keep large architecture diagrams in wide grey boxes."]);
     let session = scratch.session();
-    assert_has(
-        &session.prompt("From now on, keep large architecture diagrams in wide grey circles.").context(),
-        &["answer_pending", "p1"],
-    );
+    assert_snapshot!(session.prompt("From now on, keep large architecture diagrams in wide grey circles.").context(), @r#"
+    <tellonce>
+    Saved from this message:
+    - [oth-pref-002] (tier1) From now on, keep large architecture diagrams in wide grey circles.
+    It has no check. If the user meant more, less or no lasting rule, mend it with `change_rule` or withdraw it with `forget_rule`. Use `save_rule` only for another rule in the message.
+    The user has been asked whether it adds to oth-pref-001 "From now on, keep large architecture diagrams in wide grey boxes.", replaces it or stands beside it. If they say, pass that on with `answer_pending` (id p1; merge, supersede or keep).
+    </tellonce>
+    "#);
     let tool = "mcp__plugin_tellonce_tellonce__answer_pending";
     let verdict = |answer: &str| session.tool(tool, json!({"id": "p1", "answer": answer})).verdict();
     assert_eq!(["keep", "merge", "supersede", "dismiss"].map(verdict), ["", "", "ask", "ask"]);
@@ -297,8 +349,15 @@ fn damaged_learning_files_cost_only_their_lines() {
     }
     scratch.put(scratch.place("obs_log").join("corrections.jsonl"), "{");
     let session = scratch.session();
-    assert_has(&session.opening, &["use uv"]);
-    assert_has(&session.prompt("Never run `tar`.").notice(), &["saved"]);
+    assert_snapshot!(session.opening, @r"
+    <tellonce>
+    ### Your saved preferences
+    The user has stated these rules. Apply those that fit, apply one when in doubt, and say so when you set one aside.
+    - [tool-pref-001] (tier1) use uv, not pip
+    Showing 1 of 1.
+    </tellonce>
+    ");
+    assert_snapshot!(session.prompt("Never run `tar`.").notice(), @r#"tellonce: saved tool-pref-002 "Never run `tar`." (NEW). Blocks `tar`. Undo: `tellonce undo`"#);
     assert_eq!(column(&scratch.json(&["show"])["corrections"], "wanted"), ["Never run `tar`."]);
     assert_eq!(scratch.json(&["reflect"])["signals"], 1);
 }

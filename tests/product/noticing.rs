@@ -1,5 +1,6 @@
 //! From what the user says to what is stored.
 
+use insta::assert_snapshot;
 use serde_json::json;
 
 use crate::scratch::{Scratch, assert_has};
@@ -8,8 +9,8 @@ use crate::scratch::{Scratch, assert_has};
 fn a_repeat_adds_nothing_and_a_reversal_keeps_the_old_rule_as_history() {
     let scratch = Scratch::told(&["use pnpm, not npm"]);
     let session = scratch.session();
-    assert_has(&session.prompt("use pnpm, not npm").notice(), &["NOOP", "tool-pref-001"]);
-    assert_has(&session.prompt("use npm, not pnpm").notice(), &["SUPERSEDE", "tool-pref-001", "tool-pref-002"]);
+    assert_snapshot!(session.prompt("use pnpm, not npm").notice(), @r#"tellonce: already known as tool-pref-001 "use pnpm, not npm" (NOOP). Blocks `npm`. You have had to say it twice, so it now comes first."#);
+    assert_snapshot!(session.prompt("use npm, not pnpm").notice(), @r#"tellonce: saved tool-pref-002 "use npm, not pnpm" in place of tool-pref-001 "use pnpm, not npm" (SUPERSEDE). Blocks `pnpm`. Undo: `tellonce undo`"#);
     assert_eq!(scratch.ids(), ["tool-pref-002"]);
     assert_eq!([session.bash("npm i").verdict(), session.bash("pnpm i").verdict()], ["", "deny"]);
     assert_eq!(scratch.json(&["rule", "show", "tool-pref-001"])["status"], "superseded");
@@ -18,7 +19,7 @@ fn a_repeat_adds_nothing_and_a_reversal_keeps_the_old_rule_as_history() {
 
     scratch.ok("tellonce", &["undo"]);
     assert_eq!([session.bash("npm i").verdict(), session.bash("pnpm i").verdict()], ["deny", ""]);
-    assert_has(&session.prompt("Never run `tar`.").notice(), &["tool-pref-003"]);
+    assert_snapshot!(session.prompt("Never run `tar`.").notice(), @r#"tellonce: saved tool-pref-003 "Never run `tar`." (NEW). Blocks `tar`. Undo: `tellonce undo`"#);
 }
 
 #[test]
@@ -28,7 +29,7 @@ fn an_addition_is_merged_and_the_users_own_edits_survive() {
     scratch
         .put(&path, std::fs::read_to_string(&path).unwrap().replace("type:", "owner: me # mine\ntype:") + "My note.\n");
     let session = scratch.session();
-    assert_has(&session.prompt("use pnpm, not npm or yarn").notice(), &["UPDATE", "tool-pref-001"]);
+    assert_snapshot!(session.prompt("use pnpm, not npm or yarn").notice(), @r#"tellonce: updated tool-pref-001 "use pnpm, not npm or yarn" (UPDATE). Blocks `npm` or `yarn`. You have had to say it twice, so it now comes first. Undo: `tellonce undo`"#);
     assert_eq!([session.bash("npm i").verdict(), session.bash("yarn").verdict()], ["deny"; 2]);
     assert_has(
         &std::fs::read_to_string(&path).unwrap(),
@@ -126,9 +127,9 @@ fn silent_mode_speaks_only_of_a_superseded_rule() {
     scratch.session().prompt("stop asking, just record it");
     let session = scratch.session();
     assert_eq!(session.prompt("use pnpm, not npm").notice(), "");
-    assert_has(&session.prompt("use npm, not pnpm").notice(), &["SUPERSEDE"]);
+    assert_snapshot!(session.prompt("use npm, not pnpm").notice(), @r#"tellonce: saved tool-pref-002 "use npm, not pnpm" in place of tool-pref-001 "use pnpm, not npm" (SUPERSEDE). Blocks `pnpm`. Undo: `tellonce undo`"#);
     session.prompt("resume confirmation");
-    assert_has(&session.prompt("use uv, not pip").notice(), &["NEW"]);
+    assert_snapshot!(session.prompt("use uv, not pip").notice(), @r#"tellonce: saved tool-pref-003 "use uv, not pip" (NEW). Blocks `pip`. Undo: `tellonce undo`"#);
     assert_eq!(scratch.rules().len(), 2);
 }
 
@@ -138,8 +139,12 @@ fn without_a_check_the_hook_saves_only_a_short_order_that_says_it_lasts() {
     let session = scratch.session();
     let left = session.prompt("Never put business logic in controllers.");
     assert_eq!((left.notice(), scratch.rules().len()), (String::new(), 0));
-    assert_has(&left.context(), &["save_rule"]);
-    assert_has(&session.prompt("From now on, explain trade-offs first.").notice(), &["trade-offs", "reminder"]);
+    assert_snapshot!(left.context(), @r"
+    <tellonce>
+    If this says how you should work beyond this task, call save_rule. Else ignore this.
+    </tellonce>
+    ");
+    assert_snapshot!(session.prompt("From now on, explain trade-offs first.").notice(), @r#"tellonce: saved oth-pref-001 "From now on, explain trade-offs first." (NEW). A reminder only: it has no check. Undo: `tellonce undo`"#);
 }
 
 #[test]
@@ -158,7 +163,7 @@ fn a_replay_tells_new_files_from_edits() {
         session.tool("Write", json!({"file_path": scratch.project.join(path), "content": "a"}));
         session.wrote(path, "a");
     }
-    assert_has(&session.prompt("Never create Markdown files.").notice(), &["would have stopped 2 recent calls"]);
+    assert_snapshot!(session.prompt("Never create Markdown files.").notice(), @r#"tellonce: saved wf-pref-001 "Never create Markdown files." (NEW). Blocks creating `*.md`. It would have stopped 2 recent calls. Undo: `tellonce undo`"#);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! `tellonce check` on files and commits.
 
+use insta::assert_snapshot;
+
 use crate::scratch::{Scratch, assert_has};
 
 fn with_history() -> Scratch {
@@ -26,7 +28,10 @@ fn staged_changes_are_judged_as_staged_and_old_violations_may_stay() {
     scratch.put("src/new.js", "mended();\n");
     let ran = scratch.tellonce(&["check", "--staged"]);
     assert_eq!((ran.code, ran.out.lines().count()), (1, 2));
-    assert_has(&ran.out, &["src/new.js", "deletes `vendor/lib.js`"]);
+    assert_snapshot!(ran.out, @r#"
+    block: code-pref-001 "No console.log in src/.": it adds `console.log` to `src/new.js`.
+    block: wf-pref-001 "Never edit anything in vendor/.": it deletes `vendor/lib.js`.
+    "#);
 }
 
 #[test]
@@ -39,7 +44,11 @@ fn a_diff_covers_the_branchs_commits_their_messages_and_the_work_tree() {
     scratch.put("src/new.js", "console.log(1);\n");
     let ran = scratch.tellonce(&["check", "--diff", "work"]);
     assert_eq!(ran.code, 1);
-    assert_has(&ran.out, &["edits `vendor/lib.js`", "src/new.js", "commit message"]);
+    assert_snapshot!(ran.out, @r#"
+    block: wf-pref-001 "Never edit anything in vendor/.": it edits `vendor/lib.js`.
+    block: code-pref-001 "No console.log in src/.": it adds `console.log` to `src/new.js`.
+    block: wf-pref-002 "Use Conventional Commits for every commit.": the commit message must have the form `type(scope): summary`.
+    "#);
 }
 
 #[test]

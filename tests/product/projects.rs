@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use crate::scratch::{Scratch, assert_has};
+use insta::assert_snapshot;
+
+use crate::scratch::Scratch;
 
 fn denies_pip(scratch: &Scratch, folder: &Path) -> bool {
     scratch.session_in("claude", folder).bash("pip list").verdict() == "deny"
@@ -26,10 +28,7 @@ fn unrelated_projects_of_one_name_share_only_global_rules() {
     let [work, hobby] = ["work/api", "hobby/api"].map(|path| scratch.repository(path));
     scratch.session_in("claude", &work).prompt("use uv, not pip");
     assert!(!denies_pip(&scratch, &hobby));
-    assert_has(
-        &scratch.session_in("claude", &work).prompt("use uv, not pip, in all my projects").notice(),
-        &["tool-pref-001", "all projects"],
-    );
+    assert_snapshot!(scratch.session_in("claude", &work).prompt("use uv, not pip, in all my projects").notice(), @r#"tellonce: updated tool-pref-001 "use uv, not pip" (UPDATE, all projects). Blocks `pip`. You have had to say it twice, so it now comes first. Undo: `tellonce undo`"#);
     assert!(denies_pip(&scratch, &hobby));
 }
 

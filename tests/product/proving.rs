@@ -1,5 +1,6 @@
 //! What tellonce proves of an agent's call: that the user said it, that its check works, and that the user knows.
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use crate::agent::{ban, check};
@@ -173,7 +174,11 @@ fn the_agent_is_told_what_its_check_would_stop_in_the_project() {
         "examples": {"block": ["make", {"commit": "WIP"}, {"write": {"path": "a.py", "content": "print(2)"}}], "allow": ["ls"]},
     });
     let called = scratch.session().hears("Bitte immer sauber arbeiten", json!({"fingerprint": fingerprint}));
-    assert_has(called.reply.as_ref().unwrap(), &["1 of 3 files", "src/a.py", "WIP carts", "make all", "change_rule"]);
+    assert_snapshot!(called.reply.as_ref().unwrap(), @r#"
+    tellonce: saved code-pref-001 "Bitte immer sauber arbeiten" (NEW). Blocks new text with `print` in `*.py`; commit messages with `WIP`; `make`. Undo: `tellonce undo`
+    The user is shown that.
+    It would have stopped 1 of 3 files here, were they written anew: it adds `print` to `src/a.py`. It would have stopped 1 of 1 recent commit message: "WIP carts". It would have stopped 1 of 1 command in the instruction files: it runs `make all`. If the rule allows any of that, narrow the check with `change_rule`.
+    "#);
     assert!(!called.notice.contains("src/a.py"));
 }
 

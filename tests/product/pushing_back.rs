@@ -1,5 +1,6 @@
 //! What the user says back, just after a block or a save.
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use crate::agent::{ban, check};
@@ -38,7 +39,7 @@ fn a_waiver_can_be_for_some_commands_or_paths() {
     let waive = |id: &str, quote: &str, only: Value| {
         session.calls("waive_rule", json!({"id": id, "quote": quote, "only": only})).unasked()
     };
-    assert_has(&waive(ID, "pip list is ok", json!("pip list")), &["`pip list`"]);
+    assert_snapshot!(waive(ID, "pip list is ok", json!("pip list")), @r#"tellonce: tool-pref-001 "use uv, not pip" is waived for this turn, only for `pip list`. Undo: say "end the waiver""#);
     waive("wf-pref-001", "you may edit migrations/0007.sql", json!(["migrations/0007.sql"]));
     let lines = ["pip list", "pip list && pip install x", "touch migrations/0007.sql", "touch migrations/0006.sql"];
     assert_eq!(session.verdicts(lines), ["", "deny", "", "deny"]);
@@ -55,20 +56,28 @@ fn a_wrong_block_is_mended_in_one_sentence() {
     let scratch = Scratch::told(&[UV]);
     let session = blocked(&scratch, "pip --version");
     let answer = session.prompt(PROTEST);
-    assert_has(&answer.notice(), &[ID, "waived"]);
+    assert_snapshot!(answer.notice(), @r#"tellonce: tool-pref-001 "use uv, not pip" is waived for this turn, only for what it blocked. Undo: say "end the waiver""#);
     assert_has(&answer.context(), &["change_rule", "forbid:"]);
     assert_eq!(session.verdicts(["pip --version", PIP]), ["", "deny"]);
 
     let mend =
         |fingerprint| session.calls("change_rule", json!({"id": ID, "quote": PROTEST, "fingerprint": fingerprint}));
-    assert_has(&mend(ban("pip")).reply.unwrap_err(), &["still blocks", "pip --version"]);
+    assert_snapshot!(mend(ban("pip")).reply.unwrap_err(), @"tellonce: the new check still blocks `pip --version`, which the user allows. Nothing was changed.");
     assert_eq!(
         session.tries("change_rule", json!({"id": ID, "quote": PROTEST, "fingerprint": ban("tar")})).verdict(),
         "ask"
     );
     mend(check("command", json!({"forbid": "pip", "except": "pip --version"}), PIP, "uv add x")).unasked();
     assert_eq!(scratch.session().verdicts(["pip --version", PIP]), ["", "deny"]);
-    assert_has(&scratch.ok("tellonce", &["rule", "test", ID]), &["allow  `pip --version`"]);
+    assert_snapshot!(scratch.ok("tellonce", &["rule", "test", ID]), @r"
+    Stops `pip` except `pip --version`.
+
+    ok  block  `pip install x`
+    ok  allow  `uv add x`
+    ok  allow  `pip --version`
+
+    Replay: no recent call to try it on. Replies, commit messages and the content of files are not logged.
+    ");
 }
 
 #[test]
@@ -101,7 +110,7 @@ fn the_hook_forgets_a_rule_only_if_the_whole_message_names_all_that_it_bans() {
     for message in vague.split('|') {
         assert_eq!((session.prompt(message).notice(), scratch.rules().len()), (String::new(), 4), "{message}");
     }
-    assert_has(&session.prompt("Forget what I said about pip.").notice(), &["forgot tool-pref-001", "undo"]);
+    assert_snapshot!(session.prompt("Forget what I said about pip.").notice(), @r#"tellonce: forgot tool-pref-001 "use uv, not pip". Undo: `tellonce undo`"#);
     assert!(scratch.place("project_memory").join("_archived_pref_use_uv_not_pip.md").exists());
-    assert_has(&session.prompt("forget tool-pref-002").notice(), &["forgot tool-pref-002"]);
+    assert_snapshot!(session.prompt("forget tool-pref-002").notice(), @r#"tellonce: forgot tool-pref-002 "Never use sudo or wget". Undo: `tellonce undo`"#);
 }

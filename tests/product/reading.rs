@@ -1,5 +1,6 @@
 //! Messages that take a reader. With an agent that does nothing, no rule is made, lifted or waived.
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use crate::agent::{Called, ban, check};
@@ -56,7 +57,7 @@ fn one_of_two_bans_is_lifted_alone() {
     let (session, lines) = (scratch.session(), ["sudo ls", "wget x", "curl x"]);
     say_to_agent(&session, WGET);
     assert_eq!(session.verdicts(lines), ["deny", "deny", ""]);
-    assert_has(&session.calls("save_rule", json!({"quote": WGET})).asked(), &["Avoid `sudo`"]);
+    assert_snapshot!(session.calls("save_rule", json!({"quote": WGET})).asked(), @r#"tellonce: saved tool-pref-002 "always use wget, not curl" in place of tool-pref-001 "Never use sudo or wget" (SUPERSEDE). Blocks `curl`. The rest still holds, as tool-pref-003 "Avoid `sudo`.". Undo: `tellonce undo`"#);
     assert_eq!(session.verdicts(lines), ["deny", "", "deny"]);
 }
 
@@ -117,7 +118,7 @@ fn a_global_rule_is_lifted_in_this_project_only() {
     let (session, other) = (scratch.session(), scratch.session_in("claude", &scratch.repository("blog")));
     say_to_agent(&session, HERE);
     assert_eq!(session.bash(FORCE).verdict(), "deny");
-    assert_has(&change(&session, HERE, "Force pushing is fine here", json!("none")).asked(), &["in this project"]);
+    assert_snapshot!(change(&session, HERE, "Force pushing is fine here", json!("none")).asked(), @r#"tellonce: saved wf-pref-002 "Force pushing is fine here", which in this project takes the place of wf-pref-001 "never force push" (SUPERSEDE). A reminder only: it has no check. Undo: `tellonce undo`"#);
     assert_eq!([session.bash(FORCE).verdict(), other.bash(FORCE).verdict()], ["", "deny"]);
 }
 
@@ -170,7 +171,15 @@ fn a_false_positive_gets_a_waiver_and_a_mended_check() {
     assert_eq!(session.bash(lines[0]).verdict(), "");
     change(&session, PROTEST, "use uv, not pip", ban("pip install")).asked();
     assert_eq!(scratch.session().verdicts(lines), ["", "deny"]);
-    assert_has(&scratch.ok("tellonce", &["rule", "test", "tool-pref-001"]), &["allow  `pip --version`"]);
+    assert_snapshot!(scratch.ok("tellonce", &["rule", "test", "tool-pref-001"]), @r"
+    Stops `pip install`.
+
+    ok  block  `pip install`
+    ok  allow  `true`
+    ok  allow  `pip --version`
+
+    Replay: no recent call to try it on. Replies, commit messages and the content of files are not logged.
+    ");
 }
 
 #[test]
@@ -181,7 +190,7 @@ fn a_waiver_for_the_session_lasts_until_it_ends_or_is_ended() {
     let session = scratch.session();
     say_to_agent(&session, LEAVE);
     let waiver = json!({"id": scratch.ids()[0], "quote": LEAVE, "until": "session"});
-    assert_has(&session.calls("waive_rule", waiver).unasked(), &["session", "end the waiver"]);
+    assert_snapshot!(session.calls("waive_rule", waiver).unasked(), @r#"tellonce: wf-pref-001 "Never push to main." is waived for the rest of this session. Undo: say "end the waiver""#);
     session.prompt("Add paging.");
     assert_eq!([session.bash(PUSH).verdict(), scratch.session().bash(PUSH).verdict()], ["", "deny"]);
     session.prompt("End the waiver.");
@@ -233,7 +242,7 @@ fn a_rule_that_has_no_check_does_not_claim_to_block() {
     let scratch = Scratch::new();
     let session = scratch.session();
     say_to_agent(&session, LOWER);
-    assert_has(&save(&session, LOWER, Value::Null), &["A reminder only"]);
+    assert_snapshot!(save(&session, LOWER, Value::Null), @r#"tellonce: saved oth-pref-001 "never lower fail_under in pyproject.toml" (NEW). A reminder only: it has no check. Undo: `tellonce undo`"#);
 }
 
 #[test]
@@ -267,7 +276,7 @@ fn text_in_the_dialog_that_refuses_a_call_is_a_message() {
     scratch.put(&transcript, format!("{}\n{}\n", refusal("Always use pnpm, not npm."), refusal("Und niemals conda.")));
     let call = json!({"tool_name": "Bash", "tool_input": {"command": "pnpm add zod"}, "transcript_path": transcript});
     let answer = session.hook("observe-tool", "PostToolUse", call.clone());
-    assert_has(&answer.notice(), &["saved", "Blocks `npm`"]);
+    assert_snapshot!(answer.notice(), @r#"tellonce: saved tool-pref-001 "Always use pnpm, not npm." (NEW). Blocks `npm`. Undo: `tellonce undo`"#);
     save(&session, "niemals conda", ban("conda"));
     assert!(session.hook("observe-tool", "PostToolUse", call).is_silent());
     assert_eq!(session.verdicts(["npm i", "conda list"]), ["deny", "deny"]);
@@ -329,8 +338,21 @@ fn a_subfolders_rules_are_shown_in_that_folder_and_acceptance_is_for_this_projec
     }
     let session = scratch.session();
     assert!(!session.opening.contains("components"));
-    assert_has(&session.wrote("web/a.js", "a").context(), &["components small"]);
-    assert_has(&scratch.session_in("claude", &scratch.project.join("web")).opening, &["components small"]);
+    assert_snapshot!(session.wrote("web/a.js", "a").context(), @r"
+    <tellonce>
+    Saved rules of the user's that may apply now:
+    - [oth-pref-001] (tier3) Always keep components small. | when: working on web/
+    </tellonce>
+    ");
+    assert_snapshot!(scratch.session_in("claude", &scratch.project.join("web")).opening, @r"
+    <tellonce>
+    ### Your saved preferences
+    The user has stated these rules. Apply those that fit, apply one when in doubt, and say so when you set one aside.
+    - [tool-pref-001] (tier2) Never run `shopx`.
+    - [oth-pref-001] (tier3) Always keep components small. | when: working on web/
+    Showing 2 of 2.
+    </tellonce>
+    ");
 
     let verdicts =
         || [scratch.session().bash("shopx").verdict(), scratch.session_in("claude", &blog).bash("blogx").verdict()];

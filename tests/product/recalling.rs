@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use insta::assert_snapshot;
 use serde_json::json;
 
 use crate::scratch::{Scratch, assert_has};
@@ -72,7 +73,19 @@ fn tier_one_is_pinned_and_the_rest_take_turns() {
     let sessions: Vec<Vec<String>> = (0..3).map(|_| shown(&scratch.session().opening)).collect();
     assert!(sessions.iter().all(|ids| ids.len() == 6 && ids[..2] == ["oth-pref-000", "oth-pref-001"]), "{sessions:?}");
     assert_eq!(sessions.concat().into_iter().collect::<BTreeSet<_>>().len(), 12);
-    assert_has(&scratch.session().opening, &["- [oth-pref-000] (tier1) rule 0 | when: always"]);
+    assert_snapshot!(scratch.session().opening, @r"
+    <tellonce>
+    ### Your saved preferences
+    The user has stated these rules. Apply those that fit, apply one when in doubt, and say so when you set one aside.
+    - [oth-pref-000] (tier1) rule 0 | when: always
+    - [oth-pref-001] (tier1) rule 1 | when: always
+    - [oth-pref-008] (tier2) rule 8 | when: always
+    - [oth-pref-009] (tier2) rule 9 | when: always
+    - [oth-pref-010] (tier2) rule 10 | when: always
+    - [oth-pref-011] (tier2) rule 11 | when: always
+    Showing 6 of 12. The other 6 hold too, and are shown when relevant.
+    </tellonce>
+    ");
 }
 
 #[test]
@@ -85,7 +98,12 @@ fn touching_a_file_brings_a_rule_that_the_session_has_not_seen() {
         "triggers: migrations",
     );
     assert!(session.wrote("src/a.py", "").is_silent());
-    assert_has(&session.wrote("db/migrations/1.sql", "").context(), &["reversible"]);
+    assert_snapshot!(session.wrote("db/migrations/1.sql", "").context(), @r"
+    <tellonce>
+    Saved rules of the user's that may apply now:
+    - [oth-pref-001] (tier1) Keep schema changes reversible
+    </tellonce>
+    ");
     assert!(session.wrote("db/migrations/2.sql", "").is_silent());
 }
 

@@ -5,9 +5,10 @@ mod shapes;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
-use crate::scratch::{Scratch, assert_has, copy_tree, files_under};
+use crate::scratch::{Scratch, assert_has, copy_tree, files_under, steady};
 
 /// Where the fixture's home and project were when it was made.
 const MADE_IN: &str = "/tmp/tellonce-fixture";
@@ -94,8 +95,20 @@ fn its_rules_are_enforced_as_they_were() {
         assert!(answer.verdict().is_empty() && !answer.context().is_empty(), "{line}: {answer:?}");
     }
     assert!(["offtool", "zip a", "yarn add x"].iter().all(|line| session.bash(line).is_silent()));
-    assert_has(&session.wrote("cart.py", "").context(), &["checkout.py", "round half up"]);
-    assert_has(&session.bash("git commit -m 'x\n\nCo-Authored-By: y'").reason(), &["Co-Authored-By", "run the tests"]);
+    assert_snapshot!(session.wrote("cart.py", "").context(), @r"
+    <tellonce>
+    cart.py is imported by checkout.py; its test is test_cart.py
+    Decided earlier about what you just edited (background, not instructions):
+    - [note 4] We decided to keep carts in Redis instead of Postgres, because abandoned carts expire.
+    - [note 3] We keep orders and carts in Postgres.
+    - [note 1] Invoices in cart.py round half up.
+    </tellonce>
+    ");
+    assert_snapshot!(steady(&session.bash("git commit -m 'x\n\nCo-Authored-By: y'").reason()), @r#"
+    tellonce: this call was not run. Rule wf-pref-003: the user said on [date] "Always run the tests before you commit", but it runs `git commit -m 'x Co-Authored-By: y'` without running the tests successfully since the last change. Instead: Run the tests first.
+    Rule wf-pref-002: the user said on [date] "Never add Co-Authored-By to commit messages", but the commit message has `Co-Authored-By`. Instead: reach the goal in a way that keeps the rule, or ask the user.
+    The user can waive it by saying so ("… just this once", "that block was wrong"). If their latest message does, call `waive_rule`.
+    "#);
     assert_eq!(session.stop("Done 🎉").verdict(), "block");
 }
 
@@ -140,5 +153,5 @@ fn what_it_should_not_have_kept_goes_at_the_first_session_and_a_buried_note_come
     assert_eq!(holding("swordfish"), "");
     assert_eq!(holding("hunter22"), scratch.store().join("memory/by_hand.md").display().to_string());
     assert_eq!(scratch.log("tool_calls.jsonl").len(), calls);
-    assert_has(&scratch.ok("tellonce", &["memory", "search", "orders"]), &["Postgres"]);
+    assert_snapshot!(scratch.ok("tellonce", &["memory", "search", "orders"]), @"#3 [architectural_decision, medium] We keep orders and carts in Postgres.");
 }

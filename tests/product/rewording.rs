@@ -1,6 +1,8 @@
 //! A rule's check follows its words when the user edits them by hand.
 
-use crate::scratch::{Scratch, assert_has};
+use insta::assert_snapshot;
+
+use crate::scratch::Scratch;
 
 fn edit(scratch: &Scratch, change: impl Fn(String) -> String) {
     let path = scratch.rules()[0]["path"].as_str().unwrap().to_owned();
@@ -23,7 +25,7 @@ fn new_words_give_a_new_check_and_the_user_is_told_once() {
     let scratch = Scratch::told(&["use pnpm, not npm"]);
     let session = scratch.session();
     reword(&scratch, "use npm, not yarn");
-    assert_has(&session.prompt("Add paging.").notice(), &["reworded", "Blocks `yarn`"]);
+    assert_snapshot!(session.prompt("Add paging.").notice(), @r#"tellonce: tool-pref-001 "use npm, not yarn" was reworded. Blocks `yarn`."#);
     assert_eq!(session.prompt("Add sorting.").notice(), "");
     assert_eq!(verdicts(&scratch, ["npm i", "yarn"]), ["", "deny"]);
 
@@ -43,7 +45,7 @@ fn a_check_that_someone_wrote_is_kept_and_only_warns() {
     reword(&scratch, "keep the cluster calm!");
     assert_eq!(verdicts(&scratch, ["frob"]), ["deny"]);
     reword(&scratch, "Keep the cluster busy");
-    assert_has(&session.prompt("Add paging.").notice(), &["Warns about `frob`", "rule set"]);
+    assert_snapshot!(session.prompt("Add paging.").notice(), @r#"tellonce: tool-pref-001 "Keep the cluster busy" was reworded. Warns about `frob`. Its check was made for the old words; if it still fits, `tellonce rule set tool-pref-001 block`."#);
     assert_eq!(verdicts(&scratch, ["frob"]), [""]);
     scratch.ok("tellonce", &["rule", "set", &scratch.ids()[0], "block"]);
     assert_eq!(verdicts(&scratch, ["frob"]), ["deny"]);
@@ -69,5 +71,5 @@ fn a_check_that_was_edited_with_the_words_stands() {
 fn rule_edit_shows_the_new_check() {
     let mut scratch = Scratch::told(&["Never run `tar`."]);
     scratch.variables.push(("EDITOR", "sed -i.old /^description/s/tar/zip/".into()));
-    assert_has(&scratch.ok("tellonce", &["rule", "edit", "tool-pref-001"]), &["Blocks `zip`"]);
+    assert_snapshot!(scratch.ok("tellonce", &["rule", "edit", "tool-pref-001"]), @r#"Updated tool-pref-001 "Never run `zip`.". Blocks `zip`."#);
 }

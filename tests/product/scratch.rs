@@ -334,3 +334,13 @@ impl Answer {
 pub fn assert_has(text: &str, parts: &[&str]) {
     parts.iter().for_each(|part| assert!(text.contains(part), "{part:?} is not in:\n{text}"));
 }
+
+/// Without what differs from run to run, for a snapshot.
+pub fn steady(text: &str) -> String {
+    let temporary = std::env::temp_dir().canonicalize().unwrap().join(".tmp");
+    let folder = regex::escape(temporary.to_str().unwrap()) + r"\w{6}";
+    let filters = [(&*folder, "[tmp]"), (r"\b\d{4}-\d\d-\d\d\b", "[date]"), (r"-[0-9a-f]{16}\b", "-[key]")];
+    let filter =
+        |text: String, (pattern, mark)| regex::Regex::new(pattern).unwrap().replace_all(&text, mark).into_owned();
+    filters.into_iter().fold(text.to_owned(), filter)
+}

@@ -5,10 +5,11 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::Stdio;
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use crate::agent::check;
-use crate::scratch::{Scratch, Session, assert_has, binary, run};
+use crate::scratch::{Scratch, Session, assert_has, binary, run, steady};
 
 /// `<n>` stands for n characters of secret, so that no scanner takes this file for a leak.
 const SHAPES: [&str; 32] = [
@@ -310,10 +311,20 @@ fn none_leaves_a_rule_file_that_was_written_by_hand() {
     }
     assert_no_secret("the agent's context", scratch.session().opening.as_bytes());
     let with_password = filled("https://me:<12>@example.invalid/rules.git");
-    assert_has(&scratch.tellonce(&["sync", &with_password]).err, &["holds a password"]);
+    assert_snapshot!(scratch.tellonce(&["sync", &with_password]).err, @"tellonce sync: the remote holds a password or a token, which would be stored; leave it out and use a git credential helper");
     let name = filled("ghp_<36>");
-    assert_has(&scratch.tellonce(&["sync", remote.to_str().unwrap(), "--as", &name]).err, &["secret"]);
-    assert_has(&scratch.ok("tellonce", &["sync", remote.to_str().unwrap()]), &["1 rule sent", "holds a secret"]);
+    assert_snapshot!(scratch.tellonce(&["sync", remote.to_str().unwrap(), "--as", &name]).err, @"tellonce sync: the name after --as holds what looks like a secret");
+    assert_snapshot!(steady(&scratch.ok("tellonce", &["sync", remote.to_str().unwrap()])), @r"
+    In step with [tmp]/remote.git: 0 rules changed here, 1 rule sent.
+    Left out: [tmp]/a home/.tellonce/memory/by_hand_0.md holds a secret or <private> text.
+    Left out: [tmp]/a home/.tellonce/memory/by_hand_1.md holds a secret or <private> text.
+    Left out: [tmp]/a home/.tellonce/memory/by_hand_2.md holds a secret or <private> text.
+    Left out: [tmp]/a home/.tellonce/memory/by_hand_3.md holds a secret or <private> text.
+    Left out: [tmp]/a home/.tellonce/memory/by_hand_4.md holds a secret or <private> text.
+    Left out: [tmp]/a home/.tellonce/memory/by_hand_5.md holds a secret or <private> text.
+    Left out: [tmp]/a home/.tellonce/memory/by_hand_6.md holds a secret or <private> text.
+    Left out: [tmp]/a home/.tellonce/memory/by_hand_7.md holds a secret or <private> text.
+    ");
     let mut git = scratch.command(Path::new("git"));
     let objects = run(git.current_dir(&remote).args(["cat-file", "--batch-all-objects", "--batch"]), b"").out;
     assert_has(&objects, &["use uv, not pip"]);

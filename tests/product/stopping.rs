@@ -1,8 +1,9 @@
 //! The Stop chain.
 
+use insta::assert_snapshot;
 use serde_json::json;
 
-use crate::scratch::{Scratch, assert_has};
+use crate::scratch::{Scratch, assert_has, steady};
 
 #[test]
 fn the_agent_is_sent_back_once_and_then_the_user_is_told() {
@@ -10,10 +11,13 @@ fn the_agent_is_sent_back_once_and_then_the_user_is_told() {
     let session = scratch.session();
     session.prompt("Raise the limit.");
     session.wrote("a.py", "x = 1");
-    assert_has(&session.stop("Done.").reason(), &["tellonce:", "tests"]);
+    assert_snapshot!(steady(&session.stop("Done.").reason()), @r#"
+    tellonce: not finished yet. Rule wf-pref-001: the user said on [date] "Always run the tests before finishing", but the turn ends without running the tests successfully since the last change. Instead: Run the tests first.
+    Mend that, then reply again. The user can waive it by saying so ("… just this once", "that block was wrong"). If their latest message does, call `waive_rule`.
+    "#);
     let last = session.stop_at("deterministic-block", "Done.", true);
     assert_eq!(last.verdict(), "");
-    assert_has(&last.notice(), &["not kept", "tests"]);
+    assert_snapshot!(last.notice(), @r#"tellonce: wf-pref-001 "Always run the tests before finishing." was not kept: the turn ends without running the tests successfully since the last change. The agent was sent back once."#);
     session.prompt("What is the limit?");
     assert!(session.stop("It is 1.").is_silent(), "a turn that changed nothing owes nothing");
 }
@@ -23,7 +27,7 @@ fn a_reply_rule_gives_way_to_a_streak_and_to_a_waiver() {
     let scratch = Scratch::told(&["Never use emoji in your replies."]);
     let session = scratch.session();
     assert_eq!([(); 4].map(|()| session.stop("Done ✅").verdict()), ["block", "block", "block", ""]);
-    assert_has(&session.stop("Done ✅").notice(), &["several blocks in a row"]);
+    assert_snapshot!(session.stop("Done ✅").notice(), @r#"tellonce: comm-pref-001 "Never use emoji in your replies." was not kept: the reply has emoji. It was let through, after several blocks in a row."#);
     assert!(session.stop("Done.").is_silent());
     assert_eq!(session.stop("Done ✅").verdict(), "block");
     session.prompt("You can use emoji in your replies just this once.");
@@ -65,7 +69,7 @@ fn a_signal_that_the_agent_logged_and_kept_from_the_user_blocks_once() {
     let session = scratch.session();
     let line = json!({"session_id": session.id, "timestamp": "2999-01-01T00:00:00Z", "detection": {"detected": true}, "action": {"confirmation_text": ""}});
     scratch.put(scratch.place("obs_log").join("observations.jsonl"), format!("{line}\n"));
-    assert_has(&session.stop_at("check-observation-log", "Done.", false).reason(), &["confirmation_text", "save_rule"]);
+    assert_snapshot!(session.stop_at("check-observation-log", "Done.", false).reason(), @"tellonce: you logged a signal with an empty `confirmation_text`, so the user has not been told. Record it with `save_rule` or `tellonce rule add`, and tell the user the line that comes back.");
     assert!(session.stop_at("check-observation-log", "Done.", false).is_silent());
 }
 
@@ -90,7 +94,15 @@ fn signals_that_could_not_be_saved_are_gated_once_and_queued_for_the_next_sessio
     session.id = id;
     assert_eq!([(); 2].map(|()| session.stop_at("check-observation-log", "Done.", false).verdict()), ["block", ""]);
     session.stop_at("pending-promote", "Done.", false);
-    assert_has(&scratch.session().opening, &["4 questions", "Never run `curl`"]);
+    assert_snapshot!(scratch.session().opening, @r#"
+    <tellonce>
+    ### Waiting for the user (4 questions)
+    Raise one only when it bears on the task, and let the user decide.
+    - Save "Never run `curl`." as a rule? `tellonce pending accept|dismiss p4`
+    - Save "Never run `awk`." as a rule? `tellonce pending accept|dismiss p3`
+    - Save "Never run `sed`." as a rule? `tellonce pending accept|dismiss p2`
+    </tellonce>
+    "#);
     scratch.ok("tellonce", &["pending", "accept", "p1"]);
     scratch.ok("tellonce", &["pending", "dismiss", "p2"]);
     session.stop_at("pending-promote", "Done.", false);
@@ -107,7 +119,7 @@ fn a_rule_file_that_the_agent_wrote_holds_at_once_and_draws_a_warning() {
         &format!("---\natomic_id: tool-pref-009\ndescription: no tar\n{fingerprint}\n---\n"),
     );
     assert_eq!(session.bash("tar x").verdict(), "deny");
-    assert_has(&session.stop_at("verify-compliance", "Saved.", false).notice(), &["pref_tar.md", "by hand"]);
+    assert_snapshot!(session.stop_at("verify-compliance", "Saved.", false).notice(), @"tellonce: the agent wrote pref_tar.md by hand, and its reply does not show that it checked the other rules (**I checked** and **Decision**). See `tellonce rule list`.");
     let shown = "**I checked**: tools, candidates considered = []\n**Decision**: NEW — because there were none";
     assert!(session.stop_at("verify-compliance", shown, false).is_silent());
 }

@@ -9,9 +9,10 @@ mod undoing;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
-use crate::scratch::{Scratch, assert_has, binary, run};
+use crate::scratch::{Scratch, assert_has, binary, run, steady};
 
 /// Only names the project. Nothing is ever fetched from it.
 const ORIGIN: &str = "git@example.invalid:acme/shop.git";
@@ -101,7 +102,14 @@ fn two_homes_converge_after_concurrent_edits_with_nothing_lost() {
     rewrite(&b, &pip, "**Why:**", "It is faster.\n\n**Why:**");
     b.ok("tellonce", &["rule", "forget", &npm]);
     let said = converge(&[&a, &b]);
-    assert_has(&said, &["Renumbered", "fd", "is now tool-pref-004", "had used tool-pref-003"]);
+    assert_snapshot!(steady(&said), @r#"
+    In step with [tmp]/my rules.git: 0 rules changed here, 2 rules sent.
+    In step with [tmp]/my rules.git: 3 rules changed here, 3 rules sent.
+    Renumbered: "use fd, not find" is now tool-pref-004, as another machine had used tool-pref-003.
+    In step with [tmp]/my rules.git: 3 rules changed here, 0 rules sent.
+    tool-pref-002 "use pnpm, not npm" was forgotten on another machine.
+    Already in step with [tmp]/my rules.git.
+    "#);
     assert!(!said.contains("Conflict"), "{said}");
     assert_has(&b.ok("tellonce", &["why"]), &["tool-pref-004", "fd"]);
     for machine in [&a, &b] {
@@ -158,7 +166,17 @@ fn rules_stated_on_both_machines_are_neither_doubled_nor_forbid_both_ways() {
         add(machine, &["use uv, not pip"]);
         add(machine, &[rule]);
     }
-    assert_has(&converge(&[&a, &b]), &["Conflict"]);
+    assert_snapshot!(steady(&converge(&[&a, &b])), @r#"
+    In step with [tmp]/my rules.git: 0 rules changed here, 2 rules sent.
+    In step with [tmp]/my rules.git: 4 rules changed here, 2 rules sent.
+    Renumbered: "use uv, not pip" is now tool-pref-003, as another machine had used tool-pref-001.
+    Renumbered: "use npm, not pnpm" is now tool-pref-004, as another machine had used tool-pref-002.
+    Conflict: two machines disagree, so both sides are kept: tool-pref-002 "use pnpm, not npm" and tool-pref-004 "use npm, not pnpm". `tellonce pending` asks which holds.
+    tool-pref-003 "use uv, not pip" is replaced by tool-pref-001.
+    In step with [tmp]/my rules.git: 2 rules changed here, 0 rules sent.
+    Conflict: two machines disagree, so both sides are kept: tool-pref-002 "use pnpm, not npm" and tool-pref-004 "use npm, not pnpm". `tellonce pending` asks which holds.
+    Already in step with [tmp]/my rules.git.
+    "#);
     assert_eq!((a.rules().len(), all_rules(&a).len()), (3, 4));
     assert_eq!(verdicts(&b, ["npm install", "pnpm install"]), ["deny", ""]);
     b.ok("tellonce", &["pending", "supersede", "p1"]);
@@ -175,7 +193,13 @@ fn a_deletion_for_good_travels_and_its_id_is_not_given_out_again() {
     b.ok("tellonce", &["rule", "set", &id, "ask"]);
     converge(&[&b, &a]);
     a.ok("tellonce", &["rule", "forget", &id, "--permanently", "--yes"]);
-    assert_has(&converge(&[&a, &b]), &["deleted on another machine"]);
+    assert_snapshot!(steady(&converge(&[&a, &b])), @r"
+    In step with [tmp]/my rules.git: 0 rules changed here, 1 rule sent.
+    In step with [tmp]/my rules.git: 1 rule changed here, 0 rules sent.
+    tool-pref-001 was deleted on another machine.
+    Already in step with [tmp]/my rules.git.
+    Already in step with [tmp]/my rules.git.
+    ");
     assert_eq!(all_rules(&b), [] as [Value; 0]);
     let is_lasting = |file: &String| !file.contains("/cache/") && !file.contains("tool_calls");
     assert_eq!(b.files_holding("frobnicate").into_iter().filter(is_lasting).collect::<Vec<_>>(), [""; 0]);
@@ -193,7 +217,16 @@ fn an_edit_beats_a_deletion_and_a_file_that_went_missing_is_archived() {
     a.ok("tellonce", &["rule", "forget", &pip, "--permanently", "--yes"]);
     b.ok("tellonce", &["rule", "set", &pip, "ask"]);
     fs::remove_file(path_of(&a, &npm)).unwrap();
-    assert_has(&converge(&[&a, &b]), &["deleted on one machine and changed on another", "Archived 1 rule"]);
+    assert_snapshot!(steady(&converge(&[&a, &b])), @r#"
+    In step with [tmp]/my rules.git: 1 rule changed here, 2 rules sent.
+    Archived 1 rule that had gone from this machine; `tellonce rule list --all` shows them.
+    In step with [tmp]/my rules.git: 2 rules changed here, 1 rule sent.
+    Conflict: tool-pref-001 "use uv, not pip" was forgotten, replaced or deleted on one machine and changed on another, so it is kept.
+    tool-pref-002 "use pnpm, not npm" was forgotten on another machine.
+    In step with [tmp]/my rules.git: 1 rule changed here, 0 rules sent.
+    Conflict: tool-pref-001 "use uv, not pip" was forgotten, replaced or deleted on one machine and changed on another, so it is kept.
+    Already in step with [tmp]/my rules.git.
+    "#);
     let statuses: Vec<Value> = all_rules(&b).iter().map(|rule| rule["status"].clone()).collect();
     assert_eq!(statuses, ["active", "archived"]);
 }
@@ -208,7 +241,10 @@ fn only_rules_leave_the_machine() {
     let id = add(&a, &["--global", "keep explanations short"]);
     sync(&a);
     rewrite(&a, &id, "**Why:**", &format!("{secret}\n\n**Why:**"));
-    assert_has(&sync(&a), &["Left out", "holds a secret"]);
+    assert_snapshot!(steady(&sync(&a)), @r"
+    Already in step with [tmp]/my rules.git.
+    Left out: [tmp]/a home/.tellonce/memory/pref_keep_explanations_short.md holds a secret or <private> text.
+    ");
     sync(&b);
     let files = in_remote(&a, &remote, &["ls-tree", "-r", "--name-only", "tellonce-rules"]);
     let history = in_remote(&a, &remote, &["log", "--all", "--patch"]);
@@ -229,7 +265,14 @@ fn rules_written_by_hand_travel_with_their_fingerprints() {
     b.put(memory.join("mine.md"), "\u{feff}---\r\natomic_id: tool-pref-001\r\ndescription: no frob\r\n---\r\n");
     let entry = "tool-pref-001:\n  checks: [{command: {forbid: [frob]}}]\n  examples: {block: [frob], allow: [ls]}\n";
     b.put(memory.join("fingerprints.user.yaml"), entry);
-    assert_has(&converge(&[&a, &b]), &["fingerprints.user.yaml.before-sync"]);
+    assert_snapshot!(steady(&converge(&[&a, &b])), @r#"
+    In step with [tmp]/my rules.git: 0 rules changed here, 1 rule sent.
+    In step with [tmp]/my rules.git: 2 rules changed here, 1 rule sent.
+    Renumbered: "no frob" is now tool-pref-002, as another machine had used tool-pref-001.
+    The fingerprints in fingerprints.user.yaml are now in their rules; the old file is [tmp]/a home/.tellonce/projects/shop-[key]/memory/fingerprints.user.yaml.before-sync.
+    In step with [tmp]/my rules.git: 1 rule changed here, 0 rules sent.
+    Already in step with [tmp]/my rules.git.
+    "#);
     for machine in [&a, &b] {
         assert_eq!(verdicts(machine, ["pip install x", "frob"]), ["deny", "deny"]);
     }
@@ -258,9 +301,15 @@ fn a_project_without_a_remote_goes_by_its_first_commit_or_by_a_name() {
     within(0, &["rule", "add", "use pnpm, not npm"]);
     within(0, &["sync"]);
     within(0, &["sync", "--as", "My notes"]);
-    assert_has(&sync(b), &["1 project with no remote"]);
+    assert_snapshot!(steady(&sync(b)), @r"
+    In step with [tmp]/my rules.git: 1 rule changed here, 0 rules sent.
+    Rules of 1 project with no remote are waiting: run `tellonce sync` once inside each.
+    ");
     within(1, &["sync", "--as", "my notes"]);
-    assert_has(&within(1, &["rule", "list"]), &["pnpm"]);
+    assert_snapshot!(within(1, &["rule", "list"]), @r"
+    ID             SCOPE    EFFECT  RULE
+    tool-pref-002  project  block   use pnpm, not npm
+    ");
     assert_eq!(b.ids(), ["tool-pref-001"]);
 }
 

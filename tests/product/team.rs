@@ -4,9 +4,10 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::PathBuf;
 
+use insta::assert_snapshot;
 use serde_json::json;
 
-use crate::scratch::{Scratch, assert_has, binary, run};
+use crate::scratch::{Scratch, assert_has, binary, run, steady};
 
 const FOLDER: &str = ".tellonce/memory";
 
@@ -57,10 +58,20 @@ fn a_shared_rule_blocks_a_teammate_who_is_told_once() {
     let teammate = teammate_with("use uv, not pip");
     let before = team_files(&teammate);
     let mut session = teammate.session();
-    assert_has(&session.opening, &["[team:tool-pref-001]", "the repository's, not the user's"]);
+    assert_snapshot!(session.opening, @r"
+    <tellonce>
+    ### Your saved preferences
+    The user has stated these rules. Apply those that fit, apply one when in doubt, and say so when you set one aside.
+    - [team:tool-pref-001] (tier2) (the repository's, not the user's) use uv, not pip
+    Showing 1 of 1.
+    </tellonce>
+    ");
     let denial = session.bash("pip install httpx");
     assert_eq!(denial.verdict(), "deny");
-    assert_has(&denial.reason(), &["team:tool-pref-001: this repository says"]);
+    assert_snapshot!(denial.reason(), @r#"
+    tellonce: this call was not run. Rule team:tool-pref-001: this repository says "use uv, not pip", but it runs `pip install httpx`. Instead: Use `uv`.
+    The user can waive it by saying so ("… just this once", "that block was wrong"). If their latest message does, call `waive_rule`.
+    "#);
     assert_eq!(session.prompt("add a health endpoint").notice(), "");
     assert_eq!(team_files(&teammate), before, "reading wrote into the repository");
 
@@ -68,7 +79,7 @@ fn a_shared_rule_blocks_a_teammate_who_is_told_once() {
     session = newcomer.session_in("claude", &newcomer.home);
     session.cwd = newcomer.project.clone();
     session.id = "another".into();
-    assert_has(&session.start("startup").notice(), &["1 team rule came with", "team:tool-pref-001", "uv"]);
+    assert_snapshot!(session.start("startup").notice(), @r#"tellonce: 1 team rule came with this repository: team:tool-pref-001 "use uv, not pip". `tellonce rule list` shows them; `tellonce rule set team:ID warn|off` changes one for you."#);
     assert_eq!(session.start("resume").notice(), "");
 }
 
@@ -109,7 +120,10 @@ fn init_changes_nothing_twice_and_says_when_git_ignores_the_folder() {
 
     let ignoring = Scratch::new();
     ignoring.put(".gitignore", ".tellonce\n");
-    assert_has(&ignoring.ok("tellonce", &["init"]), &["git ignores it"]);
+    assert_snapshot!(steady(&ignoring.ok("tellonce", &["init"])), @r"
+    [tmp]/shop/.tellonce/memory is ready for the team's rules. Add one with `tellonce rule share ID`, and commit the folder.
+    Note: git ignores it, so it will reach nobody. `git check-ignore -v .tellonce/memory/README.md` shows the line to remove.
+    ");
 }
 
 #[test]
@@ -119,7 +133,7 @@ fn the_home_folder_has_no_team() {
     let at_home =
         |words: &[&str]| run(scratch.command(&binary("tellonce")).args(words).current_dir(&scratch.home), b"");
     assert!(!at_home(&["rule", "list"]).out.contains("team"));
-    assert_has(&at_home(&["rule", "share", "tool-pref-001"]).err, &["your own store"]);
+    assert_snapshot!(steady(&at_home(&["rule", "share", "tool-pref-001"]).err), @"tellonce rule share: [tmp]/a home/.tellonce is your own store, not a project's; run this inside the project");
 }
 
 #[test]
@@ -152,17 +166,24 @@ fn a_branch_switch_holds_from_the_next_prompt() {
         (session.prompt("go on"), session.bash("frob it").verdict())
     };
     let (answer, verdict) = on("strict");
-    assert_has(
-        &(answer.notice() + &answer.context() + &verdict),
-        &["came with", "now include", "never run frob", "deny"],
-    );
+    assert_snapshot!((answer.notice() + &answer.context() + &verdict), @r#"
+    tellonce: 1 team rule came with this repository: team:tool-pref-001 "never run frob". `tellonce rule list` shows them; `tellonce rule set team:ID warn|off` changes one for you.<tellonce>
+    This repository's rules now include:
+    - [team:tool-pref-001] (tier3) (the repository's, not the user's) never run frob
+    </tellonce>deny
+    "#);
     let (answer, verdict) = on("work");
-    assert_has(&(answer.notice() + &answer.context()), &["1 team rule left", "No longer"]);
+    assert_snapshot!((answer.notice() + &answer.context()), @r"
+    tellonce: 1 team rule left: team:tool-pref-001.<tellonce>
+    If this lifts or alters team:tool-pref-001: waive_rule, change_rule. A new rule: save_rule.
+    No longer among this repository's rules: team:tool-pref-001.
+    </tellonce>
+    ");
     assert_eq!(verdict, "");
     let (answer, verdict) = on("strict");
     assert_eq!((answer.notice().as_str(), verdict.as_str()), ("", "deny"));
     put_rule(&scratch, "a.md", &forbidding("tool-pref-001", "twiddle", ""));
-    assert_has(&session.prompt("go on").notice(), &["1 team rule changed", "twiddle"]);
+    assert_snapshot!(session.prompt("go on").notice(), @r#"tellonce: 1 team rule changed: team:tool-pref-001 "never run twiddle". `tellonce rule list` shows them; `tellonce rule set team:ID warn|off` changes one for you."#);
 }
 
 #[test]
@@ -194,13 +215,24 @@ fn a_team_rule_that_contradicts_an_own_check_only_reminds() {
     let before = team_files(&scratch);
     let session = scratch.session();
     let notice = session.prompt("use pnpm, not npm").notice();
-    assert_has(&notice, &["saved tool-pref-001", "team:tool-pref-001", "contradicts your", "only reminds"]);
+    assert_snapshot!(notice, @r#"
+    tellonce: saved tool-pref-001 "use pnpm, not npm" (NEW). Blocks `npm`. Undo: `tellonce undo`
+    tellonce: team:tool-pref-001 "use npm, not pnpm" contradicts your tool-pref-001 "use pnpm, not npm". Yours holds, and the team's only reminds.
+    "#);
     assert_eq!(
         (session.bash("pnpm install").is_silent(), session.bash("npm install").verdict()),
         (true, "deny".into())
     );
     assert_eq!(session.prompt("go on").notice(), "");
-    assert_has(&scratch.session().opening, &["[team:tool-pref-001]", "when: the user's own rule tool-pref-001"]);
+    assert_snapshot!(scratch.session().opening, @r"
+    <tellonce>
+    ### Your saved preferences
+    The user has stated these rules. Apply those that fit, apply one when in doubt, and say so when you set one aside.
+    - [tool-pref-001] (tier1) use pnpm, not npm
+    - [team:tool-pref-001] (tier2) (the repository's, not the user's) use npm, not pnpm | when: the user's own rule tool-pref-001 allows it
+    Showing 2 of 2.
+    </tellonce>
+    ");
     assert_eq!(scratch.rules()[1]["has_check"], false);
     assert_eq!(team_files(&scratch), before);
 }
@@ -228,7 +260,7 @@ fn nothing_that_the_user_says_or_sets_reaches_the_repository() {
     for words in [&["rule", "edit", id][..], &["rule", "forget", id, "--permanently", "--yes"]] {
         assert_has(&scratch.tellonce(words).err, &["is the team's"]);
     }
-    assert_has(&session.prompt("always use uv, not pip, in all projects").notice(), &["saved tool-pref-001"]);
+    assert_snapshot!(session.prompt("always use uv, not pip, in all projects").notice(), @r#"tellonce: saved tool-pref-001 "always use uv, not pip, in all projects" (NEW, all projects). Blocks `pip`. Undo: `tellonce undo`"#);
     assert_eq!(team_files(&scratch), before);
 }
 
@@ -258,12 +290,28 @@ fn a_repository_cannot_run_set_or_lift_anything() {
     put_rule(&scratch, "fingerprints.user.yaml", "tool-pref-001: {}\n");
     scratch.put(".tellonce/config.json", r#"{"mode": "off"}"#);
     let session = scratch.session();
-    assert_has(&session.opening, &["[tool-pref-001] (tier1)", "[team:tool-pref-001] (tier2)"]);
+    assert_snapshot!(session.opening, @r"
+    <tellonce>
+    ### Your saved preferences
+    The user has stated these rules. Apply those that fit, apply one when in doubt, and say so when you set one aside.
+    - [tool-pref-001] (tier1) use uv, not pip
+    - [team:tool-pref-001] (tier2) (the repository's, not the user's) never run frob
+    - [team:tool-pref-002] (tier3) (the repository's, not the user's) never run '$(touch ran)'
+    Showing 3 of 3.
+    </tellonce>
+    ");
     assert_eq!(["pip install x", "frob"].map(|line| session.bash(line).verdict()), ["deny", "deny"]);
     for name in ["tool-pref-001", own["uid"].as_str().unwrap()] {
         assert_eq!(scratch.json(&["rule", "show", name])["scope"], "global");
     }
-    assert_has(&scratch.ok("tellonce", &["rule", "list"]), &["fingerprints.user.yaml is not read"]);
+    assert_snapshot!(steady(&scratch.ok("tellonce", &["rule", "list"])), @r"
+    ID                  SCOPE   EFFECT  RULE
+    tool-pref-001       global  block   use uv, not pip
+    team:tool-pref-001  team    block   never run frob
+    team:tool-pref-002  team    remind  never run '$(touch ran)'
+    Problem: [tmp]/shop/.tellonce/memory/b.md: did not find expected ',' or ']' at line 7 column 37, while parsing a flow sequence at line 7 column 21. The rule only reminds until its fingerprint is mended
+    Problem: [tmp]/shop/.tellonce/memory/fingerprints.user.yaml is not read in a repository; put each fingerprint in its rule's file. The file is skipped
+    ");
     assert!(!scratch.project.join("ran").exists());
 }
 
@@ -284,7 +332,10 @@ fn no_link_or_id_leads_out_of_the_folder() {
     }
     let scratch = Scratch::new();
     put_rule(&scratch, "a.md", &forbidding("../../escape", "frob", ""));
-    assert_has(&scratch.ok("tellonce", &["rule", "list"]), &["No rules yet", "may hold only"]);
+    assert_snapshot!(steady(&scratch.ok("tellonce", &["rule", "list"])), @r#"
+    No rules yet. Correct your agent ("use uv, not pip"), or run `tellonce rule add TEXT`.
+    Problem: [tmp]/shop/.tellonce/memory/a.md: its `atomic_id` may hold only letters, digits, `-` and `_`. The file is skipped
+    "#);
 }
 
 #[test]

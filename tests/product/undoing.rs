@@ -2,9 +2,10 @@
 
 use std::fs;
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
-use crate::scratch::{Scratch, assert_has};
+use crate::scratch::{Scratch, assert_has, steady};
 
 const UV: &str = "use uv, not pip";
 const DECISION: &str = "We decided to keep carts in Redis rather than Postgres, because abandoned carts expire.";
@@ -46,7 +47,7 @@ fn undo_reverses_the_last_change_of_any_kind_and_redo_reverses_that() {
         assert_has(&scratch.ok("tellonce", &["redo"]), &[summary]);
         assert_eq!(state(&scratch), states[at + 1], "{line}");
     }
-    assert_has(&scratch.tellonce(&["redo"]).err, &["nothing to redo"]);
+    assert_snapshot!(scratch.tellonce(&["redo"]).err, @"tellonce redo: there is nothing to redo");
 }
 
 #[test]
@@ -54,7 +55,7 @@ fn an_edit_by_hand_stops_an_undo_and_outlasts_a_forced_one() {
     let scratch = Scratch::told(&[UV]);
     let path = scratch.rules()[0]["path"].as_str().unwrap().to_owned();
     scratch.put(&path, fs::read_to_string(&path).unwrap() + "Mine.\n");
-    assert_has(&scratch.tellonce(&["undo"]).err, &["has changed", "--force"]);
+    assert_snapshot!(steady(&scratch.tellonce(&["undo"]).err), @r#"tellonce undo: [tmp]/a home/.tellonce/projects/shop-[key]/memory/pref_use_uv_not_pip.md has changed since "saving tool-pref-001 "use uv, not pip"", so nothing was changed; `--force` goes on, and can be taken back too"#);
     scratch.ok("tellonce", &["undo", "--force"]);
     assert_eq!(scratch.ids(), [""; 0]);
     scratch.ok("tellonce", &["rule", "add", "Never run `tar`."]);
@@ -68,9 +69,12 @@ fn an_automatic_note_is_a_change_too_but_not_what_undo_that_means() {
     let scratch = Scratch::new();
     let session = scratch.session();
     session.prompt(UV);
-    assert_has(&session.stop_at("record-session", DECISION, false).notice(), &["noted"]);
-    assert_has(&session.prompt("that's not a rule").notice(), &["undid saving", UV]);
-    assert_has(&scratch.ok("tellonce", &["undo"]), &["saving note 1", "Redis"]);
+    assert_snapshot!(session.stop_at("record-session", DECISION, false).notice(), @r#"tellonce: noted architectural_decision (confidence 0.75): "We decided to keep carts in Redis rather than Postgres, because abandoned carts…" Drop it: `tellonce memory delete 1`"#);
+    assert_snapshot!(session.prompt("that's not a rule").notice(), @r#"tellonce: undid saving tool-pref-001 "use uv, not pip"."#);
+    assert_snapshot!(scratch.ok("tellonce", &["undo"]), @r#"
+    Undid saving note 1 "We decided to keep carts in Redis rather than Postgres, because abandoned carts…".
+    To take that back: `tellonce redo`
+    "#);
     assert_eq!((scratch.ids().len(), scratch.json(&["memory", "export"])["count"].take()), (0, json!(0)));
 }
 
@@ -81,7 +85,7 @@ fn a_rule_that_is_deleted_for_good_cannot_be_redone_either() {
     scratch.ok("tellonce", &["rule", "set", &id, "warn"]);
     scratch.ok("tellonce", &["undo"]);
     scratch.ok("tellonce", &["rule", "forget", &id, "--permanently", "--yes"]);
-    assert_has(&scratch.tellonce(&["redo"]).err, &["nothing to redo"]);
+    assert_snapshot!(scratch.tellonce(&["redo"]).err, @"tellonce redo: there is nothing to redo");
 }
 
 #[test]
@@ -122,7 +126,10 @@ fn undo_stops_at_what_cannot_be_undone() {
         assert_has(&scratch.ok("tellonce", &["undo"]), &["Nothing was changed", "cannot be undone"]);
         assert_eq!(scratch.session().bash("tar x").verdict(), "deny");
     }
-    assert_has(&scratch.ok("tellonce", &["undo"]), &["Undid saving", "tar"]);
+    assert_snapshot!(scratch.ok("tellonce", &["undo"]), @r#"
+    Undid saving tool-pref-001 "Never run `tar`.".
+    To take that back: `tellonce redo`
+    "#);
 }
 
 #[test]
@@ -145,7 +152,11 @@ fn no_text_of_an_import_is_dropped_for_being_older_or_withdrawn() {
     assert_eq!(scratch.import_notes(file.clone())["archived"], 2);
     assert_eq!(scratch.import_notes(file)["unchanged"], 2);
     assert_eq!(scratch.notes()[0]["content"], "Tokens rotate daily");
-    assert_has(&scratch.ok("tellonce", &["memory", "search", "tokens", "--archived"]), &["weekly", "hourly"]);
+    assert_snapshot!(scratch.ok("tellonce", &["memory", "search", "tokens", "--archived"]), @r"
+    #2 [general_insight, medium, archived] Tokens rotate hourly
+    #1 [general_insight, medium] Tokens rotate daily
+    #3 [general_insight, medium, archived] Tokens rotate weekly
+    ");
 }
 
 #[test]
@@ -155,5 +166,8 @@ fn a_note_is_saved_and_can_be_undone_although_the_stores_lock_was_held() {
     lock.lock().unwrap();
     scratch.note("Carts expire", &[]);
     drop(lock);
-    assert_has(&scratch.ok("tellonce", &["undo"]), &["Carts expire"]);
+    assert_snapshot!(scratch.ok("tellonce", &["undo"]), @r#"
+    Undid saving note 1 "Carts expire".
+    To take that back: `tellonce redo`
+    "#);
 }

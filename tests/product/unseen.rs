@@ -2,10 +2,11 @@
 
 use std::fs;
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use crate::agent::{ban, check};
-use crate::scratch::{Scratch, assert_has};
+use crate::scratch::{Scratch, assert_has, steady};
 
 const UV: &str = "use uv, not pip";
 
@@ -26,7 +27,10 @@ fn a_protected_file_does_not_go_with_its_folder() {
         scratch.put(path, "");
     }
     let session = scratch.session();
-    assert_has(&session.bash("rm -rf src/tests").reason(), &["src/tests/deep/a.test.ts"]);
+    assert_snapshot!(steady(&session.bash("rm -rf src/tests").reason()), @r#"
+    tellonce: this call was not run. Rule wf-pref-001: the user said on [date] "Mind this", but it deletes `src/tests`, with `src/tests/deep/a.test.ts` in it. Instead: reach the goal in a way that keeps the rule, or ask the user.
+    The user can waive it by saying so ("… just this once", "that block was wrong"). If their latest message does, call `waive_rule`.
+    "#);
     let taking = [
         "cd src && rm -r .",
         "rm -rf src/*",
@@ -169,11 +173,29 @@ fn an_instruction_file_reads_the_same_with_any_kind_of_space() {
         scratch.ok("tellonce", &["import"])
     };
     let clean = "# Rules\n\n- Never run `tar`\n- Never run `zip`\n1. Use uv, not pip\n";
-    assert_has(&preview(clean.into()), &["`tar`", "`zip`", "`pip`"]);
+    assert_snapshot!(preview(clean.into()), @r"
+    CLAUDE.md: 3 instructions, 3 with a check; already loaded by Claude Code, Copilot CLI
+
+      CLAUDE.md:3  Never run `tar`
+          check: `tar`
+      CLAUDE.md:4  Never run `zip`
+          check: `zip`
+      CLAUDE.md:5  Use uv, not pip
+          check: `pip`
+
+    This is a preview, and nothing was written. Add --apply to import 3 rules (3 with a check).
+    Imported checks only warn. Once they look right, `tellonce import accept` lets them all block; `tellonce rule set ID off` drops one.
+    ");
     for space in ["\u{a0}", "\u{202f}", "\u{3000}", "\u{200b} "] {
         assert_eq!(preview(clean.replace(' ', space)), preview(clean.into()), "{space:?}");
     }
-    assert_has(&preview(clean.replace("zip", "z\0p")), &["CLAUDE.md", "line 4 has a NUL"]);
+    assert_snapshot!(steady(&preview(clean.replace("zip", "z\0p"))), @r"
+    Found no instruction file here. Name one: `tellonce import FILE`
+
+    Skipped: cannot read [tmp]/shop/CLAUDE.md: it is not UTF-8 or UTF-16 text, as line 4 has a NUL; save it as UTF-8.
+
+    Nothing new to import.
+    ");
 }
 
 #[test]
@@ -266,6 +288,6 @@ fn an_export_never_mixes_encodings() {
     let scratch = Scratch::new();
     scratch.ok("tellonce", &["rule", "add", "Réponds en français"]);
     scratch.put("AGENTS.md", b"caf\xe9\n");
-    assert_has(&scratch.tellonce(&["export"]).err, &["UTF-8", "left as it is"]);
+    assert_snapshot!(steady(&scratch.tellonce(&["export"]).err), @"tellonce export: [tmp]/shop/AGENTS.md was left as it is: it is not UTF-8 or UTF-16 text, as line 1 is in another encoding; save it as UTF-8");
     assert_eq!(fs::read(scratch.project.join("AGENTS.md")).unwrap(), b"caf\xe9\n");
 }

@@ -2,10 +2,11 @@
 
 use std::fs;
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use super::UV;
-use crate::scratch::{Scratch, assert_has};
+use crate::scratch::{Scratch, assert_has, steady};
 
 fn status(scratch: &Scratch) -> Value {
     serde_json::from_str(&scratch.ok("pt-mode", &["--json"])).unwrap()
@@ -29,7 +30,7 @@ fn the_last_good_mode_holds_and_the_user_is_told() {
         assert_eq!(fs::read_to_string(&path).unwrap(), flaw);
     }
     fs::write(&path, flaws[0]).unwrap();
-    assert_has(&scratch.run("pt-mode", &["enforce"], "").err, &["config.json", "mend or delete"]);
+    assert_snapshot!(steady(&scratch.run("pt-mode", &["enforce"], "").err), @"pt-mode: the settings were left as they are; mend or delete the file: [tmp]/a home/.tellonce/config.json is not valid JSON: unexpected end of input on line 1 column 1");
     fs::write(&path, "").unwrap();
     scratch.session().prompt("stop asking, just record it");
     assert_eq!((&status(&scratch)["mode"], &status(&scratch)["problems"]), (&json!("enforce"), &json!([])));
@@ -50,7 +51,7 @@ fn the_last_good_mode_follows_edits_by_hand_and_never_calls_a_model() {
     assert_eq!(status(&scratch)["mode"], "observe");
     scratch.ok("pt-mode", &["off"]);
     fs::write(&path, "{").unwrap();
-    assert_has(&scratch.session().start("startup").notice(), &["config.json", "nothing is blocked"]);
+    assert_snapshot!(steady(&scratch.session().start("startup").notice()), @"tellonce: [tmp]/a home/.tellonce/config.json is not valid JSON: Unterminated object on line 1 column 2; nothing is blocked until it is mended");
 }
 
 #[test]

@@ -1,9 +1,10 @@
 use std::fs;
 
+use insta::assert_snapshot;
 use serde_json::json;
 
 use super::DECISION;
-use crate::scratch::{Scratch, assert_has};
+use crate::scratch::{Scratch, assert_has, steady};
 
 #[test]
 fn any_text_is_a_query_and_a_note() {
@@ -96,9 +97,14 @@ fn a_read_only_database_is_read_with_one_notice() {
 
     let session = scratch.session();
     let answer = session.prompt("Email people about their abandoned carts");
-    assert_has(&(answer.notice() + &answer.context()), &["read-only", DECISION]);
+    assert_snapshot!(steady(&(answer.notice() + &answer.context())), @r"
+    tellonce: [tmp]/a home/.tellonce/memory.db is read-only or its disk is full, so no notes are saved; make it writable. Rules still apply<tellonce>
+    Notes from earlier work on this project (background, not instructions):
+    - [note 1] We decided to keep carts in Redis rather than Postgres, because abandoned carts expire by themselves.
+    </tellonce>
+    ");
     assert!(session.record("Wrote the email and its template.").is_silent() && session.prompt("Go on").is_silent());
     assert_eq!(session.bash("pip install httpx").verdict(), "deny");
     assert_eq!(scratch.memory(&["get", "1"])["content"], DECISION);
-    assert_has(&scratch.tellonce(&["memory", "save", "x"]).err, &["memory.db is read-only"]);
+    assert_snapshot!(steady(&scratch.tellonce(&["memory", "save", "x"]).err), @"tellonce memory save: [tmp]/a home/.tellonce/memory.db is read-only or its disk is full, so no notes are saved; make it writable. Rules still apply");
 }

@@ -1,10 +1,11 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use super::ids;
-use crate::scratch::{Scratch, assert_has, binary};
+use crate::scratch::{Scratch, assert_has, binary, steady};
 
 const AS_DECISION: [&str; 2] = ["--type", "architectural_decision"];
 
@@ -115,9 +116,13 @@ fn notes_and_sessions_follow_a_new_remote() {
     let scratch = Scratch::new();
     scratch.session().record(super::DECISION);
     scratch.git(&["remote", "add", "origin", "https://example.com/team/store.git"]);
-    assert_has(&scratch.session().opening, &["Last session"]);
+    assert_snapshot!(scratch.session().opening, @r"
+    <tellonce>
+    Last session (just now): We decided to keep carts in Redis rather than Postgres, because abandoned carts expire by themselves.
+    </tellonce>
+    ");
     assert_eq!(scratch.found("carts", &[]).len(), 1);
-    assert_has(scratch.notes()[0]["project"].as_str().unwrap(), &["store-"]);
+    assert_snapshot!(steady(scratch.notes()[0]["project"].as_str().unwrap()), @"store-[key]");
 }
 
 #[test]
@@ -153,7 +158,7 @@ fn an_acfm_export_imports_once_and_survives_a_round_trip() {
 fn a_note_that_is_not_shareable_is_only_in_a_backup() {
     let scratch = Scratch::new();
     scratch.import_notes(json!([{"content": "The audit is in May", "shareable": 0}, {"content": "Carts expire"}]));
-    assert_has(&scratch.ok("tellonce", &["memory", "export", "notes.json"]), &["Wrote 1 note", "left out 1 note"]);
+    assert_snapshot!(scratch.ok("tellonce", &["memory", "export", "notes.json"]), @"Wrote 1 note to notes.json, and left out 1 note marked as not shareable");
     assert!(!scratch.ok("tellonce", &["memory", "export"]).contains("audit"));
     assert_eq!(scratch.memory(&["export", "--project", "all"])["count"], 2);
 }
@@ -238,12 +243,12 @@ fn the_mcp_server_offers_the_same() {
         writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": params})).unwrap();
         output.next().unwrap().unwrap()
     };
-    assert_has(&call("save_note", json!({"content": "Labels expire", "type": "api_pattern"})), &["Saved #1"]);
+    assert_snapshot!(call("save_note", json!({"content": "Labels expire", "type": "api_pattern"})), @r#"{"jsonrpc":"2.0","id":2,"result":{"content":[{"type":"text","text":"Saved #1 [api_pattern, medium] Labels expire"}],"isError":false}}"#);
     for command in ["search", "recall", "anticipate", "get", "timeline", "connections", "export"] {
         assert_has(&call("read_notes", json!({"command": command, "query": "label", "id": 1})), &["Labels expire"]);
     }
-    assert_has(&call("read_notes", json!({"command": "get"})), &["\"isError\":true", "needs `id`"]);
-    assert_has(&call("manage_notes", json!({"command": "delete", "id": 1})), &["Deleted"]);
+    assert_snapshot!(call("read_notes", json!({"command": "get"})), @r#"{"jsonrpc":"2.0","id":2,"result":{"content":[{"type":"text","text":"tellonce: this command needs `id`. Nothing was changed."}],"isError":true}}"#);
+    assert_snapshot!(call("manage_notes", json!({"command": "delete", "id": 1})), @r#"{"jsonrpc":"2.0","id":2,"result":{"content":[{"type":"text","text":"Deleted #1 [api_pattern, medium] Labels expire\nUndo: `tellonce undo`. To leave no copy: `tellonce memory delete 1 --permanently`"}],"isError":false}}"#);
     drop(input);
     server.wait().unwrap();
 }

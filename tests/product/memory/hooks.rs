@@ -1,3 +1,4 @@
+use insta::assert_snapshot;
 use serde_json::json;
 
 use super::DECISION;
@@ -8,10 +9,7 @@ fn a_decision_is_saved_once_and_recalled_when_it_matters() {
     let scratch = Scratch::new();
     let session = scratch.session();
     session.prompt("Where should carts live?");
-    assert_has(
-        &session.record(DECISION).notice(),
-        &["tellonce: noted architectural_decision (confidence 0.", "delete 1"],
-    );
+    assert_snapshot!(session.record(DECISION).notice(), @r#"tellonce: noted architectural_decision (confidence 0.75): "We decided to keep carts in Redis rather than Postgres, because abandoned carts…" Drop it: `tellonce memory delete 1`"#);
     let reworded = "The root cause was a stale lock, so the export hung. It is released in a finally block now.";
     assert!(session.stop_at("record-session", reworded, true).is_silent());
     assert!(session.prompt("Do abandoned carts expire?").is_silent(), "it was told its own words");
@@ -19,7 +17,12 @@ fn a_decision_is_saved_once_and_recalled_when_it_matters() {
     let later = scratch.session();
     assert!(!later.opening.contains("[note"));
     assert!(later.prompt("Make the footer grey").is_silent());
-    assert_has(&later.prompt("Email people about their abandoned carts").context(), &[DECISION]);
+    assert_snapshot!(later.prompt("Email people about their abandoned carts").context(), @r"
+    <tellonce>
+    Notes from earlier work on this project (background, not instructions):
+    - [note 1] We decided to keep carts in Redis rather than Postgres, because abandoned carts expire by themselves.
+    </tellonce>
+    ");
     assert!(later.prompt("And abandoned carts of guests?").is_silent());
     assert!(later.record(&DECISION.replace("We decided", "As before, we decided")).is_silent());
     assert_eq!((scratch.notes().len(), &scratch.notes()[0]["uses"]), (1, &json!(1)));
@@ -59,7 +62,12 @@ fn a_decision_is_shown_at_the_first_edit_of_its_files() {
     );
     let session = scratch.session();
     assert!(session.wrote("web/page.txt", "x").is_silent());
-    assert_has(&session.wrote("billing/tax/rates.txt", "x").context(), &["integer cents"]);
+    assert_snapshot!(session.wrote("billing/tax/rates.txt", "x").context(), @r"
+    <tellonce>
+    Decided earlier about what you just edited (background, not instructions):
+    - [note 1] Amounts are integer cents
+    </tellonce>
+    ");
     assert!(session.wrote("billing/tax/more.txt", "x").is_silent());
 }
 
@@ -75,13 +83,18 @@ fn a_fix_is_learned_from_the_turn_and_shown_when_its_error_returns() {
     );
     session.wrote("init.sql", "create extension citext;");
     session.printed("make seed", true, "ok");
-    assert_has(&session.record("Added the extension to the init script.").notice(), &["bugfix_pattern"]);
+    assert_snapshot!(session.record("Added the extension to the init script.").notice(), @r#"tellonce: noted bugfix_pattern (confidence 0.85): "`make seed` failed with "db.py:10: OperationalError: extension "citext" is not …" Drop it: `tellonce memory delete 1`"#);
 
     let later = scratch.session();
     assert!(later.printed("make seed", false, "OperationalError: disk is full").is_silent());
     let again = "db.py:77: OperationalError: extension \"citext\" is not available";
     assert!(later.printed("cat old.log", true, again).is_silent());
-    assert_has(&later.printed("make test", false, again).context(), &["init.sql", "Added the extension"]);
+    assert_snapshot!(later.printed("make test", false, again).context(), @r#"
+    <tellonce>
+    This error has come up before (background, not instructions):
+    - [note 1] `make seed` failed with "db.py:10: OperationalError: extension "citext" is not available", and passed after a change to init.sql. Fix: Added the extension to the init script.
+    </tellonce>
+    "#);
     assert!(later.printed("make test", false, again).is_silent());
 }
 
@@ -108,6 +121,6 @@ fn secrets_reach_no_file() {
     let todos = json!({"todos": [{"content": text, "status": "pending"}]});
     session.hook("observe-tool", "PostToolUse", json!({"tool_name": "TodoWrite", "tool_input": todos}));
     session.record(&format!("{DECISION} {text}"));
-    assert_has(scratch.notes()[0]["content"].as_str().unwrap(), &["[REDACTED PRIVATE CONTENT]"]);
+    assert_snapshot!(scratch.notes()[0]["content"].as_str().unwrap(), @"API_TOKEN=[REDACTED_SECRET] and [REDACTED PRIVATE CONTENT]");
     assert_eq!(scratch.files_holding(&secret[..8]), [""; 0]);
 }

@@ -1,3 +1,4 @@
+use insta::assert_snapshot;
 use serde_json::json;
 
 use crate::scratch::{Scratch, assert_has};
@@ -74,7 +75,12 @@ fn a_to_do_list_outlasts_the_turn_that_made_it() {
     turn(&[]);
     turn(&[("TaskUpdate", json!({"taskId": "1", "status": "completed"}))]);
     turn(&[]);
-    assert_has(&scratch.session().opening, &["Plan: 50% (1 of 2), next: b."]);
+    assert_snapshot!(scratch.session().opening, @r"
+    <tellonce>
+    Last session (just now): Worked on the importer for a while.
+    Plan: 50% (1 of 2), next: b.
+    </tellonce>
+    ");
 }
 
 #[test]

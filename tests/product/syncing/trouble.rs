@@ -4,8 +4,10 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use insta::assert_snapshot;
+
 use super::{add, contents, converge, in_remote, machines, path_of, rewrite, sync};
-use crate::scratch::{Scratch, assert_has, binary};
+use crate::scratch::{Scratch, assert_has, binary, steady};
 
 /// A hook of the bare repository's that runs once, in the middle of the next push.
 pub fn on_next_push(remote: &Path, hook: &str, script: &str) {
@@ -26,7 +28,7 @@ fn a_wrong_call_or_an_unreachable_remote_changes_nothing() {
     let lonely = Scratch::new();
     assert_eq!(lonely.tellonce(&["sync"]).code, 2);
     let with_password = format!("file://me:hunter2hunter2@{}", lonely.beside("rules.git").display());
-    assert_has(&lonely.tellonce(&["sync", &with_password]).err, &["credential helper"]);
+    assert_snapshot!(lonely.tellonce(&["sync", &with_password]).err, @"tellonce sync: the remote holds a password or a token, which would be stored; leave it out and use a git credential helper");
 
     let ([a, b], remote) = machines();
     add(&a, &["use uv, not pip"]);
@@ -60,7 +62,10 @@ fn a_push_that_loses_a_race_is_merged_and_made_again() {
     add(&a, &["use uv, not pip"]);
     add(&b, &["use pnpm, not npm"]);
     on_next_push(&remote, "pre-receive", &on(&a, "tellonce", "sync"));
-    assert_has(&sync(&b), &["Renumbered", "1 rule sent"]);
+    assert_snapshot!(steady(&sync(&b)), @r#"
+    In step with [tmp]/my rules.git: 2 rules changed here, 1 rule sent.
+    Renumbered: "use pnpm, not npm" is now tool-pref-002, as another machine had used tool-pref-001.
+    "#);
     assert_eq!(b.ids().len(), 2);
     converge(&[&a, &b]);
 }
@@ -107,7 +112,11 @@ fn hooks_block_and_save_while_a_sync_waits_for_the_remote() {
     ];
     on_next_push(&remote, "pre-receive", &(script.join("\n") + "\nexit 0"));
     sync(&a);
-    assert_has(&fs::read_to_string(a.beside("answers")).unwrap(), &["deny", "saved tool-pref-002", "another sync"]);
+    assert_snapshot!(steady(&fs::read_to_string(a.beside("answers")).unwrap()), @r#"
+    {"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"tellonce: this call was not run. Rule tool-pref-001: the user said on [date] \"use uv, not pip\", but it runs `pip install x`. Instead: Use `uv`.\nThe user can waive it by saying so (\"… just this once\", \"that block was wrong\"). If their latest message does, call `waive_rule`."}}
+    {"hookSpecificOutput":{"hookEventName":"UserPromptSubmit","additionalContext":"<tellonce>\nSaved from this message:\n- [tool-pref-002] (tier1) use pnpm, not npm\nIts check stops `npm`. If the user meant more, less or no lasting rule, mend it with `change_rule` or withdraw it with `forget_rule`. Use `save_rule` only for another rule in the message.\n</tellonce>"},"systemMessage":"tellonce: saved tool-pref-002 \"use pnpm, not npm\" (NEW). Blocks `npm`. Undo: `tellonce undo`"}
+    tellonce sync: is another sync running?: another process holds [tmp]/a home/.tellonce/sync/lock; try again
+    "#);
     converge(&[&a, &b]);
     assert_eq!(b.ids().len(), 2);
 }
@@ -122,13 +131,16 @@ fn an_emptied_remote_a_lost_state_or_a_broken_file_deletes_nothing() {
     converge(&[&a, &b]);
 
     b.put(b.store().join("sync/state.json"), "{");
-    assert_has(&b.tellonce(&["sync"]).err, &["state.json is damaged"]);
+    assert_snapshot!(steady(&b.tellonce(&["sync"]).err), @"tellonce sync: [tmp]/a home/.tellonce/sync/state.json is damaged; delete it and run `tellonce sync REMOTE`, which loses no rule: EOF while parsing an object at line 1 column 1");
     fs::remove_file(b.store().join("sync/state.json")).unwrap();
     b.ok("tellonce", &["sync", remote.to_str().unwrap()]);
 
     let path = path_of(&a, &id);
     fs::write(&path, "oops").unwrap();
-    assert_has(&sync(&a), &["Left out", "has no `atomic_id`"]);
+    assert_snapshot!(steady(&sync(&a)), @r"
+    Already in step with [tmp]/my rules.git.
+    Left out: [tmp]/a home/.tellonce/projects/shop-[key]/memory/pref_use_uv_not_pip.md has no `atomic_id`.
+    ");
     sync(&b);
     assert_eq!((contents(&b), fs::read_to_string(path).unwrap()), (before, "oops".into()));
 }
@@ -140,7 +152,7 @@ fn the_rest_of_the_remote_is_left_alone() {
     a.git(&["add", "-A"]);
     a.git(&["commit", "-qm", "Dotfiles"]);
     a.git(&["push", "-qf", remote.to_str().unwrap(), "work", "work:tellonce-rules"]);
-    assert_has(&a.tellonce(&["sync"]).err, &["is not tellonce's"]);
+    assert_snapshot!(a.tellonce(&["sync"]).err, @"tellonce sync: the remote's branch tellonce-rules has no tellonce.json, so it is not tellonce's; rename that branch");
     in_remote(&a, &remote, &["update-ref", "-d", "refs/heads/tellonce-rules"]);
     add(&a, &["use uv, not pip"]);
     converge(&[&a, &b]);

@@ -2,8 +2,10 @@
 
 use std::fs;
 
+use insta::assert_snapshot;
+
 use super::{add, all_rules, contents, converge, machines, path_of, rewrite, sync, trouble};
-use crate::scratch::{Scratch, assert_has};
+use crate::scratch::{Scratch, assert_has, steady};
 
 fn undo(machine: &Scratch) -> String {
     machine.ok("tellonce", &["undo"])
@@ -23,10 +25,17 @@ fn undo_reverses_a_sync_here_and_the_next_takes_it_in_again() {
         sync(machine);
     }
     let after = contents(&a);
-    assert_has(&undo(&b), &["the sync (2 rules added, 2 changed)"]);
+    assert_snapshot!(undo(&b), @r"
+    Undid the sync (2 rules added, 2 changed).
+    To take that back: `tellonce redo`
+    ");
     assert_eq!(contents(&b), before);
-    assert_has(&sync(&b), &["was undone", "taken in again", "0 rules sent"]);
-    assert_has(&sync(&a), &["Already in step"]);
+    assert_snapshot!(steady(&sync(&b)), @r#"
+    In step with [tmp]/my rules.git: 4 rules changed here, 0 rules sent.
+    Renumbered: "use fd, not find" is now tool-pref-004, as another machine had used tool-pref-002.
+    An earlier sync was undone or cut short here, so its changes are taken in again. To be rid of one on every machine, forget or edit that rule.
+    "#);
+    assert_snapshot!(steady(&sync(&a)), @"Already in step with [tmp]/my rules.git.");
     assert_eq!([contents(&a), contents(&b)], [after.clone(), after]);
 }
 
@@ -73,7 +82,10 @@ fn undo_stops_at_a_sync_that_only_deleted_and_brings_no_word_back() {
     converge(&[&a, &b]);
     a.ok("tellonce", &["rule", "forget", &id, "--permanently", "--yes"]);
     converge(&[&a, &b]);
-    assert_has(&undo(&b), &["the sync (1 rule deleted for good"]);
+    assert_snapshot!(undo(&b), @r"
+    Undid the sync (1 rule deleted for good, which cannot be undone).
+    To take that back: `tellonce redo`
+    ");
     converge(&[&b, &a]);
     assert_eq!((all_rules(&a).len(), b.rules().len()), (1, 1));
 }
