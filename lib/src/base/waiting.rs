@@ -9,7 +9,8 @@ const IN_VAIN_IN_A_HOOK: Duration = Duration::from_millis(600);
 /// Even when that is spent, as most locks are held for less.
 const SHORTEST: Duration = Duration::from_millis(5);
 /// For a queue that is moving. In a hook it counts from the start, which leaves time to answer.
-const LONGEST_QUEUE: Duration = Duration::from_millis(2500);
+const LONGEST_QUEUE_IN_A_HOOK: Duration = Duration::from_millis(2500);
+const LONGEST_QUEUE: Duration = Duration::from_mins(1);
 
 static HOOK_STARTED: OnceLock<Instant> = OnceLock::new();
 static MICROS_IN_VAIN: AtomicU64 = AtomicU64::new(0);
@@ -35,7 +36,7 @@ impl Wait {
             Some(started) => {
                 let spent = Duration::from_micros(MICROS_IN_VAIN.load(Ordering::Relaxed));
                 let left = IN_VAIN_IN_A_HOOK.saturating_sub(spent).max(SHORTEST);
-                (patience.min(left), (*started + LONGEST_QUEUE).max(now + SHORTEST))
+                (patience.min(left), (*started + LONGEST_QUEUE_IN_A_HOOK).max(now + SHORTEST))
             }
             None => (patience, now + LONGEST_QUEUE.max(patience)),
         };
@@ -56,5 +57,21 @@ impl Wait {
         // Of random length and never growing, so that whoever has waited longest is not the least likely to be next.
         std::thread::sleep(Duration::from_micros(fastrand::u64(300..3000)));
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_outwaits_a_moving_queue_but_not_one_holder() {
+        let (patience, holder) = (Duration::from_secs(5), |n| Some(SystemTime::UNIX_EPOCH + Duration::from_secs(n)));
+        let mut wait = Wait::new(patience);
+        // As if it had waited twice its patience.
+        (wait.ends, wait.last_move) = (wait.ends - 2 * patience, wait.last_move - 2 * patience);
+        assert!(wait.pause(holder(1)));
+        wait.last_move -= 2 * patience;
+        assert!(!wait.pause(holder(1)));
     }
 }
