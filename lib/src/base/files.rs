@@ -203,17 +203,30 @@ pub fn try_lock(file: &File) -> bool {
 pub fn append_lines(path: &Path, lines: &str) -> Result<u64> {
     let mut file = open_private(path, OpenOptions::new().read(true).append(true))?;
     let mut append = || -> std::io::Result<u64> {
-        let length = file.metadata()?.len();
-        let mut last = [b'\n'];
-        if length > 0 {
-            file.seek(SeekFrom::End(-1))?;
-            file.read_exact(&mut last)?;
+        let (mut length, mut is_open) = end_of(&mut file)?;
+        // Another process's line shows page by page, so it may only be half way.
+        for _ in 0..20 {
+            if !is_open {
+                break;
+            }
+            std::thread::sleep(Duration::from_millis(2));
+            (length, is_open) = end_of(&mut file)?;
         }
-        let text = if last == [b'\n'] { lines.to_owned() } else { format!("\n{lines}") };
+        let text = if is_open { format!("\n{lines}") } else { lines.to_owned() };
         file.write_all(text.as_bytes())?;
         Ok(length + text.len() as u64)
     };
     append().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Its length, and whether its last line is open.
+fn end_of(file: &mut File) -> std::io::Result<(u64, bool)> {
+    let (length, mut last) = (file.metadata()?.len(), [b'\n']);
+    if length > 0 {
+        file.seek(SeekFrom::Start(length - 1))?;
+        file.read_exact(&mut last)?;
+    }
+    Ok((length, last != [b'\n']))
 }
 
 #[cfg(test)]
