@@ -204,6 +204,12 @@ fn secrets_stay_out_and_lines_keep_their_numbers() {
 }
 
 #[test]
+fn a_file_that_was_saved_from_a_terminal_gives_its_rules_without_the_colours() {
+    let scratch = imported("CLAUDE.md", "\u{1b}[1m# Tools\u{1b}[0m\n\u{1b}[32m- Use uv, not pip.\u{1b}[0m\n");
+    assert_eq!(column(&json!(scratch.rules()), "description"), ["Use uv, not pip."]);
+}
+
+#[test]
 fn claude_codes_notes_and_the_users_own_file_are_read() {
     let scratch = Scratch::new();
     let notes = scratch.claude_folder(&scratch.project).join("memory");

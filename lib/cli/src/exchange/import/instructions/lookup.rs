@@ -12,6 +12,7 @@ use crate::base::environment::Environment;
 use crate::base::files;
 use crate::base::frontmatter::Document;
 use crate::base::redact::{MARK, redact};
+use crate::base::text::without_colours;
 use crate::context::Context;
 use crate::proof::Quote;
 use crate::rulebook::Draft;
@@ -46,7 +47,7 @@ impl File {
         // Markdown knows only the plain space, so an item with another after its bullet would join the one above.
         let plain =
             written.replace(|c: char| c.is_whitespace() && !c.is_ascii(), " ").replace(['\u{200b}', '\u{feff}'], "");
-        let (text, lines) = (redact(&plain), written.lines().collect::<Vec<_>>());
+        let (text, lines) = (redact(&without_colours(&plain)), written.lines().collect::<Vec<_>>());
         let header = Document::parse(&text);
         Ok(header.word("atomic_id").is_none().then(|| Self {
             source: Source::of(path, &header, root, env),
