@@ -2,6 +2,8 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use tellonce_core::base::host::Host;
 
 /// Lowest first. Each folder, with the folders that it may use.
 const LAYERS: [(&str, &str); 20] = [
@@ -66,7 +68,8 @@ fn faults(file: &str, line: &str) -> Vec<String> {
     // The Python tool knew three hosts, the demo is scripted, and each property is tried on one.
     let may_know_hosts =
         ["hosts/", "exchange/import/python/", "commands/demo", "properties/"].iter().any(|it| file.starts_with(it));
-    let hosts = ["Host::Claude", "Host::Copilot", "Host::Codex"].into_iter().filter(|_| !may_know_hosts);
+    static VARIANTS: LazyLock<Vec<String>> = LazyLock::new(|| Host::ALL.map(|host| format!("Host::{host:?}")).into());
+    let hosts = VARIANTS.iter().map(String::as_str).filter(|_| !may_know_hosts);
     let named = impure.chain(confined).chain(hosts).filter(|name| line.contains(name));
     forbidden.chain(named).map(|name| format!("`{folder}` may not use `{name}`")).collect()
 }

@@ -44,7 +44,7 @@ pub enum Command {
         #[arg(long)]
         fix: bool,
     },
-    /// Watch a correction become a block on all three hosts.
+    /// Watch a correction become a block on every host.
     ///
     /// Runs the real hook binaries in a throw-away store. It needs no host, and touches none of your files.
     Demo,

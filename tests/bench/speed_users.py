@@ -113,6 +113,7 @@ class User:
         denied = session.tool_call({"shell": "cd api && tool0x --all"})
         write = session.tool_call({"write": {"path": SOURCE_FILE, "content": "const total = 1 + 2;\n" * 200}})
         tests = session.tool_call({"shell": TEST_COMMAND})
+        read = allowed | {"tool_name": "Read", "tool_input": {"file_path": SOURCE_FILE}}
         prompt = session.payload("UserPromptSubmit", prompt="Add paging to the orders page.")
         stop = session.payload("Stop", stop_hook_active=False, last_assistant_message=REPLY)
         on_codex = session.payload("PostToolUse", **allowed | {"tool_use_id": "call_last"}, tool_response="")
@@ -124,6 +125,7 @@ class User:
             call("after a shell call", "observe-tool", session.payload("PostToolUse", **allowed, tool_response={})),
             call("denial", "deterministic-block", session.payload("PreToolUse", **denied), is_denied=True),
             call("check of a 200-line write", "deterministic-block", session.payload("PreToolUse", **write)),
+            call("a read that no rule is about", "deterministic-block", session.payload("PreToolUse", **read)),
             call("after a write", "observe-tool", session.payload("PostToolUse", **write, tool_response={})),
             call("after a test run", "observe-tool", session.payload("PostToolUse", **tests, tool_response={})),
             *(call(f"Stop: {binary}", binary, stop) for binary in [*STOP_CHAIN, "shadow-judge", "record-session"]),

@@ -148,6 +148,9 @@ class Machine:
         self.run(HERE / "trust-codex-hooks")
         self._approvals["codex"] = []
 
+    def approve(self, host: str, option: str) -> None:
+        self._approvals[host] = [*self._approvals[host], option]
+
     def host_command(self, host: str, *arguments: str) -> str:
         result = self._drive(host, "--", *arguments)
         return str(result["stdout"] + result["stderr"])

@@ -75,4 +75,7 @@ class Distribution(Story):
                 self.assertEqual(len(session.requests), 6)
         self.try_pip_then_uv(machine, "codex")
         self.assertEqual(machine.take_commands_run(), ["uv pip install httpx"])
+        # A hook that the earlier build did not have waits for its own review.
+        self.assertLessEqual({problem["code"] for problem in machine.doctor()["problems"]}, {"untrusted"})
+        machine.trust_codex_hooks()
         self.assertEqual(machine.doctor()["problems"], [])

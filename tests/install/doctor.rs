@@ -39,7 +39,8 @@ impl Machine {
     /// A stand-in for `codex app-server`, with each of our hooks in this state.
     fn codex_reports(&self, trust: &str) {
         let file = self.json(CODEX_HOOKS);
-        let handlers = file["hooks"].as_object().unwrap().values().flat_map(|it| it[0]["hooks"].as_array().unwrap());
+        let groups = file["hooks"].as_object().unwrap().values().flat_map(|it| it.as_array().unwrap());
+        let handlers = groups.flat_map(|it| it["hooks"].as_array().unwrap());
         let hooks: Vec<_> =
             handlers.map(|it| json!({"command": it["command"], "source": "user", "trustStatus": trust})).collect();
         let answer = json!({"id": 2, "result": {"data": [{"hooks": hooks}]}});
@@ -255,15 +256,16 @@ fn codex_trust_comes_from_codex_or_else_from_its_records() {
     let machine = Machine::working(&["codex"]);
     for state in ["untrusted", "modified"] {
         machine.codex_reports(state);
-        machine.assert_leaves(&["untrusted"], "12 of our 12 hooks");
+        machine.assert_leaves(&["untrusted"], "13 of our 13 hooks");
     }
     machine.script("path/codex", "exit 2");
     let record = |key: String| format!("[hooks.state.'/x/hooks.json:{key}']\ntrusted_hash = 'h'\n");
     let events =
         ["session_start", "subagent_start", "user_prompt_submit", "pre_tool_use", "post_tool_use", "session_end"];
     machine.write(CODEX_CONFIG, &(machine.read(CODEX_CONFIG) + &events.map(|it| record(format!("{it}:0:0"))).concat()));
-    machine.assert_finds(&["untrusted"], "6 of our 12 hooks");
+    machine.assert_finds(&["untrusted"], "7 of our 13 hooks");
     let at_stop: String = (0..6).map(|at| record(format!("stop:0:{at}"))).collect();
+    let at_stop = at_stop + &record("pre_tool_use:1:0".into());
     machine.write(CODEX_CONFIG, &(machine.read(CODEX_CONFIG) + &at_stop));
     assert_eq!(machine.assert_finds(&["trust-unknown"], "/hooks")["healthy"], true);
 }

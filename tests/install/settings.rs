@@ -149,7 +149,8 @@ fn codex_records_follow_the_hooks_that_move_up() {
         )
     };
     let projects = record("shop/.codex/hooks.json", 1, "project");
-    let users = [(0, "ours"), (1, "first"), (2, "second")].map(|(group, hash)| record(CODEX_HOOKS, group, hash));
+    let users = [(0, "ours"), (1, "ours too"), (2, "first"), (3, "second")]
+        .map(|(group, hash)| record(CODEX_HOOKS, group, hash));
     machine.write(CODEX_CONFIG, &(projects.clone() + &users.concat()));
     assert!(!machine.uninstall(&[]).contains("trust them again"));
     assert_eq!(

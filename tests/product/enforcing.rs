@@ -2,6 +2,7 @@
 
 use insta::assert_snapshot;
 use serde_json::json;
+use tellonce_core::base::host::Host;
 
 use crate::scratch::{Scratch, assert_has, steady};
 
@@ -29,7 +30,7 @@ fn a_correction_holds_at_once_and_in_later_sessions_on_every_host() {
     let first = scratch.session();
     assert_snapshot!(first.prompt(UV).notice(), @r#"tellonce: saved tool-pref-001 "use uv, not pip" (NEW). Blocks `pip`. Undo: `tellonce undo`"#);
     assert_eq!(first.bash("pip install httpx").verdict(), "deny");
-    for host in ["claude", "copilot", "codex"] {
+    for host in Host::ALL.map(Host::name) {
         let later = scratch.session_in(host, &scratch.project);
         assert_has(&later.opening, &["- [tool-pref-001] (tier1) use uv, not pip"]);
         let denied = later.bash("cd api && python -m pip install httpx");

@@ -27,6 +27,7 @@ mod limits;
 mod memory;
 mod ninety_days;
 mod noticing;
+mod other_tools;
 mod outside_the_agent;
 mod projects;
 mod proving;

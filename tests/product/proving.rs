@@ -2,6 +2,7 @@
 
 use insta::assert_snapshot;
 use serde_json::{Value, json};
+use tellonce_core::base::host::Host;
 
 use crate::agent::{ban, check};
 use crate::importing::snapshot;
@@ -46,7 +47,7 @@ fn what_the_agent_always_pays_for_is_small() {
 
 #[test]
 fn a_quoted_rule_blocks_in_the_next_session_on_every_host_and_the_message_is_not_kept() {
-    for host in ["claude", "copilot", "codex"] {
+    for host in Host::ALL.map(Host::name) {
         let scratch = Scratch::new();
         let session = scratch.session_in(host, &scratch.project);
         assert_has(&session.prompt(GERMAN).context(), &["save_rule"]);

@@ -10,7 +10,7 @@ use crate::scratch::{Scratch, assert_has, steady};
 
 const UV: &str = "use uv, not pip";
 
-fn with_check(fingerprint: &Value) -> Scratch {
+pub fn with_check(fingerprint: &Value) -> Scratch {
     let scratch = Scratch::new();
     let added = scratch.run("tellonce", &["rule", "add", "Mind this", "--fingerprint", "-"], &fingerprint.to_string());
     assert_eq!(added.code, 0, "{added:?}");

@@ -1,8 +1,10 @@
 //! What an agent is about to do, in one form whatever the host or tool: the input of every check.
 
 pub mod patch;
+mod reads;
 mod revision;
 pub mod shell;
+mod tool_use;
 pub mod world;
 
 use std::path::{Component, Path, PathBuf};
@@ -11,6 +13,7 @@ pub use revision::Revision;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use shell::Dialect;
+pub use tool_use::ToolUse;
 use world::{Entry, Scene};
 
 /// Stands in a word for a part that only running the command would tell.
@@ -26,8 +29,13 @@ pub const MAX_PATH_BYTES: usize = 4096;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ToolCall {
-    Shell { line: String, dialect: Dialect },
+    Shell {
+        line: String,
+        dialect: Dialect,
+    },
     Files(Vec<FileRequest>),
+    /// Paths as a tool that reads or searches is given them.
+    Read(Vec<String>),
 }
 
 /// A change as a file tool states it. Paths may be relative.
@@ -88,6 +96,10 @@ impl Exit {
 pub enum Action {
     Run(Invocation),
     Change(FileChange),
+    /// By a tool or a redirection. What a program reads follows from its `Run`.
+    Read(PathBuf),
+    /// The call itself, beside whatever it does.
+    Use(ToolUse),
     Message(Message),
     Reply(String),
 }
@@ -212,6 +224,14 @@ impl ToolCall {
     fn plan_as_spelt(&self, scene: &Scene) -> Plan {
         match self {
             ToolCall::Shell { line, dialect } => shell::plan(line, *dialect, scene),
+            ToolCall::Read(paths) => {
+                let located = |path: &String| match path.strip_prefix("~/").zip(scene.home.as_ref()) {
+                    Some((rest, home)) => reads::locate(home, rest),
+                    None => reads::locate(&scene.cwd, path),
+                };
+                let steps = paths.iter().filter_map(located).map(|path| Step::new(Action::Read(path), scene));
+                Plan { steps: steps.take(MAX_STEPS).collect(), unread: Vec::new() }
+            }
             ToolCall::Files(requests) => {
                 let changes = requests.iter().flat_map(|request| request.changes(&scene.cwd, scene));
                 let mut steps = changes.map(|change| Step::new(Action::Change(change), scene));

@@ -6,13 +6,15 @@ use serde_json::Value;
 
 use super::Host;
 use super::job::{Job, MAX_READ_BYTES};
-use crate::action::{Ending, ToolCall};
+use crate::action::{Ending, ToolCall, ToolUse};
 use crate::base::files;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
     pub host: Host,
     pub kind: EventKind,
+    /// The call as the host states it, in an event about one.
+    pub tool_use: Option<ToolUse>,
     /// The user's session, also inside a subagent.
     pub session: String,
     pub subagent: Option<String>,

@@ -53,6 +53,7 @@ fn every_host_conforms() {
         let play = |cue| decode(&payload(host, "one", Path::new("/shop"), cue).to_string(), None).unwrap();
         let (start, prompt, call) = (play(Cue::SessionStart), play(Cue::Prompt("Hi")), play(Cue::Shell("ls")));
         assert!([&start, &prompt, &call].iter().all(|it| it.host == host && it.session == "one"), "{host}");
+        assert!(prompt.identity.is_some(), "{host} cannot tell a prompt that is delivered twice");
         assert_eq!(
             (&start.kind, &prompt.kind),
             (&EventKind::SessionStart(Start::Fresh), &EventKind::Prompt("Hi".into()))
@@ -101,10 +102,9 @@ fn a_failed_command_is_known_on_every_host() {
         "copilot/camel/postToolUse-shell-nonzero",
     ];
     assert_eq!(failed.map(|name| real(&format!("{name}.json")).has_succeeded()), [false; 3]);
-    assert_eq!(
-        Host::ALL.map(|host| real(&format!("{}/PostToolUse-shell.json", host.name())).has_succeeded()),
-        [true; 3]
-    );
+    for host in Host::ALL {
+        assert!(real(&format!("{}/PostToolUse-shell.json", host.name())).has_succeeded(), "{host}");
+    }
     let mut codex = real("codex/PostToolUse-shell-nonzero.json");
     codex.transcript = Some(payloads().join("codex/transcript.jsonl"));
     codex.call_id = Some("call_52f7a942b0de49f6".into());
@@ -158,9 +158,11 @@ fn the_bash_tool_is_powershell_on_windows_except_on_claude() {
     let dialects = |cwd: &str| {
         let call =
             json!({"hook_event_name": "PreToolUse", "cwd": cwd, "tool_name": "Bash", "tool_input": {"command": "ls"}});
-        Host::ALL.map(|host| match decode(&call.to_string(), Some(host)).unwrap().kind {
-            EventKind::BeforeTool(Tool::Call(ToolCall::Shell { dialect, .. })) => dialect,
-            other => panic!("{other:?}"),
+        [Host::Claude, Host::Copilot, Host::Codex].map(|host| {
+            match decode(&call.to_string(), Some(host)).unwrap().kind {
+                EventKind::BeforeTool(Tool::Call(ToolCall::Shell { dialect, .. })) => dialect,
+                other => panic!("{other:?}"),
+            }
         })
     };
     assert_eq!(dialects(r"C:\shop"), [Dialect::Posix, Dialect::PowerShell, Dialect::PowerShell]);

@@ -1,4 +1,4 @@
-//! The part of the wire format that the three hosts have in common.
+//! The part of the wire format that the hosts have in common.
 
 use std::borrow::Cow;
 use std::path::PathBuf;
@@ -7,8 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::{Event, EventKind, Host, Outcome, Ruling, Start, Tool};
-use crate::action::shell::Dialect;
-use crate::action::{Cell, Content, FileRequest, Replacement, ToolCall, patch};
+use crate::action::ToolUse;
 use crate::base::platform::Platform;
 use crate::base::text;
 
@@ -21,6 +20,7 @@ pub fn string(object: &Value, key: &str) -> Option<String> {
 
 pub fn decode(host: Host, payload: &Value) -> Result<Event> {
     let name = string(payload, "hook_event_name").context("the input names no hook event")?;
+    let tool_use = string(payload, "tool_name").map(|name| ToolUse { name, input: payload["tool_input"].clone() });
     let kind = match name.as_str() {
         "SessionStart" => EventKind::SessionStart(match payload["source"].as_str() {
             Some("resume") => Start::Resumed,
@@ -30,15 +30,15 @@ pub fn decode(host: Host, payload: &Value) -> Result<Event> {
         "SubagentStart" => EventKind::SubagentStart,
         "PreCompact" => EventKind::BeforeCompaction,
         "UserPromptSubmit" => EventKind::Prompt(string(payload, "prompt").context("the input has no prompt")?),
-        "PreToolUse" => EventKind::BeforeTool(tool(host, payload)?),
+        "PreToolUse" => EventKind::BeforeTool(tool(host, payload, tool_use.as_ref())?),
         "PostToolUse" if let Some(change) = super::todo::decode(payload) => EventKind::Planned(change),
         "PostToolUse" => EventKind::AfterTool {
-            tool: tool(host, payload)?,
+            tool: tool(host, payload, tool_use.as_ref())?,
             succeeded: None,
             output: output(&payload["tool_response"]),
         },
         "PostToolUseFailure" => EventKind::AfterTool {
-            tool: tool(host, payload)?,
+            tool: tool(host, payload, tool_use.as_ref())?,
             succeeded: Some(false),
             output: output(&payload["error"]),
         },
@@ -51,7 +51,7 @@ pub fn decode(host: Host, payload: &Value) -> Result<Event> {
     };
     let call_id = string(payload, "tool_use_id");
     let timestamp = string(payload, "timestamp");
-    let moment = [call_id.clone(), string(payload, "prompt_id"), string(payload, "turn_id"), timestamp.clone()];
+    let moment = [call_id.clone(), string(payload, host.spec().own_key.0)];
     let is_tool = matches!(kind, EventKind::BeforeTool(_) | EventKind::AfterTool { .. } | EventKind::Planned(_));
     // A turn's id does not tell two tool calls apart.
     let is_identified =
@@ -65,6 +65,7 @@ pub fn decode(host: Host, payload: &Value) -> Result<Event> {
         identity: is_identified.then(|| text::hash(&(&name, &moment, about))),
         transcript: string(payload, "transcript_path").map(PathBuf::from),
         kind,
+        tool_use,
         name,
         call_id,
         timestamp,
@@ -79,51 +80,16 @@ fn output(response: &Value) -> String {
     response.as_str().map_or_else(streams, str::to_owned)
 }
 
-fn tool(host: Host, payload: &Value) -> Result<Tool> {
-    let name = payload["tool_name"].as_str().context("the input names no tool")?;
-    let input = &payload["tool_input"];
+fn tool(host: Host, payload: &Value, used: Option<&ToolUse>) -> Result<Tool> {
+    let used @ ToolUse { name, input } = used.context("the input names no tool")?;
     if let Some((_, own)) = name.rsplit_once("tellonce__").or_else(|| name.split_once("tellonce-")) {
         let is_in_our_plugin =
             host.adapter().plugin_prefix().is_some_and(|prefix| name.strip_prefix(prefix) == Some(own))
                 && payload["mcp_server"]["source"].as_str().is_none_or(|source| source == "plugin");
         return Ok(Tool::Ours { name: own.to_owned(), input: input.clone(), is_in_our_plugin });
     }
-    let field = |keys: &[&str]| keys.iter().find_map(|key| string(input, key));
-    let needed = |keys: &[&str]| field(keys).with_context(|| format!("the {name} call has no `{}`", keys[0]));
-    let put = |content| {
-        let path = needed(&["file_path", "path", "notebook_path"])?;
-        anyhow::Ok(ToolCall::Files(vec![FileRequest::Put { path, content }]))
-    };
     let platform = Platform::of_path(payload["cwd"].as_str().unwrap_or_default());
-    let command = input.as_str().map(str::to_owned).or_else(|| field(&["command", "input", "patch"]));
-    Ok(Tool::Call(match (name.to_lowercase().as_str(), command) {
-        ("bash" | "edit" | "apply_patch", Some(text)) if patch::is_patch(&text) => ToolCall::Files(patch::parse(&text)),
-        ("bash", _) | ("monitor", Some(_)) => {
-            ToolCall::Shell { line: needed(&["command"])?, dialect: host.shell(platform) }
-        }
-        ("powershell", _) => ToolCall::Shell { line: needed(&["command"])?, dialect: Dialect::PowerShell },
-        ("write" | "create", _) => put(Content::Whole(needed(&["content", "file_text"])?))?,
-        ("edit", _) => put(Content::Replaced(vec![replacement(input)]))?,
-        ("multiedit", _) => {
-            put(Content::Replaced(input["edits"].as_array().into_iter().flatten().map(replacement).collect()))?
-        }
-        ("notebookedit", _) if input["edit_mode"] == "delete" => put(Content::Unknown)?,
-        ("notebookedit", _) => put(Content::Cell(Cell {
-            replaces: field(&["cell_id"]).filter(|_| input["edit_mode"] != "insert"),
-            source: field(&["new_source"]).unwrap_or_default(),
-            is_markdown: field(&["cell_type"]).map(|kind| kind == "markdown"),
-        }))?,
-        _ => return Ok(Tool::Other),
-    }))
-}
-
-fn replacement(edit: &Value) -> Replacement {
-    let side = |keys: [&str; 2]| keys.iter().find_map(|key| string(edit, key)).unwrap_or_default();
-    Replacement {
-        old: side(["old_string", "old_str"]),
-        new: side(["new_string", "new_str"]),
-        everywhere: edit["replace_all"] == true,
-    }
+    Ok(used.call(host.shell(platform))?.map_or(Tool::Other, Tool::Call))
 }
 
 /// JavaScript hosts can cut a string in the middle of an emoji, which strict JSON refuses.

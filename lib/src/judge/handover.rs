@@ -51,7 +51,7 @@ impl Exhibit {
         let describe = |deed: &Deed| match deed {
             Deed::Ran(run) | Deed::Unproven(run) => Some(("ran", run.text())),
             Deed::Edited(path) => Some(("changed", scene.show(path))),
-            Deed::Turn | Deed::Failed(_) => None,
+            Deed::Turn | Deed::Failed(_) | Deed::Read(_) => None,
         };
         let done = |mark: &Mark| if let Mark::Did(deed) = mark { describe(deed) } else { None };
         let succeeded: Vec<String> = marks.iter().filter_map(done).map(|(_, what)| what).collect();

@@ -162,8 +162,8 @@ pub fn stage(cx: &Context, transaction: &mut Transaction, draft: &Draft) -> Resu
 /// How a fingerprint would have treated the project's recent tool calls.
 pub fn replay(cx: &Context, fingerprint: &Fingerprint) -> Replay {
     let scene = cx.scene(&cx.project.root);
-    // The log holds no reply, no commit message and no file's content, so "0 of the last 50" would mislead.
-    let is_seen = |check: &Check| !matches!(check.kind, Kind::Reply(_) | Kind::Commit(_) | Kind::Content(_));
+    // The log holds only commands and changed paths, so "0 of the last 50" would mislead.
+    let is_seen = |check: &Check| matches!(check.kind, Kind::Command(_) | Kind::Path(_) | Kind::Order(_));
     let can_tell = fingerprint.checks.iter().any(is_seen);
     let calls = if can_tell { calls::recent(&cx.project.tool_calls(), &scene) } else { Vec::new() };
     Replay::of(fingerprint, &calls, &scene)

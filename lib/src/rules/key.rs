@@ -8,6 +8,8 @@ use crate::rules::id::RuleId;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subject {
     Change,
+    Read,
+    Tool,
     Message,
     AnyProgram,
     Program(String),
@@ -21,7 +23,13 @@ impl Subject {
 
     pub fn of_step(step: &Step) -> Vec<Self> {
         match &step.action {
-            Action::Run(run) => vec![Self::program(run.words.first().map_or("", String::as_str)), Self::AnyProgram],
+            Action::Run(run) => {
+                let program = run.words.first().map_or("", String::as_str);
+                let reading = tools::way_of_reading(program).map(|_| Self::Read);
+                [Self::program(program), Self::AnyProgram].into_iter().chain(reading).collect()
+            }
+            Action::Read(_) => vec![Self::Read],
+            Action::Use(_) => vec![Self::Tool],
             Action::Change(_) => vec![Self::Change],
             Action::Message(_) => vec![Self::Message],
             Action::Reply(_) => vec![Self::Stop],

@@ -4,9 +4,9 @@ use super::check::Role::{Except, Forbid, Prefer, Require};
 use super::check::{Check, CommandCheck, Fingerprint, Item, Kind, Parts, PathCheck, Role, TextTest, When};
 use super::key::Key;
 use super::rule::Rule;
-use crate::action::ChangeKind;
 use crate::base::table::{Section, Table};
 use crate::base::text;
+use crate::rules::check::Access;
 
 /// What two checks on one subject may differ in.
 pub const LISTS: [Role; 3] = [Forbid, Prefer, Except];
@@ -125,7 +125,7 @@ fn forbids_wish(a: &Check, b: &Check) -> bool {
         }
         // "No new Markdown files" leaves none for "Markdown files go in docs/".
         (Kind::Path(a), Kind::Path(b)) if !b.subject.is_empty() && !b.require.is_empty() => {
-            a.changes[..] == [ChangeKind::Create] && b.subject.iter().all(|glob| a.forbid.contains(glob))
+            a.changes[..] == [Access::Create] && b.subject.iter().all(|glob| a.forbid.contains(glob))
         }
         (Kind::Command(a), Kind::Order(b)) => {
             all_ruled_out(a, &b.require) || (!a.forbid.is_empty() && a.forbid == b.require)

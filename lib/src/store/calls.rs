@@ -47,7 +47,7 @@ impl Call {
                 Action::Change(it) => {
                     (None, Some(LoggedChange { path: place(&it.path), kind: it.kind, is_folder: it.is_folder }))
                 }
-                Action::Message(_) | Action::Reply(_) => return None,
+                _ => return None,
             };
             let branches = step.branches.iter().map(|it| redact(it)).collect();
             Some(LoggedStep { run, change, folder: place(&step.folder), branches })

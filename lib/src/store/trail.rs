@@ -38,6 +38,10 @@ pub enum Mark {
 }
 
 impl Mark {
+    pub fn read(path: &Path) -> Self {
+        Mark::Did(Deed::Read(without_secrets(path)))
+    }
+
     pub fn creating(path: &Path) -> Self {
         Mark::Creating(without_secrets(path))
     }

@@ -16,6 +16,8 @@ use crate::runner::reader::{self, Question};
 use crate::store::records::{Compliance, Finding, Verdict};
 use crate::store::trail::Mark;
 
+const MAX_NOTED_READS: usize = 50;
+
 pub fn handle(call: &mut Call) -> Result<()> {
     call.pass_on_lines();
     match &call.event.kind {
@@ -24,16 +26,52 @@ pub fn handle(call: &mut Call) -> Result<()> {
             Ok(())
         }
         _ if call.cx.settings.deterministic_disabled => Ok(()),
+        EventKind::BeforeTool(Tool::Call(tool @ ToolCall::Read(_))) => before_other_tool(call, Some(tool)),
         EventKind::BeforeTool(Tool::Call(tool)) => before_tool(call, tool),
+        EventKind::BeforeTool(Tool::Other) => before_other_tool(call, None),
         // A subagent replies to the agent, not to the user.
         EventKind::Stop { sent_back, .. } if call.event.subagent.is_none() => at_stop(call, *sent_back),
         _ => Ok(()),
     }
 }
 
+/// A call that changes nothing, as far as we know. It ends no streak, as an agent that is stuck looks around too.
+fn before_other_tool(call: &mut Call, reading: Option<&ToolCall>) -> Result<()> {
+    let scene = call.cx.scene(&call.cwd);
+    let is_watched = reading.is_some() && call.cx.rules.has(&Key::Watches(Subject::Read))?;
+    let mut steps = reading.filter(|_| is_watched).map(|tool| tool.plan(&scene).steps).unwrap_or_default();
+    steps.extend(the_call_itself(call, &scene)?);
+    if steps.is_empty() {
+        return Ok(());
+    }
+    let breaches = breaches::find(&call.cx, &steps, &scene, &call.trail().history(), &call.session.waivers)?;
+    if !breaches.is_empty() {
+        let verdicts = decide(call, &breaches, Occasion::BeforeTool);
+        rule_on_tool(call, &breaches, &verdicts);
+    }
+    note_reads(call, &steps, &scene)
+}
+
+fn the_call_itself(call: &Call, scene: &Scene) -> Result<Option<Step>> {
+    let is_watched = call.cx.rules.has(&Key::Watches(Subject::Tool))?;
+    Ok(call.event.tool_use.as_ref().filter(|_| is_watched).map(|tool| Step::new(Action::Use(tool.clone()), scene)))
+}
+
+/// For an order check that requires one.
+fn note_reads(call: &Call, steps: &[Step], scene: &Scene) -> Result<()> {
+    let is_denied = matches!(call.outcome.ruling, Some(Ruling::Deny(_)));
+    let may_read = steps.iter().any(|step| Subject::of_step(step).contains(&Subject::Read));
+    if is_denied || !may_read || !call.cx.rules.has(&Key::Watches(Subject::Read))? {
+        return Ok(());
+    }
+    let read = steps.iter().flat_map(|step| step.paths_read(scene)).take(MAX_NOTED_READS);
+    let marks: Vec<Mark> = read.map(|path| Mark::read(&path)).collect();
+    if marks.is_empty() { Ok(()) } else { call.trail().add(&marks) }
+}
+
 fn before_tool(call: &mut Call, tool: &ToolCall) -> Result<()> {
     let scene = call.cx.scene(&call.cwd);
-    let plan = tool.plan(&scene);
+    let mut plan = tool.plan(&scene);
     let unread = plan.unread.iter().map(|reason| format!("a command went through unchecked, as {reason}"));
     call.failures.borrow_mut().extend(unread);
     if let Some(action) = last_action(&plan.steps, &scene) {
@@ -44,6 +82,7 @@ fn before_tool(call: &mut Call, tool: &ToolCall) -> Result<()> {
         let marks: Vec<Mark> = plan.steps.iter().filter_map(creating).take(20).chain([Mark::Tried(action)]).collect();
         call.tolerate(call.trail().add(&marks));
     }
+    plan.steps.extend(the_call_itself(call, &scene)?);
     let breaches = breaches::find(&call.cx, &plan.steps, &scene, &call.trail().history(), &call.session.waivers)?;
     // The usual call breaks nothing and has no streak to end, and then takes no lock.
     if !breaches.is_empty() || !call.session.tool_streaks.is_empty() {
@@ -57,7 +96,7 @@ fn before_tool(call: &mut Call, tool: &ToolCall) -> Result<()> {
     if matches!(tool, ToolCall::Shell { .. }) && !matches!(call.outcome.ruling, Some(Ruling::Deny(_))) {
         note_launch(call, &plan.steps, &scene)?;
     }
-    Ok(())
+    note_reads(call, &plan.steps, &scene)
 }
 
 /// For a command that an order check cares about, and that no later hook may hear of.

@@ -12,6 +12,7 @@ pub struct Handler {
     pub event: String,
     /// The group's place among the event's, and the handler's in the group.
     pub position: (usize, usize),
+    pub matcher: Option<String>,
     pub command: String,
 }
 
@@ -30,7 +31,8 @@ fn find(file: &Object, command_of: impl Fn(&Value) -> Option<String>) -> Vec<Han
         for (group_at, group) in groups.as_array().into_iter().flatten().enumerate() {
             found.extend(handlers(group).enumerate().filter_map(|(at, handler)| {
                 let command = command_of(handler)?;
-                Some(Handler { event: event.clone(), position: (group_at, at), command })
+                let matcher = group["matcher"].as_str().map(str::to_owned);
+                Some(Handler { event: event.clone(), position: (group_at, at), matcher, command })
             }));
         }
     }

@@ -9,18 +9,22 @@ use super::handlers::{handlers, is_ours};
 use super::settings_file::{remove_entry, section};
 use crate::base::jsonc::Object;
 
-/// Makes our handlers in `file` those of `wanted`, which has one group for each event.
+/// Makes our handlers in `file` those of `wanted`.
 pub fn put(file: &mut Object, wanted: &Value) -> Result<()> {
     let wanted = wanted["hooks"].as_object().context("the hook template has no events")?;
     for (event, template) in wanted {
         let groups = section(file, "hooks")?.entry(event).or_insert_with(|| Value::Array(Vec::new()));
         let groups = groups.as_array_mut().with_context(|| format!("\"{event}\" is not a list"))?;
-        let Some(position) = groups.iter().position(has_ours) else {
-            groups.push(template[0].clone());
-            continue;
-        };
-        update_group(&mut groups[position], &template[0]);
-        let mut later = groups.split_off(position + 1);
+        let mut next = 0;
+        for group in template.as_array().into_iter().flatten() {
+            next += groups[next..].iter().position(has_ours).unwrap_or(groups.len() - next);
+            match groups.get_mut(next) {
+                Some(ours) => update_group(ours, group),
+                None => groups.push(group.clone()),
+            }
+            next += 1;
+        }
+        let mut later = groups.split_off(next);
         remove_from_groups(&mut later);
         groups.append(&mut later);
     }

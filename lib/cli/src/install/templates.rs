@@ -39,8 +39,9 @@ pub fn server_table(layout: &Layout, host: Host) -> Result<Table> {
 /// `{"hooks": {EVENT: [GROUP]}}`, with one group for each event.
 pub fn hooks(layout: &Layout, host: Host) -> Result<Value> {
     let mut hooks: Value = serde_json::from_str(host.setup().hooks)?;
-    for groups in hooks["hooks"].as_object_mut().into_iter().flat_map(|events| events.values_mut()) {
-        for handler in groups[0]["hooks"].as_array_mut().into_iter().flatten() {
+    let events = hooks["hooks"].as_object_mut().into_iter().flat_map(|events| events.values_mut());
+    for group in events.filter_map(Value::as_array_mut).flatten() {
+        for handler in group["hooks"].as_array_mut().into_iter().flatten() {
             let launch = handler["command"].as_str().unwrap_or_default();
             let binary = HOOKS.iter().find(|name| launch.contains(*name)).context("a hook template names no binary")?;
             let fields = Launch::new(layout, host, binary, layout.moved_store()?)?.fields();

@@ -33,6 +33,8 @@ pub fn of_step(step: &Step) -> usize {
             of_words([words, variables].into_iter().chain(via).chain(fed_by).flatten())
         }
         Action::Change(change) => change.path.as_os_str().len() + of_content(&change.content),
+        Action::Read(path) => path.as_os_str().len(),
+        Action::Use(_) => 0,
         Action::Message(message) => message.text.len(),
         Action::Reply(text) => text.len(),
     };

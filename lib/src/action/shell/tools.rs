@@ -56,6 +56,26 @@ pub fn program(word: &str) -> &str {
     &name[..name.bytes().position(|byte| byte == b' ').unwrap_or(name.len())]
 }
 
+/// Which of its operands a program takes for files to read.
+#[derive(Clone, Copy)]
+pub enum Reading {
+    All,
+    First,
+    AfterScript,
+    Last,
+}
+
+pub fn way_of_reading(word: &str) -> Option<Reading> {
+    let (readers, program) = (section("@readers")?, program(word).to_ascii_lowercase());
+    let ways = [
+        ("all", Reading::All),
+        ("first", Reading::First),
+        ("after_script", Reading::AfterScript),
+        ("last", Reading::Last),
+    ];
+    readers.mentions(&program).then(|| ways.into_iter().find(|(key, _)| readers.has(key, &program)))?.map(|it| it.1)
+}
+
 /// The command patterns behind `@tests` and its like; none for an unknown role.
 pub fn role<'a>(name: &str) -> Vec<&'a str> {
     section("@roles").unwrap_or_default().list(name).collect()

@@ -278,6 +278,9 @@ impl Shell<'_> {
             IoRedirect::File(_, IoFileRedirectKind::Read, IoFileRedirectTarget::Filename(word)) => {
                 let path = self.expand(&word.value);
                 into.input = feed(self.read_file(&path));
+                if let Some(path) = self.locate(&path) {
+                    self.record(Action::Read(path));
+                }
             }
             IoRedirect::File(descriptor, kind, IoFileRedirectTarget::Filename(word)) => {
                 let takes_output = descriptor.is_none_or(|descriptor| descriptor == 1);

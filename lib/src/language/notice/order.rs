@@ -6,9 +6,9 @@
 use super::clauses::{Clause, clauses};
 use super::plain::{Phrases, Plain};
 use super::prose;
-use crate::action::ChangeKind;
 use crate::base::table::Table;
 use crate::language::compile::{self, Compiled};
+use crate::rules::check::Access;
 use crate::rules::check::{Check, Kind, When};
 
 const WORDS: Table = Table(include_str!("../../../data/notice/orders.txt"));
@@ -244,7 +244,7 @@ fn may_be_for_now(check: &Check, words: &Plain) -> bool {
     };
     let command = match &check.kind {
         Kind::Command(command) => command,
-        Kind::Path(path) => return path.changes[..] != [ChangeKind::Create] && path.forbid.iter().any(is_source_file),
+        Kind::Path(path) => return path.changes[..] != [Access::Create] && path.forbid.iter().any(is_source_file),
         _ => return false,
     };
     let is_routine = |pattern: &String| list("routine").all().any(|routine| routine == pattern);

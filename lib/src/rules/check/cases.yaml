@@ -107,3 +107,83 @@
   examples:
     block: [[touch a, git commit], [touch CHANGELOG.md a, git commit, touch b, git commit]]
     allow: [[touch CHANGELOG.md, touch a, git commit], git commit, [touch CHANGELOG.md, git commit, git commit --amend]]
+- checks: {path: {forbid: [.env, "*.pem", secrets/, ~/.ssh/], except: public.pem, changes: read}}
+  examples:
+    block:
+      - read: api/.env
+      - read: ~/.ssh/id_rsa
+      - cat ../other/.env
+      - head -n 5 .env
+      - cd api && sudo tail ./.env | sort
+      - source .env && make
+      - while read line; do echo $line; done < .env
+      - grep -r token secrets
+      - grep -e KEY .env
+      - rg -A 3 KEY .env
+      - awk -F = '{print $2}' .env
+      - jq .token secrets/app.json
+      - [touch .env, cat .en*]
+      - cat *.pem
+      - tool: {name: Grep, input: {pattern: KEY, glob: "**/{.env,.envrc}"}}
+      - tool: {name: view, input: {path: /work/project/secrets/a}}
+      - tool: {name: mcp__files__read_multiple_files, input: {paths: [a.txt, .env]}}
+      - tool: {name: files-read_text_file, input: {path: .env, head: 3}}
+    allow:
+      - read: .env.example
+      - [touch public.pem, cat *.pem]
+      - ls -l .env secrets && rm .env && echo A=1 >> .env && cp .env.example .env
+      - grep -n .env .gitignore
+      - grep -r KEY . --exclude .env --exclude-dir secrets
+      - rg -A 3 .env src
+      - jq --arg a b .env
+      - jq .env package.json
+      - sort -o .env list
+      - source venv/bin/activate .env
+      - docker exec web cat .env
+      - tool: {name: Grep, input: {pattern: .env, glob: "!.env"}}
+      - tool: {name: mcp__github__read_file, input: {repo: a/b, path: .env}}
+- checks: {command: {forbid: ["{cat,less,more,head,tail,bat,grep,rg,sed,awk,source,strings,xxd} ... *.key", "{cat,less,head} .env"]}}
+  examples:
+    block: [{read: api/a.key}, {read: .env}, base64 .env, wc -c < a.key]
+    allow: [{read: a.txt}, ls .env]
+- checks:
+    - command: {forbid: ["{cat,head,tail,sed,awk} ... *.py", "{cat,head,tail} *", cat .env]}
+    - command: {forbid: "{cat,less,head} package.json", prefer: jq}
+  examples:
+    block: [cat a.py]
+    allow: [{read: a.py}, {read: .env}, {read: package.json}]
+- checks: [{path: {forbid: vendor/}}, {content: {forbid: TODO}}]
+  examples:
+    block:
+      - tool: {name: mcp__filesystem__write_file, input: {path: vendor/a.go, content: x}}
+      - tool: {name: filesystem-edit_file, input: {path: a.go, edits: [{oldText: a, newText: TODO}]}}
+      - tool: {name: mcp__filesystem__move_file, input: {source: vendor/a.go, destination: a.go}}
+    allow:
+      - read: vendor/a.go
+      - tool: {name: mcp__filesystem__edit_file, input: {path: vendor/a.go, edits: [], dryRun: true}}
+      - tool: {name: mcp__github__delete_file, input: {owner: a, repo: b, path: vendor/a.go}}
+- checks: {tool: {forbid: [chat_post_message, mcp__jira__*, WebSearch], except: get_*}}
+  examples:
+    block:
+      - tool: {name: mcp__0b9e6f0c-5d1a-4c57-9a43-2f1c7d8e6a10__chat_post_message}
+      - tool: {name: team-chat-chat_post_message}
+      - tool: {name: jira-create_issue}
+      - tool: {name: mcp__plugin_work_jira__create_issue}
+      - tool: {name: web_search}
+    allow:
+      - tool: {name: mcp__jira__get_issue}
+      - tool: {name: mcp__slack__undo_chat_post_message}
+      - tool: {name: mcp__jiralike__create_issue}
+      - tool: {name: jira_status}
+      - echo chat_post_message
+- checks: {tool: {forbid: "*query", if: {text: drop table, ignore_case: true}}}
+  examples:
+    block: {tool: {name: mcp__db__run_query, input: {batch: [{sql: "select 1"}, {sql: "DROP TABLE t"}]}}}
+    allow: [{tool: {name: mcp__db__run_query, input: {sql: select 1}}}, echo drop table]
+- checks: {order: {require_read: README.md, before_editing: src/, before: make deploy}}
+  examples:
+    block: [touch src/a.rs, make deploy, [{read: LICENSE}, touch src/a.rs], touch src/a.rs && cat README.md]
+    allow:
+      - [{read: README.md}, touch src/a.rs, touch src/b.rs, make deploy]
+      - head README.md && touch src/a.rs
+      - [touch notes.txt, {reply: Done.}]

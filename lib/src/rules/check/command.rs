@@ -4,8 +4,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::pattern::{self, Pattern};
-use super::{Fault, Judge, List, Moment, Role, Slot, Subject, clause, either, is_default};
+use super::{Fault, Judge, List, Moment, PathCheck, Role, Slot, Subject, clause, either, is_default};
 use crate::action::{Action, Invocation, UNKNOWN_WORDS};
+use crate::base::wildcard;
+
+/// So many programs that are kept from one file stand for every way of reading it.
+const READERS_OF_A_FILE: usize = 3;
+/// A few that are kept from `*.py` may be a rule about which tool to read with.
+const READERS_OF_A_KIND: usize = 10;
 
 /// Looks at every simple command. Each entry is a pattern, written like the command.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -32,6 +38,37 @@ impl CommandCheck {
         Pattern::all(patterns).any(|other| covered(&self.forbid, &other) && !covered(&self.except, &other))
     }
 
+    /// What it comes to, where it is a list of reading programs.
+    fn as_a_ban_on_reading(&self) -> Option<PathCheck> {
+        let is_unqualified = self.prefer.is_empty() && self.except.is_empty();
+        let patterns: Vec<Pattern> = is_unqualified.then(|| Pattern::all(&self.forbid))?.collect();
+        let mut reads: Vec<_> = patterns.iter().filter_map(Pattern::as_a_read).map(|(by, file)| (file, by)).collect();
+        reads.sort_unstable();
+        reads.dedup();
+        let banned = reads.chunk_by(|a, b| a.0 == b.0).filter_map(|readers| {
+            let file = readers[0].0;
+            let needed = if wildcard::is_plain(file) { READERS_OF_A_FILE } else { READERS_OF_A_KIND };
+            // In a glob, one slash is the project's root.
+            (readers.len() >= needed).then(|| if file.starts_with('/') { format!("/{file}") } else { file.to_owned() })
+        });
+        Some(PathCheck::against_reading(banned.collect())).filter(|check| !check.forbid.is_empty())
+    }
+
+    fn by_its_patterns(&self, run: &Invocation) -> Option<String> {
+        // The tool that the user prefers may not exist in a container or on another machine.
+        if run.elsewhere && !self.prefer.is_empty() {
+            return None;
+        }
+        let found = if self.is_forbidden(run) {
+            format!("it runs `{}`", run.text())
+        } else if self.lacks_requirement(run) {
+            format!("it runs `{}` without {}", run.text(), either(&self.require))
+        } else {
+            return None;
+        };
+        (!Pattern::all(&self.except).any(|except| except.matches_with_wrappers(run))).then_some(found)
+    }
+
     fn is_forbidden(&self, run: &Invocation) -> bool {
         // Where another tool is wanted, a dry run is still a use of the wrong one.
         let is_wrong_tool = || !self.prefer.is_empty() && pattern::is_dry_run(&run.words);
@@ -49,7 +86,8 @@ impl CommandCheck {
 
 impl Judge for CommandCheck {
     fn subjects(&self) -> Vec<Subject> {
-        [pattern::subjects(&self.forbid), pattern::subjects(&self.subject)].concat()
+        let reading = self.as_a_ban_on_reading().map(|check| check.subjects()).unwrap_or_default();
+        [pattern::subjects(&self.forbid), pattern::subjects(&self.subject), reading].concat()
     }
 
     fn lists(&mut self) -> Vec<(Role, Slot<'_>)> {
@@ -63,19 +101,8 @@ impl Judge for CommandCheck {
     }
 
     fn violation(&self, moment: &Moment) -> Option<String> {
-        let Action::Run(run) = &moment.step.action else { return None };
-        // The tool that the user prefers may not exist in a container or on another machine.
-        if run.elsewhere && !self.prefer.is_empty() {
-            return None;
-        }
-        let found = if self.is_forbidden(run) {
-            format!("it runs `{}`", run.text())
-        } else if self.lacks_requirement(run) {
-            format!("it runs `{}` without {}", run.text(), either(&self.require))
-        } else {
-            return None;
-        };
-        (!Pattern::all(&self.except).any(|except| except.matches_with_wrappers(run))).then_some(found)
+        let run = if let Action::Run(run) = &moment.step.action { self.by_its_patterns(run) } else { None };
+        run.or_else(|| (!moment.paths_read().is_empty()).then(|| self.as_a_ban_on_reading()?.violation(moment))?)
     }
 
     fn describe(&self) -> String {

@@ -5,6 +5,7 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
 
 use super::list::Shorthand;
 use super::{Check, List, Moment, is_default};
@@ -54,6 +55,12 @@ pub enum ExampleStep {
         path: String,
         old: String,
         new: String,
+    },
+    Read(String),
+    Tool {
+        name: String,
+        #[serde(default, skip_serializing_if = "Value::is_null")]
+        input: Value,
     },
     Commit(String),
     #[serde(alias = "say")]
@@ -156,6 +163,9 @@ impl fmt::Display for Example {
             ExampleStep::Shell(line) => format!("`{line}`"),
             ExampleStep::Write { path, content } => format!("writing {content:?} to {path}"),
             ExampleStep::Edit { path, old, new } => format!("changing {old:?} to {new:?} in {path}"),
+            ExampleStep::Read(path) => format!("reading {path}"),
+            ExampleStep::Tool { name, input: Value::Null } => format!("calling {name}"),
+            ExampleStep::Tool { name, input } => format!("calling {name} with {input}"),
             ExampleStep::Commit(message) => format!("committing {message:?}"),
             ExampleStep::Reply(text) => format!("replying {text:?}"),
         };

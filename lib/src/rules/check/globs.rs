@@ -12,6 +12,15 @@ pub fn any_match(globs: &[String], path: &Path, is_folder: bool, scene: &Scene) 
     globs.iter().any(|glob| matches(glob, path, is_folder, scene))
 }
 
+/// As [`any_match`], for what is read. A bare name holds outside the project too, where a secret is no less one.
+pub fn match_read(globs: &[String], path: &Path, scene: &Scene) -> bool {
+    let entry = scene.world.entry(path);
+    let name = path.file_name().filter(|_| !path.starts_with(&scene.root)).map(|name| name.to_string_lossy());
+    let is_its_name = |glob: &String| name.as_ref().is_some_and(|name| wildcard::matches_path(glob, name));
+    (entry != Some(Entry::Folder) && (any_match(globs, path, false, scene) || globs.iter().any(is_its_name)))
+        || (entry != Some(Entry::File) && any_match(globs, path, true, scene))
+}
+
 /// As [`any_match`], where no globs means the whole project.
 pub fn in_scope(globs: &[String], path: &Path, scene: &Scene) -> bool {
     if globs.is_empty() { path.starts_with(&scene.root) } else { any_match(globs, path, false, scene) }
@@ -22,6 +31,7 @@ pub fn hold_step(globs: &[String], step: &Step, scene: &Scene) -> bool {
     let is_inside = |path: &Path| any_match(globs, path, scene.world.entry(path) == Some(Entry::Folder), scene);
     match &step.action {
         Action::Change(change) => is_inside(&change.path),
+        Action::Read(path) => is_inside(path),
         // Where these run says nothing of what they reach.
         Action::Run(run) if run.words.first().is_some_and(|it| matches!(tools::program(it), "rm" | "mv")) => {
             let operands = run.words[1..].iter().filter(|word| !word.starts_with('-'));

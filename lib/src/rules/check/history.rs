@@ -19,6 +19,8 @@ pub enum Deed {
     /// A runner failed, which outdates its earlier passes.
     Failed(Invocation),
     Edited(PathBuf),
+    /// Noted as it is tried, and only while a rule is about reads. So a file that is missing traps nobody.
+    Read(PathBuf),
 }
 
 impl Deed {

@@ -12,7 +12,7 @@ impl Fingerprint {
         let texts = steps.filter_map(|step| match step {
             ExampleStep::Write { content: text, .. } | ExampleStep::Edit { new: text, .. } => Some(text),
             ExampleStep::Commit(text) | ExampleStep::Reply(text) => Some(text),
-            ExampleStep::Shell(_) => None,
+            ExampleStep::Shell(_) | ExampleStep::Read(_) | ExampleStep::Tool { .. } => None,
         });
         let texts: Vec<&str> = texts.map(String::as_str).collect();
         let samples: Vec<&str> = texts.iter().flat_map(|text| text.lines()).chain(texts.iter().copied()).collect();

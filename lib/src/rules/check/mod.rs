@@ -23,11 +23,13 @@ mod reply;
 mod retell;
 pub mod success;
 mod text;
+mod tool;
 
 #[cfg(test)]
 mod tests;
 
 use std::cell::{Cell, OnceCell};
+use std::path::PathBuf;
 use std::rc::Rc;
 
 pub use command::CommandCheck;
@@ -39,13 +41,14 @@ use history::History;
 pub use list::List;
 pub use order::{HOW_TO_PROVE, OrderCheck};
 pub use parts::{Item, Parts, Role, Slot};
-pub use path::PathCheck;
+pub use path::{Access, PathCheck};
 pub use pattern::{Pattern, subjects as subjects_of_patterns};
 pub use regions::Region;
 pub use reply::ReplyCheck;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use text::{Position, TextTest};
+pub use tool::ToolCheck;
 
 use crate::action::shell::tools;
 use crate::action::world::Scene;
@@ -136,6 +139,7 @@ kinds! {
     content: Content(ContentCheck),
     reply: Reply(ReplyCheck),
     order: Order(OrderCheck),
+    tool: Tool(ToolCheck),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -168,6 +172,7 @@ pub struct Moment<'a> {
     pub step: &'a Step,
     earlier: &'a [Step],
     revision: OnceCell<Option<Rc<Revision>>>,
+    paths_read: OnceCell<Vec<PathBuf>>,
     /// The bytes of revisions that the moments of this call may still keep.
     room: Rc<Cell<usize>>,
 }
@@ -194,9 +199,14 @@ impl<'a> Moment<'a> {
             step,
             earlier: &steps[..at],
             revision: OnceCell::new(),
+            paths_read: OnceCell::new(),
             room: room.clone(),
         };
         steps.iter().enumerate().map(moment).collect()
+    }
+
+    fn paths_read(&self) -> &[PathBuf] {
+        self.paths_read.get_or_init(|| self.step.paths_read(self.scene))
     }
 
     /// Reads the changed file once, however many checks ask, as long as there is room to keep it.

@@ -1,5 +1,7 @@
 //! The `order` check: what must have succeeded before a command, or before finishing.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +17,7 @@ pub const HOW_TO_PROVE: &str = ". A run counts once it has ended and shown its s
 
 /// Looks at what has succeeded since the last edit.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, expecting = "a map with `require` or `require_edit`")]
+#[serde(default, deny_unknown_fields, expecting = "a map with `require`, `require_edit` or `require_read`")]
 pub struct OrderCheck {
     /// Command patterns, one of which must have succeeded since the last edit.
     #[serde(skip_serializing_if = "is_default")]
@@ -23,9 +25,15 @@ pub struct OrderCheck {
     /// Globs, one of which must have been edited.
     #[serde(skip_serializing_if = "is_default")]
     pub require_edit: List<String>,
-    /// The commands that wait for it; finishing the turn if absent.
+    /// Globs, one of which must have been read in this session.
+    #[serde(skip_serializing_if = "is_default")]
+    pub require_read: List<String>,
+    /// The commands that wait for it; finishing the turn if nothing else does.
     #[serde(skip_serializing_if = "is_default")]
     pub before: List<String>,
+    /// The files whose changes wait for `require_read`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub before_editing: List<String>,
     /// Only edits of these files count.
     #[serde(skip_serializing_if = "is_default")]
     pub after_editing: List<String>,
@@ -59,7 +67,7 @@ impl Reading<'_> {
                 runs(&self.require, run) && !(pattern::skips_tests(&run.words) && wants_tests())
             }
             Deed::Edited(path) => globs::any_match(&self.check.require_edit, path, false, self.scene),
-            Deed::Turn | Deed::Unproven(_) | Deed::Failed(_) => false,
+            Deed::Turn | Deed::Unproven(_) | Deed::Failed(_) | Deed::Read(_) => false,
         }
     }
 
@@ -73,7 +81,7 @@ impl Reading<'_> {
                     && !globs::any_match(&self.check.except_files, path, false, self.scene)
                     && !(self.check.after_editing.is_empty() && regions::is_byproduct(path, self.scene))
             }
-            Deed::Turn | Deed::Failed(_) => false,
+            Deed::Turn | Deed::Failed(_) | Deed::Read(_) => false,
         }
     }
 
@@ -115,8 +123,25 @@ impl Reading<'_> {
 impl OrderCheck {
     fn requirement(&self) -> String {
         let running = clause("running", &self.require);
-        let parts = [running, clause("editing", &self.require_edit)];
+        let parts = [running, clause("editing", &self.require_edit), clause("reading", &self.require_read)];
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" or ")
+    }
+
+    fn holds_back_finishing(&self) -> bool {
+        self.before.is_empty() && self.before_editing.is_empty()
+    }
+
+    /// True too where the session's start is out of sight.
+    fn may_have_read(&self, moment: &Moment) -> bool {
+        let is_wanted = |path: &PathBuf| globs::match_read(&self.require_read, path, moment.scene);
+        let past = moment.history.past();
+        !past.is_whole
+            || past.deeds.iter().any(|deed| matches!(deed, Deed::Read(path) if is_wanted(path)))
+            || moment
+                .earlier
+                .iter()
+                .chain([moment.step])
+                .any(|step| step.paths_read(moment.scene).iter().any(is_wanted))
     }
 
     fn cause(&self) -> String {
@@ -126,13 +151,19 @@ impl OrderCheck {
 
 impl Judge for OrderCheck {
     fn subjects(&self) -> Vec<Subject> {
-        if self.before.is_empty() { vec![Subject::Stop] } else { pattern::subjects(&self.before) }
+        let others = [
+            (Subject::Stop, self.holds_back_finishing()),
+            (Subject::Change, !self.before_editing.is_empty()),
+            (Subject::Read, !self.require_read.is_empty()),
+        ];
+        pattern::subjects(&self.before).into_iter().chain(others.into_iter().filter(|it| it.1).map(|it| it.0)).collect()
     }
 
     fn lists(&mut self) -> Vec<(Role, Slot<'_>)> {
         vec![
             (Role::Require, Slot::Names(&mut self.require)),
             (Role::Require, Slot::Names(&mut self.require_edit)),
+            (Role::Require, Slot::Names(&mut self.require_read)),
             (Role::Except, Slot::Names(&mut self.except_files)),
         ]
     }
@@ -141,10 +172,20 @@ impl Judge for OrderCheck {
         let parse = |texts| Pattern::all(texts).collect::<Vec<_>>();
         let before = parse(&self.before);
         let what = match &moment.step.action {
-            Action::Reply(_) if before.is_empty() => "the turn ends".to_owned(),
+            Action::Reply(_) if self.holds_back_finishing() => "the turn ends".to_owned(),
             Action::Run(run) if runs(&before, run) => format!("it runs `{}`", run.text()),
+            Action::Change(change) => {
+                let is_listed = |globs| globs::any_match(globs, &change.path, change.is_folder, moment.scene);
+                let must_wait = is_listed(&self.before_editing) && !is_listed(&self.except_files);
+                return (must_wait && !self.may_have_read(moment)).then(|| {
+                    format!("it changes `{}` without {}", moment.scene.show(&change.path), self.requirement())
+                });
+            }
             _ => return None,
         };
+        if !self.require_read.is_empty() && self.may_have_read(moment) {
+            return None;
+        }
         let reading = Reading {
             check: self,
             scene: moment.scene,
@@ -171,16 +212,27 @@ impl Judge for OrderCheck {
     }
 
     fn describe(&self) -> String {
-        let waiting = if self.before.is_empty() { "finishing".to_owned() } else { either(&self.before) };
+        let finishing = if self.holds_back_finishing() { "finishing" } else { "" };
+        let waiting = [finishing.to_owned(), either(&self.before), clause("editing", &self.before_editing)];
+        let waiting = waiting.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" or ");
         let excused = clause(", except for edits of", &self.except_files);
         format!("{waiting}{} without first {}{excused}", self.cause(), self.requirement())
     }
 
     fn validate(&self) -> Result<(), Fault> {
-        if self.require.is_empty() && self.require_edit.is_empty() {
-            return Err(Fault::new("order", "an order check needs `require` or `require_edit`"));
+        if self.requirement().is_empty() {
+            return Err(Fault::new("order", "an order check needs `require`, `require_edit` or `require_read`"));
+        }
+        if !self.before_editing.is_empty() && self.require.len() + self.require_edit.len() > 0 {
+            return Err(Fault::new("before_editing", "`before_editing` goes with `require_read` only"));
         }
         pattern::validate(&[&self.require, &self.before, &self.after])?;
-        globs::validate(&[&self.require_edit, &self.after_editing, &self.except_files])
+        globs::validate(&[
+            &self.require_edit,
+            &self.require_read,
+            &self.before_editing,
+            &self.after_editing,
+            &self.except_files,
+        ])
     }
 }

@@ -1,4 +1,4 @@
-//! The `path` check: which files change, where they go and what they are called.
+//! The `path` check: which files change or are read, where they go and what they are called.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,7 @@ use super::{Fault, Judge, List, Moment, Role, Slot, Subject, clause, either, glo
 use crate::action::world::{Entry, Scene, is_generated};
 use crate::action::{Action, ChangeKind, FileChange, UNKNOWN};
 
-/// Looks at files that are created, edited or deleted. Each entry is a glob.
+/// Looks at files that are created, edited, deleted or read. Each entry is a glob.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a map with `forbid`, `require`, `name` or `name_regex`")]
 pub struct PathCheck {
@@ -26,9 +26,28 @@ pub struct PathCheck {
     pub name_regex: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub except: List<String>,
-    /// By default every change with `forbid`, else `create`.
+    /// By default all but `read` with `forbid`, else `create`.
     #[serde(skip_serializing_if = "is_default")]
-    pub changes: List<ChangeKind>,
+    pub changes: List<Access>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Access {
+    Create,
+    Edit,
+    Delete,
+    Read,
+}
+
+impl From<ChangeKind> for Access {
+    fn from(kind: ChangeKind) -> Self {
+        match kind {
+            ChangeKind::Create => Self::Create,
+            ChangeKind::Edit => Self::Edit,
+            ChangeKind::Delete => Self::Delete,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -63,11 +82,22 @@ impl NameStyle {
 }
 
 impl PathCheck {
+    pub fn against_reading(forbid: List<String>) -> Self {
+        Self { forbid, changes: List(vec![Access::Read]), ..Self::default() }
+    }
+
+    fn forbidden_read(&self, moment: &Moment) -> Option<String> {
+        let is_listed = |globs, path| globs::match_read(globs, path, moment.scene);
+        let read = self.changes.contains(&Access::Read).then(|| moment.paths_read())?;
+        let path = read.iter().find(|path| is_listed(&self.forbid, path) && !is_listed(&self.except, path))?;
+        Some(format!("it reads `{}`", moment.scene.show(path).replace(UNKNOWN, "*")))
+    }
+
     fn is_forbidden(&self, change: &FileChange, moment: &Moment) -> bool {
         // What is not there to look at may be a folder as well as a file.
         let removes_folder =
             change.kind == ChangeKind::Delete && moment.scene.world.entry(&change.path) != Some(Entry::File);
-        (self.changes.is_empty() || self.changes.contains(&change.kind))
+        (self.changes.is_empty() || self.changes.contains(&change.kind.into()))
             && (globs::any_match(&self.forbid, &change.path, change.is_folder, moment.scene)
                 || (removes_folder && globs::any_match(&self.forbid, &change.path, true, moment.scene))
                 || (removes_folder && globs::any_below(&self.forbid, &change.path, moment.scene)))
@@ -78,7 +108,7 @@ impl PathCheck {
         let is_watched = change.kind == ChangeKind::Delete
             && change.is_folder
             && !self.forbid.is_empty()
-            && (self.changes.is_empty() || self.changes.contains(&ChangeKind::Delete))
+            && (self.changes.is_empty() || self.changes.contains(&Access::Delete))
             && (change.path.starts_with(&scene.root) || scene.root.starts_with(&change.path));
         let top = if scene.root.starts_with(&change.path) { &scene.root } else { &change.path };
         let is_own_work = || !top.ancestors().take_while(|folder| *folder != scene.root).any(is_generated);
@@ -88,8 +118,8 @@ impl PathCheck {
     }
 
     fn breaks_requirement(&self, change: &FileChange, moment: &Moment) -> bool {
-        let applies = if self.changes.is_empty() { &[ChangeKind::Create][..] } else { &self.changes }
-            .contains(&change.kind)
+        let applies = if self.changes.is_empty() { &[Access::Create][..] } else { &self.changes }
+            .contains(&change.kind.into())
             && !change.is_folder
             && !change.path.to_string_lossy().contains(UNKNOWN)
             && globs::in_scope(&self.subject, &change.path, moment.scene);
@@ -112,7 +142,8 @@ impl PathCheck {
 
 impl Judge for PathCheck {
     fn subjects(&self) -> Vec<Subject> {
-        vec![Subject::Change]
+        let subject = |access: &Access| if *access == Access::Read { Subject::Read } else { Subject::Change };
+        if self.changes.is_empty() { vec![Subject::Change] } else { self.changes.iter().map(subject).collect() }
     }
 
     fn lists(&mut self) -> Vec<(Role, Slot<'_>)> {
@@ -125,7 +156,7 @@ impl Judge for PathCheck {
     }
 
     fn violation(&self, moment: &Moment) -> Option<String> {
-        let Action::Change(change) = &moment.step.action else { return None };
+        let Action::Change(change) = &moment.step.action else { return self.forbidden_read(moment) };
         let unmet = if self.is_forbidden(change, moment) {
             String::new()
         } else if self.breaks_requirement(change, moment) {
@@ -143,10 +174,11 @@ impl Judge for PathCheck {
     }
 
     fn describe(&self) -> String {
-        let verb = |kind: &ChangeKind| match kind {
-            ChangeKind::Create => "creating",
-            ChangeKind::Edit => "editing",
-            ChangeKind::Delete => "deleting",
+        let verb = |access: &Access| match access {
+            Access::Create => "creating",
+            Access::Edit => "editing",
+            Access::Delete => "deleting",
+            Access::Read => "reading",
         };
         let verbs = self.changes.iter().map(verb).collect::<Vec<_>>().join(" or ");
         let forbidden = clause(if verbs.is_empty() { "creating, editing or deleting" } else { &verbs }, &self.forbid);
@@ -162,6 +194,9 @@ impl Judge for PathCheck {
                 "path",
                 "a path check needs `forbid`, or `for` with `require`, `name` or `name_regex`",
             ));
+        }
+        if self.changes.contains(&Access::Read) && self.forbid.is_empty() {
+            return Err(Fault::new("changes", "`read` goes with `forbid` only"));
         }
         self.name_regex.iter().try_for_each(|regex| text::validate_regex(regex))?;
         globs::validate(&[&self.forbid, &self.subject, &self.require, &self.except])

@@ -48,6 +48,19 @@ impl Pattern {
         self.words.len() == 1 && self.variables.is_empty() && self.fed_by.is_empty()
     }
 
+    /// The program and the file, if all that it says is that this program reads that file.
+    pub fn as_a_read(&self) -> Option<(&str, &str)> {
+        let (program, file) = match &self.words[..] {
+            [program, file] => (program, file),
+            [program, gap, file] if gap == ANYWHERE => (program, file),
+            _ => return None,
+        };
+        let is_plain = self.variables.is_empty() && self.fed_by.is_empty() && !file.starts_with('-');
+        tools::way_of_reading(program)
+            .filter(|_| is_plain && file != ANYWHERE && file != "*")
+            .map(|_| (&**program, &**file))
+    }
+
     fn subject(&self) -> Subject {
         match self.words.first() {
             Some(program) if !self.is_partial() && wildcard::is_plain(program) => Subject::program(program),

@@ -20,6 +20,8 @@ impl Moment<'_> {
                 && globs::any_match(commands_or_paths, &self.step.folder, true, self.scene)
         };
         run.and_then(is_listed).is_some()
+            || self.paths_read().iter().any(|path| globs::match_read(commands_or_paths, path, self.scene))
+            || matches!(&self.step.action, Action::Use(tool) if commands_or_paths.iter().any(|it| tool.is_named(it)))
             || (matches!(self.step.action, Action::Run(_)) && is_run_there())
             || matches!(&self.step.action, Action::Change(change)
                 if globs::any_match(commands_or_paths, &change.path, change.is_folder, self.scene))
@@ -38,6 +40,7 @@ impl Moment<'_> {
             Action::Run(run) => return violation.replace(&run.text(), &self.outlined(fingerprint).unwrap_or_default()),
             // Without a content check, only paths are quoted.
             Action::Change(_) if !violation.starts_with("it adds") => return violation.to_owned(),
+            Action::Read(_) | Action::Use(_) => return violation.to_owned(),
             Action::Change(change) => self.scene.show(&change.path),
             _ => String::new(),
         };
@@ -74,6 +77,9 @@ impl Moment<'_> {
                 }
             }
             Action::Message(message) if message.of == MessageKind::Commit => ExampleStep::Commit(fit(&message.text)),
+            Action::Read(path) => ExampleStep::Read(fit(&self.scene.show(path))),
+            // Its input may hold a secret of no known shape.
+            Action::Use(tool) => ExampleStep::Tool { name: fit(&tool.name), input: serde_json::Value::Null },
             Action::Message(_) => return None,
             Action::Reply(text) => ExampleStep::Reply(line_in(text, "")?),
         };

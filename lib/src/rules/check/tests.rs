@@ -21,6 +21,18 @@ fn every_recipe_in_the_reference_passes_the_gate_and_survives_a_rewrite() {
 }
 
 #[test]
+fn users_and_agents_are_told_of_every_kind() {
+    let schema = Fingerprint::json_schema();
+    let keys = schema["definitions"]["Check"]["properties"].as_object().unwrap().keys();
+    let kinds: Vec<&String> = keys.filter(|key| *key != "when").collect();
+    assert!(kinds.len() >= 7);
+    for kind in kinds {
+        assert!(REFERENCE.contains(&format!("\n## {kind}\n")), "{kind} is not in docs/fingerprints.md");
+        assert!(FINGERPRINT_HELP.contains(&format!("\n  {kind} ")), "{kind} is not in fingerprint_help.txt");
+    }
+}
+
+#[test]
 fn each_kind_blocks_and_allows_its_cases() {
     let cases: Vec<Fingerprint> = yaml::parse(include_str!("cases.yaml")).unwrap();
     let failed = |fingerprint| {

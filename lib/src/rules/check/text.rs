@@ -167,7 +167,7 @@ impl Demands<'_> {
     }
 }
 
-fn describe_all(tests: &[TextTest]) -> String {
+pub(super) fn describe_all(tests: &[TextTest]) -> String {
     tests.iter().map(TextTest::describe).collect::<Vec<_>>().join(" or ")
 }
 
@@ -270,7 +270,7 @@ impl TextTest {
         format!("{count}{thing}{place}")
     }
 
-    fn validate(&self, kind: &str) -> Result<(), Fault> {
+    pub(super) fn validate(&self, kind: &str) -> Result<(), Fault> {
         let lists = [&self.text, &self.json_keys].map(|list| !list.is_empty());
         let others = [self.regex.is_some(), self.is.is_some(), self.longer_than.is_some(), self.language.is_some()];
         let reason = if lists.into_iter().chain(others).filter(|given| *given).count() != 1 {

@@ -46,7 +46,10 @@ pub fn find(env: &Environment, layout: &Layout, host: Host) -> Result<Vec<Proble
     if needs_trust(host) {
         let mut seen = BTreeSet::new();
         let ours = handlers::ours_in(&registrar(layout, host).hooks_file()?.json()?);
-        if !ours.iter().all(|it| seen.insert((&it.event, handlers::our_binary(&it.command).map(|(name, _)| name)))) {
+        if !ours
+            .iter()
+            .all(|it| seen.insert((&it.event, &it.matcher, handlers::our_binary(&it.command).map(|(name, _)| name))))
+        {
             let message = format!("Hooks are registered twice in {}.", config.join("hooks.json").display());
             problems.push(Problem::mendable(TWICE, message, Mend::Register(host)));
         }

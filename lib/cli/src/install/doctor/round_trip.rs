@@ -27,6 +27,8 @@ const KEPT_VARIABLES: [&str; 5] = ["PATH", "PATHEXT", "SYSTEMROOT", "TEMP", "TMP
 
 struct Hook {
     event: String,
+    /// Its matcher leaves out the shell, the one tool that is played.
+    is_for_other_tools: bool,
     binary: &'static str,
     launch: Launch,
 }
@@ -62,7 +64,8 @@ fn registered_hooks(layout: &Layout, host: Host, scratch: &Path) -> Result<Vec<H
         let is_ours = handlers::line(&Launch::new(layout, host, binary, moved)?.fields()) == Some(handler.command);
         ensure!(is_ours, "the command for {binary} is not ours, so it was not run");
         let launch = Launch::new(layout, host, binary, moved.and(Some(as_text(scratch)?)))?;
-        Ok(Hook { event: handler.event, binary, launch })
+        let is_for_other_tools = handler.matcher.is_some_and(|it| it.contains("mcp__") && !it.contains("Bash"));
+        Ok(Hook { event: handler.event, is_for_other_tools, binary, launch })
     };
     handlers::ours_in(&registrar(layout, host).hooks_file()?.json()?).into_iter().map(adopt).collect()
 }
@@ -89,7 +92,7 @@ impl Trial<'_> {
 
     fn play(&self, session: &str, cue: Cue) -> Result<Heard> {
         let payload = rehearsal::payload(self.host, session, &self.project, cue);
-        let hooks = self.hooks.iter().filter(|hook| hook.event == cue.event());
+        let hooks = self.hooks.iter().filter(|hook| hook.event == cue.event() && !hook.is_for_other_tools);
         let output: String = hooks.map(|hook| self.fire(hook, &payload.to_string())).collect::<Result<_>>()?;
         if let Some(failure) = self.take_error() {
             bail!("{} said: {}", failure.source, failure.message);

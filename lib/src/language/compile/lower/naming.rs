@@ -2,11 +2,11 @@
 
 use super::files::{Selection, instance, within};
 use super::{Draft, named, set, write};
-use crate::action::ChangeKind;
 use crate::base::table::Section;
 use crate::language::compile::cue::Cue::*;
 use crate::language::compile::read::{Passage, Sense, Stance, Word};
 use crate::language::compile::vocabulary::{Kind, names};
+use crate::rules::check::Access;
 use crate::rules::check::{List, PathCheck};
 
 pub fn drafts(passage: &Passage, spoken_for: &mut Vec<usize>) -> Vec<Draft> {
@@ -86,7 +86,7 @@ fn styled(passage: &Passage, word: &Word, feature: Section) -> Option<Draft> {
         let check = PathCheck {
             forbid,
             except: set(names("conventional names").list("names")),
-            changes: List(vec![ChangeKind::Create]),
+            changes: List(vec![Access::Create]),
             ..PathCheck::default()
         };
         // A style that is ruled out is shown by its own sample.

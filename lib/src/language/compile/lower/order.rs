@@ -86,6 +86,7 @@ fn lower(sentence: &Sentence, sequence: &Sequence) -> Vec<Draft> {
             after_editing: set(edited.globs()),
             except_files: set(spares_prose.then_some("*.md")),
             after: patterns(&after),
+            ..OrderCheck::default()
         };
         let steps =
             |done: &[ExampleStep]| Example([&cause].into_iter().chain(done).chain([&gate.step]).cloned().collect());

@@ -3,11 +3,10 @@
 use super::files::{Selection, instance, is_about_files, is_place, is_vague, listed, listed_in, relative, within};
 use super::sequence::is_finish;
 use super::{Draft, edit, named, set, shell, write};
-use crate::action::ChangeKind;
 use crate::language::compile::cue::Cue::{self, *};
 use crate::language::compile::read::{Passage, Sense, Stance, Word};
-use crate::language::compile::vocabulary::{Kind, names, term};
-use crate::rules::check::{CommandCheck, Example, List, PathCheck};
+use crate::language::compile::vocabulary::{Kind, term};
+use crate::rules::check::{Access, CommandCheck, Example, List, PathCheck};
 
 /// One clause that rules something out for some files.
 struct Prohibition<'a> {
@@ -116,20 +115,32 @@ impl<'a> Prohibition<'a> {
         (forbid, except)
     }
 
+    /// As in "never read or edit .env".
+    fn lists_reading(&self) -> bool {
+        let verbs: Vec<&Word> = self.passage.clause(self.first).filter(|word| word.index < self.first.index).collect();
+        let is_read = |word: &Word| word.is(Read) && word.frame.is_none() && word.stance == Stance::Banned;
+        let is_choice = |pair: &[&Word]| pair.iter().any(|it| is_read(it)) && pair.iter().any(|it| it.folded() == "or");
+        verbs.windows(2).any(is_choice)
+    }
+
     fn draft(&self) -> Option<Draft> {
         let selections = self.selections();
         let (mut forbid, except) = self.globs(&selections);
         match self.verb {
             Some(Track) => return keep_out_of_git(&forbid),
-            Some(Read) if !self.has(Edit) => return keep_unread(&forbid),
+            Some(Read) if !self.has(Edit) => return keep_unread(forbid, except),
             Some(Run | Import | Say | Mention | Install | Start | End) => return None,
             // "Don't scatter scripts around" does not say where they may not be.
             Some(Place) if self.places.is_empty() && self.refuges.is_empty() => return None,
             _ => {}
         }
-        let changes = self.changes()?;
+        let mut changes = self.changes()?;
+        if self.lists_reading() {
+            changes.extend(if changes.is_empty() { &[Access::Create, Access::Edit, Access::Delete][..] } else { &[] });
+            changes.push(Access::Read);
+        }
         let is_whole_kind = self.places.is_empty() && selections.iter().all(|selection| selection.languages.is_empty());
-        if is_whole_kind && changes.first() != Some(&ChangeKind::Create) {
+        if is_whole_kind && changes.first() != Some(&Access::Create) {
             forbid.extend(listed_in(&selections, "folders"));
         }
         let folder = if self.relative_place() == Some("subfolders") { "src/" } else { "" };
@@ -144,8 +155,8 @@ impl<'a> Prohibition<'a> {
     }
 
     /// The changes that are ruled out; none means all.
-    fn changes(&self) -> Option<Vec<ChangeKind>> {
-        use ChangeKind::{Create as Creating, Delete as Deleting, Edit as Editing};
+    fn changes(&self) -> Option<Vec<Access>> {
+        use Access::{Create as Creating, Delete as Deleting, Edit as Editing};
         let usual =
             self.objects.iter().find_map(|word| word.term(Kind::Files).filter(|term| term.value("changes").is_some()));
         let is_kind = |word: &&Word| !word.means(Sense::Path) || (word.text.starts_with(['*', '.']) && self.has(File));
@@ -177,12 +188,12 @@ impl<'a> Prohibition<'a> {
     }
 }
 
-fn change_example(path: &str, changes: &[ChangeKind]) -> Example {
+fn change_example(path: &str, changes: &[Access]) -> Example {
     match changes.first() {
         // Only the shell knows where home is.
-        None | Some(ChangeKind::Create) if path.starts_with('~') => shell(&format!("touch {path}")),
-        Some(ChangeKind::Create) => write(path, "text"),
-        Some(ChangeKind::Delete) => shell(&format!("rm '{path}'")),
+        None | Some(Access::Create) if path.starts_with('~') => shell(&format!("touch {path}")),
+        Some(Access::Create) => write(path, "text"),
+        Some(Access::Delete) => shell(&format!("rm '{path}'")),
         _ => edit(path).into(),
     }
 }
@@ -204,9 +215,8 @@ fn keep_out_of_git(globs: &[String]) -> Option<Draft> {
     Some(Draft::new(check, shell(&format!("git add {path}")), shell(&format!("git rm --cached {path}"))))
 }
 
-fn keep_unread(globs: &[String]) -> Option<Draft> {
-    let path = instance(globs.first()?);
-    let forbid = set(operand_patterns(names("readers").value("pattern")?, globs));
-    let check = CommandCheck { forbid, ..CommandCheck::default() };
+fn keep_unread(forbid: Vec<String>, except: Vec<String>) -> Option<Draft> {
+    let path = instance(forbid.first()?);
+    let check = PathCheck { except: set(except), ..PathCheck::against_reading(set(forbid)) };
     Some(Draft::new(check, shell(&format!("cat {path}")), shell(&format!("ls {path}"))))
 }

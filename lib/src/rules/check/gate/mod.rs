@@ -7,11 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, bail};
 pub use replay::Replay;
 use serde::Serialize;
+use serde_json::json;
 
 use super::history::{Deed, History, Past};
 use super::{Example, ExampleStep, Fault, Fingerprint, Kind, Moment};
+use crate::action::shell::Dialect;
 use crate::action::world::{Imagined, Scene};
-use crate::action::{Action, ChangeKind, Content, Exit, FileRequest, Replacement, Step, ToolCall, absolute};
+use crate::action::{Action, ChangeKind, Exit, Step, ToolCall, ToolUse, absolute};
 use crate::base::yaml;
 
 const MAX_SOURCE_BYTES: usize = 256 * 1024;
@@ -47,12 +49,13 @@ pub fn test_examples(fingerprint: &Fingerprint) -> Result<(), Fault> {
     failed.map_or(Ok(()), |trial| {
         let outcome = match &trial.blocked {
             Some(how) => format!("must be allowed, but is blocked, as {how}; narrow the check or add an `except`"),
-            None if is_mistaken_for_shell(fingerprint, trial.example) => "must be blocked, but a plain string is read as a line of shell; use `write: {path, content}`, `commit:` or `reply:`".to_owned(),
+            None if is_mistaken_for_shell(fingerprint, trial.example) => "must be blocked, but a plain string is read as a line of shell; use `write: {path, content}`, `tool: {name, input}`, `commit:` or `reply:`".to_owned(),
             None => "must be blocked, but no check matches it; widen the check or correct the example".to_owned(),
         };
         let about = match trial.example.0.first() {
             Some(ExampleStep::Shell(text) | ExampleStep::Commit(text) | ExampleStep::Reply(text)) => text,
             Some(ExampleStep::Write { content: text, .. } | ExampleStep::Edit { new: text, .. }) => text,
+            Some(ExampleStep::Read(text) | ExampleStep::Tool { name: text, .. }) => text,
             None => "examples",
         };
         Err(Fault::new(about, format!("the example {} {outcome}", trial.example)))
@@ -60,7 +63,7 @@ pub fn test_examples(fingerprint: &Fingerprint) -> Result<(), Fault> {
 }
 
 fn is_mistaken_for_shell(fingerprint: &Fingerprint, example: &Example) -> bool {
-    let is_on_text = |kind: &Kind| matches!(kind, Kind::Content(_) | Kind::Commit(_) | Kind::Reply(_));
+    let is_on_text = |kind: &Kind| matches!(kind, Kind::Content(_) | Kind::Commit(_) | Kind::Reply(_) | Kind::Tool(_));
     matches!(example.0[..], [ExampleStep::Shell(_)]) && fingerprint.checks.iter().all(|check| is_on_text(&check.kind))
 }
 
@@ -117,6 +120,7 @@ pub fn play(fingerprint: &Fingerprint, files: &[(String, String)], steps: &[Exam
             return Some(violation);
         }
         past.deeds.extend(steps.iter().filter_map(Deed::of));
+        past.deeds.extend(steps.iter().flat_map(|step| step.paths_read(&scene)).map(Deed::Read));
         if let ExampleStep::Shell(line) = example
             && line.contains("git ")
         {
@@ -130,18 +134,24 @@ pub fn play(fingerprint: &Fingerprint, files: &[(String, String)], steps: &[Exam
 }
 
 fn steps_of(example: &ExampleStep, scene: &Scene) -> Vec<Step> {
-    let put = |path: &String, content| ToolCall::Files(vec![FileRequest::Put { path: path.clone(), content }]);
-    let call = match example {
-        ExampleStep::Shell(line) => ToolCall::bash(&line.replace('\u{a0}', " ")),
-        ExampleStep::Commit(message) => ToolCall::bash(&format!("git commit -m '{}'", message.replace('\'', r"'\''"))),
-        ExampleStep::Write { path, content } => put(path, Content::Whole(content.clone())),
-        ExampleStep::Edit { path, old, new } => {
-            put(path, Content::Replaced(vec![Replacement { old: old.clone(), new: new.clone(), everywhere: false }]))
+    let (name, input) = match example {
+        ExampleStep::Shell(line) => ("Bash", json!({"command": line.replace('\u{a0}', " ")})),
+        ExampleStep::Commit(message) => {
+            ("Bash", json!({"command": format!("git commit -m '{}'", message.replace('\'', r"'\''"))}))
         }
+        ExampleStep::Write { path, content } => ("Write", json!({"file_path": path, "content": content})),
+        ExampleStep::Edit { path, old, new } => {
+            ("Edit", json!({"file_path": path, "old_string": old, "new_string": new}))
+        }
+        ExampleStep::Read(path) => ("Read", json!({"file_path": path})),
+        ExampleStep::Tool { name, input } => (name.as_str(), input.clone()),
         ExampleStep::Reply(text) => return vec![Step::new(Action::Reply(text.clone()), scene)],
     };
+    let tool = ToolUse { name: name.to_owned(), input };
+    let done = tool.call(Dialect::Posix).ok().flatten().map(|call| call.plan(scene).steps).unwrap_or_default();
     // In an example every command succeeds.
-    call.plan(scene).steps.into_iter().map(|step| Step { exit: Exit::default(), ..step }).collect()
+    let done = done.into_iter().map(|step| Step { exit: Exit::default(), ..step });
+    done.chain([Step::new(Action::Use(tool), scene)]).collect()
 }
 
 fn carry_out(step: &Step, world: &mut Imagined) {

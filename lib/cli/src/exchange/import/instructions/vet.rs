@@ -139,8 +139,8 @@ fn is_local(check: &Check, section: &str, words: &str) -> bool {
         Kind::Content(_) | Kind::Reply(_) => !is_general,
         Kind::Path(it) if it.forbid.is_empty() => !is_general,
         Kind::Path(_) | Kind::Command(_) => !is_of_process && !has("never", words),
-        Kind::Order(_) => !is_of_process,
         Kind::Commit(_) => false,
+        _ => !is_of_process,
     }
 }
 
