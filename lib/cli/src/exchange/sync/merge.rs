@@ -76,7 +76,10 @@ pub fn merge(sides: &Sides, manifest: &mut Manifest) -> Merged {
 fn renumber(sides: &Sides, manifest: &mut Manifest, renumbered: &mut BTreeMap<String, String>) -> Entries {
     let mut ours = sides.ours.clone();
     let mut new_ids = BTreeMap::new();
-    for (uid, entry) in &mut ours {
+    // They keep their order, which their random `uid`s would not.
+    let mut by_id: Vec<_> = ours.iter_mut().collect();
+    by_id.sort_by_cached_key(|(_, entry)| entry.id());
+    for (uid, entry) in by_id {
         let (old, published) = (entry.id(), sides.theirs.get(uid).map(Entry::id));
         // One that the remote has under another id was renumbered by a sync that has been undone.
         if published.as_ref() != Some(&old) && manifest.is_anothers(&old, uid) {

@@ -48,6 +48,7 @@ impl Summary {
         for (entry, from) in merged.renumbered.iter().filter_map(|(uid, old)| Some((rules.get(uid)?, old.clone()))) {
             self.renumbered.push(Renumbering { from, to: entry.id(), description: entry.description() });
         }
+        self.renumbered.sort_by(|a, b| a.from.cmp(&b.from));
         for (entry, other) in arrival.conflicts() {
             let remedy =
                 if entry.is_active() && other.is_active() { " `tellonce pending` asks which holds." } else { "" };
