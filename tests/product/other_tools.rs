@@ -36,10 +36,14 @@ fn never_read_or_edit_holds_for_both() {
 #[test]
 fn a_stored_list_of_reading_programs_holds_for_the_read_tool() {
     let readers = "{cat,less,more,head,tail,bat,grep,rg,sed,awk,source,strings,xxd}";
-    let forbid = [format!("{readers} ... .env"), format!("{readers} ... */.env")];
+    let forbid = [".env", "*/.env", "secrets", "secrets/*"].map(|file| format!("{readers} ... {file}"));
     let scratch = with_check(&check("command", json!({"forbid": forbid}), "cat .env", "ls .env"));
     let read = |path: &str| scratch.session().tool("Read", json!({"file_path": path})).verdict();
     assert_eq!(["api/.env", ".env.example"].map(read), ["deny", ""]);
+    for again in ["Never read .env", "Never read files in secrets/"] {
+        assert!(!scratch.session().prompt(again).notice().is_empty());
+        assert_eq!(scratch.ids().len(), 1, "{again}");
+    }
 }
 
 #[test]

@@ -33,13 +33,20 @@ pub fn by_checks(statement: &str, new: &Fingerprint, old: &Rule) -> Relation {
     let was_narrowed = || old.description.contains("; ") && is_part_of(statement, &old.description);
     if contradict(new, &old.fingerprint) {
         Relation::Opposes
-    } else if new.checks.iter().all(|new| any_old(new, is_covered)) || was_narrowed() {
+    } else if new.checks.iter().all(|new| any_old(new, is_covered) || any_old(new, is_covered_by_readers))
+        || was_narrowed()
+    {
         Relation::Covered
     } else if new.checks.iter().any(|new| any_old(new, has_same_subject)) {
         Relation::Extends
     } else {
         Relation::Unrelated
     }
+}
+
+fn is_covered_by_readers(new: &Check, old: &Check) -> bool {
+    let Kind::Command(readers) = &old.kind else { return false };
+    readers.as_a_ban_on_reading().is_some_and(|ban| is_covered(new, &Check { when: old.when.clone(), ..ban.into() }))
 }
 
 /// Whether a rule's wording is this statement, or was joined from it and others.

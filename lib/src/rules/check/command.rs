@@ -39,7 +39,7 @@ impl CommandCheck {
     }
 
     /// What it comes to, where it is a list of reading programs.
-    fn as_a_ban_on_reading(&self) -> Option<PathCheck> {
+    pub fn as_a_ban_on_reading(&self) -> Option<PathCheck> {
         let is_unqualified = self.prefer.is_empty() && self.except.is_empty();
         let patterns: Vec<Pattern> = is_unqualified.then(|| Pattern::all(&self.forbid))?.collect();
         let mut reads: Vec<_> = patterns.iter().filter_map(Pattern::as_a_read).map(|(by, file)| (file, by)).collect();
@@ -48,8 +48,9 @@ impl CommandCheck {
         let banned = reads.chunk_by(|a, b| a.0 == b.0).filter_map(|readers| {
             let file = readers[0].0;
             let needed = if wildcard::is_plain(file) { READERS_OF_A_FILE } else { READERS_OF_A_KIND };
-            // In a glob, one slash is the project's root.
-            (readers.len() >= needed).then(|| if file.starts_with('/') { format!("/{file}") } else { file.to_owned() })
+            // In a glob, one slash is the project's root, and a star stays within a folder.
+            let glob = file.strip_suffix('*').filter(|folder| folder.ends_with('/')).unwrap_or(file);
+            (readers.len() >= needed).then(|| if glob.starts_with('/') { format!("/{glob}") } else { glob.to_owned() })
         });
         Some(PathCheck::against_reading(banned.collect())).filter(|check| !check.forbid.is_empty())
     }
