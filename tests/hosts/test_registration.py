@@ -60,9 +60,9 @@ class Registration(unittest.TestCase):
                 machine.session(host, "Go on.", *steps, model=model)
                 calls = take_calls(machine)
                 after_failure = ("PostToolUseFailure", "observe-tool") if host == "claude" else AFTER_TOOL
-                self.assertEqual(
-                    tally(calls), EVERY_TURN + Counter([BEFORE_TOOL] * 4 + [AFTER_TOOL] * 3 + [after_failure])
-                )
+                # Claude Code reads a file before it edits it.
+                before = [BEFORE_TOOL] * (5 if host == "claude" else 4)
+                self.assertEqual(tally(calls), EVERY_TURN + Counter(before + [AFTER_TOOL] * 3 + [after_failure]))
                 self.assertEqual({tuple(call["arguments"]) for call in calls}, {("--host", host)})
 
     def test_a_subagents_start_reaches_us(self) -> None:
