@@ -39,7 +39,7 @@ pub(super) fn locate(folder: &Path, path: &str) -> Option<PathBuf> {
 /// `None` if nothing matches, as a shell then leaves the word as it is.
 fn matching(path: &Path, scene: &Scene) -> Option<Vec<PathBuf>> {
     let (folder, pattern) = (path.parent()?, path.file_name()?.to_str()?);
-    let fits = |name: &String| wildcard::matches(pattern, name) && (pattern.starts_with('.') || !name.starts_with('.'));
+    let fits = |name: &String| wildcard::matches_in_shell(pattern, name);
     let found: Vec<PathBuf> = scene.world.list(folder).into_iter().filter(fits).map(|name| folder.join(name)).collect();
     (!found.is_empty()).then_some(found)
 }

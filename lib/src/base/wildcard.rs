@@ -19,6 +19,11 @@ pub fn matches(pattern: &str, text: &str) -> bool {
     matches_as(pattern, text, false)
 }
 
+/// As a shell matches a file's name, where only a dot matches a leading dot.
+pub fn matches_in_shell(pattern: &str, name: &str) -> bool {
+    matches(pattern, name) && (pattern.starts_with('.') || !name.starts_with('.'))
+}
+
 /// Matches a path, in which `*` stays within a folder.
 pub fn matches_path(pattern: &str, path: &str) -> bool {
     matches_as(pattern, path, true)

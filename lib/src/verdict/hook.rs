@@ -60,8 +60,7 @@ fn the_call_itself(call: &Call, scene: &Scene) -> Result<Option<Step>> {
 /// For an order check that requires one.
 fn note_reads(call: &Call, steps: &[Step], scene: &Scene) -> Result<()> {
     let is_denied = matches!(call.outcome.ruling, Some(Ruling::Deny(_)));
-    let may_read = steps.iter().any(|step| Subject::of_step(step).contains(&Subject::Read));
-    if is_denied || !may_read || !call.cx.rules.has(&Key::Watches(Subject::Read))? {
+    if is_denied || !call.cx.rules.has(&Key::Watches(Subject::Read))? {
         return Ok(());
     }
     let read = steps.iter().flat_map(|step| step.paths_read(scene)).take(MAX_NOTED_READS);

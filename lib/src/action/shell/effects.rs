@@ -107,9 +107,7 @@ impl Shell<'_> {
         let mut found = vec![PathBuf::new()];
         for part in path.components() {
             let pattern = part.as_os_str().to_string_lossy();
-            let fits = |name: &String| {
-                wildcard::matches(&pattern, name) && (pattern.starts_with('.') || !name.starts_with('.'))
-            };
+            let fits = |name: &String| wildcard::matches_in_shell(&pattern, name);
             for folder in std::mem::take(&mut found) {
                 let names = pattern.contains(['*', '?']).then(|| self.scene.world.list(&folder));
                 if self.spend(names.as_ref().map_or(1, Vec::len) * (MATCHING_COST + path.as_os_str().len())).is_none() {

@@ -57,6 +57,10 @@ fn runs(patterns: &[Pattern], run: &Invocation) -> bool {
     patterns.iter().any(|pattern| pattern.is_carried_out(run))
 }
 
+fn any_of(parts: [String; 3]) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" or ")
+}
+
 impl Reading<'_> {
     fn settles(&self, deed: &Deed) -> bool {
         match deed {
@@ -123,8 +127,7 @@ impl Reading<'_> {
 impl OrderCheck {
     fn requirement(&self) -> String {
         let running = clause("running", &self.require);
-        let parts = [running, clause("editing", &self.require_edit), clause("reading", &self.require_read)];
-        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" or ")
+        any_of([running, clause("editing", &self.require_edit), clause("reading", &self.require_read)])
     }
 
     fn holds_back_finishing(&self) -> bool {
@@ -213,8 +216,7 @@ impl Judge for OrderCheck {
 
     fn describe(&self) -> String {
         let finishing = if self.holds_back_finishing() { "finishing" } else { "" };
-        let waiting = [finishing.to_owned(), either(&self.before), clause("editing", &self.before_editing)];
-        let waiting = waiting.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" or ");
+        let waiting = any_of([finishing.to_owned(), either(&self.before), clause("editing", &self.before_editing)]);
         let excused = clause(", except for edits of", &self.except_files);
         format!("{waiting}{} without first {}{excused}", self.cause(), self.requirement())
     }

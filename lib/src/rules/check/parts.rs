@@ -36,10 +36,14 @@ impl Slot<'_> {
     fn take(self) -> Vec<Item> {
         match self {
             Self::Names(names) => names.drain(..).map(Item::Name).collect(),
-            // A sample only illustrates its regular expression.
-            Self::Tests(tests) => tests.drain(..).map(|test| Item::Test(TextTest { like: None, ..test })).collect(),
+            Self::Tests(tests) => tests.drain(..).map(|test| Item::Test(without_sample(&test))).collect(),
         }
     }
+}
+
+/// A sample only illustrates its regular expression.
+fn without_sample(test: &TextTest) -> TextTest {
+    TextTest { like: None, ..test.clone() }
 }
 
 pub struct Parts {
@@ -94,8 +98,7 @@ impl Check {
             match (own, more) {
                 (Slot::Names(own), Slot::Names(more)) => own.add_new(more),
                 (Slot::Tests(own), Slot::Tests(more)) => {
-                    let unlike = |test: &TextTest| TextTest { like: None, ..test.clone() };
-                    more.retain(|test| !own.iter().any(|known| unlike(known) == unlike(test)));
+                    more.retain(|test| !own.iter().any(|known| without_sample(known) == without_sample(test)));
                     own.append(more);
                 }
                 _ => {}
