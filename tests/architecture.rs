@@ -33,12 +33,13 @@ const ALL_BELOW: &str = "*";
 /// They take values and return values.
 const PURE: [&str; 4] = ["action", "rules", "language", "habits"];
 const IMPURE: [&str; 6] = ["std::fs", "std::env", "std::process", "base::files", "Utc::now", "Local::now"];
-/// A crate that is large or does a job that is done once, and the one place that may name it.
-const CONFINED: [(&str, &str); 5] = [
+/// A crate that is large or does a job that is done once, and the places that may name it.
+const CONFINED: [(&str, &str); 6] = [
     ("rust_stemmers", "language/lex"),
     ("unicode_normalization", "language/lex"),
     ("rusqlite", "knowledge"),
-    ("tree_sitter", "knowledge/graph/languages"),
+    ("tree_sitter", "knowledge/graph/languages commands/matching"),
+    ("ast_grep", "commands/matching"),
     ("rmcp", "commands"),
 ];
 
@@ -64,7 +65,10 @@ fn faults(file: &str, line: &str) -> Vec<String> {
     let used = line.split("crate::").skip(1).map(|rest| rest.split([':', ';', ' ', ')']).next().unwrap());
     let forbidden = used.filter(|other| *other != folder && !may_use(other));
     let impure = IMPURE.into_iter().filter(|_| PURE.contains(&folder));
-    let confined = CONFINED.into_iter().filter(|(_, home)| !file.starts_with(home)).map(|(name, _)| name);
+    let confined = CONFINED
+        .into_iter()
+        .filter(|(_, homes)| !homes.split(' ').any(|home| file.starts_with(home)))
+        .map(|(name, _)| name);
     // The Python tool knew three hosts, the demo is scripted, and each property is tried on one.
     let may_know_hosts =
         ["hosts/", "exchange/import/python/", "commands/demo", "properties/"].iter().any(|it| file.starts_with(it));

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Subcommand;
 use tellonce_cli::Environment;
-use tellonce_cli::commands::check::{self, Subject};
-use tellonce_cli::commands::{Report, Usage, status};
+use tellonce_cli::commands::check::{self, Format, Subject};
+use tellonce_cli::commands::{Report, Usage, from_word, status};
 
 use crate::input;
 
@@ -35,9 +35,15 @@ pub enum Command {
         /// What `git commit` would commit.
         #[arg(long)]
         staged: bool,
-        /// The changes and commit messages since this branch left REF, committed or not.
+        /// The changes and commit messages since this branch left REF, committed or not. REF's team rules hold too.
         #[arg(long, value_name = "REF")]
         diff: Vec<String>,
+        /// Every file that git does not ignore, for what it holds and what it is called.
+        #[arg(long)]
+        all: bool,
+        /// How to print the result: `github` for annotations in a workflow, `sarif` for code scanning.
+        #[arg(long, default_value = "text", value_parser = ["text", "github", "sarif"], conflicts_with = "json")]
+        format: String,
         /// A commit message, as git's commit-msg hook gets it.
         #[arg(long, value_name = "FILE")]
         commit_msg: Vec<PathBuf>,
@@ -58,16 +64,17 @@ impl Command {
         match self {
             Self::Why => status::why(env),
             Self::Scan { text, after } => status::scan(&input::text(&text)?, after.as_deref()),
-            Self::Check { file, shell, powershell, reply, staged, diff, commit_msg } => {
+            Self::Check { file, shell, powershell, reply, staged, diff, all, format, commit_msg } => {
                 let mut subjects: Vec<Subject> = shell.into_iter().map(Subject::Shell).collect();
                 subjects.extend(powershell.into_iter().map(Subject::PowerShell));
                 subjects.extend(reply.into_iter().map(Subject::Reply));
                 subjects.extend(diff.into_iter().map(Subject::Diff));
                 subjects.extend(commit_msg.into_iter().map(Subject::CommitMessage));
                 subjects.extend(staged.then_some(Subject::Staged));
+                subjects.extend(all.then_some(Subject::All));
                 subjects.extend(file.into_iter().map(Subject::File));
                 ensure!(!subjects.is_empty(), Usage("say what to check, such as --staged or --shell COMMAND".into()));
-                check::check(env, &subjects)
+                check::check(env, &subjects, from_word(&format).unwrap_or(Format::Text))
             }
         }
     }

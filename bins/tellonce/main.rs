@@ -14,12 +14,13 @@ mod travel;
 
 use std::io::Write;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::{FromArgMatches, Parser, Subcommand};
 use line::Line;
 use tellonce_cli::Environment;
-use tellonce_cli::commands::{Report, Usage, finish, graph, judge, mcp, reading, status};
+use tellonce_cli::commands::{Report, Usage, finish, graph, judge, matching, mcp, reading, status};
 
 /// Tell your coding agent once.
 #[derive(Parser)]
@@ -92,6 +93,10 @@ fn for_a_hook() -> Option<ExitCode> {
     let work = match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
         [command, flag] if command == "graph" && flag == "--background" => graph::background,
         [command] if command == "read" => reading::read,
+        [command, life] if command == "match" => {
+            let life = Duration::from_millis(life.to_str()?.parse().ok()?);
+            return Some(finish("tellonce", matching::serve(life), false));
+        }
         _ => return None,
     };
     Some(finish("tellonce", work(&Environment::current()), false))

@@ -17,6 +17,19 @@ from sandbox import STOP_CHAIN, Sandbox, Session
 SHELL_CHECK = "shell check"
 # Among the rules, one asks for Spanish and one for these tests, and an ordinary turn keeps them all.
 REPLY, TEST_COMMAND = "El cambio ya está hecho, y las pruebas pasan.", "mix test"
+SYNTAX_CHECK = """checks: {syntax: {language: typescript, forbid: $A!}}
+examples: {block: {write: {path: a.ts, content: f(a!)}}, allow: {write: {path: a.ts, content: f(a)}}}"""
+FUNCTION = """/** The price of an order, after its discount. */
+export function NAME(order: Order, rate: number): number {
+  const items = order.items.filter((item) => item.count > 0);
+  if (items.length === 0) {
+    throw new Error(`order ${order.id} is empty`);
+  }
+  const sum = items.reduce((all, item) => all + item.price * item.count, 0);
+  return Math.round(sum * (1 - rate));
+}
+
+"""
 SOURCE_FILE = "src/sum.ts"
 SEGMENT_BYTES = 1 << 20
 TOOL_OUTPUT = json.dumps({"type": "tool_result", "content": "a line of a build's output\n" * 100}) + "\n"
@@ -101,6 +114,22 @@ class User:
     def correction(self) -> Call:
         payload = Session(self.box).payload("UserPromptSubmit", prompt=f"Never run `job{uuid.uuid4().hex[:8]}x`.")
         return Call("correction", [str(self.box.bin / "observe-prompt"), "--host", "claude"], payload)
+
+    def syntax_edit(self, has_old_match: bool) -> Call | None:
+        """An edit that a syntax check lets through, once it has stopped another. `None` for a build with no such check."""
+        try:
+            self.box.run("tellonce", "rule", "add", "No non-null assertions", "--fingerprint", "-", stdin=SYNTAX_CHECK)
+        except RuntimeError:
+            return None
+        functions = "".join(FUNCTION.replace("NAME", f"total{n}") for n in range(50))
+        self.box.put("lib/orders.ts", functions + ("run(first!);\n" if has_old_match else "run(first);\n"))
+        session = Session(self.box)
+        edits = [{"edit": {"path": "lib/orders.ts", "old": "run(", "new": new}} for new in ["run(a!, ", "start("]]
+        bad, good = map(session.tool_call, edits)
+        if not session.refuses(bad) or session.refuses(good):
+            raise RuntimeError("wrong verdict on syntax")
+        argv = [str(self.box.bin / "deterministic-block"), "--host", "claude"]
+        return Call("syntax", argv, session.payload("PreToolUse", **good))
 
     def calls(self, session: Session) -> list[Call]:
         """A short session on Claude Code, then the calls in which the other hosts' transcripts are read."""

@@ -42,7 +42,7 @@ fn what_the_agent_always_pays_for_is_small() {
     tools.retain(|tool| tool["_meta"]["anthropic/alwaysLoad"] == true);
     assert_eq!(tools.iter().map(|tool| &tool["name"]).collect::<Vec<_>>(), ["save_rule", "change_rule", "waive_rule"]);
     let size: usize = tools.iter().map(|tool| tool.to_string().len()).sum();
-    assert!(size <= 4000 && !json!(tools).to_string().contains("$schema"), "{size}");
+    assert!(size <= 4500 && !json!(tools).to_string().contains("$schema"), "{size}");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! What an agent is about to do, in one form whatever the host or tool: the input of every check.
 
+mod carried;
 pub mod patch;
 mod reads;
 mod revision;
@@ -118,14 +119,29 @@ pub struct Invocation {
     /// The commands whose output it takes in.
     #[serde(skip)]
     pub fed_by: Vec<Vec<String>>,
+    /// The text that it takes in, as far as the line tells.
+    #[serde(skip)]
+    pub input: String,
     /// Runs in a container or on another machine.
     #[serde(skip)]
     pub elsewhere: bool,
+    /// The aliases and scripts that lead to it, outermost first and without their arguments.
+    #[serde(skip)]
+    pub through: Vec<String>,
+    /// It stands in a script of the project's, so the agent has not chosen it.
+    #[serde(skip)]
+    pub is_projects: bool,
 }
 
 impl Invocation {
     pub fn text(&self) -> String {
         as_line(&self.words).replace(UNKNOWN_WORDS, "…").replace(UNKNOWN, "…")
+    }
+
+    /// As a phrase for the agent, with the chain that leads to it.
+    pub fn told(&self) -> String {
+        let chain: String = self.through.iter().map(|name| format!("`{name}`, which runs ")).collect();
+        format!("it runs {chain}`{}`", self.text())
     }
 }
 
@@ -197,6 +213,10 @@ pub struct Message {
 pub enum MessageKind {
     Commit,
     Pr,
+    Issue,
+    Comment,
+    /// The name of a new one.
+    Branch,
 }
 
 /// The steps of a call in the order they would run, and why any part of it could not be read.

@@ -45,7 +45,9 @@ fn matching(path: &Path, scene: &Scene) -> Option<Vec<PathBuf>> {
 }
 
 fn files_named(run: &Invocation) -> Vec<&str> {
-    let Some(manner) = run.words.first().filter(|_| !run.elsewhere).and_then(|word| tools::way_of_reading(word)) else {
+    let Some(manner) =
+        run.words.first().filter(|_| !run.elsewhere && !run.is_projects).and_then(|word| tools::way_of_reading(word))
+    else {
         return Vec::new();
     };
     let arguments = Arguments::parse(&run.words);
@@ -56,9 +58,17 @@ fn files_named(run: &Invocation) -> Vec<&str> {
         _ if arguments.program == "sed" && arguments.has("-i") => Vec::new(),
         tools::Reading::First => operands.into_iter().take(1).collect(),
         tools::Reading::AfterScript if !has_script_in_a_flag() => arguments.operands_from(1),
-        tools::Reading::Last if operands.len() < 2 || arguments.has("-n") || arguments.has("-i") => Vec::new(),
-        // A filter such as `.env` looks like a file, and some flags take two values.
-        tools::Reading::Last => operands.last().copied().filter(|it| it.rfind('.') > Some(0)).into_iter().collect(),
+        tools::Reading::AfterFilter if arguments.has("-n") || arguments.has("-i") => Vec::new(),
+        tools::Reading::AfterFilter => {
+            // Each of these has a name and a value, and the filter itself may look like a file: `.env`.
+            let pairs = arguments
+                .flags
+                .iter()
+                .filter(|flag| tools::section("jq").unwrap_or_default().has("pairs", &flag.name))
+                .count();
+            let is_subcommand = operands.first().is_some_and(|first| ["e", "eval", "ea", "eval-all"].contains(first));
+            arguments.operands_from(2 * pairs + 1 + usize::from(is_subcommand))
+        }
         tools::Reading::All | tools::Reading::AfterScript => operands,
     }
 }

@@ -1,5 +1,6 @@
 //! The few facts about the disk that a verdict needs, behind a trait so that checks stay pure.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
 
@@ -26,6 +27,17 @@ pub trait World {
     fn untracked(&self, _folder: &Path, _arguments: &[&str]) -> Vec<String> {
         Vec::new()
     }
+    fn git_setting(&self, _folder: &Path, _key: &str) -> Option<String> {
+        None
+    }
+    /// The files that a git command lists, of those that `among` names if it names any.
+    fn git_files(&self, _folder: &Path, _command: &[&str], _among: &[&str]) -> Vec<PathBuf> {
+        Vec::new()
+    }
+    /// The work tree that holds a path, if it is another one of the repository at `root`.
+    fn twin_tree(&self, _root: &Path, _path: &Path) -> Option<PathBuf> {
+        None
+    }
     fn is_link(&self, _path: &Path) -> bool {
         false
     }
@@ -48,6 +60,12 @@ impl Scene<'_> {
     /// A path inside the project as `a/b.rs`; `None` outside it.
     pub fn relative(&self, path: &Path) -> Option<String> {
         path.strip_prefix(&self.root).ok().map(with_slashes)
+    }
+
+    /// The root that a path is read against: that of another work tree of this repository, if it lies in one.
+    pub fn root_for(&self, path: &Path) -> Cow<'_, Path> {
+        let twin = (!path.starts_with(&self.root)).then(|| self.world.twin_tree(&self.root, path)).flatten();
+        twin.map_or(Cow::Borrowed(&self.root), Cow::Owned)
     }
 
     /// Each part that exists below the project's root, in the letter case that it has there.
@@ -119,6 +137,14 @@ impl World for Imagined {
 
     fn branch(&self, _folder: &Path) -> Option<String> {
         self.branch.clone()
+    }
+
+    /// Whatever is asked, as all its files are new.
+    fn git_files(&self, folder: &Path, _command: &[&str], among: &[&str]) -> Vec<PathBuf> {
+        let named: Vec<PathBuf> = among.iter().map(|path| super::absolute(folder, path)).collect();
+        let is_named = |path: &&PathBuf| among.is_empty() || named.iter().any(|top| path.starts_with(top));
+        let absent = named.iter().filter(|path| self.entry(path).is_none() && *path != folder);
+        self.files.keys().filter(is_named).chain(absent).cloned().collect()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Runs the `git` program. A hook cannot afford to start it in the usual case.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, SystemTime};
@@ -76,11 +76,17 @@ impl Git {
         stdout_of(arguments, output)
     }
 
-    /// A short answer that is not waited for long. It is empty if git finds nothing, which it says by exit code 1.
+    /// An answer that is not waited for long. It is empty if git finds nothing, which it says by exit code 1.
     pub fn look_up(&self, arguments: &[&str]) -> Result<String> {
         let mut command = self.command(arguments);
         platform::in_own_group(&mut command);
         let (mut child, mut wait) = (start(command.stdin(Stdio::null()))?, Wait::new(LOOK_UP_PATIENCE));
+        // A long answer would fill the pipe, and git would wait for us.
+        let mut stdout = child.stdout.take().context("git has no output")?;
+        let answer = std::thread::Builder::new().spawn(move || {
+            let mut bytes = Vec::new();
+            stdout.read_to_end(&mut bytes).map(|_| bytes)
+        })?;
         while child.try_wait()?.is_none() {
             // As for a queue that is moving: a busy machine is slow to start a program.
             if !wait.pause(Some(SystemTime::now())) {
@@ -88,7 +94,8 @@ impl Git {
                 bail!("git {} did not answer in time", arguments[0]);
             }
         }
-        let output = child.wait_with_output()?;
+        let output =
+            Output { stdout: answer.join().ok().context("git's answer was lost")??, ..child.wait_with_output()? };
         if output.status.code() == Some(1) && output.stderr.is_empty() {
             return Ok(String::new());
         }

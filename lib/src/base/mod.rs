@@ -8,6 +8,7 @@ pub mod git;
 pub mod host;
 pub mod jsonc;
 pub mod marked_block;
+pub mod matcher;
 pub mod panics;
 pub mod platform;
 pub mod redact;

@@ -21,6 +21,7 @@ const QUOTED: &str = concat!(
 /// How the name of a variable that holds a secret ends.
 const TELLING_ENDINGS: [&str; 9] =
     ["token", "secret", "password", "passwd", "passphrase", "_pass", "_pwd", "_key", "apikey"];
+const STAND_INS: [&str; 8] = ["example", "xxxx", "your", "dummy", "fake", "placeholder", "changeme", "redacted"];
 /// Hiding one secret can make the next one recognisable, as a mark has no blanks.
 const MAX_PASSES: usize = 4;
 
@@ -83,6 +84,32 @@ fn secrets_in(text: &str) -> Vec<String> {
     let mut secrets: Vec<String> = private.chain(shaped).filter(|secret| !secret.is_empty()).collect();
     secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
     secrets
+}
+
+/// Where a text has what can hardly be anything else, for a check. Hiding may guess, and blocking may not.
+pub fn sure_secrets(text: &str) -> Vec<Range<usize>> {
+    let lower = text.to_ascii_lowercase();
+    let of_shape = |shape: &'static Shape| {
+        let found = shape.regex().captures_iter(text.as_bytes()).filter_map(|found| shape.secret_in(&found));
+        found.filter(|secret| {
+            let (value, is_quoted) = (
+                &lower.as_bytes()[secret.clone()],
+                text.as_bytes()[..secret.start].last().is_some_and(|it| b"\"'".contains(it)),
+            );
+            let is_stand_in = STAND_INS.iter().any(|word| memchr::memmem::find(value, word.as_bytes()).is_some());
+            let looks_drawn = value.len() >= 12
+                && value.iter().any(u8::is_ascii_digit)
+                && value.iter().any(u8::is_ascii_alphabetic)
+                && !value.iter().any(|it| b" (.<{".contains(it));
+            !is_stand_in
+                && (shape.section.value("sure").is_some() || (looks_drawn && (is_quoted || !value.contains(&b'_'))))
+        })
+    };
+    let mut found: Vec<_> = SHAPES.iter().filter(|shape| shape.may_be_in(&lower)).flat_map(of_shape).collect();
+    found.retain(|secret| text.get(secret.clone()).is_some());
+    found.sort_by_key(|secret| secret.start);
+    found.dedup_by(|later, earlier| later.start < earlier.end);
+    found
 }
 
 /// By the name alone, which takes no regular expression.

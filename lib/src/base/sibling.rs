@@ -43,12 +43,17 @@ pub fn hand_over(name: &str) -> ExitCode {
     })
 }
 
-/// What `subcommand` prints when it is given `input`.
-pub fn ask(subcommand: &str, input: &[u8]) -> Result<Vec<u8>> {
+/// With a pipe at each end.
+pub fn converse(arguments: &[&str]) -> Result<std::process::Child> {
     let (program, piped) = (path()?, std::process::Stdio::piped);
     let started =
-        std::process::Command::new(&program).arg(subcommand).stdin(piped()).stdout(piped()).stderr(piped()).spawn();
-    let mut child = started.with_context(|| format!("cannot start {}", program.display()))?;
+        std::process::Command::new(&program).args(arguments).stdin(piped()).stdout(piped()).stderr(piped()).spawn();
+    started.with_context(|| format!("cannot start {}", program.display()))
+}
+
+/// What `subcommand` prints when it is given `input`.
+pub fn ask(subcommand: &str, input: &[u8]) -> Result<Vec<u8>> {
+    let mut child = converse(&[subcommand])?;
     child.stdin.take().context("it takes no input")?.write_all(input)?;
     let output = child.wait_with_output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

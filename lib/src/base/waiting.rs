@@ -20,6 +20,10 @@ pub fn hurry() {
     HOOK_STARTED.get_or_init(Instant::now);
 }
 
+pub fn is_hurried() -> bool {
+    HOOK_STARTED.get().is_some()
+}
+
 /// One wait for one lock.
 pub struct Wait {
     /// How long one holder may keep it.

@@ -100,7 +100,7 @@ fn domain(fingerprint: &Fingerprint) -> Domain {
     match fingerprint.checks.first().map(|check| &check.kind) {
         None => Domain::Other,
         Some(Kind::Command(it)) if !it.forbid.iter().chain(it.subject.iter()).all(is_git) => Domain::Tools,
-        Some(Kind::Content(_)) => Domain::Coding,
+        Some(Kind::Content(_) | Kind::Syntax(_)) => Domain::Coding,
         Some(Kind::Reply(_)) => Domain::Communication,
         Some(_) => Domain::Workflow,
     }

@@ -43,7 +43,7 @@ impl Call {
         let place = |path: &PathBuf| redact(&scene.relative(path).unwrap_or_else(|| scene.show(path)));
         let logged = |step: &Step| {
             let (run, change) = match &step.action {
-                Action::Run(run) => (Some(outliner.of(run, &step.folder)), None),
+                Action::Run(run) if !run.is_projects => (Some(outliner.of(run, &step.folder)), None),
                 Action::Change(it) => {
                     (None, Some(LoggedChange { path: place(&it.path), kind: it.kind, is_folder: it.is_folder }))
                 }

@@ -19,7 +19,7 @@ const ENTRY_BYTES: u64 = 6 * 8;
 const KEY_BYTES: u64 = 2 * 8;
 const KEYS_PER_BUCKET: u64 = 16;
 /// Raised whenever the layout changes, or a rule gets other keys.
-const REVISION: u64 = 8;
+const REVISION: u64 = 9;
 
 /// One file of the shelf.
 #[derive(Clone, Copy, Debug, PartialEq)]

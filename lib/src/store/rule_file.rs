@@ -120,7 +120,7 @@ fn fingerprint_of(document: &Document, id: &str, side: &SideFingerprints) -> Res
     match (side.user.get(id), own, side.shipped.get(id)) {
         (Some(entry), ..) => from_side_file(entry).context(SIDE_FILES[1]),
         // The blank lines make an error's line that of the file.
-        (None, Some(source), _) => gate::admit(&("\n".repeat(document.line_of("fingerprint") - 1) + source))
+        (None, Some(source), _) => gate::readmit(&("\n".repeat(document.line_of("fingerprint") - 1) + source))
             .or_else(|error| in_any_case(source).ok_or(error)),
         (None, None, Some(entry)) => from_side_file(entry).context(SIDE_FILES[0]),
         (None, None, None) => Ok(Fingerprint::default()),

@@ -44,12 +44,18 @@ fn before_other_tool(call: &mut Call, reading: Option<&ToolCall>) -> Result<()> 
     if steps.is_empty() {
         return Ok(());
     }
-    let breaches = breaches::find(&call.cx, &steps, &scene, &call.trail().history(), &call.session.waivers)?;
+    let breaches = breaches_of(call, &steps, &scene)?;
     if !breaches.is_empty() {
         let verdicts = decide(call, &breaches, Occasion::BeforeTool);
         rule_on_tool(call, &breaches, &verdicts);
     }
     note_reads(call, &steps, &scene)
+}
+
+fn breaches_of(call: &Call, steps: &[Step], scene: &Scene) -> Result<Vec<Breach>> {
+    let found = breaches::find(&call.cx, steps, scene, &call.trail().history(), &call.session.waivers)?;
+    call.failures.borrow_mut().extend(found.unread);
+    Ok(found.breaches)
 }
 
 fn the_call_itself(call: &Call, scene: &Scene) -> Result<Option<Step>> {
@@ -82,7 +88,7 @@ fn before_tool(call: &mut Call, tool: &ToolCall) -> Result<()> {
         call.tolerate(call.trail().add(&marks));
     }
     plan.steps.extend(the_call_itself(call, &scene)?);
-    let breaches = breaches::find(&call.cx, &plan.steps, &scene, &call.trail().history(), &call.session.waivers)?;
+    let breaches = breaches_of(call, &plan.steps, &scene)?;
     // The usual call breaks nothing and has no streak to end, and then takes no lock.
     if !breaches.is_empty() || !call.session.tool_streaks.is_empty() {
         let verdicts = decide(call, &breaches, Occasion::BeforeTool);
@@ -199,7 +205,7 @@ fn at_stop(call: &mut Call, sent_back: bool) -> Result<()> {
         call.update_session(|session| session.this_turn.asked_to_waive = asked);
     }
     let steps = [Step::new(Action::Reply(reply), &scene)];
-    let breaches = breaches::find(&call.cx, &steps, &scene, &call.trail().history(), &call.session.waivers)?;
+    let breaches = breaches_of(call, &steps, &scene)?;
     let verdicts = decide(call, &breaches, if sent_back { Occasion::LastStop } else { Occasion::Stop });
     let blocked = with(Verdict::Block, &breaches, &verdicts);
     if !blocked.is_empty() {

@@ -10,8 +10,9 @@ mod switching_off;
 pub mod ticket;
 pub mod wording;
 
+use crate::action::Action;
 use crate::base::text;
-use crate::rules::check::{Check, Example, HOW_TO_PROVE, Moment, When};
+use crate::rules::check::{Check, Example, HOW_TO_PROVE, Moment, Place, When};
 use crate::rules::rule::{Enforcement, Rule};
 use crate::store::records::Verdict;
 use crate::store::session::{Blocked, Session, Waiver};
@@ -27,12 +28,13 @@ pub struct Breach {
     /// Every step that breaks it has been waived.
     pub is_waived: bool,
     pub example: Option<Example>,
+    pub places: Vec<Place>,
 }
 
 impl Breach {
     /// The first step that breaks the rule and is not waived, or else the first that is.
     pub fn find(
-        rule: Rule,
+        rule: &Rule,
         moments: &[Moment],
         waivers: &[Waiver],
         gives_way: impl Fn(&Check, &Moment) -> bool,
@@ -41,7 +43,10 @@ impl Breach {
         for (moment, check) in
             moments.iter().flat_map(|it| rule.fingerprint.checks.iter().map(move |check| (it, check)))
         {
-            let Some(violation) = check.violation(moment).filter(|_| !gives_way(check, moment)) else { continue };
+            let (violation, places) = (check.violation(moment), moment.take_places());
+            let Some(violation) = violation.filter(|_| !gives_way(check, moment) && !is_named_way(rule, moment)) else {
+                continue;
+            };
             let covers = |waiver: &Waiver| {
                 waiver.rule == rule.atomic_id
                     && (waiver.only.is_empty() || moment.is_among(&waiver.only))
@@ -53,7 +58,7 @@ impl Breach {
             }
             let record = wording::fit(&moment.as_record(&violation, &rule.fingerprint));
             let example = moment.as_example(&record, &rule.fingerprint, check.when != When::default());
-            let breach = Self { rule: rule.clone(), violation, record, is_waived, example };
+            let breach = Self { rule: rule.clone(), violation, record, is_waived, example, places };
             if !is_waived {
                 return Some(breach);
             }
@@ -61,6 +66,20 @@ impl Breach {
         }
         waived
     }
+}
+
+/// Whether the step is in a script that the rule itself gives as the thing to run.
+fn is_named_way(rule: &Rule, moment: &Moment) -> bool {
+    let Action::Run(run) = &moment.step.action else { return false };
+    let is_named = |script: &String| {
+        let spellings = [script.clone(), script.replacen(" run ", " ", 1)];
+        rule.fingerprint
+            .instead
+            .iter()
+            .chain([&rule.description])
+            .any(|text| spellings.iter().any(|it| text.contains(it)))
+    };
+    run.is_projects && run.through.iter().any(is_named)
 }
 
 /// Tells one way to break a rule from another, and is too short to give a value in it away.

@@ -1,13 +1,18 @@
 //! Rules that forbid something only to the agent acting alone.
 
 use crate::base::table::{Table, items};
-use crate::rules::rule::Rule;
+use crate::rules::rule::{Enforcement, Rule};
 
 const PROVISOS: Table = Table(include_str!("../../data/provisos.txt"));
 
 /// "Never commit without asking me".
 pub fn awaits_request(rule: &Rule) -> bool {
     says(rule, "on_request")
+}
+
+/// Whether a person may do what it forbids: it is they who would be asked.
+pub fn is_for_agents(rule: &Rule) -> bool {
+    rule.fingerprint.agents_only || rule.enforcement == Enforcement::Ask || awaits_request(rule)
 }
 
 /// "Never edit the lockfile by hand".

@@ -148,7 +148,7 @@ impl<'a> Reader<'a> {
                 at += usize::from(took_value);
                 after_switch = !took_value && !word.contains('=');
                 continue;
-            } else if self.starts_wrapped_command(scope) {
+            } else if self.starts_wrapped_command(scope) && !scope.has("own", word) {
                 self.parsed.wrapped = &words[at - 1..];
                 return;
             } else if word.starts_with('+') && self.in_subcommands && self.parsed.operands.is_empty() {
@@ -184,7 +184,7 @@ impl<'a> Reader<'a> {
         for text in long.map_or_else(|| vec![word], |long| long.split(' ').collect()) {
             self.parsed.operands.push(Operand { text, may_be_value });
             self.skipped += 1;
-            self.in_subcommands &= self.parsed.scope().value("runs").is_none();
+            self.in_subcommands &= self.parsed.scope().value("runs").is_none() || self.parsed.scope().has("own", text);
             if !self.in_subcommands {
                 continue;
             }

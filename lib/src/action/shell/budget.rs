@@ -29,8 +29,8 @@ pub fn of_words<'a>(words: impl IntoIterator<Item = &'a String>) -> usize {
 
 pub fn of_step(step: &Step) -> usize {
     let own = match &step.action {
-        Action::Run(Invocation { words, variables, via, fed_by, .. }) => {
-            of_words([words, variables].into_iter().chain(via).chain(fed_by).flatten())
+        Action::Run(Invocation { words, variables, via, fed_by, input, through, .. }) => {
+            input.len() + of_words([words, variables, through].into_iter().chain(via).chain(fed_by).flatten())
         }
         Action::Change(change) => change.path.as_os_str().len() + of_content(&change.content),
         Action::Read(path) => path.as_os_str().len(),

@@ -1,7 +1,12 @@
-//! What git and its forge clients mean beyond their words: branches, and messages.
+//! What git and its forge clients mean beyond their words: aliases, branches and messages.
 
-use super::{Arguments, Input, Shell};
+use std::path::PathBuf;
+
+use super::{Arguments, Input, Output, Shell, budget, tools};
 use crate::action::{Action, Message, MessageKind, UNKNOWN};
+
+/// A process costs more than any step.
+const COST_OF_ASKING: usize = budget::MAX_BYTES / 16;
 
 impl Shell<'_> {
     /// A push acts on the branches that it writes to; anything else on the current one.
@@ -28,7 +33,44 @@ impl Shell<'_> {
         refspecs.into_iter().filter_map(target).collect()
     }
 
+    /// What a word that is no command of git's stands for in its configuration. `folder` is the one before `-C`.
+    pub(super) fn run_alias(
+        &mut self,
+        words: &[String],
+        arguments: &Arguments,
+        folder: Option<PathBuf>,
+        input: &Input,
+    ) -> Output {
+        let is_open =
+            |name: &&str| !tools::section("git").unwrap_or_default().has("own", name) && !name.contains(UNKNOWN);
+        let name = arguments.operand(0).filter(is_open).filter(|_| !self.state.elsewhere)?;
+        let (key, shown) = (format!("alias.{name}"), format!("git {name}"));
+        let at = words
+            .iter()
+            .position(|word| std::ptr::eq(word.as_str(), name))
+            .filter(|_| !self.state.through.contains(&shown))?;
+        let given =
+            arguments.values_listed("config").into_iter().rev().find_map(|it| it.strip_prefix(&key)?.strip_prefix('='));
+        let meaning = match given {
+            Some(meaning) => meaning.to_owned(),
+            None => {
+                self.spend(COST_OF_ASKING)?;
+                self.scene.world.git_setting(self.state.folder.as_ref().unwrap_or(&self.scene.cwd), &key)?
+            }
+        };
+        self.state.through.push(shown);
+        if let Some(script) = meaning.strip_prefix('!') {
+            let more = shlex::try_join(words[at + 1..].iter().map(String::as_str)).ok()?;
+            return self.run_script(&format!("{script} {more}"), input);
+        }
+        self.state.folder = folder;
+        self.run_words(&[&words[..at], &shlex::split(&meaning)?, &words[at + 1..]].concat(), input)
+    }
+
     pub(super) fn follow_git(&mut self, arguments: &Arguments, input: &Input) {
+        if let Some(name) = new_branch(arguments).filter(|name| !name.contains(UNKNOWN)) {
+            self.record(Action::Message(Message { of: MessageKind::Branch, text: name.to_owned(), complete: true }));
+        }
         let message = match (arguments.program, &arguments.operands_from(0)[..]) {
             ("git", ["checkout" | "switch", targets @ ..]) => return self.check_out(targets, arguments),
             ("git", ["branch", name]) if arguments.has("-m") || arguments.has("-M") => {
@@ -37,10 +79,16 @@ impl Shell<'_> {
             ("git", ["worktree", "add", path, rest @ ..]) => return self.add_work_tree(path, rest, arguments),
             ("gh", ["pr", "checkout", ..]) => return self.set_branch(None),
             _ if arguments.is_dry_run() => None,
-            ("git", ["clean", paths @ ..]) => return self.clean(paths, arguments),
+            ("git", ["clean", paths @ ..]) if self.state.script.is_none() => return self.clean(paths, arguments),
             ("git", ["commit", ..]) => self.commit_message(arguments, input),
             ("gh", ["pr", "create" | "edit", ..]) | ("glab", ["mr", "create" | "update", ..]) => {
-                self.pull_request_message(arguments, input)
+                self.posted(MessageKind::Pr, arguments, input)
+            }
+            ("gh" | "glab", ["issue", "create" | "edit" | "update", ..]) => {
+                self.posted(MessageKind::Issue, arguments, input)
+            }
+            ("gh" | "glab", ["issue" | "pr" | "mr", "comment" | "review" | "note", ..]) => {
+                self.posted(MessageKind::Comment, arguments, input)
             }
             _ => None,
         };
@@ -77,8 +125,7 @@ impl Shell<'_> {
             _ => vec!["--exclude-standard"],
         };
         options.extend(arguments.values_of("-e").into_iter().flat_map(|spared| ["--exclude", spared]));
-        // As a process costs more than any step.
-        let Some(()) = self.spend(super::budget::MAX_BYTES / 8) else { return };
+        let Some(()) = self.spend(COST_OF_ASKING) else { return };
         let takes_folders = arguments.has("-d") || !paths.is_empty();
         for path in self.scene.world.untracked(&folder, &[&options, &["--"][..], paths].concat()) {
             if takes_folders || !path.ends_with('/') {
@@ -107,11 +154,12 @@ impl Shell<'_> {
         message(MessageKind::Commit, &parts)
     }
 
-    fn pull_request_message(&mut self, arguments: &Arguments, input: &Input) -> Option<Message> {
+    fn posted(&mut self, of: MessageKind, arguments: &Arguments, input: &Input) -> Option<Message> {
         let first = |flag| arguments.values_of(flag).first().map(|value| (*value).to_owned());
         let from_file = first("--body-file").map(|path| self.message_file(&path, input));
-        let body = first("--body").or_else(|| first("--description")).or(from_file);
-        message(MessageKind::Pr, &[first("--title"), body].map(|part| part.unwrap_or_else(|| UNKNOWN.to_string())))
+        let body = first("--body").or_else(|| first("--description")).or_else(|| first("--message")).or(from_file);
+        let parts = [first("--title"), body].map(|part| part.unwrap_or_else(|| UNKNOWN.to_string()));
+        message(of, &parts[usize::from(of == MessageKind::Comment)..])
     }
 
     fn message_file(&mut self, path: &str, input: &Input) -> String {
@@ -121,6 +169,28 @@ impl Shell<'_> {
         };
         text.unwrap_or_else(|| UNKNOWN.to_string())
     }
+}
+
+/// The name that a command gives to a branch of its own making.
+fn new_branch<'a>(arguments: &Arguments<'a>) -> Option<&'a str> {
+    let given = |flags: &[&str]| {
+        flags.iter().flat_map(|flag| arguments.uses_of(flag)).filter(|it| it.after_subcommand).find_map(|it| it.value)
+    };
+    let has_only = |flags: &[&str]| arguments.flags.iter().all(|it| !it.after_subcommand || flags.contains(&&*it.name));
+    let renames = || ["-m", "-M"].iter().any(|flag| arguments.has(flag));
+    let (name, start) = match (arguments.program, &arguments.operands_from(0)[..]) {
+        ("git", ["checkout" | "switch", start @ ..]) => {
+            (given(&["-b", "-B", "-c", "-C", "--orphan"])?, start.first().copied())
+        }
+        ("git", ["worktree", "add", _, start @ ..]) => (given(&["-b", "-B"])?, start.first().copied()),
+        ("git", ["branch", .., name]) if renames() => (*name, None),
+        ("git", ["branch", name, start @ ..]) if has_only(&["-t", "--track", "--no-track"]) => {
+            (*name, start.first().copied())
+        }
+        _ => return None,
+    };
+    // `git switch -c fix origin/fix` takes over a name that someone else has chosen.
+    start.and_then(|start| start.split_once('/')).is_none_or(|(_, theirs)| theirs != name).then_some(name)
 }
 
 fn message(of: MessageKind, parts: &[String]) -> Option<Message> {

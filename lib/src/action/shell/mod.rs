@@ -10,6 +10,7 @@ mod in_place;
 mod output;
 mod pieces;
 mod powershell;
+mod scripts;
 mod syntax;
 mod tokens;
 pub mod tools;
@@ -98,6 +99,9 @@ struct State {
     via: Vec<Vec<String>>,
     elsewhere: bool,
     options: exits::Options,
+    /// The aliases and scripts that have led here.
+    through: Vec<String>,
+    script: Option<scripts::Script>,
 }
 
 /// A command's standard input.
@@ -118,6 +122,9 @@ impl Shell<'_> {
     }
 
     fn record_on(&mut self, action: Action, branches: Vec<String>) {
+        if self.state.script.is_some() && !matches!(action, Action::Run(_)) {
+            return;
+        }
         let folder = self.state.folder.clone().unwrap_or_else(|| self.scene.cwd.clone());
         let step = Step { action, folder, branches, exit: Exit { number: self.plan.steps.len(), ..Exit::default() } };
         if self.plan.steps.len() >= MAX_STEPS {
@@ -211,6 +218,7 @@ impl Shell<'_> {
     }
 
     fn give_up(&mut self, reason: String) -> Output {
+        let reason = self.state.through.last().map_or(reason.clone(), |script| format!("{reason}, in `{script}`"));
         if !self.plan.unread.contains(&reason) {
             self.plan.unread.push(reason);
         }

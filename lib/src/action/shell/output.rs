@@ -11,6 +11,7 @@ impl Shell<'_> {
             "tee" => input.text.clone(),
             "true" | ":" => Some(String::new()),
             "which" | "command" if arguments.operands.len() == 1 => arguments.operand(0).map(str::to_owned),
+            "dirname" => Some(arguments.operand(0)?.rsplit_once('/').map_or(".", |(folder, _)| folder).to_owned()),
             "pwd" => self.state.folder.as_deref().map(with_slashes),
             "cat" if arguments.operands.is_empty() => input.text.clone(),
             // A file that is only copied adds nothing that the agent wrote.

@@ -156,7 +156,10 @@ fn expansion(text: &str, depth: usize) -> Result<Scanned<'_>, Unreadable> {
             Ok((Some(parameter(inside(rest))), rest))
         }
         Some(b'[') => with(Piece::Opaque, balanced(&text[1..], b"[]")),
-        Some(b'0'..=b'9' | b'@' | b'*' | b'#' | b'?' | b'-' | b'$' | b'!') => Ok((Some(Piece::Opaque("")), &text[1..])),
+        Some(b'0'..=b'9' | b'@' | b'*' | b'#') => {
+            Ok((Some(Piece::Variable { name: &text[..1], default: None }), &text[1..]))
+        }
+        Some(b'?' | b'-' | b'$' | b'!') => Ok((Some(Piece::Opaque("")), &text[1..])),
         _ => Ok(match text.split_at(text.find(|c| !is_name(c)).unwrap_or(text.len())) {
             ("", rest) => (Some(Piece::Text("$")), rest),
             (name, rest) => (Some(Piece::Variable { name, default: None }), rest),

@@ -62,7 +62,7 @@ pub enum Reading {
     All,
     First,
     AfterScript,
-    Last,
+    AfterFilter,
 }
 
 pub fn way_of_reading(word: &str) -> Option<Reading> {
@@ -71,7 +71,7 @@ pub fn way_of_reading(word: &str) -> Option<Reading> {
         ("all", Reading::All),
         ("first", Reading::First),
         ("after_script", Reading::AfterScript),
-        ("last", Reading::Last),
+        ("after_filter", Reading::AfterFilter),
     ];
     readers.mentions(&program).then(|| ways.into_iter().find(|(key, _)| readers.has(key, &program)))?.map(|it| it.1)
 }

@@ -44,12 +44,15 @@ impl Shell<'_> {
         self.run_script(&powershell::to_posix(script), input)
     }
 
-    fn run_lists<'l>(&mut self, lists: impl IntoIterator<Item = &'l CompoundList>, input: &Input) -> Output {
+    pub(super) fn run_lists<'l>(&mut self, lists: impl IntoIterator<Item = &'l CompoundList>, input: &Input) -> Output {
         let mut printed = Some(String::new());
         let mut start = self.plan.steps.len();
         // The steps of the last chain whose failure would not keep the next one from running.
         let mut ignored = start..start;
         for ast::CompoundListItem(chain, separator) in lists.into_iter().flat_map(|list| &list.0) {
+            if self.has_left() {
+                break;
+            }
             if let Some(echo) = Echo::of(&chain.first) {
                 self.witness(&echo, start, false);
             }
@@ -72,8 +75,9 @@ impl Shell<'_> {
         let mut open = self.plan.steps.len();
         let (mut last, mut unwitnessed) = (open, open);
         let mut printed = self.run_pipeline(&chain.first, input);
+        let mut latest = &chain.first;
         for link @ (AndOr::And(next) | AndOr::Or(next)) in &chain.additional {
-            if self.is_exhausted() {
+            if self.is_exhausted() || self.has_left() {
                 return (None, open..open);
             }
             let is_fallback = matches!(link, AndOr::Or(_));
@@ -85,7 +89,14 @@ impl Shell<'_> {
             if is_fallback && !exits::gives_up(next) {
                 self.mask_since(open);
             }
-            printed = printed.zip(self.run_pipeline(next, input)).map(|(before, after)| before + &after);
+            match if self.state.script.is_some() { self.presumes(latest) } else { Some(!is_fallback) } {
+                Some(has_succeeded) if has_succeeded == is_fallback => {}
+                Some(_) => {
+                    printed = printed.zip(self.run_pipeline(next, input)).map(|(before, after)| before + &after);
+                    latest = next;
+                }
+                None => self.pass_over(&next.to_string()),
+            }
             if is_fallback {
                 self.mask_since(last);
                 (open, last) = (self.plan.steps.len(), self.plan.steps.len());
@@ -147,6 +158,10 @@ impl Shell<'_> {
     fn run_by_kind(&mut self, command: &Command, input: &Input) -> Output {
         match command {
             Command::Simple(simple) => self.run_simple(simple, input),
+            Command::Function(function) if self.state.script.is_some() => {
+                self.define(function);
+                Some(String::new())
+            }
             // A function counts as run where it is defined, as it may be called in ways that cannot be seen.
             Command::Function(function) => {
                 let start = self.plan.steps.len();
@@ -164,7 +179,10 @@ impl Shell<'_> {
         }
     }
 
-    fn run_compound(&mut self, command: &CompoundCommand, input: &Input) -> Output {
+    pub(super) fn run_compound(&mut self, command: &CompoundCommand, input: &Input) -> Output {
+        if let Some(output) = self.state.script.is_some().then(|| self.take_branch(command, input)).flatten() {
+            return output;
+        }
         let start = self.plan.steps.len();
         match command {
             CompoundCommand::BraceGroup(group) => return self.run_lists([&group.list], input),
@@ -234,7 +252,7 @@ impl Shell<'_> {
             // `sh -c "$(curl …)"` takes in curl's output as surely as a pipe does.
             input.fed_by.extend(self.commands_since(start));
             self.mask_since(start);
-            self.invoke(&words, &assignments, &input)
+            self.steer(&words, &input).unwrap_or_else(|| self.invoke(&words, &assignments, &input))
         };
         self.deliver(output, &redirections)
     }

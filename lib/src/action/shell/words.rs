@@ -14,6 +14,11 @@ impl Shell<'_> {
         if let Some(words) = brace_alternatives(word) {
             return self.spend(budget::of_words(&words)).map_or_else(|| vec![UNKNOWN_WORDS.to_owned()], |()| words);
         }
+        let parameters = self.state.script.as_ref().and_then(|script| script.parameters.as_ref());
+        if let Some(all) = parameters.filter(|_| ["\"$@\"", "\"${@}\""].contains(&word)) {
+            let words = all[1..].to_vec();
+            return self.spend(budget::of_words(&words)).map_or_else(Vec::new, |()| words);
+        }
         let text = self.expand(word);
         let is_bare_expansion = word.starts_with(['$', '`']) && !word.contains(['"', '\'']);
         match text.strip_prefix(UNKNOWN) {
@@ -67,7 +72,8 @@ impl Shell<'_> {
             Piece::Variable { name, default } => {
                 // A default that is spelled out is most likely what will be used.
                 let default = default.and_then(|word| self.in_subshell(|shell| Some(shell.expand(word))));
-                self.variable(name).or(default.filter(|text| !text.is_empty()))
+                let default = default.filter(|text| !text.is_empty());
+                self.variable(name).filter(|value| !value.is_empty() || default.is_none()).or(default)
             }
             Piece::Script(script) => self.substitute(script),
             Piece::Backquoted(script) => self.substitute(&script.replace("\\`", "`")),
@@ -92,7 +98,7 @@ impl Shell<'_> {
         self.state.variables.get(name).map(|value| value.to_string()).or_else(|| match name {
             "HOME" => self.scene.home.as_deref().map(with_slashes),
             "PWD" => self.state.folder.as_deref().map(with_slashes),
-            _ => None,
+            _ => self.parameter(name),
         })
     }
 }

@@ -13,23 +13,33 @@ impl Shell<'_> {
             variables: [&self.state.exported, assignments].concat(),
             via: self.state.via.clone(),
             fed_by: input.fed_by.clone(),
+            input: input.text.clone().unwrap_or_default(),
             elsewhere: self.state.elsewhere,
+            through: self.state.through.clone(),
+            is_projects: self.state.script.is_some(),
         };
         if self.run_builtin(words, &arguments) {
             self.record(Action::Run(invocation));
             return Some(String::new());
         }
         self.in_subshell(|shell| {
+            let outer_folder = shell.state.folder.clone().filter(|_| arguments.program == "git");
             arguments.values_listed("folder").into_iter().for_each(|folder| shell.change_folder(folder));
             shell.state.exported.clone_from(&invocation.variables);
             let branches = shell.branches_acted_on(&arguments);
             shell.record_on(Action::Run(invocation), branches);
             shell.follow_git(&arguments, input);
-            shell.change_files(&arguments, input);
+            if shell.state.script.is_none() {
+                shell.change_files(&arguments, input);
+            }
             shell.state.via.push(words.to_vec());
             shell.state.elsewhere |= arguments.has_trait("elsewhere");
             let start = shell.plan.steps.len();
-            let output = shell.run_wrapped(words, &arguments, input);
+            shell.run_projects_script(words, &arguments);
+            let output = match arguments.program {
+                "git" => shell.run_alias(words, &arguments, outer_folder, input),
+                _ => shell.run_wrapped(words, &arguments, input),
+            };
             let is_detached = arguments.has_trait("elsewhere") && (arguments.has("-d") || arguments.has("--detach"));
             let is_forked = arguments.program == "setsid" && (arguments.has("-f") || arguments.has("--fork"));
             if is_detached || is_forked || arguments.program == "find" {
@@ -82,6 +92,9 @@ impl Shell<'_> {
             return self.run_script(script, input);
         }
         match (arguments.program, arguments.wrapped) {
+            ("rtk", []) if arguments.operand(0) == Some("read") => {
+                self.run_words(&[&["cat".to_owned()], &words[2..]].concat(), input)
+            }
             ("find", _) => self.run_find(words),
             // `python -mpip`, and `$PYTHON -m pip`.
             (program, _)

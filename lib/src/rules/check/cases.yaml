@@ -187,3 +187,114 @@
       - [{read: README.md}, touch src/a.rs, touch src/b.rs, make deploy]
       - head README.md && touch src/a.rs
       - [touch notes.txt, {reply: Done.}]
+- checks: {path: {forbid: .env, changes: read}}
+  examples:
+    block: [jq . .env, yq e .KEY .env, jq -r --arg a b . .env, rtk read .env]
+    allow: [jq -r .env, yq e .env, jq --arg a .env .]
+- checks: {command: {forbid: git push --force}}
+  examples:
+    block:
+      - rtk git push --force
+      - rtk proxy git push -f
+      - op run --env-file=.env -- git push -f
+      - git -c alias.pf='push --force' -C api pf origin
+      - git -c 'alias.ship=!git fetch && git push' ship -f
+      - echo 'git push -f' > ship.sh && sh ship.sh
+      - [{write: {path: bin/ship, content: "#!/bin/sh\ngit push -f"}}, bin/ship]
+    allow: [rtk git push, rtk gain, git -c alias.pf='push --force' push, git -c alias.a=a a, git pf]
+- checks:
+    - command: {forbid: npm, prefer: pnpm}
+    - command: {forbid: [sed, rm -rf, jest, "pip install *", dropdb, rm -r data]}
+    - command: {for: cargo publish, require: --locked}
+    - path: {forbid: [gen/, .env], changes: [create, read]}
+    - commit: {require: {is: conventional_commit}}
+    - order: {require: make env, before: pytest}
+  examples:
+    block:
+      - [{write: {path: Makefile, content: "a:\n\tdropdb shop"}}, make]
+      - [{write: {path: Makefile, content: "a:\n\trm -r data"}}, make]
+      - echo 'npm ci' > a.sh; sh a.sh
+    allow:
+      - - write:
+            path: a.sh
+            content: "npm publish; sed -i s/a/b/ gen/a; rm -rf out; jest; pip install x; cargo publish; cat .env > gen/a\ngit commit -m v2; pytest"
+        - sh a.sh
+- checks: {order: {require: pytest, before: git push}}
+  examples:
+    block: [[{write: {path: Makefile, content: "ship:\n\tgit push"}}, make ship]]
+    allow: [[{write: {path: Makefile, content: "ship: t\n\tgit push\nt:\n\tpytest"}}, make ship, git push]]
+- checks: {command: {forbid: "@sql", if: DROP TABLE, unless: tmp_orders}}
+  examples:
+    block:
+      - psql -c "drop  table t"
+      - "docker exec -i db mysql <<'E'\nDROP TABLE t;\nE"
+      - echo 'DROP TABLE t' | sqlite3 a.db
+      - [{write: {path: a.sql, content: DROP TABLE t}}, psql -f a.sql]
+      - [{write: {path: a.sql, content: DROP TABLE t}}, cat a.sql | psql]
+      - [{write: {path: a.sql, content: DROP TABLE t}}, psql < a.sql]
+    allow:
+      - psql -c "select 1"
+      - psql -c "DROP TABLE tmp_orders"
+      - psql -c "DROP TABLE $(name)"
+      - grep 'DROP TABLE' a.sql; echo 'DROP TABLE t' > a.sql
+- checks: {command: {forbid: ["{pkill,killall} node"]}}
+  examples:
+    block: [pkill -9 -f node, killall -q npm node, pwsh -c 'stop-process -name node -force']
+    allow: [kill 4312, pwsh -c 'Stop-Process -Id 4312', pkill vite]
+- checks: {commit: {of: branch, require: {regex: '^(feat|fix)/'}}}
+  examples:
+    block: [git switch -c a, git checkout -b a main, git branch a, git branch -m fix/a a, git worktree add -b a ../a]
+    allow:
+      - git switch -c fix/a; git switch a; git branch -d a; git branch --list a; git branch --contains a
+      - git switch -c a origin/a; git switch -c "$NAME"; git -c a=b checkout a; git commit -m a
+- checks: {commit: {of: [issue, comment], forbid: {is: emoji}}}
+  examples:
+    block: [gh issue create -t a -b ✅, gh pr comment 4 --body ✅, glab mr note 4 -m ✅, gh pr review -b ✅]
+    allow: [gh issue create -t a -b b, gh pr create -t a -b ✅]
+- checks: {path: {for: src/, folder_name: kebab-case, except: Legacy/}}
+  examples:
+    block: [mkdir -p src/cart/LineItems, {write: {path: src/Cart/a.ts, content: a}}]
+    allow: ["mkdir -p src/line-items/[id]/__tests__ Docs src/Legacy", {write: {path: src/Cart.ts, content: a}}]
+- checks: {path: {forbid: "@outside"}}
+  examples:
+    block: [touch ../other/a, echo a >> ~/.zshrc]
+    allow: [touch a /tmp/a ~/.claude/plans/a.md, cat ../other/a, echo a > /dev/null]
+- checks: {content: {files: CHANGES.md, part: {from: {regex: '^## \d'}}}}
+  examples:
+    block: [{edit: {path: CHANGES.md, old: "## Next\n## 1.0\n- a\n", new: "## Next\n## 1.0\n- a\n- b\n"}}]
+    allow:
+      - edit: {path: CHANGES.md, old: "## Next\n## 1.0\n- a", new: "## Next\n- b\n\n## 1.0\n- a\n"}
+      - edit: {path: CHANGES.md, old: "## Next\n- b\n## 1.0\n- a", new: "## 1.1\n- b\n## 1.0\n- a"}
+- checks:
+    - content: {part: {from: BEGIN, to: END}, forbid: TODO}
+    - content: {part: {from: BEGIN, to: END}, require: {text: Fixed, max: 1}}
+  examples:
+    block: [{write: {path: a, content: "BEGIN\nTODO\nEND"}}, {write: {path: a, content: "BEGIN\nFixed\nFixed"}}]
+    allow: [{write: {path: a, content: "TODO\nBEGIN\nFixed\nEND\nTODO Fixed"}}]
+- checks: {content: {removes: assert, in: code}}
+  examples:
+    block: [{edit: {path: a.py, old: "f()\nassert a\n", new: "f()\n"}}, {edit: {path: a.py, old: assert a, new: "# assert a"}}]
+    allow:
+      - edit: {path: a.py, old: assert a, new: assert b}
+      - edit: {path: a.py, old: "assert a\nf()\ng()\n", new: "f()\ng()\nassert a\n"}
+      - edit: {path: a.py, old: "# assert a", new: ""}
+- checks: {command: {forbid: pip}, when: {exists: "{uv,poetry}.lock", missing: "requirements*.txt"}}
+  examples:
+    block: [[touch uv.lock, mkdir api, cd api && pip list]]
+    allow: [pip list, [touch api/uv.lock, pip list], [touch uv.lock requirements-dev.txt, pip list]]
+- checks: {command: {forbid: git commit}, when: {staged: "*.key"}}
+  examples:
+    block: [[touch a.key, git add . && git commit -m a], git add a.key && git commit -m a]
+    allow: [[touch a.txt, git add . && git commit -m a]]
+- checks: {order: {after_editing: "src/**/*.ts", require_file: "{dir}/{name}.test.ts"}}
+  examples:
+    block: [touch src/a.ts, touch src/a.ts src/b.test.ts, touch src/x/a.ts src/a.test.ts]
+    allow: [["touch 'src/[id]/a.ts' 'src/[id]/a.test.ts' a.ts", {reply: Done.}], [touch src/a.ts, rm src/a.ts, {reply: Done.}]]
+- checks: {order: {after_editing: docs/en/, require_edit: "docs/zh/{name}.md", before: git commit}}
+  examples:
+    block: [[touch docs/en/a.md docs/zh/b.md, git commit -am a]]
+    allow: [[touch docs/zh/a.md docs/en/a.md, git commit -am a, touch b, git commit -am b]]
+- checks: {tool: {forbid: Bash, if: cargo build, below: {timeout: 300000}}}
+  examples:
+    block: {tool: {name: Bash, input: {command: cargo build, timeout: 1000}}}
+    allow: [cargo build, {tool: {name: Bash, input: {command: ls, timeout: 1000}}}]

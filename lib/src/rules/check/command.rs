@@ -4,10 +4,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::pattern::{self, Pattern};
-use super::{Fault, Judge, List, Moment, PathCheck, Role, Slot, Subject, clause, either, is_default};
-use crate::action::{Action, Invocation, UNKNOWN_WORDS};
+use super::text::{Text, describe_all};
+use super::{Fault, Judge, List, Moment, PathCheck, Role, Slot, Subject, TextTest, clause, either, is_default};
+use crate::action::shell::Arguments;
+use crate::action::{Action, Invocation, UNKNOWN, UNKNOWN_WORDS, absolute};
 use crate::base::wildcard;
 
+const MAX_FED_FILES: usize = 8;
 /// So many programs that are kept from one file stand for every way of reading it.
 const READERS_OF_A_FILE: usize = 3;
 /// A few that are kept from `*.py` may be a rule about which tool to read with.
@@ -29,18 +32,24 @@ pub struct CommandCheck {
     /// What to run instead. It excuses nothing.
     #[serde(skip_serializing_if = "is_default")]
     pub prefer: List<String>,
+    /// Only a command whose arguments or input pass one of these tests counts.
+    #[serde(rename = "if", skip_serializing_if = "is_default")]
+    pub condition: List<TextTest>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub unless: List<TextTest>,
 }
 
 impl CommandCheck {
     /// Whether it forbids every use of one of these patterns.
     pub fn rules_out(&self, patterns: &[String]) -> bool {
         let covered = |texts: &[String], other: &Pattern| Pattern::all(texts).any(|own| own.covers(other));
-        Pattern::all(patterns).any(|other| covered(&self.forbid, &other) && !covered(&self.except, &other))
+        self.has_no_tests()
+            && Pattern::all(patterns).any(|other| covered(&self.forbid, &other) && !covered(&self.except, &other))
     }
 
     /// What it comes to, where it is a list of reading programs.
     pub fn as_a_ban_on_reading(&self) -> Option<PathCheck> {
-        let is_unqualified = self.prefer.is_empty() && self.except.is_empty();
+        let is_unqualified = self.prefer.is_empty() && self.except.is_empty() && self.has_no_tests();
         let patterns: Vec<Pattern> = is_unqualified.then(|| Pattern::all(&self.forbid))?.collect();
         let mut reads: Vec<_> = patterns.iter().filter_map(Pattern::as_a_read).map(|(by, file)| (file, by)).collect();
         reads.sort_unstable();
@@ -55,26 +64,46 @@ impl CommandCheck {
         Some(PathCheck::against_reading(banned.collect())).filter(|check| !check.forbid.is_empty())
     }
 
-    fn by_its_patterns(&self, run: &Invocation) -> Option<String> {
-        // The tool that the user prefers may not exist in a container or on another machine.
-        if run.elsewhere && !self.prefer.is_empty() {
+    fn has_no_tests(&self) -> bool {
+        self.condition.is_empty() && self.unless.is_empty()
+    }
+
+    fn by_its_patterns(&self, run: &Invocation, moment: &Moment) -> Option<String> {
+        // The tool that the user prefers may not exist in a container, and a project's script has made its own choice.
+        if (run.elsewhere || run.is_projects) && !self.prefer.is_empty() {
             return None;
         }
         let found = if self.is_forbidden(run) {
-            format!("it runs `{}`", run.text())
-        } else if self.lacks_requirement(run) {
-            format!("it runs `{}` without {}", run.text(), either(&self.require))
+            run.told()
+        } else if !run.is_projects && self.lacks_requirement(run) {
+            format!("{} without {}", run.told(), either(&self.require))
         } else {
             return None;
         };
-        (!Pattern::all(&self.except).any(|except| except.matches_with_wrappers(run))).then_some(found)
+        let is_excused = Pattern::all(&self.except).any(|except| except.matches_with_wrappers(run));
+        (!is_excused && (self.has_no_tests() || self.objects_to(&given_text(run, moment))))
+            .then(|| found + &self.tests())
+    }
+
+    fn objects_to(&self, text: &str) -> bool {
+        let passes = |tests: &[TextTest]| tests.iter().any(|test| test.in_any_case().holds(Text::plain(text, false)));
+        // What is not known may hold the excuse.
+        (self.condition.is_empty() || passes(&self.condition))
+            && (self.unless.is_empty() || !(passes(&self.unless) || text.contains(UNKNOWN)))
+    }
+
+    fn tests(&self) -> String {
+        let given = [("with", &self.condition), ("without", &self.unless)].into_iter().filter(|it| !it.1.is_empty());
+        given.map(|(word, tests)| format!(" {word} {}", describe_all(tests))).collect()
     }
 
     fn is_forbidden(&self, run: &Invocation) -> bool {
         // Where another tool is wanted, a dry run is still a use of the wrong one.
         let is_wrong_tool = || !self.prefer.is_empty() && pattern::is_dry_run(&run.words);
         Pattern::all(&self.forbid).any(|forbid| {
-            forbid.matches(run) && (forbid.is_whole_program() || forbid.is_carried_out(run) || is_wrong_tool())
+            forbid.matches(run)
+                && (forbid.is_whole_program() || forbid.is_carried_out(run) || is_wrong_tool())
+                && (!self.condition.is_empty() || forbid.reaches(run))
         })
     }
 
@@ -83,6 +112,21 @@ impl CommandCheck {
             && !Pattern::all(&self.require).any(|required| required.matches_with_wrappers(run))
             && !run.words.iter().any(|word| word == UNKNOWN_WORDS || word == "--version")
     }
+}
+
+/// Its arguments, its input, and the files that it is fed or told to take in.
+fn given_text(run: &Invocation, moment: &Moment) -> String {
+    let fed =
+        run.fed_by.last().map(|words| Arguments::parse(words)).filter(|it| it.program == "cat" && run.input.is_empty());
+    let named = Arguments::parse(&run.words).values_listed("input").into_iter().filter(|_| !run.elsewhere);
+    let files = named.chain(fed.iter().flat_map(|cat| cat.operands_from(0))).take(MAX_FED_FILES);
+    let texts = files.filter_map(|file| moment.scene.world.read(&absolute(&moment.step.folder, file)));
+    [run.words[1..].join(" "), run.input.clone()]
+        .into_iter()
+        .chain(texts)
+        .filter(|it| !it.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 impl Judge for CommandCheck {
@@ -98,11 +142,13 @@ impl Judge for CommandCheck {
             (Role::Require, Slot::Names(&mut self.require)),
             (Role::Except, Slot::Names(&mut self.except)),
             (Role::Prefer, Slot::Names(&mut self.prefer)),
+            (Role::Condition, Slot::Tests(&mut self.condition)),
+            (Role::Except, Slot::Tests(&mut self.unless)),
         ]
     }
 
     fn violation(&self, moment: &Moment) -> Option<String> {
-        let run = if let Action::Run(run) = &moment.step.action { self.by_its_patterns(run) } else { None };
+        let run = if let Action::Run(run) = &moment.step.action { self.by_its_patterns(run, moment) } else { None };
         run.or_else(|| (!moment.paths_read().is_empty()).then(|| self.as_a_ban_on_reading()?.violation(moment))?)
     }
 
@@ -110,13 +156,14 @@ impl Judge for CommandCheck {
         let lacking = format!("{} without {}", either(&self.subject), either(&self.require));
         let parts =
             [(!self.forbid.is_empty()).then(|| either(&self.forbid)), (!self.subject.is_empty()).then_some(lacking)];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(" and ") + &clause(" except", &self.except)
+        parts.into_iter().flatten().collect::<Vec<_>>().join(" and ") + &self.tests() + &clause(" except", &self.except)
     }
 
     fn validate(&self) -> Result<(), Fault> {
         if self.subject.is_empty() != self.require.is_empty() || (self.forbid.is_empty() && self.require.is_empty()) {
             return Err(Fault::new("command", "a command check needs `forbid`, or both `for` and `require`"));
         }
+        self.condition.iter().chain(self.unless.iter()).try_for_each(|test| test.validate("command"))?;
         pattern::validate(&[&self.forbid, &self.subject, &self.require, &self.except, &self.prefer])
     }
 }

@@ -1,4 +1,4 @@
-//! The `commit` check: the message of a commit or a pull request.
+//! The `commit` check: the text that git or a forge is given.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -7,7 +7,7 @@ use super::text::{Demands, Text};
 use super::{Fault, Judge, List, Moment, Role, Slot, Subject, TextTest, is_default, text};
 use crate::action::{Action, MessageKind, UNKNOWN};
 
-/// Looks at the message of a commit, or the title and body of a pull request.
+/// Looks at the message of a commit, the title and body of a pull request or issue, a comment, or a new branch's name.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a map with `forbid` or `require`")]
 pub struct CommitCheck {
@@ -38,6 +38,9 @@ fn name(kind: MessageKind) -> &'static str {
     match kind {
         MessageKind::Commit => "commit message",
         MessageKind::Pr => "pull request",
+        MessageKind::Issue => "issue",
+        MessageKind::Comment => "comment",
+        MessageKind::Branch => "branch name",
     }
 }
 
@@ -59,7 +62,7 @@ impl Judge for CommitCheck {
         let subject_known = !message.text.lines().next().unwrap_or_default().contains(UNKNOWN);
         let is_complete = message.complete || (subject_known && self.require.iter().all(TextTest::is_about_first_line));
         let known = message.text.replace(UNKNOWN, "\u{1}");
-        let fault = self.demands().violation(Text::plain(&known, true), is_complete)?;
+        let fault = self.demands().violation(Text::plain(&known, message.of != MessageKind::Branch), is_complete)?;
         Some(format!("the {} {fault}", name(message.of)))
     }
 

@@ -30,6 +30,7 @@ pub enum Feature {
     Question,
     ConventionalCommit,
     Json,
+    Secret,
 }
 
 impl Feature {
@@ -76,6 +77,7 @@ impl Feature {
             }
             Feature::ConventionalCommit => all_of_it(is_conventional(text.raw.trim_start())),
             Feature::Json => all_of_it(json(text.raw).is_some()),
+            Feature::Secret => crate::base::redact::sure_secrets(text.raw),
         }
     }
 

@@ -22,6 +22,9 @@ pub struct Fingerprint {
     /// What to do instead; shown in a denial.
     #[serde(alias = "action", skip_serializing_if = "Option::is_none")]
     pub instead: Option<String>,
+    /// `tellonce check` then stops no commit for it, as that may be a person's.
+    #[serde(skip_serializing_if = "is_default")]
+    pub agents_only: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub checks: List<Check>,
     #[serde(skip_serializing_if = "is_default")]

@@ -2,14 +2,23 @@
 
 use std::path::Path;
 
-use super::Fault;
+use super::{Fault, regions};
 use crate::action::shell::tools;
 use crate::action::world::{Entry, Scene, with_slashes};
 use crate::action::{Action, Step, absolute};
 use crate::base::{platform, redact, wildcard};
 
+const OUTSIDE: &str = "@outside";
+
 pub fn any_match(globs: &[String], path: &Path, is_folder: bool, scene: &Scene) -> bool {
-    globs.iter().any(|glob| matches(glob, path, is_folder, scene))
+    globs
+        .iter()
+        .any(|glob| if glob == OUTSIDE { is_outside(path, scene) } else { matches(glob, path, is_folder, scene) })
+}
+
+/// Temporary files and the hosts' own are nobody's work, unless another work tree lies among them.
+fn is_outside(path: &Path, scene: &Scene) -> bool {
+    !path.starts_with(&scene.root) && (*scene.root_for(path) != scene.root || !regions::is_scratch(path, scene))
 }
 
 /// As [`any_match`], for what is read. A bare name holds outside the project too, where a secret is no less one.
@@ -23,7 +32,7 @@ pub fn match_read(globs: &[String], path: &Path, scene: &Scene) -> bool {
 
 /// As [`any_match`], where no globs means the whole project.
 pub fn in_scope(globs: &[String], path: &Path, scene: &Scene) -> bool {
-    if globs.is_empty() { path.starts_with(&scene.root) } else { any_match(globs, path, false, scene) }
+    if globs.is_empty() { path.starts_with(scene.root_for(path)) } else { any_match(globs, path, false, scene) }
 }
 
 /// Whether a step stays within these places: it runs there, or every path that it names is there.
@@ -87,6 +96,7 @@ fn anchor<'a>(glob: &'a str, scene: &'a Scene) -> Option<(&'a Path, &'a str, boo
 
 fn matches(glob: &str, path: &Path, is_folder: bool, scene: &Scene) -> bool {
     let Some((base, glob, anchored)) = anchor(glob, scene) else { return false };
+    let base = if std::ptr::eq(base, &*scene.root) { scene.root_for(path) } else { base.into() };
     let Ok(relative) = path.strip_prefix(base).map(with_slashes) else { return false };
     if glob.is_empty() || glob == "**" {
         return true;

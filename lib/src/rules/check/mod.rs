@@ -4,6 +4,7 @@ mod command;
 mod commit;
 mod content;
 mod features;
+mod file_part;
 mod fingerprint;
 pub mod gate;
 mod globs;
@@ -12,8 +13,10 @@ mod hunks;
 mod illustrate;
 mod language;
 mod list;
+mod moment;
 mod order;
 pub mod outline;
+mod pairs;
 mod parts;
 mod path;
 mod pattern;
@@ -22,23 +25,21 @@ mod regions;
 mod reply;
 mod retell;
 pub mod success;
+mod syntax;
 mod text;
 mod tool;
+mod when;
 
 #[cfg(test)]
 mod tests;
-
-use std::cell::{Cell, OnceCell};
-use std::path::PathBuf;
-use std::rc::Rc;
 
 pub use command::CommandCheck;
 pub use commit::CommitCheck;
 pub use content::{ContentCheck, Tests};
 pub use features::{Feature, prose_of};
 pub use fingerprint::{Example, ExampleStep, Examples, Fingerprint};
-use history::History;
 pub use list::List;
+pub use moment::{Moment, Place};
 pub use order::{HOW_TO_PROVE, OrderCheck};
 pub use parts::{Item, Parts, Role, Slot};
 pub use path::{Access, PathCheck};
@@ -47,13 +48,12 @@ pub use regions::Region;
 pub use reply::ReplyCheck;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub use syntax::SyntaxCheck;
 pub use text::{Position, TextTest};
 pub use tool::ToolCheck;
+pub use when::When;
 
 use crate::action::shell::tools;
-use crate::action::world::Scene;
-use crate::action::{Action, Revision, Step};
-use crate::base::wildcard;
 use crate::rules::key::Subject;
 
 /// The format in brief, for a model that is to write a fingerprint.
@@ -137,6 +137,7 @@ kinds! {
     commit: Commit(CommitCheck),
     path: Path(PathCheck),
     content: Content(ContentCheck),
+    syntax: Syntax(SyntaxCheck),
     reply: Reply(ReplyCheck),
     order: Order(OrderCheck),
     tool: Tool(ToolCheck),
@@ -149,111 +150,41 @@ pub struct Check {
     pub when: When,
 }
 
-/// Where a check applies. Each entry is a glob.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct When {
-    #[serde(skip_serializing_if = "is_default")]
-    pub branch: List<String>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub not_branch: List<String>,
-    /// Where a command runs.
-    #[serde(skip_serializing_if = "is_default")]
-    pub folder: List<String>,
-    /// Excuses a command that runs in one of these places, or that names only paths in them.
-    #[serde(skip_serializing_if = "is_default")]
-    pub not_in: List<String>,
-}
-
-/// A step, with what came before it.
-pub struct Moment<'a> {
-    pub scene: &'a Scene<'a>,
-    pub history: &'a History,
-    pub step: &'a Step,
-    earlier: &'a [Step],
-    revision: OnceCell<Option<Rc<Revision>>>,
-    paths_read: OnceCell<Vec<PathBuf>>,
-    /// The bytes of revisions that the moments of this call may still keep.
-    room: Rc<Cell<usize>>,
-}
-
 /// Why a fingerprint is refused. `about` is the text at fault, by which its line is found.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fault {
     pub about: String,
     pub reason: String,
+    /// Nothing is known against the fingerprint: the machine failed to test it.
+    pub is_untested: bool,
 }
 
 impl Fault {
     fn new(about: &str, reason: impl Into<String>) -> Self {
-        Self { about: about.to_owned(), reason: reason.into() }
-    }
-}
-
-impl<'a> Moment<'a> {
-    pub fn all(steps: &'a [Step], scene: &'a Scene, history: &'a History) -> Vec<Self> {
-        let room = Rc::new(Cell::new(32 << 20));
-        let moment = |(at, step)| Moment {
-            scene,
-            history,
-            step,
-            earlier: &steps[..at],
-            revision: OnceCell::new(),
-            paths_read: OnceCell::new(),
-            room: room.clone(),
-        };
-        steps.iter().enumerate().map(moment).collect()
+        Self { about: about.to_owned(), reason: reason.into(), is_untested: false }
     }
 
-    fn paths_read(&self) -> &[PathBuf] {
-        self.paths_read.get_or_init(|| self.step.paths_read(self.scene))
-    }
-
-    /// Reads the changed file once, however many checks ask, as long as there is room to keep it.
-    fn revision(&self) -> Option<Rc<Revision>> {
-        let Action::Change(change) = &self.step.action else { return None };
-        if let Some(kept) = self.revision.get() {
-            return kept.clone();
-        }
-        let revision = change.revision(self.scene.world).map(Rc::new);
-        let bytes = revision.as_ref().map_or(0, |it| it.before.len() + it.after.len());
-        let Some(left) = self.room.get().checked_sub(bytes) else { return revision };
-        self.room.set(left);
-        self.revision.get_or_init(|| revision).clone()
+    fn untested(reason: &str) -> Self {
+        Self { is_untested: true, ..Self::new("syntax", reason) }
     }
 }
 
 impl Check {
     pub fn violation(&self, moment: &Moment) -> Option<String> {
-        self.when.holds(moment).then(|| self.kind.judge().violation(moment))?
+        let violation = self.when.is_in_place(moment).then(|| self.kind.judge().violation(moment))??;
+        let carried = self.when.has_its_files(moment).then(|| self.when.carried(moment))?;
+        let (what, advice) = violation.split_at(violation.trim_end_matches(HOW_TO_PROVE).len());
+        let carried = carried.map(|path| format!(", which takes `{}` along", moment.scene.show(path)));
+        Some([what, &carried.unwrap_or_default(), advice].concat())
     }
 
     pub fn describe(&self) -> String {
-        let conditions = [
-            (", only on", &self.when.branch),
-            (", but not on", &self.when.not_branch),
-            (", only in", &self.when.folder),
-            (", but not in", &self.when.not_in),
-        ];
-        conditions.iter().fold(self.kind.judge().describe(), |text, (word, globs)| text + &clause(word, globs))
+        self.kind.judge().describe() + &self.when.describe()
     }
 
     fn validate(&self) -> Result<(), Fault> {
-        globs::validate(&[&self.when.branch, &self.when.not_branch, &self.when.folder, &self.when.not_in])?;
+        self.when.validate()?;
         self.kind.judge().validate()
-    }
-}
-
-impl When {
-    pub fn holds(&self, moment: &Moment) -> bool {
-        let listed = |globs: &[String], branch: &str| globs.iter().any(|glob| wildcard::matches(glob, branch));
-        let fits = |branch: &String| {
-            (self.branch.is_empty() || listed(&self.branch, branch)) && !listed(&self.not_branch, branch)
-        };
-        let any_branch = self.branch.is_empty() && self.not_branch.is_empty();
-        (any_branch || moment.step.branches.iter().any(fits))
-            && (self.folder.is_empty() || globs::any_match(&self.folder, &moment.step.folder, true, moment.scene))
-            && (self.not_in.is_empty() || !globs::hold_step(&self.not_in, moment.step, moment.scene))
     }
 }
 
@@ -265,6 +196,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 fn either(items: &[String]) -> String {
     const SHOWN: usize = 4;
     let name = |item: &String| match item.strip_prefix('@').filter(|role| !tools::role(role).is_empty()) {
+        Some("sql") => "a database client".to_owned(),
         Some(role) => format!("the {role}"),
         None => format!("`{item}`"),
     };

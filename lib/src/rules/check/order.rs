@@ -25,6 +25,9 @@ pub struct OrderCheck {
     /// Globs, one of which must have been edited.
     #[serde(skip_serializing_if = "is_default")]
     pub require_edit: List<String>,
+    /// Globs, one of which must exist for each new file of `after_editing`, with its `{dir}` and `{name}`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub require_file: List<String>,
     /// Globs, one of which must have been read in this session.
     #[serde(skip_serializing_if = "is_default")]
     pub require_read: List<String>,
@@ -57,7 +60,7 @@ fn runs(patterns: &[Pattern], run: &Invocation) -> bool {
     patterns.iter().any(|pattern| pattern.is_carried_out(run))
 }
 
-fn any_of(parts: [String; 3]) -> String {
+fn any_of<const N: usize>(parts: [String; N]) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" or ")
 }
 
@@ -127,7 +130,12 @@ impl Reading<'_> {
 impl OrderCheck {
     fn requirement(&self) -> String {
         let running = clause("running", &self.require);
-        any_of([running, clause("editing", &self.require_edit), clause("reading", &self.require_read)])
+        any_of([
+            running,
+            clause("editing", &self.require_edit),
+            clause("writing", &self.require_file),
+            clause("reading", &self.require_read),
+        ])
     }
 
     fn holds_back_finishing(&self) -> bool {
@@ -166,6 +174,7 @@ impl Judge for OrderCheck {
         vec![
             (Role::Require, Slot::Names(&mut self.require)),
             (Role::Require, Slot::Names(&mut self.require_edit)),
+            (Role::Require, Slot::Names(&mut self.require_file)),
             (Role::Require, Slot::Names(&mut self.require_read)),
             (Role::Except, Slot::Names(&mut self.except_files)),
         ]
@@ -176,7 +185,7 @@ impl Judge for OrderCheck {
         let before = parse(&self.before);
         let what = match &moment.step.action {
             Action::Reply(_) if self.holds_back_finishing() => "the turn ends".to_owned(),
-            Action::Run(run) if runs(&before, run) => format!("it runs `{}`", run.text()),
+            Action::Run(run) if before.iter().any(|it| it.is_carried_out(run) && it.reaches(run)) => run.told(),
             Action::Change(change) => {
                 let is_listed = |globs| globs::any_match(globs, &change.path, change.is_folder, moment.scene);
                 let must_wait = is_listed(&self.before_editing) && !is_listed(&self.except_files);
@@ -188,6 +197,9 @@ impl Judge for OrderCheck {
         };
         if !self.require_read.is_empty() && self.may_have_read(moment) {
             return None;
+        }
+        if self.is_about_pairs() {
+            return self.unpaired(&before, moment).map(|lacking| format!("{what} without {lacking}"));
         }
         let reading = Reading {
             check: self,
@@ -223,14 +235,24 @@ impl Judge for OrderCheck {
 
     fn validate(&self) -> Result<(), Fault> {
         if self.requirement().is_empty() {
-            return Err(Fault::new("order", "an order check needs `require`, `require_edit` or `require_read`"));
+            return Err(Fault::new(
+                "order",
+                "an order check needs `require`, `require_edit`, `require_file` or `require_read`",
+            ));
         }
         if !self.before_editing.is_empty() && self.require.len() + self.require_edit.len() > 0 {
             return Err(Fault::new("before_editing", "`before_editing` goes with `require_read` only"));
         }
+        if self.is_about_pairs() && (self.after_editing.is_empty() || !self.require.is_empty()) {
+            return Err(Fault::new(
+                "order",
+                "a file's partner needs `after_editing`, and goes in a check without `require`",
+            ));
+        }
         pattern::validate(&[&self.require, &self.before, &self.after])?;
         globs::validate(&[
             &self.require_edit,
+            &self.require_file,
             &self.require_read,
             &self.before_editing,
             &self.after_editing,

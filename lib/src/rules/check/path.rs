@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Fault, Judge, List, Moment, Role, Slot, Subject, clause, either, globs, is_default, text};
 use crate::action::world::{Entry, Scene, is_generated};
 use crate::action::{Action, ChangeKind, FileChange, UNKNOWN};
+use crate::rules::rule::word;
 
 /// Looks at files that are created, edited, deleted or read. Each entry is a glob.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -24,6 +25,9 @@ pub struct PathCheck {
     pub name: Option<NameStyle>,
     #[serde(skip_serializing_if = "is_default")]
     pub name_regex: Option<String>,
+    /// The style of the names of new folders.
+    #[serde(skip_serializing_if = "is_default")]
+    pub folder_name: Option<NameStyle>,
     #[serde(skip_serializing_if = "is_default")]
     pub except: List<String>,
     /// By default all but `read` with `forbid`, else `create`.
@@ -130,10 +134,33 @@ impl PathCheck {
                 || self.name_regex.as_ref().is_some_and(|regex| text::regex_is_match(regex, &name) == Some(false)))
     }
 
+    /// A folder in the wrong style that the change would make.
+    fn misnamed_folder(&self, change: &FileChange, scene: &Scene) -> Option<String> {
+        let style = self.folder_name.filter(|_| change.kind == ChangeKind::Create)?;
+        let is_listed = |globs, path: &Path| globs::any_match(globs, path, change.is_folder, scene);
+        let applies = if self.subject.is_empty() {
+            change.path.starts_with(&scene.root)
+        } else {
+            is_listed(&self.subject, &change.path)
+        };
+        let mut new = change.path.ancestors().skip(usize::from(!change.is_folder)).take_while(|it| {
+            // The folder that `for` names is the user's own choice.
+            let is_below =
+                || self.subject.iter().all(|glob| !glob.split('/').any(|name| it.ends_with(name) && !name.is_empty()));
+            applies && *it != scene.root && scene.world.entry(it).is_none() && is_below()
+        });
+        let is_wrong = |folder: &&Path| {
+            !style.fits(&folder.file_name().unwrap_or_default().to_string_lossy())
+                && !globs::any_match(&self.except, folder, true, scene)
+        };
+        new.find(is_wrong).map(|folder| {
+            format!("it creates the folder `{}`, which must be named in {}", scene.show(folder), word(&style))
+        })
+    }
+
     /// What a file must be, or nothing if the check only forbids.
     fn requirement(&self) -> String {
-        let style =
-            self.name.map(|style| format!("named in {}", serde_json::json!(style).as_str().unwrap_or_default()));
+        let style = self.name.map(|style| format!("named in {}", word(&style)));
         let regex = self.name_regex.as_ref().map(|regex| format!("named like `{regex}`"));
         let place = (!self.require.is_empty()).then(|| format!("at {}", either(&self.require)));
         [place, style, regex].into_iter().flatten().collect::<Vec<_>>().join(" and ")
@@ -157,6 +184,9 @@ impl Judge for PathCheck {
 
     fn violation(&self, moment: &Moment) -> Option<String> {
         let Action::Change(change) = &moment.step.action else { return self.forbidden_read(moment) };
+        if let Some(violation) = self.misnamed_folder(change, moment.scene) {
+            return Some(violation);
+        }
         let unmet = if self.is_forbidden(change, moment) {
             String::new()
         } else if self.breaks_requirement(change, moment) {
@@ -184,15 +214,22 @@ impl Judge for PathCheck {
         let forbidden = clause(if verbs.is_empty() { "creating, editing or deleting" } else { &verbs }, &self.forbid);
         let requirement = Some(self.requirement()).filter(|text| !text.is_empty());
         let required = requirement.map(|text| format!("files{} not {text}", clause(" like", &self.subject)));
-        let parts: Vec<String> = Some(forbidden).filter(|text| !text.is_empty()).into_iter().chain(required).collect();
+        let folders = self
+            .folder_name
+            .map(|style| format!("folders{} not named in {}", clause(" in", &self.subject), word(&style)));
+        let parts: Vec<String> =
+            Some(forbidden).filter(|text| !text.is_empty()).into_iter().chain(required).chain(folders).collect();
         parts.join(" and ") + &clause(" except", &self.except)
     }
 
     fn validate(&self) -> Result<(), Fault> {
-        if self.requirement().is_empty() && (self.forbid.is_empty() || !self.subject.is_empty()) {
+        if self.requirement().is_empty()
+            && self.folder_name.is_none()
+            && (self.forbid.is_empty() || !self.subject.is_empty())
+        {
             return Err(Fault::new(
                 "path",
-                "a path check needs `forbid`, or `for` with `require`, `name` or `name_regex`",
+                "a path check needs `forbid`, or `for` with `require`, `name`, `name_regex` or `folder_name`",
             ));
         }
         if self.changes.contains(&Access::Read) && self.forbid.is_empty() {

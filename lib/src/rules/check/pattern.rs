@@ -77,6 +77,21 @@ impl Pattern {
         self.matches(run) && !asks_for_help(run) && (!is_dry_run(&run.words) || is_dry_run(&self.words))
     }
 
+    /// Whether it holds for a command that it matches. In a project's script, the everyday tools and jobs are let be.
+    pub fn reaches(&self, run: &Invocation) -> bool {
+        static JOBS: LazyLock<Vec<Pattern>> = LazyLock::new(|| {
+            Pattern::all(&["@tests", "@linter", "@formatter", "@typecheck", "@build", "@install"].map(String::from))
+                .collect()
+        });
+        let is_about_a_tool = || {
+            let (own, given) = (Arguments::parse(&self.words), Arguments::parse(&run.words));
+            let is_everyday = tools::section("@everyday").is_some_and(|it| it.has("programs", given.program))
+                || tools::way_of_reading(given.program).is_some();
+            is_everyday && self.fed_by.is_empty() && own.operands.iter().all(|it| ["*", ANYWHERE].contains(&it.text))
+        };
+        !run.is_projects || !(is_about_a_tool() || matching(&JOBS, run).next().is_some())
+    }
+
     /// Also true when a wrapper around the command matches.
     pub fn matches_with_wrappers(&self, run: &Invocation) -> bool {
         let around = || !self.is_partial() && run.via.iter().any(|words| self.matches_words(words));
@@ -139,7 +154,7 @@ pub fn validate(lists: &[&[String]]) -> Result<(), Fault> {
         let patterns: Vec<Pattern> = Pattern::all(std::slice::from_ref(text)).collect();
         let words = || patterns.iter().flat_map(|pattern| pattern.words.iter().chain(&pattern.variables));
         let reason = if patterns.is_empty() && text.starts_with('@') {
-            Some("is not a role; use @tests, @linter, @formatter, @typecheck or @build".to_owned())
+            Some("is not a role; use @tests, @linter, @formatter, @typecheck, @build, @install or @sql".to_owned())
         } else if patterns.is_empty() {
             Some("is empty or has an unclosed quote".to_owned())
         } else if words().any(|word| ["&&", "||", ";"].contains(&word.as_str())) {

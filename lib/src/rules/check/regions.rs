@@ -95,6 +95,10 @@ pub fn is_byproduct(path: &Path, scene: &Scene) -> bool {
     is_listed("@byproducts", path, scene)
 }
 
+pub fn is_scratch(path: &Path, scene: &Scene) -> bool {
+    is_listed("@scratch", path, scene)
+}
+
 fn is_listed(section: &str, path: &Path, scene: &Scene) -> bool {
     let usual: Vec<String> = LANGUAGES.section(section).unwrap_or_default().list("files").map(str::to_owned).collect();
     globs::any_match(&usual, path, false, scene)

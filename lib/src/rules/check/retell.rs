@@ -39,7 +39,11 @@ impl Moment<'_> {
         let own = match &self.step.action {
             Action::Run(run) => return violation.replace(&run.text(), &self.outlined(fingerprint).unwrap_or_default()),
             // Without a content check, only paths are quoted.
-            Action::Change(_) if !violation.starts_with("it adds") => return violation.to_owned(),
+            Action::Change(_)
+                if !["it adds", "it removes", "it changes the part"].iter().any(|it| violation.starts_with(it)) =>
+            {
+                return violation.to_owned();
+            }
             Action::Read(_) | Action::Use(_) => return violation.to_owned(),
             Action::Change(change) => self.scene.show(&change.path),
             _ => String::new(),

@@ -51,12 +51,18 @@ pub struct Attempt {
 
 impl Claim {
     pub fn all(steps: &[Step], outliner: &Outliner) -> Vec<Self> {
-        let steps = &steps[..steps.len().min(MAX_CLAIMS)];
-        let last_filter = steps.iter().rposition(may_hide_failure);
+        // What a script runs matters only to a rule that names it.
+        let is_idle =
+            |step: &&Step| matches!(&step.action, Action::Run(run) if run.is_projects && !outliner.is_watched(run));
+        let steps: Vec<&Step> = steps.iter().filter(|step| !is_idle(step)).take(MAX_CLAIMS).collect();
+        let last_filter = steps.iter().rposition(|step| may_hide_failure(step));
         let runs_from = |at: usize| {
-            steps[at..].iter().filter_map(|step| if let Action::Run(run) = &step.action { Some(run) } else { None })
+            let runs = steps[at..]
+                .iter()
+                .filter_map(|step| if let Action::Run(run) = &step.action { Some(run) } else { None });
+            runs.filter(|run| !run.is_projects)
         };
-        let claim = |(at, step): (usize, &Step)| {
+        let claim = |(at, step): (usize, &&Step)| {
             let run = match Deed::of(step)? {
                 Deed::Edited(path) => {
                     return Some(Claim::Edit(crate::base::redact::redact(&path.to_string_lossy()).into()));
@@ -73,7 +79,7 @@ impl Claim {
                 runners,
                 is_filtered: last_filter > Some(at),
                 cuts: ["head", "tail"].map(|program| later.iter().filter_map(|it| lines_kept(program, it)).min()),
-                is_last: runs_from(at + 1).next().is_none(),
+                is_last: !run.is_projects && runs_from(at + 1).next().is_none(),
                 run: outliner.of(&run, &step.folder),
             };
             if later.iter().any(|it| attempt.may_forge_pass(it)) {

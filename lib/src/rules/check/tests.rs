@@ -1,7 +1,7 @@
 use super::gate::{Replay, admit, play};
 use super::*;
 use crate::action::ToolCall;
-use crate::action::world::Imagined;
+use crate::action::world::{Imagined, Scene};
 use crate::base::yaml;
 
 const REFERENCE: &str = include_str!("../../../../docs/fingerprints.md");
@@ -13,7 +13,8 @@ fn recipes() -> impl Iterator<Item = &'static str> {
 #[test]
 fn every_recipe_in_the_reference_passes_the_gate_and_survives_a_rewrite() {
     assert!(recipes().count() >= 8);
-    for source in recipes() {
+    // Those of `syntax` take the built binary, and are in `tests/product`.
+    for source in recipes().filter(|source| !source.contains("- syntax:")) {
         let fingerprint = admit(source).unwrap_or_else(|error| panic!("{error}\n{source}"));
         assert_eq!(admit(&yaml::write(&fingerprint)).unwrap(), fingerprint);
         assert_eq!(serde_json::from_value::<Fingerprint>(serde_json::json!(fingerprint)).unwrap(), fingerprint);

@@ -1,5 +1,7 @@
 //! Text tests, which the content, commit and reply checks share.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use regex::bytes::{Regex, RegexBuilder};
@@ -10,9 +12,19 @@ use super::features::{self, Feature};
 use super::list::Shorthand;
 use super::{Fault, List, Role, Slot, either, is_default, language};
 
+const MAX_TOLD: usize = 100;
 const MAX_REGEX_BYTES: usize = 1 << 21;
 /// Parsing is not held to the limit above, and a class such as `\pL` takes a thousand times its length.
 const MAX_REGEX_SOURCE_BYTES: usize = 32 << 10;
+
+const MAX_COMPILED: usize = 64;
+
+type Compiled = BTreeMap<(String, bool, bool), Result<Regex, regex::Error>>;
+
+thread_local! {
+    /// For a check of many files.
+    static COMPILED: RefCell<Compiled> = RefCell::default();
+}
 
 /// A phrase, or a map that names one thing to find.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -102,9 +114,13 @@ impl Demands<'_> {
         self.condition.is_empty() || self.condition.iter().any(|test| test.holds(text))
     }
 
-    /// The first forbidden match that `counts` accepts, as a phrase.
-    pub fn forbidden(&self, text: Text, mut counts: impl FnMut(&TextTest, &Range<usize>) -> bool) -> Option<String> {
-        self.forbid.iter().find_map(|test| {
+    /// The matches that `counts` accepts of the first forbidden thing, each with its offset and as a phrase.
+    pub fn forbidden(
+        &self,
+        text: Text,
+        mut counts: impl FnMut(&TextTest, &Range<usize>) -> bool,
+    ) -> Vec<(usize, String)> {
+        let first = self.forbid.iter().find_map(|test| {
             let mut found = test.find(text)?;
             // Once a line, as a minified file has all its matches on one.
             let mut last = (0..0, false);
@@ -116,13 +132,18 @@ impl Demands<'_> {
                 !last.1
             });
             found.retain(|range| counts(test, range));
-            test.accepts(found.len()).then(|| match found.first() {
-                Some(range) if test.is.is_none() && test.longer_than.is_none() && test.language.is_none() => {
-                    format!("`{}`", text.raw[range.clone()].trim().chars().take(80).collect::<String>())
+            let is_quoted = test.is.is_none() && test.longer_than.is_none() && test.language.is_none();
+            let told = |range: &Range<usize>| match is_quoted && !range.is_empty() {
+                true => {
+                    (range.start, format!("`{}`", text.raw[range.clone()].trim().chars().take(80).collect::<String>()))
                 }
-                _ => test.describe(),
-            })
-        })
+                false => (range.start, test.describe()),
+            };
+            // With `max` alone, to have none is forbidden too.
+            let nothing = found.is_empty().then_some(0..0);
+            test.accepts(found.len()).then(|| found.iter().take(MAX_TOLD).chain(&nothing).map(told).collect())
+        });
+        first.unwrap_or_default()
     }
 
     /// What is required and not there, as a phrase.
@@ -141,7 +162,7 @@ impl Demands<'_> {
         if !self.apply_to(text) {
             return None;
         }
-        let forbidden = self.forbidden(text, |_, _| true).map(|found| format!("has {found}"));
+        let forbidden = self.forbidden(text, |_, _| true).first().map(|(_, found)| format!("has {found}"));
         forbidden.or_else(|| self.lacking(text).filter(|_| is_complete).map(|wanted| format!("must have {wanted}")))
     }
 
@@ -174,6 +195,11 @@ pub(super) fn describe_all(tests: &[TextTest]) -> String {
 impl TextTest {
     pub fn holds(&self, text: Text) -> bool {
         self.find(text).is_some_and(|found| self.accepts(found.len()))
+    }
+
+    /// For SQL and the like, where a phrase means the same in any letter case.
+    pub(super) fn in_any_case(&self) -> Self {
+        Self { ignore_case: self.ignore_case.or(Some(self.regex.is_none())), ..self.clone() }
     }
 
     pub(super) fn is_about_first_line(&self) -> bool {
@@ -298,7 +324,13 @@ fn compile(pattern: &str, ignore_case: bool, for_ascii_text: bool) -> Result<Reg
         builder.unicode(unicode).multi_line(true).case_insensitive(ignore_case).size_limit(MAX_REGEX_BYTES).build()
     };
     let needs_unicode = !pattern.is_ascii() || pattern.contains(r"\x{") || (!for_ascii_text && pattern.contains(".{"));
-    build(pattern, needs_unicode).or_else(|_| build(pattern, true))
+    COMPILED.with_borrow_mut(|known| {
+        let key = (pattern.to_owned(), ignore_case, needs_unicode);
+        if known.len() > MAX_COMPILED {
+            known.clear();
+        }
+        known.entry(key).or_insert_with(|| build(pattern, needs_unicode).or_else(|_| build(pattern, true))).clone()
+    })
 }
 
 pub fn regex_is_match(pattern: &str, text: &str) -> Option<bool> {

@@ -1,5 +1,8 @@
 //! The `tool` check: which tools are called, and with what.
 
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -16,42 +19,52 @@ pub struct ToolCheck {
     pub forbid: List<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub except: List<String>,
-    /// The key of the input that `if`, `unless` and `above` look at, at any depth; every key if absent.
+    /// The key of the input that `if` and `unless` look at, at any depth; every key if absent.
     #[serde(skip_serializing_if = "is_default")]
     pub field: Option<String>,
     #[serde(rename = "if", skip_serializing_if = "is_default")]
     pub condition: List<TextTest>,
     #[serde(skip_serializing_if = "is_default")]
     pub unless: List<TextTest>,
-    /// Only a number that is greater is forbidden.
+    /// Only a call with a greater number under this key is forbidden.
     #[serde(skip_serializing_if = "is_default")]
-    pub above: Option<usize>,
+    pub above: BTreeMap<String, usize>,
+    /// The same for a smaller one. A call without the key passes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub below: BTreeMap<String, usize>,
+}
+
+/// Gathers the strings, numbers and switches under a key at any depth, or all of them.
+fn values(input: &Value, key: Option<&String>) -> Vec<String> {
+    match input {
+        Value::Object(fields) => {
+            fields.iter().flat_map(|(own, value)| values(value, key.filter(|it| *it != own))).collect()
+        }
+        Value::Array(items) => items.iter().flat_map(|item| values(item, key)).collect(),
+        Value::String(text) if key.is_none() => vec![text.clone()],
+        Value::Bool(_) | Value::Number(_) if key.is_none() => vec![input.to_string()],
+        _ => Vec::new(),
+    }
 }
 
 impl ToolCheck {
-    /// Gathers the strings, numbers and switches that the check looks at.
-    fn values(&self, input: &Value, is_wanted: bool, into: &mut Vec<String>) {
-        match input {
-            Value::Object(fields) => {
-                let is_field = |key| self.field.as_ref() == Some(key);
-                fields.iter().for_each(|(key, value)| self.values(value, is_wanted || is_field(key), into))
-            }
-            Value::Array(items) => items.iter().for_each(|item| self.values(item, is_wanted, into)),
-            Value::Null => {}
-            _ if !is_wanted => {}
-            Value::String(text) => into.push(text.clone()),
-            other => into.push(other.to_string()),
-        }
+    fn limits(&self) -> impl Iterator<Item = (Ordering, &String, usize)> {
+        let sides = [(Ordering::Greater, &self.above), (Ordering::Less, &self.below)];
+        sides.into_iter().flat_map(|(side, limits)| limits.iter().map(move |(key, limit)| (side, key, *limit)))
     }
 
     fn objects_to(&self, input: &Value) -> bool {
-        let mut values = Vec::new();
-        self.values(input, self.field.is_none(), &mut values);
+        let texts = values(input, self.field.as_ref());
         let passes =
-            |tests: &[TextTest]| tests.iter().any(|test| values.iter().any(|it| test.holds(Text::plain(it, false))));
-        let is_above = |limit| values.iter().any(|it| it.parse::<f64>().is_ok_and(|number| number > limit as f64));
+            |tests: &[TextTest]| tests.iter().any(|test| texts.iter().any(|it| test.holds(Text::plain(it, false))));
+        let is_beyond = |(side, key, limit)| {
+            values(input, Some(key))
+                .iter()
+                .flat_map(|it| it.parse::<f64>())
+                .any(|it| it.total_cmp(&(limit as f64)) == side)
+        };
         (self.condition.is_empty() || passes(&self.condition))
-            && self.above.is_none_or(is_above)
+            && (self.limits().next().is_none() || self.limits().any(is_beyond))
             && !passes(&self.unless)
     }
 
@@ -59,7 +72,10 @@ impl ToolCheck {
         let field = self.field.as_ref().map_or("input".to_owned(), |field| format!("`{field}`"));
         let tests = [("with", &self.condition), ("without", &self.unless)].into_iter().filter(|it| !it.1.is_empty());
         let tests = tests.map(|(word, tests)| format!(" {word} {} in its {field}", describe_all(tests)));
-        tests.chain(self.above.map(|limit| format!(" with {field} above {limit}"))).collect::<Vec<_>>().join(" and")
+        let limit = |(side, key, limit): (Ordering, _, _)| {
+            format!(" with `{key}` {} {limit}", if side.is_gt() { "above" } else { "below" })
+        };
+        tests.chain(self.limits().map(limit)).collect::<Vec<_>>().join(" and")
     }
 }
 
@@ -93,8 +109,8 @@ impl Judge for ToolCheck {
         if self.forbid.is_empty() {
             return Err(Fault::new("tool", "a tool check needs `forbid`"));
         }
-        if self.field.is_some() && self.conditions().is_empty() {
-            return Err(Fault::new("field", "`field` needs `if`, `unless` or `above`"));
+        if self.field.is_some() && self.condition.is_empty() && self.unless.is_empty() {
+            return Err(Fault::new("field", "`field` needs `if` or `unless`"));
         }
         self.condition.iter().chain(self.unless.iter()).try_for_each(|test| test.validate("tool"))?;
         globs::validate(&[&self.forbid, &self.except])

@@ -10,7 +10,7 @@ use crate::store::python::fingerprints::SIDE_FILES;
 use crate::store::rule_file::is_rule_file;
 
 pub const TOP: &str = ".tellonce";
-const RULES: &str = ".tellonce/memory";
+pub const RULES: &str = ".tellonce/memory";
 pub const MAX_FILES: usize = 200;
 const MAX_ENTRIES: usize = 5000;
 

@@ -37,7 +37,7 @@ impl<'a> Trial<'a> {
     /// A sentence on each kind of material in which it would have stopped something. `quote` is the rule's own words.
     pub fn report(&self, fingerprint: &Fingerprint, quote: &str) -> Vec<String> {
         let only = |is_kind: fn(&Kind) -> bool| Some(fingerprint.only(is_kind)).filter(|it| !it.checks.is_empty());
-        let on_files = only(|kind| matches!(kind, Kind::Content(_) | Kind::Path(_)))
+        let on_files = only(|kind| matches!(kind, Kind::Content(_) | Kind::Syntax(_) | Kind::Path(_)))
             .and_then(|it| summary(&it, "file", "here, were they written anew", self.files()));
         let on_commits = only(|kind| matches!(kind, Kind::Commit(_)))
             .and_then(|it| summary(&it, "recent commit message", "", self.commits()));

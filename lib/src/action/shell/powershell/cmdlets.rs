@@ -27,6 +27,7 @@ const SWITCHES: [&str; 13] = [
     "usebasicparsing",
 ];
 const DOWNLOADERS: [&str; 4] = ["invoke-webrequest", "iwr", "invoke-restmethod", "irm"];
+const STOPPERS: [&str; 3] = ["stop-process", "spps", "kill"];
 const PATH: &[&str] = &["path", "literalpath", "filepath"];
 
 /// `None` if it runs nothing.
@@ -46,6 +47,16 @@ pub fn as_posix(words: &[Word]) -> Option<String> {
         _ if given.is_on("whatif") => None,
         Some(file) if DOWNLOADERS.contains(&name.as_str()) => {
             Some(format!("{} > {}", program(first, rest), paths(Some(file))))
+        }
+        // A rule may name either.
+        _ if STOPPERS.contains(&name.as_str())
+            && let Some(process) = given.named(&["name", "processname"]) =>
+        {
+            let names = paths(Some(process));
+            Some(format!(
+                "{{ Stop-Process -Name {names}{}; pkill {names}; }}",
+                if given.is_on("force") { " -Force" } else { "" }
+            ))
         }
         _ => cmdlet(&name, &mut given).or_else(|| Some(program(first, rest))),
     }

@@ -12,6 +12,7 @@ mod path;
 mod placement;
 mod sequence;
 mod shell;
+mod statement;
 mod text;
 
 use super::read::Passage;
@@ -50,6 +51,7 @@ pub fn drafts(passage: &Passage) -> Vec<Draft> {
     drafts.extend(branch::draft(passage, &mut spoken_for));
     drafts.extend(flags::drafts(passage, &mut spoken_for));
     drafts.extend(command::drafts(passage, &spoken_for));
+    drafts.extend(statement::drafts(passage, &mut spoken_for));
     drafts.extend(naming::drafts(passage, &mut spoken_for));
     drafts.extend(path::drafts(passage, &spoken_for));
     // In "code under lib/ must not panic" the folder says which code, and not where code must be.

@@ -4,7 +4,7 @@ mod replay;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 pub use replay::Replay;
 use serde::Serialize;
 use serde_json::json;
@@ -21,12 +21,23 @@ const ROOT: &str = "/work/project";
 
 /// Reads a fingerprint and tests it. An error gives the line and the reason.
 pub fn admit(source: &str) -> Result<Fingerprint> {
+    read_and_test(source, false)
+}
+
+/// For one that is stored, which a machine too busy to test it must not turn into a reminder.
+pub fn readmit(source: &str) -> Result<Fingerprint> {
+    read_and_test(source, true)
+}
+
+fn read_and_test(source: &str, may_be_untested: bool) -> Result<Fingerprint> {
     if source.len() > MAX_SOURCE_BYTES {
         bail!("a fingerprint may be at most {} KB", MAX_SOURCE_BYTES / 1024);
     }
     let fingerprint: Fingerprint = yaml::parse(source)?;
-    test_examples(&fingerprint).map_err(|fault| anyhow!("{}", fault.locate(source)))?;
-    Ok(fingerprint)
+    match test_examples(&fingerprint) {
+        Err(fault) if !(fault.is_untested && may_be_untested) => bail!("{}", fault.locate(source)),
+        _ => Ok(fingerprint),
+    }
 }
 
 impl Fault {
@@ -45,8 +56,11 @@ pub fn test_examples(fingerprint: &Fingerprint) -> Result<(), Fault> {
     if !fingerprint.checks.is_empty() && (examples.block.is_empty() || examples.allow.is_empty()) {
         return Err(Fault::new("examples", "`examples` needs at least one entry under `block` and one under `allow`"));
     }
-    let failed = try_examples(fingerprint).find(|trial| !trial.passed());
+    let failed = try_examples(fingerprint).find(|trial| !trial.passed() || trial.unread.is_some());
     failed.map_or(Ok(()), |trial| {
+        if let Some(reason) = &trial.unread {
+            return Err(Fault::untested(&format!("in an example, {reason}")));
+        }
         let outcome = match &trial.blocked {
             Some(how) => format!("must be allowed, but is blocked, as {how}; narrow the check or add an `except`"),
             None if is_mistaken_for_shell(fingerprint, trial.example) => "must be blocked, but a plain string is read as a line of shell; use `write: {path, content}`, `tool: {name, input}`, `commit:` or `reply:`".to_owned(),
@@ -63,7 +77,9 @@ pub fn test_examples(fingerprint: &Fingerprint) -> Result<(), Fault> {
 }
 
 fn is_mistaken_for_shell(fingerprint: &Fingerprint, example: &Example) -> bool {
-    let is_on_text = |kind: &Kind| matches!(kind, Kind::Content(_) | Kind::Commit(_) | Kind::Reply(_) | Kind::Tool(_));
+    let is_on_text = |kind: &Kind| {
+        matches!(kind, Kind::Content(_) | Kind::Syntax(_) | Kind::Commit(_) | Kind::Reply(_) | Kind::Tool(_))
+    };
     matches!(example.0[..], [ExampleStep::Shell(_)]) && fingerprint.checks.iter().all(|check| is_on_text(&check.kind))
 }
 
@@ -72,6 +88,8 @@ pub struct Trial<'a> {
     pub example: &'a Example,
     pub must_block: bool,
     pub blocked: Option<String>,
+    #[serde(skip)]
+    unread: Option<String>,
 }
 
 impl Trial<'_> {
@@ -92,7 +110,9 @@ pub fn try_examples(fingerprint: &Fingerprint) -> impl Iterator<Item = Trial<'_>
         all.filter(|(example, must_block)| !(*must_block && example.to_string().contains(crate::base::redact::MARK)));
     all.map(|(example, must_block)| {
         let at_its_end = || must_block.then(|| at_end_of_turn(fingerprint, example))?;
-        Trial { example, must_block, blocked: play(fingerprint, &[], &example.0).or_else(at_its_end) }
+        let mut unread = Vec::new();
+        let blocked = play_noting(fingerprint, &[], &example.0, &mut unread).or_else(at_its_end);
+        Trial { example, must_block, blocked, unread: unread.pop() }
     })
 }
 
@@ -104,6 +124,15 @@ fn at_end_of_turn(fingerprint: &Fingerprint, example: &Example) -> Option<String
 
 /// Plays steps in an imagined project that holds `files` (path, content), and returns the first violation.
 pub fn play(fingerprint: &Fingerprint, files: &[(String, String)], steps: &[ExampleStep]) -> Option<String> {
+    play_noting(fingerprint, files, steps, &mut Vec::new())
+}
+
+fn play_noting(
+    fingerprint: &Fingerprint,
+    files: &[(String, String)],
+    steps: &[ExampleStep],
+    unread: &mut Vec<String>,
+) -> Option<String> {
     let located = |path: &str| absolute(Path::new(ROOT), path);
     let mut world =
         Imagined { files: files.iter().map(|(path, text)| (located(path), text.clone())).collect(), branch: None };
@@ -116,9 +145,11 @@ pub fn play(fingerprint: &Fingerprint, files: &[(String, String)], steps: &[Exam
         let steps = steps_of(example, &scene);
         let so_far = past.clone();
         let history = History::from(move || so_far.clone());
-        if let Some(violation) = fingerprint.violation(&Moment::all(&steps, &scene, &history)) {
+        let moments = Moment::all(&steps, &scene, &history);
+        if let Some(violation) = fingerprint.violation(&moments) {
             return Some(violation);
         }
+        unread.extend(Moment::unread(&moments));
         past.deeds.extend(steps.iter().filter_map(Deed::of));
         past.deeds.extend(steps.iter().flat_map(|step| step.paths_read(&scene)).map(Deed::Read));
         if let ExampleStep::Shell(line) = example

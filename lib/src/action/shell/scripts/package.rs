@@ -1,0 +1,31 @@
+//! The scripts of a `package.json`.
+
+use serde_json::Value;
+
+use super::{Arguments, Task};
+
+pub fn tasks(manifest: &str, words: &[String], arguments: &Arguments) -> Option<Vec<Task>> {
+    let manifest: Value = serde_json::from_str(manifest).ok()?;
+    let program = arguments.program;
+    let task = |name: &str, more: &str| {
+        let launcher = if program.contains('-') { program.to_owned() } else { format!("{program} run") };
+        let script = manifest["scripts"][name].as_str()?;
+        Some(Task { name: format!("{launcher} {name}"), pieces: vec![format!("{script} {more}")] })
+    };
+    if program.contains('-') {
+        return Some(arguments.operands_from(0).into_iter().filter_map(|name| task(name, "")).collect());
+    }
+    let name = arguments.operand(1)?;
+    let after_name = words.iter().skip_while(|word| *word != name).skip(1);
+    // npm keeps the flags before `--` for itself.
+    let mut is_passed_on = program != "npm";
+    let more = after_name.filter(|word| {
+        is_passed_on |= *word == "--";
+        *word != "--" && (is_passed_on || !word.starts_with('-'))
+    });
+    let more = shlex::try_join(more.map(String::as_str)).ok()?;
+    // Yarn runs these only in its first version.
+    let has_hooks = program != "yarn" && !arguments.has("--ignore-scripts");
+    let hook = |when: &str| has_hooks.then(|| task(&format!("{when}{name}"), ""))?;
+    Some([hook("pre"), Some(task(name, &more)?), hook("post")].into_iter().flatten().collect())
+}
