@@ -18,7 +18,7 @@ fn a_denial_shows_the_chain_of_aliases_and_scripts() {
     let scratch = Scratch::told(&["Never force push.", "Never run `supabase db reset`.", "Use pnpm, not npm."]);
     scratch.put(
         scratch.home.join(".gitconfig"),
-        "[alias]\n\tpf = push --force\n\tship = !git fetch && git pf\n\tst = status\n",
+        "[alias]\n\tpf = push --force\n\tship = !git fetch && git pf\n\tst = \"!f() { if [ x$1 = xf ]; then git pf; fi; }; f\"\n",
     );
     scratch.put("package.json", "\u{feff}{\"scripts\": {\"db:wipe\": \"make wipe\", \"setup\": \"npm ci\"}}");
     scratch.put("Makefile", "wipe:\n\tsupabase db reset\n");
@@ -53,6 +53,14 @@ fn tests_that_a_target_runs_count_unless_it_hides_their_failure() {
 }
 
 #[test]
+fn a_ban_on_some_uses_of_a_command_does_not_contradict_a_rule_that_requires_it() {
+    let scratch = with_check(&check("order", json!({"require": "pytest"}), "touch a", "ls"));
+    let ban = check("command", json!({"forbid": "pytest", "if": "slow"}), "pytest -m slow", "pytest");
+    scratch.run("tellonce", &["rule", "add", "No slow tests", "--fingerprint", "-"], &ban.to_string());
+    assert_eq!((scratch.ids().len(), scratch.session().verdicts(["pytest -m slow"])), (2, ["deny".into()]));
+}
+
+#[test]
 fn sql_that_must_not_run_may_be_written() {
     let lines = ["psql -c \"DROP TABLE t\"", "psql -c 'select 1'", "echo 'DROP TABLE t;' > migrations/2.sql"];
     assert_eq!(Scratch::told(&["Never run DROP TABLE."]).session().verdicts(lines), ["deny", "", ""]);
@@ -73,6 +81,9 @@ fn what_is_staged_or_pushed_is_asked_of_git() {
     let lines =
         ["git add README && git commit -m a", "cd src && git add . && git commit -m a", "git add -A; git status"];
     assert_eq!(verdicts(lines), ["", "deny", ""]);
+    let mending =
+        ["rm src/a && git commit -am a", "echo src >> .gitignore && git add . && git commit -m a", "git commit README"];
+    assert_eq!(verdicts(mending), [""; 3]);
     committed(&scratch, &["src/b"]);
     scratch.git(&["update-ref", "refs/remotes/origin/topic", "HEAD"]);
     assert_eq!(verdicts(["git push", "git push origin HEAD:topic", "git push origin HEAD~:work"]), ["deny", "", ""]);
@@ -124,7 +135,8 @@ fn a_secret_is_stopped_and_not_repeated_and_a_stand_in_passes() {
         "token = read_token(path2)",
         "api_key = os.environ['API_KEY_2']",
         "token = 'your-token-12345678'",
-        "secret = base64_encoded_value",
+        "secret = base64UrlEncodedToken",
+        "pem.startsWith('-----BEGIN PRIVATE KEY-----')",
     ];
-    assert_eq!(harmless.map(|it| write(it).verdict()), [""; 5]);
+    assert_eq!(harmless.map(|it| write(it).verdict()), [""; 6]);
 }

@@ -16,7 +16,7 @@ fn added(scratch: &Scratch, text: &str, fingerprint: &str) -> String {
 }
 
 fn undocumented() -> Scratch {
-    let rule = json!({"kind": "function_item", "not": {"follows": {"kind": "line_comment"}}});
+    let rule = json!({"kind": "function_item", "regex": "fn \\w", "not": {"follows": {"kind": "line_comment"}}});
     let fields = json!({"language": "rust", "tests": "skip", "forbid": rule});
     with_check(&check("syntax", fields, writing("a.rs", "fn a() {}"), writing("a.rs", "/// A.\nfn a() {}")))
 }

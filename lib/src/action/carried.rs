@@ -1,6 +1,6 @@
 //! The files that a `git add`, `commit` or `push` takes along.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::shell::Arguments;
 use super::world::Scene;
@@ -30,7 +30,8 @@ impl Step {
             step.as_git().and_then(|it| it.operand(0)).is_some_and(|it| feeding.contains(&it))
         };
         let before = earlier.iter().enumerate().filter(feeds).take(MAX_COMMANDS);
-        before.flat_map(|(at, step)| step.takes(&earlier[..at], scene)).chain(self.takes(earlier, scene)).collect()
+        let files = before.flat_map(|(at, step)| step.takes(&earlier[..at], scene)).chain(self.takes(earlier, scene));
+        files.filter(|file| !earlier.iter().any(|step| step.may_drop(file))).collect()
     }
 
     fn as_git(&self) -> Option<Arguments<'_>> {
@@ -84,6 +85,12 @@ impl Step {
         let known = target.filter(|it| !ask(&["log", "-1", "--no-show-signature", "--format=%h", it]).is_empty());
         let range = [source, "--not", known.as_deref().unwrap_or("--remotes")];
         ask(&[&["log", "--format=", "--no-show-signature"][..], &CHANGED, &range].concat())
+    }
+
+    /// By deleting it, or by having git ignore it.
+    fn may_drop(&self, file: &Path) -> bool {
+        let Action::Change(change) = &self.action else { return false };
+        change.path.ends_with(".gitignore") || (change.kind == ChangeKind::Delete && file.starts_with(&change.path))
     }
 
     fn creates(&self, path: &PathBuf) -> bool {

@@ -91,25 +91,32 @@ pub fn sure_secrets(text: &str) -> Vec<Range<usize>> {
     let lower = text.to_ascii_lowercase();
     let of_shape = |shape: &'static Shape| {
         let found = shape.regex().captures_iter(text.as_bytes()).filter_map(|found| shape.secret_in(&found));
-        found.filter(|secret| {
-            let (value, is_quoted) = (
-                &lower.as_bytes()[secret.clone()],
-                text.as_bytes()[..secret.start].last().is_some_and(|it| b"\"'".contains(it)),
-            );
-            let is_stand_in = STAND_INS.iter().any(|word| memchr::memmem::find(value, word.as_bytes()).is_some());
-            let looks_drawn = value.len() >= 12
-                && value.iter().any(u8::is_ascii_digit)
-                && value.iter().any(u8::is_ascii_alphabetic)
-                && !value.iter().any(|it| b" (.<{".contains(it));
-            !is_stand_in
-                && (shape.section.value("sure").is_some() || (looks_drawn && (is_quoted || !value.contains(&b'_'))))
-        })
+        found.filter(|secret| is_plainly_one(shape, text.as_bytes(), secret.clone()))
     };
     let mut found: Vec<_> = SHAPES.iter().filter(|shape| shape.may_be_in(&lower)).flat_map(of_shape).collect();
     found.retain(|secret| text.get(secret.clone()).is_some());
     found.sort_by_key(|secret| secret.start);
     found.dedup_by(|later, earlier| later.start < earlier.end);
     found
+}
+
+fn is_plainly_one(shape: &Shape, text: &[u8], at: Range<usize>) -> bool {
+    let (before, value) = (&text[..at.start], text[at].to_ascii_lowercase());
+    if shape.section.name == "PRIVATE_KEY" {
+        // Code that reads a key names its first line too.
+        return value
+            .split(|it| !it.is_ascii_alphanumeric() && !b"+/".contains(it))
+            .take(20)
+            .any(|run| run.len() >= 40);
+    }
+    // With no quotes it is a name in code, except in `NAME=value`.
+    let is_literal = matches!(before, [.., b'"' | b'\''] | [.., b'A'..=b'Z', b'A'..=b'Z', b'=']);
+    let looks_drawn = value.len() >= 12
+        && value.iter().any(u8::is_ascii_digit)
+        && value.iter().any(u8::is_ascii_alphabetic)
+        && !value.iter().any(|it| b" (.<{_".contains(it));
+    !STAND_INS.iter().any(|word| memchr::memmem::find(&value, word.as_bytes()).is_some())
+        && (shape.section.value("sure").is_some() || (is_literal && looks_drawn))
 }
 
 /// By the name alone, which takes no regular expression.

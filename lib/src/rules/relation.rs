@@ -135,9 +135,9 @@ fn forbids_wish(a: &Check, b: &Check) -> bool {
             a.changes[..] == [Access::Create] && b.subject.iter().all(|glob| a.forbid.contains(glob))
         }
         (Kind::Command(a), Kind::Order(b)) => {
-            all_ruled_out(a, &b.require) || (!a.forbid.is_empty() && a.forbid == b.require)
+            all_ruled_out(a, &b.require) || (!a.forbid.is_empty() && a.forbid == b.require && a.has_no_tests())
         }
-        (Kind::Content(a), Kind::Content(b)) if a.files != b.files => false,
+        (Kind::Content(a), Kind::Content(b)) if a.files != b.files || a.part != b.part => false,
         (Kind::Commit(a), Kind::Commit(b)) if a.of != b.of => false,
         _ => a.parts().overlaps(Forbid, &b.parts(), Require),
     }
@@ -159,7 +159,10 @@ fn want_apart(one: &Check, other: &Check) -> bool {
         (Kind::Command(one), Kind::Command(other)) => {
             let shares_program =
                 |own: &String| other.prefer.iter().any(|it| it.split(' ').next() == own.split(' ').next());
-            a.overlaps(Forbid, &b, Forbid) && differ(Prefer) && !one.prefer.iter().any(shares_program)
+            a.overlaps(Forbid, &b, Forbid)
+                && one.condition == other.condition
+                && differ(Prefer)
+                && !one.prefer.iter().any(shares_program)
         }
         (Kind::Path(one), Kind::Path(other)) => {
             let unstyled = |check: &PathCheck| Check::from(PathCheck { name: None, ..check.clone() }).parts();

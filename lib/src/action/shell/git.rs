@@ -58,11 +58,13 @@ impl Shell<'_> {
                 self.scene.world.git_setting(self.state.folder.as_ref().unwrap_or(&self.scene.cwd), &key)?
             }
         };
-        self.state.through.push(shown);
         if let Some(script) = meaning.strip_prefix('!') {
             let more = shlex::try_join(words[at + 1..].iter().map(String::as_str)).ok()?;
-            return self.run_script(&format!("{script} {more}"), input);
+            let parameters = [&["git".to_owned()], &words[at + 1..]].concat();
+            self.enter(&shown, &format!("{script} {more}"), parameters, |_| {});
+            return None;
         }
+        self.state.through.push(shown);
         self.state.folder = folder;
         self.run_words(&[&words[..at], &shlex::split(&meaning)?, &words[at + 1..]].concat(), input)
     }

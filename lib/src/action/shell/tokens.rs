@@ -209,11 +209,14 @@ impl<'a> Reader<'a> {
     }
 
     fn read_test(&mut self) -> Result<(), Unreadable> {
-        let mut words = String::new();
+        let mut words = String::from("[[");
         loop {
             self.skip_blanks();
-            if self.take_operator().is_some_and(|operator| operator == "\n") {
-                continue;
+            match self.take_operator() {
+                Some("\n") => continue,
+                // In place of the operator, so that the test is not taken for a simpler one.
+                Some(_) => words.push_str(" , ,"),
+                None => {}
             }
             match self.take_word()? {
                 "]]" => break,

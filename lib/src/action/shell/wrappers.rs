@@ -6,6 +6,9 @@ use crate::action::{Action, Invocation, UNKNOWN};
 
 impl Shell<'_> {
     pub(super) fn invoke(&mut self, words: &[String], assignments: &[String], input: &Input) -> Output {
+        if let Some(output) = self.as_its_callers(words, assignments, input) {
+            return output;
+        }
         self.spend(budget::of_words(words))?;
         let arguments = Arguments::parse(words);
         let invocation = Invocation {

@@ -214,6 +214,7 @@
       - [{write: {path: Makefile, content: "a:\n\tdropdb shop"}}, make]
       - [{write: {path: Makefile, content: "a:\n\trm -r data"}}, make]
       - echo 'npm ci' > a.sh; sh a.sh
+      - [{write: {path: run.sh, content: 'env A=1 "$@"'}}, ./run.sh npm ci]
     allow:
       - - write:
             path: a.sh
@@ -234,6 +235,7 @@
       - [{write: {path: a.sql, content: DROP TABLE t}}, psql < a.sql]
     allow:
       - psql -c "select 1"
+      - [{write: {path: a.sql, content: DROP TABLE t}}, echo 'select 1' > a.sql && psql -f a.sql]
       - psql -c "DROP TABLE tmp_orders"
       - psql -c "DROP TABLE $(name)"
       - grep 'DROP TABLE' a.sql; echo 'DROP TABLE t' > a.sql
@@ -292,7 +294,7 @@
     allow: [["touch 'src/[id]/a.ts' 'src/[id]/a.test.ts' a.ts", {reply: Done.}], [touch src/a.ts, rm src/a.ts, {reply: Done.}]]
 - checks: {order: {after_editing: docs/en/, require_edit: "docs/zh/{name}.md", before: git commit}}
   examples:
-    block: [[touch docs/en/a.md docs/zh/b.md, git commit -am a]]
+    block: [[touch docs/en/a.md docs/zh/b.md, git commit -am a], touch docs/en/a.md && git commit -am a]
     allow: [[touch docs/zh/a.md docs/en/a.md, git commit -am a, touch b, git commit -am b]]
 - checks: {tool: {forbid: Bash, if: cargo build, below: {timeout: 300000}}}
   examples:

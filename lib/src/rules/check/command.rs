@@ -64,7 +64,7 @@ impl CommandCheck {
         Some(PathCheck::against_reading(banned.collect())).filter(|check| !check.forbid.is_empty())
     }
 
-    fn has_no_tests(&self) -> bool {
+    pub fn has_no_tests(&self) -> bool {
         self.condition.is_empty() && self.unless.is_empty()
     }
 
@@ -120,7 +120,7 @@ fn given_text(run: &Invocation, moment: &Moment) -> String {
         run.fed_by.last().map(|words| Arguments::parse(words)).filter(|it| it.program == "cat" && run.input.is_empty());
     let named = Arguments::parse(&run.words).values_listed("input").into_iter().filter(|_| !run.elsewhere);
     let files = named.chain(fed.iter().flat_map(|cat| cat.operands_from(0))).take(MAX_FED_FILES);
-    let texts = files.filter_map(|file| moment.scene.world.read(&absolute(&moment.step.folder, file)));
+    let texts = files.filter_map(|file| moment.text_of(&absolute(&moment.step.folder, file)));
     [run.words[1..].join(" "), run.input.clone()]
         .into_iter()
         .chain(texts)

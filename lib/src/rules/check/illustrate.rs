@@ -9,13 +9,21 @@ use crate::base::text::{clip, one_line};
 impl Fingerprint {
     pub fn illustrated(&self) -> Self {
         let steps = self.examples.block.iter().chain(self.examples.allow.iter()).flat_map(|example| example.0.iter());
+        let line = |step: &'_ ExampleStep| if let ExampleStep::Shell(line) = step { Some(line.clone()) } else { None };
+        let lines: Vec<String> = steps.clone().filter_map(line).collect();
         let texts = steps.filter_map(|step| match step {
             ExampleStep::Write { content: text, .. } | ExampleStep::Edit { new: text, .. } => Some(text),
             ExampleStep::Commit(text) | ExampleStep::Reply(text) => Some(text),
             ExampleStep::Shell(_) | ExampleStep::Read(_) | ExampleStep::Tool { .. } => None,
         });
         let texts: Vec<&str> = texts.map(String::as_str).collect();
-        let samples: Vec<&str> = texts.iter().flat_map(|text| text.lines()).chain(texts.iter().copied()).collect();
+        let samples: Vec<&str> = texts
+            .iter()
+            .flat_map(|text| text.lines())
+            .chain(texts.iter().copied())
+            .chain(lines.iter().flat_map(|it| it.split(' ')))
+            .chain(lines.iter().map(String::as_str))
+            .collect();
         let mut written = json!(self);
         add_samples(&mut written["checks"], &samples);
         serde_json::from_value(written).unwrap_or_else(|_| self.clone())
@@ -55,7 +63,8 @@ fn add_samples(value: &mut Value, samples: &[&str]) {
                     fields.entry("like").or_insert(clip(&shown, 60).into());
                 }
             }
-            None => fields.values_mut().for_each(|field| add_samples(field, samples)),
+            // The `regex` of a syntax rule is ast-grep's, and no text test.
+            None => fields.iter_mut().filter(|(key, _)| *key != "syntax").for_each(|(_, it)| add_samples(it, samples)),
         },
         _ => {}
     }

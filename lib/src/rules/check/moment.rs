@@ -1,7 +1,7 @@
 //! A step as a check sees it: with what came before it, and with what several checks would each work out.
 
 use std::cell::{Cell, OnceCell, RefCell, RefMut};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::globs;
@@ -105,6 +105,18 @@ impl<'a> Moment<'a> {
         let is_among = names().any(|name| globs::in_scope(files, name, self.scene))
             && !names().any(|name| globs::any_match(except, name, false, self.scene));
         is_among.then_some(change)
+    }
+
+    /// What the line has last done to a file by now.
+    pub(super) fn earlier_change(&self, path: &Path) -> Option<&'a FileChange> {
+        let change = |step: &'a Step| if let Action::Change(change) = &step.action { Some(change) } else { None };
+        self.earlier.iter().filter_map(change).rfind(|change| change.path == path)
+    }
+
+    /// A file's text by now.
+    pub(super) fn text_of(&self, path: &Path) -> Option<String> {
+        let world = self.scene.world;
+        self.earlier_change(path).map_or_else(|| world.read(path), |change| Some(change.revision(world)?.after))
     }
 
     pub(super) fn cell(&self) -> Option<Rc<Revision>> {

@@ -40,7 +40,7 @@ pub struct OrderCheck {
     /// Only edits of these files count.
     #[serde(skip_serializing_if = "is_default")]
     pub after_editing: List<String>,
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(alias = "except", skip_serializing_if = "is_default")]
     pub except_files: List<String>,
     /// Command patterns that take the place of an edit.
     #[serde(skip_serializing_if = "is_default")]

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::history::Deed;
 use super::pattern::Pattern;
 use super::{Moment, OrderCheck, either, globs};
-use crate::action::world::{Entry, Scene, is_generated};
+use crate::action::ChangeKind;
+use crate::action::world::{Scene, is_generated};
 use crate::base::wildcard;
 
 const PLACEHOLDERS: [&str; 2] = ["{name}", "{dir}"];
@@ -36,10 +37,11 @@ impl OrderCheck {
         owing.retain(|path| {
             is_listed(&self.after_editing, path) && !is_listed(&self.except_files, path) && !is_listed(&partners, path)
         });
-        owing.retain(|path| scene.world.entry(path) == Some(Entry::File));
+        let just_now = |path| moment.earlier_change(path).map(|change| change.kind);
+        owing.retain(|path| just_now(path).map_or(scene.world.entry(path).is_some(), |it| it != ChangeKind::Delete));
         if !self.require_file.is_empty() && !owing.is_empty() {
             let new = new_files(scene);
-            owing.retain(|path| new.contains(path));
+            owing.retain(|path| new.contains(path) || just_now(path) == Some(ChangeKind::Create));
         }
         owing.into_iter().take(MAX_FILES).find_map(|path| {
             let [files, edits] = [&self.require_file, &self.require_edit].map(|globs| partners_of(path, globs, scene));
@@ -49,7 +51,9 @@ impl OrderCheck {
                         .files_below(&top_of(&files, scene), |it| !is_generated(it))
                         .any(|it| is_listed(&files, &it)));
             let verb = if files.is_empty() { "editing " } else { "" };
-            (!is_met).then(|| format!("{verb}{} for `{}`", either(&[files, edits].concat()), scene.show(path)))
+            let shown: Vec<String> =
+                files.iter().chain(&edits).map(|it| it.trim_start_matches('/').to_owned()).collect();
+            (!is_met).then(|| format!("{verb}{} for `{}`", either(&shown), scene.show(path)))
         })
     }
 }

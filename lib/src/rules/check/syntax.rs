@@ -21,7 +21,7 @@ pub struct SyntaxCheck {
     /// Globs; every file of the language if absent.
     #[serde(skip_serializing_if = "is_default")]
     pub files: List<String>,
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(alias = "except", skip_serializing_if = "is_default")]
     pub except_files: List<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub tests: Option<Tests>,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use brush_parser::ast::{self, Command, CommandPrefixOrSuffixItem as Item, CompoundCommand, CompoundList};
 
 use crate::action::UNKNOWN;
-use crate::action::shell::{Input, Output, Shell, budget, tools};
+use crate::action::shell::{Input, Output, Shell, budget, pieces, tools};
 use crate::base::wildcard;
 
 /// Their exit code is an answer, where that of other commands is taken to be 0.
@@ -25,7 +25,7 @@ impl Shell<'_> {
                 is_function || QUESTIONS.contains(&tools::program(&name.value))
             }),
             Command::Compound(command, _) => matches!(command, CompoundCommand::Arithmetic(_)),
-            other => matches!(other, Command::ExtendedTest(..)),
+            _ => false,
         };
         if is_question || pipeline.bang { self.answer(pipeline) } else { Some(true) }
     }
@@ -33,17 +33,14 @@ impl Shell<'_> {
     /// Of a comparison of known words.
     fn answer(&mut self, pipeline: &ast::Pipeline) -> Option<bool> {
         let (written, is_pattern): (Vec<String>, bool) = match &pipeline.seq[..] {
-            [Command::Simple(command)] if ["[", "test"].contains(&&*command.word_or_name.as_ref()?.value) => {
+            [Command::Simple(command)] if QUESTIONS[..2].contains(&&*command.word_or_name.as_ref()?.value) => {
                 let word = |item: &Item| if let Item::Word(word) = item { Some(word.value.clone()) } else { None };
                 (command.suffix.as_ref()?.0.iter().filter_map(word).filter(|word| word != "]").collect(), false)
             }
-            [Command::ExtendedTest(test, _)] => match &test.expr {
-                ast::ExtendedTestExpr::UnaryTest(test, word) => (vec![test.to_string(), word.value.clone()], true),
-                ast::ExtendedTestExpr::BinaryTest(test, a, b) => {
-                    (vec![a.value.clone(), test.to_string(), b.value.clone()], true)
-                }
-                _ => return None,
-            },
+            // Our tokens pass `[[` off as a sum.
+            [Command::Compound(CompoundCommand::Arithmetic(test), _)] => {
+                (words_of(test.expr.value.strip_prefix("[[")?)?, true)
+            }
             _ => return None,
         };
         let words: Vec<String> = written.iter().map(|word| self.known(word)).collect::<Option<_>>()?;
@@ -170,4 +167,15 @@ impl Shell<'_> {
             Err(_) => all[1..].join(" "),
         })
     }
+}
+
+/// As written. `None` for more than a comparison has.
+fn words_of(mut text: &str) -> Option<Vec<String>> {
+    let mut words = Vec::new();
+    while !text.trim().is_empty() {
+        let start = text.trim_start();
+        text = pieces::after_word(start, 0).ok().filter(|_| words.len() < 3)?;
+        words.push(start[..start.len() - text.len()].to_owned());
+    }
+    Some(words)
 }

@@ -24,10 +24,10 @@ struct Rule {
 }
 
 /// A target that `exists` as a file may be up to date, so it is left out unless it is phony.
-pub fn tasks(text: &str, arguments: &Arguments, exists: &dyn Fn(&str) -> bool) -> Vec<Task> {
+pub fn tasks(text: &str, arguments: &Arguments, environment: &[String], exists: &dyn Fn(&str) -> bool) -> Vec<Task> {
     let (settings, mut goals): (Vec<&str>, Vec<&str>) =
         arguments.operands_from(0).into_iter().partition(|it| it.contains('='));
-    let mut makefile = Makefile::read(text);
+    let mut makefile = Makefile::read(text, environment);
     let settings = settings.into_iter().filter_map(|it| it.split_once('='));
     makefile.variables.extend(settings.map(|(name, value)| (name.to_owned(), value.to_owned())));
     if goals.is_empty() {
@@ -39,9 +39,10 @@ pub fn tasks(text: &str, arguments: &Arguments, exists: &dyn Fn(&str) -> bool) -
 }
 
 impl Makefile {
-    fn read(text: &str) -> Self {
+    fn read(text: &str, environment: &[String]) -> Self {
         let mut makefile = Self::default();
-        makefile.variables.insert("MAKE".to_owned(), "make".to_owned());
+        let inherited = environment.iter().filter_map(|it| it.split_once('=')).chain([("MAKE", "make")]);
+        makefile.variables.extend(inherited.map(|(name, value)| (name.to_owned(), value.to_owned())));
         let (mut targets, mut open_blocks) = (Vec::<String>::new(), 0usize);
         for line in joined_lines(text) {
             if let Some(command) = line.strip_prefix('\t') {

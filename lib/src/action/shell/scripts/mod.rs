@@ -17,7 +17,7 @@ use std::rc::Rc;
 use brush_parser::ast::CompoundCommand;
 
 use super::exits::Options;
-use super::{Arguments, Input, Shell, tools};
+use super::{Arguments, Input, Output, Shell, tools};
 use crate::action::world::is_generated;
 
 const MAX_SCRIPT_BYTES: usize = 128 << 10;
@@ -30,6 +30,8 @@ const UNKNOWN_VALUE: &str = "${__}";
 pub struct Script {
     /// `$0` and on. `None` once something may have shifted them.
     pub parameters: Option<Vec<String>>,
+    given: Rc<[String]>,
+    caller: Option<Rc<Script>>,
     functions: Rc<BTreeMap<String, Rc<CompoundCommand>>>,
     has_returned: bool,
     has_exited: bool,
@@ -62,7 +64,9 @@ impl Shell<'_> {
     fn run_make(&mut self, arguments: &Arguments) -> Option<()> {
         let (_, text) = self.find_file(arguments, &["GNUmakefile", "makefile", "Makefile"], false)?;
         let folder = self.state.folder.clone()?;
-        let tasks = make::tasks(&text, arguments, &|target| self.scene.world.entry(&folder.join(target)).is_some());
+        let tasks = make::tasks(&text, arguments, &self.state.exported, &|target| {
+            self.scene.world.entry(&folder.join(target)).is_some()
+        });
         self.run_tasks(&folder, &tasks)
     }
 
@@ -137,13 +141,23 @@ impl Shell<'_> {
         None
     }
 
-    fn enter(&mut self, name: &str, text: &str, parameters: Vec<String>, prepare: impl FnOnce(&mut Self)) {
+    /// A script that only passes its arguments on, as in `exec "$@"`, runs its caller's choice and not its own.
+    pub(super) fn as_its_callers(&mut self, words: &[String], assignments: &[String], input: &Input) -> Option<Output> {
+        let script = self.state.script.take_if(|script| script.given.ends_with(words))?;
+        self.state.script = script.caller.as_deref().cloned();
+        let output = self.invoke(words, assignments, input);
+        self.state.script = Some(script);
+        Some(output)
+    }
+
+    pub(super) fn enter(&mut self, name: &str, text: &str, parameters: Vec<String>, prepare: impl FnOnce(&mut Self)) {
         if self.state.through.iter().any(|outer| outer == name) {
             return;
         }
         self.in_subshell(|shell| {
             shell.state.through.push(name.to_owned());
-            shell.state.script = Some(Script { parameters: Some(parameters), ..Script::default() });
+            let (given, caller) = (parameters[1..].into(), shell.state.script.take().map(Rc::new));
+            shell.state.script = Some(Script { parameters: Some(parameters), given, caller, ..Script::default() });
             shell.state.variables = Rc::default();
             shell.state.exported.clone().iter().for_each(|assignment| shell.assign(assignment));
             prepare(shell);

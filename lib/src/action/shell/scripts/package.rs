@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{Arguments, Task};
+use crate::base::wildcard;
 
 pub fn tasks(manifest: &str, words: &[String], arguments: &Arguments) -> Option<Vec<Task>> {
     let manifest: Value = serde_json::from_str(manifest).ok()?;
@@ -13,7 +14,12 @@ pub fn tasks(manifest: &str, words: &[String], arguments: &Arguments) -> Option<
         Some(Task { name: format!("{launcher} {name}"), pieces: vec![format!("{script} {more}")] })
     };
     if program.contains('-') {
-        return Some(arguments.operands_from(0).into_iter().filter_map(|name| task(name, "")).collect());
+        let names = manifest["scripts"].as_object()?.keys();
+        // Its `*` stays between colons.
+        let fits = |glob: &str, name: &str| wildcard::matches_path(&glob.replace(':', "/"), &name.replace(':', "/"));
+        let named =
+            arguments.operands_from(0).into_iter().flat_map(|glob| names.clone().filter(move |it| fits(glob, it)));
+        return Some(named.filter_map(|name| task(name, "")).collect());
     }
     let name = arguments.operand(1)?;
     let after_name = words.iter().skip_while(|word| *word != name).skip(1);

@@ -44,6 +44,7 @@ fn scripts_and_targets_are_followed_as_far_as_they_are_certain() {
         ("bin/inner", "#!/bin/sh\ninner"),
         ("bin/tool", "#!/usr/bin/env python3\nnever"),
         ("flags.sh", FLAGS),
+        ("bin/run", "#!/bin/bash\n[[ \"$1\" == \"--reset\" ]] && wipe\nbefore\nexec \"$@\""),
         ("node_modules/.bin/x", "#!/bin/sh\nnever"),
     ];
     let cases = [
@@ -56,6 +57,9 @@ fn scripts_and_targets_are_followed_as_far_as_they_are_certain() {
         ("make", "mkdocs build; echo … all"),
         ("make wipe", "supabase db reset --linked --yes; true"),
         ("make -j4 wipe TOOL=echo FLAGS=", "echo db reset; true"),
+        ("TOOL=echo make wipe", "echo db reset --linked --yes; true"),
+        ("run-s 'w*'", "supabase db reset"),
+        ("bin/run npm ci; bin/run --reset", "before; wipe; before"),
         ("make again", "make docs; mkdocs build"),
         ("make -n wipe; make -C docs wipe; make out; make a.o", ""),
         ("just", "show"),
