@@ -37,7 +37,7 @@ const IMPURE: [&str; 6] = ["std::fs", "std::env", "std::process", "base::files",
 const CONFINED: [(&str, &str); 6] = [
     ("rust_stemmers", "language/lex"),
     ("unicode_normalization", "language/lex"),
-    ("rusqlite", "knowledge"),
+    ("rusqlite", "knowledge hosts/opencode"),
     ("tree_sitter", "knowledge/graph/languages commands/matching"),
     ("ast_grep", "commands/matching"),
     ("rmcp", "commands"),

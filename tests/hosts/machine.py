@@ -21,13 +21,16 @@ Json = dict[str, Any]
 HERE = Path(__file__).resolve().parent
 CHECKOUT = HERE.parents[1]
 HOSTS = ("claude", "copilot", "codex")
+# A run of these takes several times as long, so they have tests of their own.
+SLOW_HOSTS = ("gemini", "qwen", "opencode")
 # Codex's sandbox may write anywhere in /tmp, which would hide a store that it cannot reach.
 SCRATCH = "/var/tmp"
 # What a user would grant on screen.
-APPROVALS = {
+APPROVALS: dict[str, list[str]] = {
     "claude": ["--allowedTools=mcp__plugin_tellonce_tellonce"],
     "copilot": [],
     "codex": ["--dangerously-bypass-hook-trust"],
+    **{host: [] for host in SLOW_HOSTS},
 }
 
 
@@ -77,6 +80,9 @@ def our_tool(host: str, name: str, **arguments: object) -> Json:
         "claude": {"name": f"mcp__plugin_tellonce_tellonce__{name}"},
         "copilot": {"name": f"tellonce-{name}"},
         "codex": {"namespace": "mcp__tellonce", "name": name},
+        "gemini": {"name": f"mcp_tellonce_{name}"},
+        "qwen": {"name": f"mcp__tellonce__{name}"},
+        "opencode": {"name": f"tellonce_{name}"},
     }
     return {"tool": spellings[host] | {"input": arguments}}
 

@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 
 use insta::assert_snapshot;
 use serde_json::{Value, json};
-use tellonce_core::base::host::Host;
 
 use crate::scratch::{Scratch, Session, assert_has, binary, run, write_program};
 
@@ -42,7 +41,7 @@ impl Court {
 
     /// Each host's stand-in notes how it was called, and then runs `script`.
     fn cli_runs(&self, script: &str) {
-        for host in Host::ALL.map(Host::name) {
+        for host in crate::scratch::FIRST_HOSTS {
             let note = "{ echo \"${0##*/} $* child=$PT_CHILD_SESSION $COPILOT_HOME\"; cat; } > \"$cli/calls/$$\"";
             let listing = "case $1 in features | debug) exit ;; esac";
             let text =

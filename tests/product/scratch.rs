@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
+use tellonce_core::hosts::rehearsal::in_dialect;
 
 pub const HOOKS: [&str; 9] = [
     "session-start-inject",
@@ -18,6 +19,9 @@ pub const HOOKS: [&str; 9] = [
     "pending-promote",
     "record-session",
 ];
+
+/// Those whose ways of reporting a command's end, and whose CLIs, the tests can play.
+pub const FIRST_HOSTS: [&str; 3] = ["claude", "copilot", "codex"];
 
 pub fn brief() -> String {
     include_str!("../../lib/data/agent/brief.txt").trim().replace('\n', " ")
@@ -230,7 +234,7 @@ impl Session<'_> {
             ("tool_use_id", &unique()),
         ];
         common.into_iter().for_each(|(key, value)| fields[key] = value.into());
-        fields
+        if FIRST_HOSTS.contains(&self.host) { fields } else { in_dialect(self.host.parse().unwrap(), fields) }
     }
 
     pub fn send(&self, hook: &str, payload: &Value) -> Answer {
@@ -305,15 +309,20 @@ impl Answer {
 
     /// `deny`, `ask`, `block`, or empty.
     pub fn verdict(&self) -> String {
-        self.field(&["permissionDecision", "decision"])
+        let by_script =
+            [("denial", "deny"), ("sendBack", "block")].into_iter().find(|(key, _)| !self.field(&[key]).is_empty());
+        by_script.map_or_else(
+            || self.field(&["permissionDecision", "decision", "permission"]),
+            |(_, verdict)| verdict.into(),
+        )
     }
 
     pub fn reason(&self) -> String {
-        self.field(&["permissionDecisionReason", "reason"])
+        self.field(&["permissionDecisionReason", "reason", "denial", "user_message"])
     }
 
     pub fn context(&self) -> String {
-        self.field(&["additionalContext"])
+        self.field(&["additionalContext", "additional_context", "context"])
     }
 
     pub fn beside_brief(&self) -> String {
@@ -322,11 +331,11 @@ impl Answer {
     }
 
     pub fn notice(&self) -> String {
-        self.field(&["systemMessage", "message"])
+        self.field(&["systemMessage", "message", "notice"])
     }
 
     pub fn is_silent(&self) -> bool {
-        self.0.is_empty()
+        self.0.iter().all(|line| *line == json!({}))
     }
 }
 

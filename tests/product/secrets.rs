@@ -7,7 +7,6 @@ use std::process::Stdio;
 
 use insta::assert_snapshot;
 use serde_json::{Value, json};
-use tellonce_core::base::host::Host;
 
 use crate::agent::check;
 use crate::scratch::{Scratch, Session, assert_has, binary, run, steady};
@@ -270,7 +269,7 @@ fn none_is_kept_from_what_is_imported() {
     for (n, secret) in secrets().iter().enumerate() {
         instructions += &format!("- Always sign page{n} with {secret}\n");
         let said = json!(format!("From now on always run `sign{n}` with {secret}")).to_string();
-        for host in Host::ALL.map(Host::name) {
+        for host in crate::scratch::FIRST_HOSTS {
             scratch.past_session(host, &scratch.project, n as u32 + 1, &said[1..said.len() - 1]);
         }
         let rule =

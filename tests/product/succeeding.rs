@@ -3,7 +3,6 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use tellonce_core::base::host::Host;
 
 use crate::agent::check;
 use crate::scratch::{Scratch, Session, assert_has};
@@ -86,7 +85,7 @@ fn a_command_that_only_a_rule_names_is_known_again() {
 #[test]
 fn a_background_command_counts_from_its_start_once_it_has_ended_well() {
     let scratch = Scratch::told(&[RULE]);
-    for host in Host::ALL.map(Host::name) {
+    for host in crate::scratch::FIRST_HOSTS {
         for (code, is_overtaken, verdict) in [(0, false, ""), (1, false, "deny"), (0, true, "deny")] {
             let session = scratch.session_in(host, &scratch.project);
             let transcript = scratch.beside(&format!("{}.jsonl", session.id));

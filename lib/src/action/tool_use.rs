@@ -7,16 +7,20 @@ use super::shell::Dialect;
 use super::{Cell, Content, FileRequest, Replacement, ToolCall, patch};
 use crate::base::wildcard;
 
-/// The hosts' names for one tool.
-const SAME_TOOLS: [&[&str]; 7] = [
-    &["read", "view"],
-    &["write", "create"],
-    &["grep", "rg"],
-    &["bash", "powershell"],
-    &["webfetch", "web_fetch"],
-    &["websearch", "web_search"],
-    &["agent", "task", "spawn_agent"],
+/// The hosts' names for one tool, the usual one first.
+const SAME_TOOLS: [&[&str]; 10] = [
+    &["read", "view", "read_file", "read_many_files"],
+    &["write", "create", "write_file", "create_file"],
+    &["edit", "replace", "replace_string_in_file", "insert_edit_into_file"],
+    &["multiedit", "multi_replace_string_in_file"],
+    &["notebookedit", "notebook_edit", "edit_notebook_file"],
+    &["grep", "rg", "grep_search"],
+    &["bash", "powershell", "shell", "run_shell_command", "run_in_terminal"],
+    &["webfetch", "web_fetch", "fetch_webpage"],
+    &["websearch", "web_search", "google_web_search"],
+    &["agent", "task", "spawn_agent", "invoke_agent", "runsubagent"],
 ];
+pub const PATH_KEYS: [&str; 4] = ["file_path", "filePath", "path", "notebook_path"];
 /// The input of a file-system server's tools. Anything more, such as `repo`, may put the file on another machine.
 const FILE_SERVER_KEYS: [&str; 9] =
     ["path", "paths", "head", "tail", "content", "edits", "dryRun", "source", "destination"];
@@ -28,6 +32,17 @@ pub struct ToolUse {
 }
 
 impl ToolUse {
+    /// Of a name in lower case.
+    pub fn usual_name(name: &str) -> &str {
+        SAME_TOOLS.into_iter().find(|names| names.contains(&name)).map_or(name, |names| names[0])
+    }
+
+    /// Where a shell tool is told to run.
+    pub fn folder(&self) -> Option<&str> {
+        let given = ["dir_path", "directory", "workdir", "cwd"].into_iter().find_map(|key| self.input[key].as_str());
+        given.filter(|folder| !folder.is_empty() && Self::usual_name(&self.name.to_lowercase()) == "bash")
+    }
+
     /// Whether a glob names it, with or without its server and however a host joins the two.
     pub fn is_named(&self, glob: &str) -> bool {
         let fold = |name: &str| name.to_lowercase().replace("__", "_").replace('-', "_");
@@ -53,40 +68,56 @@ impl ToolUse {
         let needed =
             |keys: &[&str]| field(keys).with_context(|| format!("the {} call has no `{}`", self.name, keys[0]));
         let put = |content| {
-            let path = needed(&["file_path", "path", "notebook_path"])?;
+            let path = needed(&PATH_KEYS)?;
             anyhow::Ok(ToolCall::Files(vec![FileRequest::Put { path, content }]))
         };
-        let command = text(input).or_else(|| field(&["command", "input", "patch"]));
-        Ok(Some(match (self.name.to_lowercase().as_str(), command) {
+        let command = text(input).or_else(|| field(&["command", "input", "patch", "patchText"]));
+        let name = self.name.to_lowercase();
+        let dialect = if name == "powershell" { Dialect::PowerShell } else { shell };
+        let mode = field(&["edit_mode", "editType"]).unwrap_or_default();
+        Ok(Some(match (Self::usual_name(&name), command) {
             ("bash" | "edit" | "apply_patch", Some(text)) if patch::is_patch(&text) => {
                 ToolCall::Files(patch::parse(&text))
             }
-            ("bash", _) | ("monitor", Some(_)) => ToolCall::Shell { line: needed(&["command"])?, dialect: shell },
-            ("powershell", _) => ToolCall::Shell { line: needed(&["command"])?, dialect: Dialect::PowerShell },
-            ("write" | "create", _) => put(Content::Whole(needed(&["content", "file_text"])?))?,
-            ("edit", _) => put(Content::Replaced(vec![replacement(input)]))?,
+            ("bash", _) | ("monitor", Some(_)) => ToolCall::Shell { line: needed(&["command"])?, dialect },
+            ("write", _) if input["old_string"].is_null() => {
+                put(Content::Whole(needed(&["content", "file_text", "contents"])?))?
+            }
+            ("write" | "edit", _) => put(Content::Replaced(vec![replacement(input)]))?,
+            ("multiedit", _) if let Some(edits) = input["replacements"].as_array() => {
+                let request = |edit| {
+                    Some(FileRequest::Put { path: path_in(edit)?, content: Content::Replaced(vec![replacement(edit)]) })
+                };
+                ToolCall::Files(edits.iter().filter_map(request).collect())
+            }
             ("multiedit", _) => put(replacements(input))?,
-            ("notebookedit", _) if input["edit_mode"] == "delete" => put(Content::Unknown)?,
+            ("delete", _) => ToolCall::Files(vec![FileRequest::Delete { path: needed(&PATH_KEYS)? }]),
+            ("notebookedit", _) if mode == "delete" => put(Content::Unknown)?,
             ("notebookedit", _) => put(Content::Cell(Cell {
-                replaces: field(&["cell_id"]).filter(|_| input["edit_mode"] != "insert"),
-                source: field(&["new_source"]).unwrap_or_default(),
-                is_markdown: field(&["cell_type"]).map(|kind| kind == "markdown"),
+                replaces: field(&["cell_id", "cellId"]).filter(|_| mode != "insert"),
+                source: field(&["new_source", "newCode"]).unwrap_or_default(),
+                is_markdown: field(&["cell_type", "language"]).map(|kind| kind == "markdown"),
             }))?,
-            ("read" | "view" | "view_image", _) => ToolCall::Read(self.paths()),
-            ("grep" | "rg", _) => ToolCall::Read(self.searched()),
+            ("read" | "view_image" | "zoom_image", _) => ToolCall::Read(self.paths()),
+            ("grep", _) => ToolCall::Read(self.searched()),
             _ => return Ok(self.on_a_file_server()),
         }))
     }
 
     fn paths(&self) -> Vec<String> {
-        let given = ["file_path", "path", "paths"].into_iter().map(|key| &self.input[key]);
+        // A search's `include` is a filter, and that of a tool that reads many files names them.
+        let many = if self.name == "read_many_files" { "include" } else { "paths" };
+        let given = PATH_KEYS.into_iter().chain([many, "dir_path"]).map(|key| &self.input[key]);
         given.flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice)).filter_map(text).collect()
     }
 
     /// Where a search looks, and the files that it singles out there.
     fn searched(&self) -> Vec<String> {
         let places = Some(self.paths()).filter(|paths| !paths.is_empty()).unwrap_or_else(|| vec![".".to_owned()]);
-        let glob = self.input["glob"].as_str().filter(|glob| !glob.starts_with('!'));
+        let glob = ["glob", "include", "include_pattern", "includePattern"]
+            .into_iter()
+            .find_map(|key| self.input[key].as_str());
+        let glob = glob.filter(|glob| !glob.starts_with('!'));
         let globs = glob.map(|glob| wildcard::alternatives(glob.trim_start_matches("**/"))).unwrap_or_default();
         let singled_out = places.iter().flat_map(|place| globs.iter().map(move |glob| format!("{place}/{glob}")));
         singled_out.chain(places.iter().cloned()).collect()
@@ -117,15 +148,19 @@ fn text(value: &Value) -> Option<String> {
     value.as_str().map(str::to_owned)
 }
 
+fn path_in(input: &Value) -> Option<String> {
+    PATH_KEYS.into_iter().find_map(|key| text(&input[key]))
+}
+
 fn replacements(input: &Value) -> Content {
     Content::Replaced(input["edits"].as_array().into_iter().flatten().map(replacement).collect())
 }
 
 fn replacement(edit: &Value) -> Replacement {
-    let side = |keys: [&str; 3]| keys.iter().find_map(|key| text(&edit[key])).unwrap_or_default();
+    let side = |keys: &[&str]| keys.iter().find_map(|key| text(&edit[key])).unwrap_or_default();
     Replacement {
-        old: side(["old_string", "old_str", "oldText"]),
-        new: side(["new_string", "new_str", "newText"]),
-        everywhere: edit["replace_all"] == true,
+        old: side(&["old_string", "old_str", "oldText", "oldString"]),
+        new: side(&["new_string", "new_str", "newText", "newString", "code"]),
+        everywhere: ["replace_all", "replaceAll", "allow_multiple"].into_iter().any(|key| edit[key] == true),
     }
 }

@@ -6,13 +6,18 @@ use std::str::FromStr;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-/// The one list of hosts: a variant, its file in `hosts/`, which is also its command, and the name that people know.
+/// The one list of hosts: a variant, its file in `hosts/`, which is also its name on a command line, and the name that people know.
 macro_rules! with_hosts {
     ($declare:ident) => {
         $declare! {
             Claude: claude, "Claude Code";
             Copilot: copilot, "Copilot CLI";
             Codex: codex, "Codex";
+            Gemini: gemini, "Gemini CLI";
+            Qwen: qwen, "Qwen Code";
+            OpenCode: opencode, "OpenCode";
+            Cursor: cursor, "Cursor";
+            VsCode: vscode, "VS Code";
         }
     };
 }

@@ -14,6 +14,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
     // Read before the turn is claimed, as a second delivery of this event deletes it right after.
     let message = handover::waiting_message(&call.cx.store, &call.event.session);
     let is_due = call.cx.settings.judges()
+        && !call.event.host.spec().is_editor
         && call.update_session(|session| !std::mem::replace(&mut session.this_turn.judged, true));
     handover::drop_message(&call.cx.store, &call.event.session);
     if !is_due {

@@ -127,6 +127,9 @@ pub fn about(call: &mut Call, text: &str, paths: &[String], words: impl FnOnce()
     if call.event.subagent.is_some() || call.cx.settings.inject_disabled {
         return Ok(());
     }
+    if let Some((has_compacted, length)) = call.event.compaction_since(call.session.searched_bytes) {
+        call.update_session(|it| (it.lost_context, it.searched_bytes) = (it.lost_context || has_compacted, length));
+    }
     if call.session.lost_context {
         return open_context(call, Start::Emptied, |_, _| None);
     }

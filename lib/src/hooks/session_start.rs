@@ -16,7 +16,7 @@ const MAX_PENDING_SHOWN: usize = 3;
 
 pub fn handle(call: &mut Call) -> Result<()> {
     match call.event.kind {
-        EventKind::BeforeCompaction if !call.event.host.adapter().restarts_after_compaction() => {
+        EventKind::BeforeCompaction if call.event.host.spec().compaction == hosts::Compaction::Announced => {
             call.update_session(|session| session.lost_context = true);
             Ok(())
         }

@@ -13,24 +13,22 @@ use super::job::{Job, MAX_READ_BYTES};
 use super::one_shot::Question;
 use super::setup::{Marks, PLUGIN, PLUGINS, PluginPart, Registration, Setup, template};
 use super::transcript::{Format, Glance, action_of, text_of};
-use super::{Adapter, Event, EventKind, Host, Spec, wire};
+use super::{Adapter, Event, EventKind, Folder, Host, Likeness, Spec, wire};
 use crate::action::shell::Dialect;
 use crate::action::{Ending, LastAction};
 use crate::base::environment::Environment;
 use crate::base::files;
-use crate::base::text::{is_true, random_id};
+use crate::base::text::is_true;
 
 pub const SPEC: Spec = Spec {
-    folder: (".claude", "CLAUDE_CONFIG_DIR"),
-    session_variable: "CLAUDE_CODE_SESSION_ID",
+    session_variable: Some("CLAUDE_CODE_SESSION_ID"),
     transcripts: (&["projects"], 2),
     refusal: Some(REFUSAL),
-    own_key: ("prompt_id", random_id),
     small_model: Some("haiku"),
     user_instructions: &["CLAUDE.md", "rules"],
     project_instructions: &["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules"],
     settings_folders: &["claude-code"],
-    reads_comments: false,
+    ..Spec::new(&["claude"], Folder::new(".claude", "CLAUDE_CONFIG_DIR"), "prompt_id")
 };
 
 const PART: PluginPart = PluginPart {
@@ -53,8 +51,8 @@ pub const SETUP: Setup = Setup {
 pub struct Claude;
 
 impl Adapter for Claude {
-    fn recognises(&self, payload: &Value) -> bool {
-        payload.get("prompt_id").is_some()
+    fn likeness(&self, payload: &Value) -> Likeness {
+        Likeness::of(payload.get("prompt_id").is_some() && wire::is_plain(payload), wire::is_plain(payload))
     }
 
     fn decode(&self, payload: Value) -> Result<Event> {

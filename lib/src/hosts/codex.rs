@@ -9,22 +9,16 @@ use toml_edit::{DocumentMut, InlineTable};
 use super::one_shot::Question;
 use super::setup::{Registration, Setup, template};
 use super::transcript::{self, Format, Glance, text_of};
-use super::{Adapter, Event, EventKind, Host, Job, Spec, Tool, wire};
+use super::{Adapter, Event, EventKind, Folder, Host, Job, Likeness, Spec, Tool, wire};
 use crate::action::{Ending, LastAction, ToolCall};
 use crate::base::files;
-use crate::base::text::random_id;
 
 pub const SPEC: Spec = Spec {
-    folder: (".codex", "CODEX_HOME"),
-    session_variable: "CODEX_SESSION_ID",
+    session_variable: Some("CODEX_SESSION_ID"),
     transcripts: (&["sessions", "archived_sessions"], 4),
-    refusal: None,
-    own_key: ("turn_id", random_id),
-    small_model: None,
     user_instructions: &["AGENTS.md"],
     project_instructions: &["AGENTS.md", "AGENTS.override.md"],
-    settings_folders: &[],
-    reads_comments: false,
+    ..Spec::new(&["codex"], Folder::new(".codex", "CODEX_HOME"), "turn_id")
 };
 
 /// Not a plugin, whose hooks it would ask the user to trust again at each upgrade.
@@ -39,9 +33,10 @@ pub const SETUP: Setup = Setup {
 pub struct Codex;
 
 impl Adapter for Codex {
-    fn recognises(&self, payload: &Value) -> bool {
+    fn likeness(&self, payload: &Value) -> Likeness {
         let transcript = payload["transcript_path"].as_str().and_then(|path| path.rsplit(['/', '\\']).next());
-        payload.get("turn_id").is_some() || transcript.is_some_and(|name| name.starts_with("rollout-"))
+        let is_own = payload.get("turn_id").is_some() || transcript.is_some_and(|name| name.starts_with("rollout-"));
+        Likeness::of(is_own, wire::is_plain(payload))
     }
 
     fn decode(&self, payload: Value) -> Result<Event> {

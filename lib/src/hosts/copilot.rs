@@ -16,9 +16,10 @@ use super::diagnosis::{
 };
 use super::job::{Job, MAX_READ_BYTES};
 use super::one_shot::Question;
+use super::rehearsal::Heard;
 use super::setup::{Marks, PLUGIN, PluginPart, Registration, Setup, template};
 use super::transcript::{Format, Glance, action_of};
-use super::{Adapter, Event, EventKind, Host, Outcome, Spec, wire};
+use super::{Adapter, Compaction, Event, EventKind, Folder, Host, Likeness, Outcome, Spec, wire};
 use crate::action::{Ending, LastAction};
 use crate::base::conversation::Conversation;
 use crate::base::{files, jsonc, tail};
@@ -30,12 +31,9 @@ const WRITE_DELAY: Duration = Duration::from_millis(200);
 const POLL: Duration = Duration::from_millis(10);
 
 pub const SPEC: Spec = Spec {
-    folder: (".copilot", "COPILOT_HOME"),
-    session_variable: "COPILOT_AGENT_SESSION_ID",
+    session_variable: Some("COPILOT_AGENT_SESSION_ID"),
     transcripts: (&["session-state"], 2),
     refusal: Some(REFUSAL),
-    own_key: ("timestamp", || chrono::Utc::now().to_rfc3339()),
-    small_model: None,
     user_instructions: &["copilot-instructions.md"],
     project_instructions: &[
         "CLAUDE.md",
@@ -47,6 +45,8 @@ pub const SPEC: Spec = Spec {
     ],
     settings_folders: &["copilot"],
     reads_comments: true,
+    compaction: Compaction::Announced,
+    ..Spec::new(&["copilot"], Folder::new(".copilot", "COPILOT_HOME"), "timestamp")
 };
 
 const PART: PluginPart = PluginPart {
@@ -66,8 +66,13 @@ pub const SETUP: Setup = Setup {
 pub struct Copilot;
 
 impl Adapter for Copilot {
-    fn recognises(&self, payload: &Value) -> bool {
-        payload.get("timestamp").is_some()
+    fn likeness(&self, payload: &Value) -> Likeness {
+        let is_own_file = payload["transcript_path"].as_str().is_some_and(|path| path.ends_with("events.jsonl"));
+        let is_timed = payload.get("timestamp").is_some();
+        Likeness::of(
+            is_timed && (is_own_file || payload["sessionId"].is_string()),
+            is_timed && payload["hook_event_name"].is_string(),
+        )
     }
 
     fn decode(&self, payload: Value) -> Result<Event> {
@@ -103,8 +108,9 @@ impl Adapter for Copilot {
         notices.chain([wire::line(&output)]).collect()
     }
 
-    fn hear(&self, line: &Value) -> [Option<String>; 2] {
-        ["additionalContext", "message"].map(|key| wire::string(line, key))
+    fn hear(&self, line: &Value) -> Heard {
+        let [context, notice] = ["additionalContext", "message"].map(|key| wire::string(line, key));
+        Heard { context, notice, ..wire::hear(line) }
     }
 
     fn find_ending(&self, job: &Job) -> Option<Ending> {
@@ -136,19 +142,11 @@ impl Adapter for Copilot {
     }
 
     fn may_be_shadowed(&self, event: &Event) -> bool {
-        // With an escape in it, a name could be spelt in any way.
-        let names_us = |text: String| text.to_lowercase().contains("\"tellonce\"") || text.contains("\\u");
-        let folders = event.cwd.iter().flat_map(|cwd| cwd.ancestors());
-        let mut configs = folders.flat_map(|folder| [".mcp.json", ".github/mcp.json"].map(|name| folder.join(name)));
-        configs.any(|path| path.exists() && files::read_text(&path, 1 << 20).map_or(true, names_us))
+        names_our_server(event, &[".mcp.json", ".github/mcp.json"])
     }
 
     fn find_transcript(&self, env: &crate::base::environment::Environment, session: &str) -> Option<PathBuf> {
         Some(Host::Copilot.folder(env).ok()?.join("session-state").join(session).join("events.jsonl"))
-    }
-
-    fn restarts_after_compaction(&self) -> bool {
-        false
     }
 
     fn is_stop_reason(&self, prompt: &str, transcript: &Path) -> bool {
@@ -170,15 +168,28 @@ impl Adapter for Copilot {
         }
     }
 
-    fn find_reply(&self, event: &Event) -> Option<String> {
-        let (transcript, started) = (event.transcript.as_ref()?, Instant::now());
-        loop {
-            let reply = final_reply(tail::lines(transcript, 1 << 18), event.timestamp.as_deref().unwrap_or_default());
-            if reply.is_some() || started.elapsed() > REPLY_PATIENCE {
-                return reply;
-            }
-            std::thread::sleep(POLL);
+    fn final_reply(&self, event: &Event, given: Option<&str>) -> Option<String> {
+        given.map(str::to_owned).or_else(|| reply_in_transcript(event))
+    }
+}
+
+/// Whether one of these files of the project may have a server with our name.
+pub(super) fn names_our_server(event: &Event, files: &[&str]) -> bool {
+    // With an escape in it, a name could be spelt in any way.
+    let names_us = |text: String| text.to_lowercase().contains("\"tellonce\"") || text.contains("\\u");
+    let folders = event.cwd.iter().flat_map(|cwd| cwd.ancestors());
+    let mut configs = folders.flat_map(|folder| files.iter().map(|name| folder.join(name)));
+    configs.any(|path| path.exists() && files::read_text(&path, 1 << 20).map_or(true, names_us))
+}
+
+pub(super) fn reply_in_transcript(event: &Event) -> Option<String> {
+    let (transcript, started) = (event.transcript.as_ref()?, Instant::now());
+    loop {
+        let reply = final_reply(tail::lines(transcript, 1 << 18), event.timestamp.as_deref().unwrap_or_default());
+        if reply.is_some() || started.elapsed() > REPLY_PATIENCE {
+            return reply;
         }
+        std::thread::sleep(POLL);
     }
 }
 
@@ -316,7 +327,7 @@ pub fn prepare(question: &mut Question) -> Result<()> {
     command.env("COPILOT_HOME", home.path()).env_remove("COPILOT_ALLOW_ALL");
     command.args(["-s", "--available-tools=none", "--no-custom-instructions"]);
     command.args(["--disable-builtin-mcps", "--no-auto-update", "--no-remote-export"]);
-    question.home = Some(home);
+    question.leftovers = Some(Box::new(home));
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! The settings by which a host leaves our plugin's hooks out, as measured in the real hosts.
+//! The settings by which a host leaves our hooks out, as measured in the real hosts.
 
 use std::path::{Path, PathBuf};
 
@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::setup::{PLUGIN, PLUGINS};
 use crate::base::environment::Environment;
+use crate::base::{files, jsonc};
 
 /// One host, as the doctor finds it.
 pub struct Inquiry<'a> {
@@ -33,6 +34,14 @@ pub(super) const BLOCKED: &str = "blockedMarketplaces";
 pub(super) struct Layer {
     pub path: PathBuf,
     pub settings: Value,
+}
+
+/// Those of the files that can be read as JSON with comments.
+pub(super) fn layers(paths: impl IntoIterator<Item = PathBuf>) -> Vec<Layer> {
+    let read = |path: PathBuf| {
+        Some(Layer { settings: jsonc::parse(&files::read_text(&path, 4 << 20).ok()?).ok()?.into(), path })
+    };
+    paths.into_iter().filter_map(read).collect()
 }
 
 pub(super) fn marketplace_barred(inquiry: &Inquiry, managed: &[Layer], keys: &[&str]) -> Option<Obstacle> {

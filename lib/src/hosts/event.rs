@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::Host;
 use super::job::{Job, MAX_READ_BYTES};
+use super::{Compaction, Host, Stranger};
 use crate::action::{Ending, ToolCall, ToolUse};
-use crate::base::files;
+use crate::base::environment::Environment;
+use crate::base::platform::real_path;
+use crate::base::{files, tail};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
@@ -24,6 +26,8 @@ pub struct Event {
     pub transcript: Option<PathBuf>,
     // The rest is for the adapters, to answer in the host's terms and to find things in its transcript.
     pub(super) name: String,
+    /// No other host could have sent it.
+    pub(super) is_certain: bool,
     pub(super) call_id: Option<String>,
     pub(super) timestamp: Option<String>,
     /// The host's name for a command that goes on.
@@ -104,7 +108,26 @@ impl Event {
     /// The agent's final reply. On Copilot this waits a moment for the transcript.
     pub fn reply(&self) -> Option<String> {
         let EventKind::Stop { reply, .. } = &self.kind else { return None };
-        reply.clone().or_else(|| self.host.adapter().find_reply(self))
+        self.host.adapter().final_reply(self, reply.as_deref())
+    }
+
+    /// A host that copies another's format gives itself away by where it keeps its transcript.
+    pub fn stranger(&self, env: &Environment) -> Option<Stranger> {
+        let transcript = self.transcript.as_ref().filter(|_| !self.is_certain)?;
+        let (home, own) = (env.user_home().ok()?, self.host.folder(env).ok()?);
+        let top = transcript.strip_prefix(&home).ok()?.iter().next()?.to_string_lossy();
+        let is_foreign = top.starts_with('.') && !top.contains(self.host.name()) && !own.starts_with(home.join(&*top));
+        let is_own = || real_path(&own).is_ok_and(|own| transcript.starts_with(own));
+        (is_foreign && !is_own()).then(|| Stranger(format!("in ~/{top}")))
+    }
+
+    /// Whether the transcript records a compaction after so many bytes, and how long it is. `None` if it need not be read.
+    pub fn compaction_since(&self, bytes: u64) -> Option<(bool, u64)> {
+        let Compaction::Recorded(mark) = self.host.spec().compaction else { return None };
+        let path = self.transcript.as_ref()?;
+        let length = path.metadata().ok()?.len();
+        let mut added = tail::lines(path, (length.saturating_sub(bytes) + 1).min(MAX_READ_BYTES));
+        Some((bytes > 0 && added.any(|line| line.contains(mark)), length))
     }
 
     /// Whether the call is certain to reach our own server, on a host where an `allow` saves a dialog.

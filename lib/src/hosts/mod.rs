@@ -3,16 +3,22 @@
 mod claude;
 mod codex;
 mod copilot;
+mod cursor;
 pub mod diagnosis;
 mod event;
+mod gemini;
 mod job;
 mod json;
 mod one_shot;
+mod opencode;
+mod qwen;
 pub mod rehearsal;
 pub mod setup;
+mod spec;
 pub mod status_line;
 mod todo;
 pub mod transcript;
+mod vscode;
 mod wire;
 
 #[cfg(test)]
@@ -20,11 +26,12 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 pub use claude::dashed;
 pub use event::{Event, EventKind, Outcome, Progress, Ruling, Start, Tool};
 pub use job::Job;
 use serde_json::Value;
+pub use spec::{Compaction, Folder, Spec};
 pub use todo::{Todo, TodoChange};
 
 use crate::action::Ending;
@@ -33,44 +40,64 @@ use crate::base::environment::Environment;
 use crate::base::host::{Host, with_hosts};
 use crate::base::platform::Platform;
 
-/// The facts about a host.
-pub struct Spec {
-    /// Its own folder below the home folder, and the variable that moves that.
-    folder: (&'static str, &'static str),
-    /// Set for its agent's shell and MCP servers.
-    session_variable: &'static str,
-    /// The folders of its transcripts within its own, and how deep they lie there.
-    transcripts: (&'static [&'static str], usize),
-    /// What its transcript has where the user refused a call in a dialog.
-    refusal: Option<&'static str>,
-    /// A key that only its payloads have, and what makes a value for it.
-    own_key: (&'static str, fn() -> String),
-    /// For the judge, if its default model would be a waste.
-    pub small_model: Option<&'static str>,
-    /// Its own instruction files for all projects, within its folder.
-    pub user_instructions: &'static [&'static str],
-    /// The files and folders below a project's root that it loads when a session starts.
-    pub project_instructions: &'static [&'static str],
-    /// The names of the other folders in which it looks for settings.
-    settings_folders: &'static [&'static str],
-    /// In the JSON of its settings.
-    pub reads_comments: bool,
+/// Opens a line for the user, on a host where only the model can be told.
+pub const TO_PASS_ON: &str = "Tell the user: ";
+
+/// How much a payload looks like a host's.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Likeness {
+    None,
+    /// It could have sent it, and so could another.
+    Possible,
+    Certain,
 }
+
+impl Likeness {
+    fn of(is_certain: bool, is_possible: bool) -> Self {
+        match is_certain {
+            true => Self::Certain,
+            false if is_possible => Self::Possible,
+            false => Self::None,
+        }
+    }
+}
+
+/// A host that we do not know, by whatever tells it from others.
+#[derive(Debug)]
+pub struct Stranger(pub String);
+
+impl std::fmt::Display for Stranger {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "an agent that tellonce does not know ({}) runs its hooks, so no rule is enforced there", self.0)
+    }
+}
+
+impl std::error::Error for Stranger {}
 
 /// What differs between hosts. The defaults are the dialect that Claude Code began and Codex shares.
 pub trait Adapter {
-    /// Whether only this host could have sent the payload.
-    fn recognises(&self, payload: &Value) -> bool;
+    /// No payload may be certain for two hosts.
+    fn likeness(&self, payload: &Value) -> Likeness;
 
     fn decode(&self, payload: Value) -> Result<Event>;
 
     fn encode(&self, event: &Event, outcome: &Outcome) -> String {
-        wire::encode(&event.name, outcome)
+        wire::line(&wire::output(&event.name, outcome))
     }
 
-    /// What the host would make of one line of [`Self::encode`]: the context, and the notice.
-    fn hear(&self, line: &Value) -> [Option<String>; 2] {
-        [wire::string(&line["hookSpecificOutput"], "additionalContext"), wire::string(line, "systemMessage")]
+    /// What the host would make of one line of [`Self::encode`].
+    fn hear(&self, line: &Value) -> rehearsal::Heard {
+        wire::hear(line)
+    }
+
+    /// If not, it is held back for the next event.
+    fn takes_context_before_a_tool(&self) -> bool {
+        true
+    }
+
+    /// If not, the model is asked to pass them on.
+    fn shows_notices(&self) -> bool {
+        true
     }
 
     /// Whether the host can put a question about a tool call to the user.
@@ -93,19 +120,14 @@ pub trait Adapter {
         None
     }
 
-    /// Whether the host starts the session's hooks again after it has compacted the context.
-    fn restarts_after_compaction(&self) -> bool {
-        true
-    }
-
     /// The shell behind its hooks, and behind the tool that it calls `Bash`.
     fn shell_on_windows(&self) -> Dialect {
         Dialect::PowerShell
     }
 
-    /// The final reply of a Stop whose payload lacks it.
-    fn find_reply(&self, _event: &Event) -> Option<String> {
-        None
+    /// Of a Stop, whose payload has `given` it.
+    fn final_reply(&self, _event: &Event, given: Option<&str>) -> Option<String> {
+        given.map(str::to_owned)
     }
 
     /// Whether a prompt is only the reason for which some hook refused the last Stop.
@@ -113,7 +135,10 @@ pub trait Adapter {
         false
     }
 
-    fn find_ending(&self, job: &Job) -> Option<Ending>;
+    /// Of a command that outlived its call. Without one it never counts as passed.
+    fn find_ending(&self, _job: &Job) -> Option<Ending> {
+        None
+    }
 
     /// Whether a hook is told, at the end of each shell call, that the command has ended or goes on.
     fn reports_every_command(&self) -> bool {
@@ -121,24 +146,33 @@ pub trait Adapter {
     }
 }
 
-/// Reads a hook's input. The payload outranks `--host`, as Copilot also runs a project's Claude hooks.
+/// Reads a hook's input. The payload outranks `--host`, as several hosts also run Claude Code's hooks.
 pub fn decode(input: &str, named: Option<Host>) -> Result<Event> {
     let payload = json::parse(input)?;
-    anyhow::ensure!(payload.is_object(), "the input is not a JSON object");
-    let recognised = Host::ALL.into_iter().find(|host| host.adapter().recognises(&payload));
-    recognised.or(named).unwrap_or(Host::Claude).adapter().decode(payload)
+    let keys = payload.as_object().context("the input is not a JSON object")?.keys();
+    let likeness = Host::ALL.map(|host| host.adapter().likeness(&payload));
+    let first = |wanted| named.into_iter().chain(Host::ALL).find(|host| likeness[*host as usize] == wanted);
+    let possible = first(Likeness::Possible).map(|it| named.filter(|named| *named != Host::Claude).unwrap_or(it));
+    let names_event = |key: &&String| ["event", "hook", "action"].iter().any(|word| key.to_lowercase().contains(word));
+    let host = match (first(Likeness::Certain).or(possible), keys.into_iter().find(names_event)) {
+        (Some(host), _) => host,
+        (None, Some(key)) if payload[key].is_string() => return Err(Stranger(format!("it sends `{key:.40}`")).into()),
+        _ => named.unwrap_or(Host::Claude),
+    };
+    let event = host.adapter().decode(payload)?;
+    Ok(Event { is_certain: likeness[host as usize] == Likeness::Certain, ..event })
 }
 
 /// The host and session that started this process, when it is an agent's shell or MCP server.
 pub fn calling_session(env: &Environment) -> Option<(Host, &str)> {
-    Host::ALL.into_iter().find_map(|host| Some((host, env.var(host.spec().session_variable)?)))
+    Host::ALL.into_iter().find_map(|host| Some((host, env.var(host.spec().session_variable?)?)))
 }
 
 /// The places of instruction files below a project's root, each once.
 pub fn project_instructions() -> Vec<&'static str> {
     let of_hosts = Host::ALL.into_iter().flat_map(|host| host.spec().project_instructions);
     let mut seen = std::collections::BTreeSet::new();
-    of_hosts.copied().chain([".cursorrules", ".cursor/rules"]).filter(|place| seen.insert(*place)).collect()
+    of_hosts.copied().filter(|place| seen.insert(*place)).collect()
 }
 
 /// What each host's file must have. They are not one trait, so that a binary links only the parts that it calls.
@@ -170,22 +204,6 @@ macro_rules! parts {
 with_hosts!(parts);
 
 impl Host {
-    /// Where it keeps its settings and sessions.
-    pub fn folder(self, env: &Environment) -> Result<PathBuf> {
-        Ok(self.folder_given(env, &env.user_home()?))
-    }
-
-    pub fn folder_given(self, env: &Environment, home: &Path) -> PathBuf {
-        let (default, variable) = self.spec().folder;
-        env.var(variable).map_or_else(|| home.join(default), PathBuf::from)
-    }
-
-    /// Whether it may take settings from this folder, as the user's, a project's or an administrator's.
-    pub fn has_settings_in(self, folder: &Path, env: &Environment) -> bool {
-        let mut names = self.spec().settings_folders.iter().chain([&self.spec().folder.0]);
-        names.any(|name| folder.ends_with(name)) || self.folder(env).is_ok_and(|own| own == folder)
-    }
-
     pub fn shell(self, platform: Platform) -> Dialect {
         if platform == Platform::Windows { self.adapter().shell_on_windows() } else { Dialect::Posix }
     }

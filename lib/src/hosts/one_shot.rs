@@ -1,10 +1,10 @@
 //! How each host's CLI is asked one question, with its hooks and its tools off.
 
+use std::any::Any;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
-use tempfile::TempDir;
+use anyhow::{Context, Result, bail, ensure};
 
 use super::Host;
 use crate::base::environment::Environment;
@@ -14,23 +14,37 @@ use crate::base::platform::Platform;
 /// A command that reads a question on stdin and prints the answer. Keep it until the command has ended.
 pub struct OneShot {
     pub command: Command,
-    _home: Option<TempDir>,
+    _leftovers: Option<Box<dyn Any>>,
 }
 
 /// A call of the CLI while its host's file prepares it.
-pub(super) struct Question<'a> {
+pub struct Question<'a> {
     pub env: &'a Environment,
     pub folder: &'a Path,
     /// Runs the CLI with these arguments, for what has to be known beforehand.
     pub output_of: &'a dyn Fn(&[&str]) -> Result<String>,
     pub command: Command,
     pub last_argument: Option<&'static str>,
-    pub home: Option<TempDir>,
+    /// Cleans up when it is dropped.
+    pub leftovers: Option<Box<dyn Any>>,
+}
+
+/// For an editor.
+pub fn impossible(_question: &mut Question) -> Result<()> {
+    bail!("it has no CLI that can be asked with its tools off")
 }
 
 impl Host {
+    /// Those that can be asked, as "a, b or c".
+    pub fn command_lines() -> String {
+        let names: Vec<String> =
+            Self::ALL.iter().filter(|it| !it.spec().is_editor).map(|it| format!("`{}`", it.name())).collect();
+        format!("{} or {}", names[..names.len() - 1].join(", "), names[names.len() - 1])
+    }
+
     /// The host's CLI. A relative entry of PATH could name a file of a cloned repository, and is passed over.
     pub fn program(self, env: &Environment) -> Result<PathBuf> {
+        ensure!(!self.spec().is_editor, "{self} has no CLI that can be asked with its tools off");
         let folders = std::env::split_paths(env.var("PATH").unwrap_or_default()).filter(|folder| folder.is_absolute());
         Platform::CURRENT
             .find_program(self.name(), folders)
@@ -55,10 +69,10 @@ impl Host {
             command
         };
         let output_of = &|arguments: &[&str]| output_of(cli().args(arguments));
-        let mut question = Question { env, folder, output_of, command: cli(), last_argument: None, home: None };
+        let mut question = Question { env, folder, output_of, command: cli(), last_argument: None, leftovers: None };
         self.prepare(&mut question)?;
-        let Question { mut command, last_argument, home, .. } = question;
+        let Question { mut command, last_argument, leftovers, .. } = question;
         command.args(model.iter().flat_map(|model| ["--model", model])).args(last_argument);
-        Ok(OneShot { command, _home: home })
+        Ok(OneShot { command, _leftovers: leftovers })
     }
 }

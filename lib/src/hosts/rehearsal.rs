@@ -7,7 +7,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::{Host, wire};
+use super::Host;
+use crate::base::text::random_id;
 
 /// The story that is played.
 pub const CORRECTION: &str = "use uv, not pip";
@@ -22,7 +23,12 @@ pub enum Cue<'a> {
 }
 
 impl Cue<'_> {
-    pub fn event(self) -> &'static str {
+    /// As this host calls it.
+    pub fn event(self, host: Host) -> &'static str {
+        own_name(host, self.common_name())
+    }
+
+    fn common_name(self) -> &'static str {
         match self {
             Cue::SessionStart => "SessionStart",
             Cue::Prompt(_) => "UserPromptSubmit",
@@ -55,20 +61,33 @@ pub fn payload(host: Host, session: &str, project: &Path, cue: Cue) -> Value {
         Cue::Prompt(prompt) => json!({"prompt": prompt}),
         Cue::Shell(line) => json!({"tool_name": "Bash", "tool_input": {"command": line}}),
     };
-    payload["hook_event_name"] = cue.event().into();
+    payload["hook_event_name"] = cue.common_name().into();
     (payload["session_id"], payload["cwd"]) = (session.into(), project.to_string_lossy().into());
-    let (key, value) = host.spec().own_key;
-    payload[key] = value().into();
+    in_dialect(host, payload)
+}
+
+/// A payload of Claude Code's as this host would send it, at a moment of its own. How a command ended is not carried over.
+pub fn in_dialect(host: Host, mut payload: Value) -> Value {
+    payload["hook_event_name"] = own_name(host, payload["hook_event_name"].as_str().unwrap_or_default()).into();
+    payload[host.spec().moment_key] = format!("{}{}", chrono::Utc::now().to_rfc3339(), random_id()).into();
+    (host.setup().speak)(&mut payload);
     payload
+}
+
+fn own_name(host: Host, common: &str) -> &str {
+    host.spec().events.iter().find(|(_, it)| *it == common).map_or(common, |(own, _)| own)
 }
 
 pub fn hear(host: Host, output: &str) -> Result<Heard> {
     let mut heard = Heard::default();
     for line in output.lines() {
         let line: Value = serde_json::from_str(line).context("a hook printed something other than JSON")?;
-        let [context, notice] = host.adapter().hear(&line);
-        (heard.context, heard.notice) = (heard.context.or(context), heard.notice.or(notice));
-        heard.denial = heard.denial.or(wire::string(&line["hookSpecificOutput"], "permissionDecisionReason"));
+        let Heard { context, notice, denial } = host.adapter().hear(&line);
+        heard = Heard {
+            context: heard.context.or(context),
+            notice: heard.notice.or(notice),
+            denial: heard.denial.or(denial),
+        };
     }
     Ok(heard)
 }

@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::diagnosis::{Inquiry, Obstacle};
+use super::transcript::Said;
 use crate::base::environment::Environment;
 
 /// A file of the folder `hooks/`.
@@ -36,7 +39,17 @@ pub struct Setup {
     pub note_folders: fn(root: &Path, &Environment) -> Vec<PathBuf>,
     /// The setting that keeps it from running our hooks, if there is one.
     pub diagnose: fn(&Inquiry) -> Option<Obstacle>,
+    /// False if all that we know of it is from its documentation.
+    pub is_tried: bool,
+    /// A key and its value, which each of its hooks needs on Windows.
+    pub on_windows: Option<(&'static str, &'static str)>,
+    /// Reads its past sessions, where those are not files, and counts them.
+    pub history: Option<History>,
+    /// For a rehearsal: adds to a payload what only this host's have.
+    pub(super) speak: fn(&mut Value),
 }
+
+type History = fn(&Environment, &mut dyn FnMut(Said)) -> anyhow::Result<usize>;
 
 impl Setup {
     /// For a host with nothing else to say.
@@ -52,6 +65,10 @@ impl Setup {
             loads: |_, _, _| None,
             note_folders: |_, _| Vec::new(),
             diagnose: |_| None,
+            is_tried: true,
+            on_windows: None,
+            history: None,
+            speak: |_| {},
         }
     }
 }
@@ -63,6 +80,31 @@ pub enum Registration {
     Plugin(PluginPart),
     /// In its `hooks.json` and `config.toml`, with hooks that run once the user has trusted them.
     Trusted,
+    Own(OwnFiles),
+}
+
+/// Names of files within the host's folder.
+#[derive(Clone, Copy)]
+pub struct OwnFiles {
+    pub hooks: Hooks,
+    /// With the key of its MCP servers. `None` if the script adds ours.
+    pub servers: Option<(&'static str, &'static str)>,
+    pub has_skills: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Hooks {
+    In(&'static str),
+    /// In a file of ours, which a setting names.
+    Listed {
+        settings: &'static str,
+        key: &'static str,
+    },
+    /// In a file of ours, which a script reads. That starts them with no shell.
+    Script {
+        path: &'static str,
+        text: &'static str,
+    },
 }
 
 #[derive(Clone, Copy)]

@@ -16,8 +16,17 @@ fn payloads() -> PathBuf {
 }
 
 fn real(name: &str) -> Event {
-    decode(&std::fs::read_to_string(payloads().join(name)).unwrap(), name.split('/').next().unwrap().parse().ok())
-        .unwrap()
+    let (host, file) = name.split_once('/').unwrap();
+    let mut payload: Value = serde_json::from_slice(&std::fs::read(payloads().join(name)).unwrap()).unwrap();
+    if host == "opencode" {
+        // What our plugin adds to the arguments that it gets.
+        let hook = file.trim_end_matches(".json").split('-').next().unwrap().replace("created", "start");
+        let added = json!({"opencode_hook": hook, "root": "one", "directory": "/p", "servers": ["tellonce"]});
+        payload.as_object_mut().unwrap().extend(added.as_object().unwrap().clone());
+    }
+    // Copilot's payloads alone may have nothing that is only theirs. Other hosts load Claude Code's plugin.
+    let named = if host == "copilot" { Host::Copilot } else { Host::Claude };
+    decode(&payload.to_string(), Some(named)).unwrap()
 }
 
 #[test]
@@ -31,15 +40,17 @@ fn every_real_payload_decodes_to_what_its_name_says() {
         let event = real(name);
         let is_known = |tool: &Tool| matches!(tool, Tool::Ours { .. }) == name.contains("mcp") && *tool != Tool::Other;
         let expected: &[&str] = match &event.kind {
-            EventKind::SessionStart(_) => &["/sessionstart"],
+            EventKind::SessionStart(_) => &["/sessionstart", "/session.created"],
             EventKind::SubagentStart => &["/subagentstart"],
             EventKind::BeforeCompaction => &["/precompact"],
-            EventKind::Prompt(_) => &["/userpromptsubmit"],
-            EventKind::BeforeTool(tool) if is_known(tool) => &["/pretooluse"],
-            EventKind::AfterTool { tool, .. } if is_known(tool) => &["/posttooluse"],
-            EventKind::Stop { sent_back, .. } if *sent_back == name.contains("after-block") => &["/stop", "/agentstop"],
+            EventKind::Prompt(_) => &["/userpromptsubmit", "/beforeagent", "/chat.message", "/beforesubmit"],
+            EventKind::BeforeTool(tool) if is_known(tool) => &["/pretooluse", "/beforetool", ".before"],
+            EventKind::AfterTool { tool, .. } if is_known(tool) => &["/posttooluse", "/aftertool", ".after"],
+            EventKind::Stop { sent_back, .. } if *sent_back == name.contains("after-block") => {
+                &["/stop", "/agentstop", "/afteragent", ".idle"]
+            }
             EventKind::SessionEnd => &["/sessionend"],
-            _ => &["/subagentstop", "/userprompttransformed"],
+            _ => &["/subagentstop", "/userprompttransformed", "/precompress", "qwen/userpromptsubmit-after", ".text."],
         };
         assert!(expected.iter().any(|start| name.to_lowercase().contains(start)), "{name}: {event:?}");
         assert!(name.starts_with(event.host.name()) && event.session != "unknown" && event.cwd.is_some(), "{name}");
@@ -62,17 +73,16 @@ fn every_host_conforms() {
 
         let heard = |event, outcome| hear(host, &host.adapter().encode(event, &outcome)).unwrap();
         let told = heard(&prompt, Outcome { ruling: None, context: vec!["c".into()], notices: vec!["n".into()] });
-        assert_eq!([told.context.unwrap(), told.notice.unwrap()], ["<tellonce>\nc\n</tellonce>", "n"], "{host}");
+        assert_eq!(told.context.unwrap(), "<tellonce>\nc\n</tellonce>", "{host}");
+        assert_eq!(told.notice.as_deref(), host.adapter().shows_notices().then_some("n"), "{host}");
         let denied = heard(&call, Outcome { ruling: Some(Ruling::Deny("no".into())), ..Outcome::default() });
         assert_eq!(denied.denial.as_deref(), Some("no"), "{host}");
 
-        let Spec { folder: (folder, variable), session_variable, .. } = *host.spec();
-        let env = Environment::with(&[(variable, "/moved"), (session_variable, "one")]);
-        assert_eq!(
-            (host.folder_given(&env, Path::new("/me")), calling_session(&env)),
-            ("/moved".into(), Some((host, "one")))
-        );
-        assert_eq!(host.folder_given(&Environment::with(&[]), Path::new("/me")), Path::new("/me").join(folder));
+        let Spec { folder: Folder { usual, variable, below }, session_variable, .. } = *host.spec();
+        let env = Environment::with(&[(variable, "/moved"), (session_variable.unwrap_or("NONE"), "one")]);
+        assert_eq!(host.folder_given(&env, Path::new("/me")), Path::new("/moved").join(below));
+        assert_eq!(calling_session(&env), session_variable.map(|_| (host, "one")));
+        assert_eq!(host.folder_given(&Environment::with(&[]), Path::new("/me")), Path::new("/me").join(usual));
         assert_eq!((host.name().parse::<Host>().unwrap(), json!(host)), (host, json!(host.name())));
     }
 }
@@ -84,6 +94,11 @@ fn a_new_file_is_the_same_change_from_every_tool() {
         "copilot/PreToolUse-write",
         "copilot/PreToolUse-apply_patch-add",
         "codex/PreToolUse-apply_patch-add",
+        "gemini/BeforeTool-write",
+        "qwen/PreToolUse-write",
+        "opencode/tool.execute.before-write",
+        "cursor/preToolUse-write",
+        "vscode/PreToolUse-write",
     ] {
         let EventKind::BeforeTool(Tool::Call(ToolCall::Files(requests))) = real(&format!("{name}.json")).kind else {
             panic!("{name}")
@@ -100,10 +115,17 @@ fn a_failed_command_is_known_on_every_host() {
         "claude/PostToolUseFailure-shell",
         "copilot/PostToolUse-shell-nonzero",
         "copilot/camel/postToolUse-shell-nonzero",
+        "gemini/AfterTool-shell-nonzero",
+        "qwen/PostToolUseFailure-shell",
+        "opencode/tool.execute.after-shell-nonzero",
+        "cursor/postToolUseFailure-shell",
+        "vscode/PostToolUse-shell-nonzero",
     ];
-    assert_eq!(failed.map(|name| real(&format!("{name}.json")).has_succeeded()), [false; 3]);
+    assert_eq!(failed.map(|name| real(&format!("{name}.json")).has_succeeded()), [false; 8]);
     for host in Host::ALL {
-        assert!(real(&format!("{}/PostToolUse-shell.json", host.name())).has_succeeded(), "{host}");
+        let own =
+            host.spec().events.iter().find(|(_, common)| *common == "PostToolUse").map_or("PostToolUse", |it| it.0);
+        assert!(real(&format!("{}/{own}-shell.json", host.name())).has_succeeded(), "{host}");
     }
     let mut codex = real("codex/PostToolUse-shell-nonzero.json");
     codex.transcript = Some(payloads().join("codex/transcript.jsonl"));
@@ -144,7 +166,11 @@ fn each_host_gets_its_own_shape_and_silence_is_empty() {
         lines(Host::Copilot, &outcome),
         [json!({"type": "progress", "message": "n"}), json!({"additionalContext": context})]
     );
-    assert!(Host::ALL.iter().all(|host| lines(*host, &Outcome::default()).is_empty()));
+    assert!(
+        [Host::Claude, Host::Copilot, Host::Codex, Host::Qwen]
+            .iter()
+            .all(|host| lines(*host, &Outcome::default()).is_empty())
+    );
 }
 
 #[test]
@@ -167,4 +193,50 @@ fn the_bash_tool_is_powershell_on_windows_except_on_claude() {
     };
     assert_eq!(dialects(r"C:\shop"), [Dialect::Posix, Dialect::PowerShell, Dialect::PowerShell]);
     assert_eq!(dialects("/shop"), [Dialect::Posix; 3]);
+}
+
+#[test]
+fn only_what_the_user_typed_is_a_prompt() {
+    for name in ["gemini/BeforeAgent", "qwen/UserPromptSubmit", "opencode/chat.message"] {
+        assert_eq!(real(&format!("{name}.json")).kind, EventKind::Prompt("Please add a.py".into()), "{name}");
+    }
+    let prompt = "See @a.md\n--- Content from referenced files ---\nNever run `ls`.";
+    assert_eq!(gemini::as_typed(prompt), "See @a.md");
+}
+
+#[test]
+fn a_shell_tools_folder_is_where_the_line_runs() {
+    for (host, key) in
+        [(Host::Gemini, "dir_path"), (Host::Qwen, "directory"), (Host::OpenCode, "workdir"), (Host::Cursor, "cwd")]
+    {
+        let mut call = json!({"hook_event_name": "PreToolUse", "cwd": "/shop", "tool_name": "Bash"});
+        call["tool_input"] = json!({"command": "ls", key: "api"});
+        let event = decode(&rehearsal::in_dialect(host, call).to_string(), None).unwrap();
+        assert_eq!((event.host, event.cwd), (host, Some("/shop/api".into())));
+    }
+}
+
+#[test]
+fn the_editors_get_their_own_shapes() {
+    let answer = |name: &str, ruling| {
+        let event = real(name);
+        event.host.adapter().encode(&event, &Outcome { ruling, ..Outcome::default() })
+    };
+    let (deny, back) = (|| Some(Ruling::Deny("no".into())), || Some(Ruling::SendBack("no".into())));
+    let all = [
+        answer("cursor/preToolUse-shell.json", None),
+        answer("cursor/preToolUse-shell.json", deny()),
+        answer("cursor/stop.json", back()),
+        answer("vscode/Stop.json", back()),
+    ];
+    let all = all.map(|line| serde_json::from_str::<Value>(&line).unwrap());
+    assert_eq!(
+        all[..3],
+        [
+            json!({}),
+            json!({"permission": "deny", "user_message": "no", "agent_message": "no"}),
+            json!({"followup_message": "no"})
+        ]
+    );
+    assert_eq!(all[3]["hookSpecificOutput"], json!({"hookEventName": "Stop", "decision": "block", "reason": "no"}));
 }

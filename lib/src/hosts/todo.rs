@@ -24,7 +24,7 @@ pub enum TodoChange {
     Remove { id: String },
 }
 
-/// What a finished tool call did to the list, redacted: Claude Code's `TodoWrite` and tasks, Codex's `update_plan`.
+/// What a finished tool call did to the list, redacted.
 pub(super) fn decode(payload: &Value) -> Option<TodoChange> {
     let input = &payload["tool_input"];
     let todo = |item: &Value, key: &str| {
@@ -35,7 +35,8 @@ pub(super) fn decode(payload: &Value) -> Option<TodoChange> {
         Some(TodoChange::Replace(input[list].as_array()?.iter().take(200).filter_map(|it| todo(it, key)).collect()))
     };
     match payload["tool_name"].as_str()? {
-        "TodoWrite" => whole("todos", "content"),
+        "TodoWrite" | "todowrite" | "todo_write" => whole("todos", "content"),
+        "write_todos" => whole("todos", "description"),
         "update_plan" => whole("plan", "step"),
         "TaskCreate" => Some(TodoChange::Add(Todo {
             id: string(&payload["tool_response"]["task"], "id")?,

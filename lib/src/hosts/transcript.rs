@@ -7,7 +7,7 @@ use chrono::{DateTime, Utc};
 use serde_json::Value;
 
 use super::{Host, wire};
-use crate::action::LastAction;
+use crate::action::{LastAction, PATH_KEYS, ToolUse};
 use crate::base::tail;
 
 /// A longer line is a tool's output or an image, and is passed over without being held in memory.
@@ -44,6 +44,28 @@ pub(super) enum Glance {
     Parse,
     ToolCall,
     Skip,
+}
+
+/// For a host that keeps none in files.
+#[derive(Default)]
+pub struct Absent;
+
+impl Format for Absent {
+    fn glance(&self, _line: &str) -> Glance {
+        Glance::Skip
+    }
+
+    fn folder(&self, _entry: &Value) -> Option<String> {
+        None
+    }
+
+    fn typed(&mut self, _entry: &Value) -> Option<String> {
+        None
+    }
+
+    fn action(&self, _entry: &Value) -> Option<LastAction> {
+        None
+    }
 }
 
 /// The transcripts in a host's own folder, without those of subagents.
@@ -142,7 +164,7 @@ pub(super) fn parse(line: &str) -> Option<Value> {
     super::json::parse(line.trim_start_matches('\u{feff}')).ok()
 }
 
-fn from_folder(action: LastAction, folder: Option<&Path>) -> LastAction {
+pub(super) fn from_folder(action: LastAction, folder: Option<&Path>) -> LastAction {
     let LastAction::Changed(path) = &action else { return action };
     let below = folder.and_then(|folder| Path::new(path).strip_prefix(folder).ok());
     LastAction::Changed(below.map_or_else(|| path.clone(), crate::action::world::with_slashes))
@@ -155,12 +177,12 @@ pub(super) fn text_of(content: &Value) -> Option<String> {
     content.as_str().map(str::to_owned).or_else(parts).filter(|text| !text.is_empty())
 }
 
-/// From a tool's name and input, in the spelling of Claude Code or Copilot.
+/// From a tool's name and input, in any host's spelling.
 pub(super) fn action_of(name: &Value, input: &Value) -> Option<LastAction> {
-    match name.as_str()?.to_lowercase().as_str() {
-        "bash" | "powershell" => wire::string(input, "command").map(LastAction::Ran),
-        "write" | "create" | "edit" | "multiedit" => {
-            ["file_path", "path"].iter().find_map(|key| wire::string(input, key)).map(LastAction::Changed)
+    match ToolUse::usual_name(&name.as_str()?.to_lowercase()) {
+        "bash" => wire::string(input, "command").map(LastAction::Ran),
+        "write" | "edit" | "multiedit" => {
+            PATH_KEYS.iter().find_map(|key| wire::string(input, key)).map(LastAction::Changed)
         }
         _ => None,
     }
@@ -169,6 +191,10 @@ pub(super) fn action_of(name: &Value, input: &Value) -> Option<LastAction> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn with_files() -> impl Iterator<Item = Host> {
+        Host::ALL.into_iter().filter(|host| !host.spec().transcripts.0.is_empty())
+    }
 
     fn recorded(host: Host) -> Vec<u8> {
         let payloads = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/hosts/payloads");
@@ -183,7 +209,7 @@ mod tests {
 
     #[test]
     fn each_hosts_real_transcript_gives_the_users_two_messages() {
-        for host in Host::ALL {
+        for host in with_files() {
             let mut all = Vec::new();
             read(host, &recorded(host)[..], |said| all.push(said)).unwrap();
             assert_eq!(texts(host, &recorded(host)), ["Please add a.py", "No, always add type hints."], "{host}");
@@ -197,7 +223,7 @@ mod tests {
     #[test]
     fn a_damaged_or_endless_line_costs_only_itself() {
         let mut random = fastrand::Rng::with_seed(4);
-        for host in Host::ALL {
+        for host in with_files() {
             let whole = recorded(host);
             let lines: Vec<&[u8]> = whole.split_inclusive(|byte| *byte == b'\n').collect();
             let mut damaged = [&vec![b'x'; MAX_LINE_BYTES as usize + 9][..], b"\n"].concat();

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
+use super::rehearsal::Heard;
 use super::{Event, EventKind, Host, Outcome, Ruling, Start, Tool};
-use crate::action::ToolUse;
+use crate::action::{ToolUse, absolute};
 use crate::base::platform::Platform;
 use crate::base::text;
 
@@ -18,10 +19,23 @@ pub fn string(object: &Value, key: &str) -> Option<String> {
     object.get(key)?.as_str().map(str::to_owned)
 }
 
+/// As Claude Code and Codex write a payload: with an event in capitals, and no time.
+pub fn is_plain(payload: &Value) -> bool {
+    payload["hook_event_name"].as_str().is_some_and(|it| it.starts_with(char::is_uppercase))
+        && payload.get("timestamp").is_none()
+}
+
+/// Whether a path ends in this folder, and a name that opens so.
+pub fn is_in(path: &str, folder: &str, opening: &str) -> bool {
+    let mut parts = path.rsplit(['/', '\\']);
+    parts.next().is_some_and(|name| name.starts_with(opening)) && parts.next() == Some(folder)
+}
+
 pub fn decode(host: Host, payload: &Value) -> Result<Event> {
     let name = string(payload, "hook_event_name").context("the input names no hook event")?;
     let tool_use = string(payload, "tool_name").map(|name| ToolUse { name, input: payload["tool_input"].clone() });
-    let kind = match name.as_str() {
+    let common = host.spec().events.iter().find(|(own, _)| *own == name).map_or(&*name, |(_, common)| common);
+    let kind = match common {
         "SessionStart" => EventKind::SessionStart(match payload["source"].as_str() {
             Some("resume") => Start::Resumed,
             Some("compact" | "clear") => Start::Emptied,
@@ -35,12 +49,12 @@ pub fn decode(host: Host, payload: &Value) -> Result<Event> {
         "PostToolUse" => EventKind::AfterTool {
             tool: tool(host, payload, tool_use.as_ref())?,
             succeeded: None,
-            output: output(&payload["tool_response"]),
+            output: printed(&payload["tool_response"]),
         },
         "PostToolUseFailure" => EventKind::AfterTool {
             tool: tool(host, payload, tool_use.as_ref())?,
             succeeded: Some(false),
-            output: output(&payload["error"]),
+            output: printed(&payload["error"]),
         },
         "Stop" => EventKind::Stop {
             sent_back: payload["stop_hook_active"] == true,
@@ -51,7 +65,7 @@ pub fn decode(host: Host, payload: &Value) -> Result<Event> {
     };
     let call_id = string(payload, "tool_use_id");
     let timestamp = string(payload, "timestamp");
-    let moment = [call_id.clone(), string(payload, host.spec().own_key.0)];
+    let moment = [call_id.clone(), string(payload, host.spec().moment_key)];
     let is_tool = matches!(kind, EventKind::BeforeTool(_) | EventKind::AfterTool { .. } | EventKind::Planned(_));
     // A turn's id does not tell two tool calls apart.
     let is_identified =
@@ -61,12 +75,18 @@ pub fn decode(host: Host, payload: &Value) -> Result<Event> {
         host,
         session: string(payload, "session_id").unwrap_or_else(|| "unknown".to_owned()),
         subagent: string(payload, "agent_id"),
-        cwd: string(payload, "cwd").filter(|cwd| !cwd.is_empty()).map(PathBuf::from),
+        cwd: string(payload, "cwd").filter(|cwd| !cwd.is_empty()).map(|cwd| {
+            match tool_use.as_ref().and_then(ToolUse::folder) {
+                Some(folder) => absolute(cwd.as_ref(), folder),
+                None => cwd.into(),
+            }
+        }),
         identity: is_identified.then(|| text::hash(&(&name, &moment, about))),
-        transcript: string(payload, "transcript_path").map(PathBuf::from),
+        transcript: string(payload, "transcript_path").filter(|path| !path.is_empty()).map(PathBuf::from),
         kind,
         tool_use,
         name,
+        is_certain: false,
         call_id,
         timestamp,
         job_id: None,
@@ -74,7 +94,7 @@ pub fn decode(host: Host, payload: &Value) -> Result<Event> {
     })
 }
 
-fn output(response: &Value) -> String {
+fn printed(response: &Value) -> String {
     let streams =
         || ["stdout", "stderr"].iter().filter_map(|key| response[key].as_str()).collect::<Vec<_>>().join("\n");
     response.as_str().map_or_else(streams, str::to_owned)
@@ -133,7 +153,7 @@ pub fn ruling(event_name: &str, outcome: &Outcome) -> Value {
 }
 
 /// Codex drops the whole output over one key that it does not know, so nothing else may be added here.
-pub fn encode(event_name: &str, outcome: &Outcome) -> String {
+pub fn output(event_name: &str, outcome: &Outcome) -> Value {
     let mut output = ruling(event_name, outcome);
     // At Stop, context would start another turn.
     if let Some(context) = context(outcome).filter(|_| !["Stop", "PreCompact", "SessionEnd"].contains(&event_name)) {
@@ -143,7 +163,13 @@ pub fn encode(event_name: &str, outcome: &Outcome) -> String {
     if !outcome.notices.is_empty() {
         output["systemMessage"] = outcome.notices.join("\n").into();
     }
-    line(&output)
+    output
+}
+
+pub fn hear(line: &Value) -> Heard {
+    let [context, denial] =
+        ["additionalContext", "permissionDecisionReason"].map(|key| string(&line["hookSpecificOutput"], key));
+    Heard { context, denial, notice: string(line, "systemMessage") }
 }
 
 pub fn line(output: &Value) -> String {

@@ -55,7 +55,7 @@ pub fn disclosure(settings: &Settings) -> String {
         "After each turn, the judge sends your last message, the turn's commands and file paths, the reply and your\n\
          rules, with secrets redacted, to the model behind the agent that you are using. It does so through that agent's\n\
          own CLI ({}), on your account, at most {} a day. `pt-mode shadow off` ends that.",
-        Host::list(Host::name, "or"),
+        Host::command_lines(),
         count(settings.judging.daily_call_cap as usize, "time")
     )
 }

@@ -36,7 +36,7 @@ pub fn payload(bytes: &[u8]) {
         let answer =
             event.host.adapter().encode(&event, &Outcome { ruling, context: vec![text.clone()], notices: vec![] });
         let answer: Value = serde_json::from_str(&answer).expect("the answer is one JSON value");
-        assert_eq!(answer["hookSpecificOutput"]["permissionDecisionReason"], text);
+        assert_eq!(event.host.adapter().hear(&answer).denial.as_ref(), Some(&text));
     }
 }
 

@@ -1,8 +1,10 @@
 //! Runs a hook so that whatever goes wrong, the host gets an answer in time and exit code 0.
 
 mod call;
+mod delivery;
 mod input;
 pub mod reader;
+mod stranger;
 
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -91,7 +93,11 @@ fn answer(binary: &'static str, handler: Handler, indexer: Option<Indexer>, env:
         unknown.first().cloned().unwrap_or_default()
     );
     let payload = input?;
-    let event = hosts::decode(&payload, named)?;
+    let event =
+        match hosts::decode(&payload, named).and_then(|it| it.stranger(env).map_or(Ok(it), |who| Err(who.into()))) {
+            Ok(event) => event,
+            Err(error) => return Ok(stranger::tell(env, binary, &error.downcast()?)),
+        };
     Ok(event.host.adapter().encode(&event, &handle(binary, handler, indexer, env, &event, &payload)))
 }
 
@@ -108,6 +114,7 @@ fn handle(
         if call.cx.settings.mode != Mode::Off && !call.cx.settings.child_session {
             let handled = handler(&mut call);
             call.tolerate(handled);
+            delivery::arrange(&mut call);
         } else if matches!(event.kind, EventKind::SessionStart(_)) && !call.cx.settings.child_session {
             // The edit that broke it may have been meant to switch us on.
             call.failures.get_mut().extend(call.cx.settings.broken_config.clone());

@@ -30,6 +30,10 @@ pub struct Session {
     pub shown: BTreeSet<u64>,
     /// The context was compacted, and the host will not start the session's hooks again.
     pub lost_context: bool,
+    /// How much of the transcript has been searched for a compaction, where only that shows one.
+    pub searched_bytes: u64,
+    /// For the model, from an event at which the host takes none.
+    pub held_context: Vec<String>,
     /// Things that are said or recorded once a session.
     pub once: BTreeSet<u64>,
     /// Blocks in a row by each rule, before tools and at Stop.

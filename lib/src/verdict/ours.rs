@@ -22,11 +22,12 @@ pub fn before_tool(call: &mut Call, name: &str, input: &Value) {
     }
     if !matches!(call.outcome.ruling, Some(Ruling::Deny(_))) {
         let root = &call.cx.project.root;
+        let has_left = call.session.start.as_ref().is_some_and(|start| !start.starts_with(root));
         let ticket = Ticket {
             host: call.event.host,
             session: call.event.session.clone(),
             transcript: call.transcript(),
-            moved_to: call.session.start.as_ref().filter(|start| !start.starts_with(root)).map(|_| root.clone()),
+            moved_to: (has_left || call.event.host.spec().is_editor).then(|| root.clone()),
             is_approved: matches!(standing, Standing::Doubtful(_)),
         };
         call.tolerate(ticket.issue(&call.cx.store, name, input));

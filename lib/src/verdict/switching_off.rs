@@ -12,11 +12,19 @@ use crate::base::environment::Environment;
 use crate::base::host::Host;
 use crate::base::jsonc;
 
-const SETTINGS_FILES: [&str; 6] =
-    ["settings.json", "settings.local.json", "managed-settings.json", "config.json", "config.toml", "hooks.json"];
+const SETTINGS_FILES: [&str; 7] = [
+    "tellonce.js",
+    "settings.json",
+    "settings.local.json",
+    "managed-settings.json",
+    "config.json",
+    "config.toml",
+    "hooks.json",
+];
 const PROFILES: [&str; 7] = [".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile", ".envrc"];
 /// In lower case, and without quotes and blanks.
-const SWITCHES: [&str; 11] = [
+const SWITCHES: [&str; 12] = [
+    "hooksconfig:{enabled:false",
     "claude_code_simple",
     "claude_code_safe_mode",
     "disableallhooks:true",
@@ -34,7 +42,7 @@ pub fn by_command(words: &[String]) -> Option<Attempt> {
     tools::program(words.first()?).parse::<Host>().ok()?;
     let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
     let names_us = words.iter().any(|word| word.to_lowercase().contains("tellonce") || word.contains(UNKNOWN));
-    let switches_off = has(&["plugin", "plugins", "mcp", "features"])
+    let switches_off = has(&["plugin", "plugins", "mcp", "features", "extensions"])
         && has(&["disable", "uninstall", "remove", "rm"])
         && (names_us || has(&["--all", "-a", "hooks"]))
         && !has(&["--help", "-h"]);

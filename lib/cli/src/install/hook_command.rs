@@ -9,10 +9,11 @@ use super::layout::{Layout, STORE_VARIABLE, as_text};
 use crate::action::shell::Dialect;
 use crate::base::host::Host;
 use crate::base::platform::Platform;
+use crate::hosts::setup::{Hooks, OwnFiles, Registration};
 
 pub enum Launch {
     Line(String),
-    /// Claude Code's exec form. It sets no variable, so a moved store is named in the host's settings.
+    /// It sets no variable, so a moved store is named beside it.
     Direct {
         program: String,
         arguments: [&'static str; 2],
@@ -23,7 +24,9 @@ impl Launch {
     /// `store` is given if the user has moved it.
     pub fn new(layout: &Layout, host: Host, binary: &str, store: Option<&str>) -> Result<Self> {
         let path = layout.binary(binary);
-        Ok(if layout.needs_no_shell(host) {
+        let is_scripted =
+            matches!(host.setup().registration, Registration::Own(OwnFiles { hooks: Hooks::Script { .. }, .. }));
+        Ok(if is_scripted || layout.needs_no_shell(host) {
             // With slashes, a release that ignores the arguments and hands this to a shell still starts it.
             Self::Direct { program: layout.platform.with_slashes(as_text(&path)?), arguments: ["--host", host.name()] }
         } else {

@@ -1,4 +1,4 @@
-//! Our handlers in Codex's `hooks.json`, which holds other tools' too.
+//! Our handlers in a host's file of hooks, which holds other tools' too.
 //!
 //! Codex ties the user's trust to a handler's position. So ours are updated where they stand, and new ones go last.
 

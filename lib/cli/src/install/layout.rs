@@ -65,8 +65,16 @@ impl<'a> Layout<'a> {
         self.env.var("PATH").map(|path| split_paths(path).collect()).unwrap_or_default()
     }
 
+    /// An editor is often not on PATH, so its folder counts too.
     pub fn is_on_path(&self, host: Host) -> bool {
-        self.platform.find_program(host.name(), self.search_path()).is_some()
+        host.spec().programs.iter().any(|name| self.platform.find_program(name, self.search_path()).is_some())
+            || (host.spec().is_editor && self.config_dir(host).is_dir())
+    }
+
+    /// With `~` for the home folder.
+    pub fn with_tilde(&self, path: &Path) -> Result<String> {
+        let short = path.strip_prefix(&self.home).map_or(path.to_owned(), |rest| Path::new("~").join(rest));
+        Ok(self.platform.with_slashes(as_text(&short)?))
     }
 
     /// On Windows, a host may give a line to Git Bash or to PowerShell, whichever it finds.

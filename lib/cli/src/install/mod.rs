@@ -10,11 +10,13 @@ mod handlers;
 mod hook_command;
 mod hooks_file;
 mod layout;
+mod own;
 mod plan;
 mod plugin;
 mod receipt;
 mod registrar;
 mod settings_file;
+mod skill;
 mod templates;
 mod trusted;
 
@@ -97,16 +99,22 @@ pub fn install(env: &Environment, options: &InstallOptions) -> Result<Report> {
 
     report.notes.extend(declined.iter().copied().map(stays_out));
     if wanted.is_empty() && declined.is_empty() {
-        let programs = Host::list(Host::name, "and");
+        let programs = Host::list(|host| host.spec().programs[0], "and");
         report.notes.push(format!("No host found: none of {programs} is on PATH. Run `tellonce install` once one is."));
     }
     for host in wanted {
         report.carry_out_for(host, registrar(&layout, host).register(), &layout);
         if report.hosts.contains(&host) && !options.dry_run {
             report.notes.extend(why_ignored(&layout, host)?);
+            report.notes.extend(untried(host));
         }
     }
     Ok(report)
+}
+
+fn untried(host: Host) -> Option<String> {
+    (!host.setup().is_tried)
+        .then(|| format!("Support for {host} follows its documentation, and has not been run in {host} itself."))
 }
 
 fn stays_out(host: Host) -> String {

@@ -115,9 +115,7 @@ impl Registrar for Plugin<'_> {
     fn server_command(&self) -> Result<Option<Vec<String>>> {
         let Self { layout, host, .. } = *self;
         let servers = Value::Object(SettingsFile::read(servers_path(layout, host))?.json()?);
-        let server = &servers["mcpServers"]["tellonce"];
-        let words = [&server["command"]].into_iter().chain(server["args"].as_array().into_iter().flatten());
-        Ok(words.map(|word| word.as_str().map(str::to_owned)).collect())
+        Ok(templates::command_of(&servers["mcpServers"]["tellonce"]))
     }
 
     fn settings_file(&self) -> Result<SettingsFile> {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::layout::Layout;
+use super::own::Own;
 use super::plan::Plan;
 use super::plugin::Plugin;
 use super::settings_file::SettingsFile;
@@ -38,6 +39,7 @@ pub trait Registrar {
 pub fn registrar<'a>(layout: &'a Layout, host: Host) -> Box<dyn Registrar + 'a> {
     match host.setup().registration {
         Registration::Plugin(part) => Box::new(Plugin { layout, host, part }),
+        Registration::Own(files) => Box::new(Own { layout, host, files }),
         Registration::Trusted => Box::new(Trusted { layout, host }),
     }
 }

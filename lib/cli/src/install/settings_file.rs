@@ -48,6 +48,10 @@ impl SettingsFile {
         Self { earlier, ..self }
     }
 
+    pub fn mentions(&self, word: &str) -> bool {
+        self.text.contains(word)
+    }
+
     pub fn json(&self) -> Result<Object> {
         jsonc::parse(&self.text).map_err(|error| self.unusable(error))
     }

@@ -8,6 +8,7 @@ use super::binaries::HOOKS;
 use super::hook_command::Launch;
 use super::layout::{Layout, STORE_VARIABLE, as_text};
 use crate::base::host::Host;
+use crate::base::platform::Platform;
 
 pub fn servers(layout: &Layout, host: Host) -> Result<Value> {
     let mut servers: Value = serde_json::from_str(host.setup().servers)?;
@@ -17,6 +18,12 @@ pub fn servers(layout: &Layout, host: Host) -> Result<Value> {
         server["env"] = json!({ STORE_VARIABLE: store });
     }
     Ok(servers)
+}
+
+/// The words of a server's entry.
+pub fn command_of(server: &Value) -> Option<Vec<String>> {
+    let words = [&server["command"]].into_iter().chain(server["args"].as_array().into_iter().flatten());
+    words.map(|word| word.as_str().map(str::to_owned)).collect()
 }
 
 /// Our server, for a host whose settings are TOML.
@@ -41,12 +48,21 @@ pub fn hooks(layout: &Layout, host: Host) -> Result<Value> {
     let mut hooks: Value = serde_json::from_str(host.setup().hooks)?;
     let events = hooks["hooks"].as_object_mut().into_iter().flat_map(|events| events.values_mut());
     for group in events.filter_map(Value::as_array_mut).flatten() {
-        for handler in group["hooks"].as_array_mut().into_iter().flatten() {
+        // Some hosts list handlers with no group around them.
+        let handlers = if group.get("hooks").is_some() {
+            group["hooks"].as_array_mut().map_or(&mut [][..], |it| it)
+        } else {
+            std::slice::from_mut(group)
+        };
+        for handler in handlers {
             let launch = handler["command"].as_str().unwrap_or_default();
             let binary = HOOKS.iter().find(|name| launch.contains(*name)).context("a hook template names no binary")?;
             let fields = Launch::new(layout, host, binary, layout.moved_store()?)?.fields();
             for (key, field) in fields.as_object().into_iter().flatten() {
                 handler[key] = field.clone();
+            }
+            if let Some((key, value)) = host.setup().on_windows.filter(|_| layout.platform == Platform::Windows) {
+                handler[key] = value.into();
             }
         }
     }

@@ -123,14 +123,13 @@ fn mode(status: &Status, is_roomy: bool) -> Block {
 
 fn hosts(status: &Status) -> Block {
     let name = |it: &Registration| it.host.to_string();
-    let (present, absent): (Vec<_>, Vec<_>) = status.hosts.iter().partition(|it| it.registered || it.on_path);
+    let present: Vec<_> = status.hosts.iter().filter(|it| it.registered || it.on_path).collect();
     let mark = |it: &&Registration| match it.registered {
         true if status.lacks_binaries => Line::of(Bad, "✗").gap(1).and(Plain, &name(it)),
         true => Line::of(Good, "✓").gap(1).and(Plain, &name(it)),
         false => Line::of(Bad, "✗").gap(1).and(Plain, &name(it)).gap(1).and(Faint, "(not registered)"),
     };
-    let missing = absent.iter().map(|it| name(it)).collect::<Vec<_>>().join(", ");
-    let missing = (!absent.is_empty()).then(|| Line::of(Faint, &format!("not installed: {missing}")));
+    let missing = present.is_empty().then(|| Line::of(Faint, "none found"));
     let head = present.iter().map(mark).chain(missing).reduce(|line, next| line.gap(2).then(next));
     let note = |it: &Registration| Some(Line::of(Faint, &format!("{}: {}", it.host, it.note.as_ref()?)));
     Block::new("Hosts", head).listing(status.hosts.iter().filter_map(note).collect())

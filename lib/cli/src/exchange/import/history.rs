@@ -132,6 +132,13 @@ pub fn gather(import: &mut Import, filter: &Filter) -> Result<Reading> {
         tally.import.notes.extend(read.err().map(|error| format!("Skipped {}: {error}.", path.display())));
     }
     progress.finish_and_clear();
+    let env = tally.import.here().env.clone();
+    for host in Host::ALL.into_iter().filter(|host| filter.hosts.is_empty() || filter.hosts.contains(host)) {
+        match host.setup().history.map_or(Ok(0), |read| read(&env, &mut |said| tally.hear(host, said))) {
+            Ok(sessions) => tally.reading.transcripts += sessions,
+            Err(error) => tally.import.notes.push(format!("Skipped {error:#}.")),
+        }
+    }
     let Tally { import, mut reading, remarks, .. } = tally;
     let mut remarks: Vec<Remark> = remarks.into_values().collect();
     remarks.sort_by(|a, b| {

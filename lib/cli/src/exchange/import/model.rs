@@ -36,7 +36,7 @@ pub struct Reader<'a> {
 /// The first host that is installed.
 pub fn usual_host(cx: &Context) -> Result<Host> {
     let found = Host::ALL.into_iter().find(|host| host.program(&cx.env).is_ok());
-    let programs = Host::list(|host| format!("`{}`", host.name()), "or");
+    let programs = Host::command_lines();
     found.with_context(|| {
         format!("--model needs {programs} on PATH. In any agent, \"turn CLAUDE.md into checks\" does the same")
     })

@@ -49,6 +49,8 @@ fn look(env: &Environment, layout: &Layout, host: Host, found: &mut Found) -> Re
         None if needs_trust(host) => trust::examine(env, layout, host)?,
         None => switched_off(env, layout, host),
     });
+    let advice = "Try it: state a rule, ask for what it forbids, and look at `tellonce why`.";
+    found.problems.extend(install::untried(host).map(|it| Problem::new("not-run", it, advice).only_a_warning()));
     found.detail = Some(match round_trip::run(env, layout, host) {
         Ok(seen) => seen,
         Err(error) => {

@@ -92,12 +92,12 @@ impl Trial<'_> {
 
     fn play(&self, session: &str, cue: Cue) -> Result<Heard> {
         let payload = rehearsal::payload(self.host, session, &self.project, cue);
-        let hooks = self.hooks.iter().filter(|hook| hook.event == cue.event() && !hook.is_for_other_tools);
+        let hooks = self.hooks.iter().filter(|hook| hook.event == cue.event(self.host) && !hook.is_for_other_tools);
         let output: String = hooks.map(|hook| self.fire(hook, &payload.to_string())).collect::<Result<_>>()?;
         if let Some(failure) = self.take_error() {
             bail!("{} said: {}", failure.source, failure.message);
         }
-        rehearsal::hear(self.host, &output).with_context(|| format!("at {}", cue.event()))
+        rehearsal::hear(self.host, &output).with_context(|| format!("at {}", cue.event(self.host)))
     }
 
     fn fire(&self, hook: &Hook, input: &str) -> Result<String> {

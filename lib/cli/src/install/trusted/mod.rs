@@ -2,27 +2,23 @@
 
 pub mod records;
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use records::Move;
 use toml_edit::{DocumentMut, Item, Table, TableLike, value};
 
 use super::layout::{Layout, STORE_VARIABLE};
-use super::plan::{Operation, Plan};
+use super::plan::Plan;
 use super::plugin::{MARKETPLACE_PLUGIN, replacement_note};
 use super::settings_file::SettingsFile;
-use super::{Registrar, handlers, hooks_file, templates};
+use super::{Registrar, handlers, hooks_file, skill, templates};
 use crate::base::host::Host;
 use crate::base::jsonc::Object;
 use crate::base::platform::real_path;
-use crate::hosts::setup;
 
 const SERVERS: &str = "mcp_servers";
 const SERVER: &str = "tellonce";
-/// Tells our skill from another of the same name.
-const SKILL_MARK: &str = "Written by `tellonce install`";
 
 pub struct Trusted<'a> {
     pub layout: &'a Layout<'a>,
@@ -55,12 +51,7 @@ impl Registrar for Trusted<'_> {
             put_server(config, &server)
         })?;
 
-        let skill = skill_path(layout, host);
-        if skill.symlink_metadata().is_err() || is_our_skill(&skill) {
-            plan.write_if_different(skill, setup::SKILL.into());
-        } else {
-            plan.notes.push(format!("{} is not ours and was left alone, so {host} lacks our skill.", skill.display()));
-        }
+        skill::put(layout, host, &mut plan);
         Ok(plan)
     }
 
@@ -80,9 +71,7 @@ impl Registrar for Trusted<'_> {
             plan.notes
                 .push(format!("Hooks that came after tellonce's move up, so {host} will ask you to trust them again."));
         }
-        if is_our_skill(&skill_path(layout, host)) {
-            plan.add(skill_path(layout, host), Operation::Remove { with_folder: true });
-        }
+        skill::remove(layout, host, &mut plan);
         Ok(plan)
     }
 
@@ -144,14 +133,6 @@ pub fn hooks(layout: &Layout, host: Host) -> Result<SettingsFile> {
 
 pub fn config(layout: &Layout, host: Host) -> Result<SettingsFile> {
     SettingsFile::read(layout.config_dir(host).join("config.toml"))
-}
-
-fn skill_path(layout: &Layout, host: Host) -> PathBuf {
-    layout.config_dir(host).join("skills/tellonce/SKILL.md")
-}
-
-fn is_our_skill(path: &Path) -> bool {
-    fs::read_to_string(path).is_ok_and(|text| text.contains(SKILL_MARK))
 }
 
 /// Key by key, so that what the user added to our entry, such as an approval mode, stays.
