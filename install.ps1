@@ -17,13 +17,14 @@ $PSNativeCommandUseErrorActionPreference = $false
 
 if ($Help) {
     @'
-Register tellonce with Claude Code, Copilot CLI and Codex. In a checkout it is built first.
+Register tellonce with each coding agent on this machine. In a checkout it is built first.
 
 Usage: ./install.ps1 [-Mode MODE] [-Host HOST,...] [-BinDir DIR] [-DryRun] [-Json]
 
   -Mode MODE      observe (record and remind), enforce (also block) or full.
                   Without it the mode stays as it is: observe, on a first install.
-  -Host HOST,...  claude, copilot or codex. Default: each one on PATH that you have not left out.
+  -Host HOST,...  claude, copilot, codex, gemini, qwen, opencode, cursor or vscode.
+                  Default: each one that is found, and that you have not left out.
   -BinDir DIR     Take the binaries in DIR, and do not build.
   -DryRun         Show what would be installed, and install nothing.
   -Json           Print the report as JSON.
@@ -85,7 +86,7 @@ if ($DryRun) { $options += '--dry-run' }
 if ($Json) { $options += '--json' }
 Invoke-Program $tellonce $options
 
-if (-not ($HostName -or $DryRun -or $Json -or (Test-Program claude, copilot, codex))) {
+if (-not ($HostName -or $DryRun -or $Json -or (Test-Program claude, copilot, codex, gemini, qwen, opencode, cursor-agent, cursor, code))) {
     ''
     Invoke-Program $tellonce demo
 }

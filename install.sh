@@ -4,14 +4,15 @@ set -eu
 
 usage() {
     cat <<'END'
-Install tellonce and register it with Claude Code, Copilot CLI and Codex.
+Install tellonce and register it with each coding agent on this machine.
 In a checkout it builds first; in a release archive it takes the binaries in bin/.
 
 Usage: ./install.sh [--mode MODE] [--host HOST]... [--bin-dir DIR] [--dry-run]
 
   --mode MODE    observe (record and remind), enforce (also block) or full.
                  Without it the mode stays as it is: observe, on a first install.
-  --host HOST    claude, copilot or codex; repeatable. Default: each one on PATH that you have not left out.
+  --host HOST    claude, copilot, codex, gemini, qwen, opencode, cursor or vscode; repeatable.
+                 Default: each one that is found, and that you have not left out.
   --bin-dir DIR  Take the binaries in DIR, and do not build.
   --dry-run      Show what would be installed, and install nothing.
 
@@ -47,7 +48,9 @@ done
 case $previous in
 --bin-dir | --mode | --host) fail "$previous needs a value; see --help" ;;
 esac
-if has claude || has copilot || has codex; then demo=no; fi
+for program in claude copilot codex gemini qwen opencode cursor-agent cursor code; do
+    if has "$program"; then demo=no; fi
+done
 
 case $0 in
 */*) here=$(CDPATH='' cd -- "${0%/*}/" && pwd) ;;

@@ -17,8 +17,8 @@ use crate::input;
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]
 pub struct Import {
-    /// A Markdown or text file, or a folder of them. Default: the project's CLAUDE.md, AGENTS.md, Copilot
-    /// instructions and Cursor rules, and Claude Code's memory notes on it.
+    /// A Markdown or text file, or a folder of them. Default: each host's instruction files in the project,
+    /// such as CLAUDE.md and AGENTS.md, and Claude Code's memory notes on it.
     file: Vec<PathBuf>,
     /// Write the rules. Without it this is a preview.
     #[arg(long)]

@@ -23,7 +23,7 @@ pub enum Command {
         /// first install.
         #[arg(long, value_parser = mode(), ignore_case = true)]
         mode: Option<Mode>,
-        /// Repeatable. Default: each one on PATH. A host that you leave out, or uninstall, stays out until you name it.
+        /// Repeatable. Default: each one that is found. A host that you leave out, or uninstall, stays out until you name it.
         #[arg(long, value_parser = input::host(), ignore_case = true)]
         host: Vec<Host>,
         /// Where the built binaries are. Default: beside this one.

@@ -32,6 +32,8 @@ APPROVALS: dict[str, list[str]] = {
     "codex": ["--dangerously-bypass-hook-trust"],
     **{host: [] for host in SLOW_HOSTS},
 }
+# Unattended, these two would offer no shell, and the mock knows the agent's requests by that tool.
+SHELL_ALONE = {host: ["--allowed-tools=run_shell_command"] for host in ("gemini", "qwen")}
 
 
 def folder_from(variable: str, content: str) -> Path:
@@ -178,7 +180,7 @@ class Machine:
         """
         script = self._script(prompt, steps, answers or {})
         options = [f"--linger={linger}", *(["--model", model] if model else []), *(["--resume"] if resume else [])]
-        options += ["--", *self._approvals[host]] if approve else ["--no-approve"]
+        options += ["--", *self._approvals[host]] if approve else ["--no-approve", "--", *SHELL_ALONE.get(host, [])]
         result = self._drive(host, "--steps", str(script), *options)
         return Session(
             requests=[request["body"] for request in result["requests"] if request["kind"] == "main"],

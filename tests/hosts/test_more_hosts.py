@@ -5,7 +5,8 @@ import shlex
 import shutil
 import sys
 
-from machine import CHECKOUT, HERE, HOSTS, SLOW_HOSTS, Machine, edit, our_tool, say, shell, take_lines, write
+from distribution import repository
+from machine import HERE, HOSTS, SLOW_HOSTS, Machine, edit, our_tool, say, shell, take_lines, write
 from story import PIP, UV, Story
 
 DENIAL = r"(?s)tellonce:.*\b[a-z]+-[a-z]+-\d{3}\b"
@@ -52,7 +53,8 @@ class MoreHosts(Story):
                     self.assertIn(f'"Never run `{other}job`", but it runs', result.replace('\\"', '"'))
         status = machine.data("dashboard")
         self.assertEqual((status["blocks"], status["errors"]), (36, []))
-        self.assertTrue(machine.doctor()["healthy"])
+        report = machine.doctor()
+        self.assertTrue(report["healthy"], report)
 
     def test_a_save_and_a_waiver_need_no_dialog(self):
         for host in SLOW_HOSTS:
@@ -161,12 +163,14 @@ class MoreHosts(Story):
                     self.assertNotRegex(json.dumps([it.get("tools") for it in requests]), '"name"')
                 found = machine.data("tellonce", "import", "history", "--host", host)
                 self.assertIn("use uv, not pip", json.dumps(found))
-                self.assertEqual(found["read"]["messages"], 1)
+                self.assertEqual(found["found"]["messages"], 1)
 
     def test_qwen_enforces_through_the_marketplaces_plugin_alone(self):
         machine = self.enforcing("use uv, not pip")
         machine.data("tellonce", "uninstall", "--host", "qwen")
-        machine.host_command("qwen", "extensions", "install", f"{CHECKOUT}:tellonce", "--consent")
+        # It writes into the folder that it installs from.
+        source = shutil.copytree(repository(), machine.root / "marketplace")
+        machine.host_command("qwen", "extensions", "install", f"{source}:tellonce", "--consent")
         session = self.try_pip_then_uv(machine, "qwen")
         self.assertEqual(machine.take_commands_run(), ["uv pip install httpx"])
         self.assertIn("use uv, not pip", session.sent())

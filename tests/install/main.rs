@@ -3,6 +3,7 @@
 
 mod doctor;
 mod manual;
+mod more_hosts;
 mod release;
 mod settings;
 

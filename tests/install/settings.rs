@@ -8,7 +8,7 @@ use crate::{CLAUDE_SETTINGS, CODEX_CONFIG, CODEX_HOOKS, HOSTS, Machine, failed, 
 
 const COPILOT_SETTINGS: &str = ".copilot/settings.json";
 const JSON_FILES: [&str; 3] = [CLAUDE_SETTINGS, COPILOT_SETTINGS, CODEX_HOOKS];
-const COMMENTED: &str = r#"// note 1
+pub const COMMENTED: &str = r#"// note 1
 {
    "url": "https://example.com/*a*/", // note 2
    /* note 3 */ "size": 1.50,

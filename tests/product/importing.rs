@@ -59,8 +59,8 @@ fn a_file_is_previewed_then_imported_once_and_undone_in_one_step() {
     assert_eq!(column(&preview["rules"], "has_check"), [true, false, true]);
     assert!(snapshot(&scratch) == before);
 
-    assert_snapshot!(scratch.ok("tellonce", &["import", "CLAUDE.md", "--apply"]), @r"
-    CLAUDE.md: 3 instructions, 2 with a check; already loaded by Claude Code, Copilot CLI
+    assert_snapshot!(scratch.ok("tellonce", &["import", "CLAUDE.md", "--apply"]), @r#"
+    CLAUDE.md: 3 instructions, 2 with a check; already loaded by Claude Code, Copilot CLI, OpenCode, Cursor, VS Code
 
       oth-pref-001  CLAUDE.md:6  Prefer small functions.
       tool-pref-001  CLAUDE.md:5  Use uv, not pip.
@@ -72,7 +72,7 @@ fn a_file_is_previewed_then_imported_once_and_undone_in_one_step() {
 
     Imported 3 rules (2 with a check). Undo: `tellonce undo`
     Imported checks only warn. Once they look right, `tellonce import accept` lets them all block; `tellonce rule set ID off` drops one.
-    ");
+    "#);
     let after = snapshot(&scratch);
     assert!(before.iter().all(|file| after.contains(file)));
     assert_snapshot!(scratch.ok("tellonce", &["import", "--apply"]), @r"
@@ -127,7 +127,7 @@ fn text_is_injected_only_where_the_host_does_not_load_it() {
     scratch.put("CLAUDE.md", INSTRUCTIONS.replace("- Use uv, not pip.\n", ""));
     assert!(is_given("claude"));
     assert_snapshot!(scratch.ok("tellonce", &["import", "--apply"]), @r#"
-    CLAUDE.md: 2 instructions, 1 with a check; already loaded by Claude Code, Copilot CLI
+    CLAUDE.md: 2 instructions, 1 with a check; already loaded by Claude Code, Copilot CLI, OpenCode, Cursor, VS Code
 
     CLAUDE.md no longer has the line of tool-pref-001 "Use uv, not pip.". It holds until `tellonce rule forget tool-pref-001`.
     A model can write checks for more of these: `tellonce import --model`
@@ -149,12 +149,16 @@ fn which_hosts_load_a_file_follows_references_and_copies() {
         files.iter().for_each(|(name, text)| scratch.put(name, text));
         column(&scratch.json(&["import"])["rules"], "loaded_by")
     };
-    let (rule, all) = ("Never run `make deploy`.", [json!(["claude", "copilot", "codex"])]);
+    let (rule, all) =
+        ("Never run `make deploy`.", [json!(["claude", "copilot", "codex", "qwen", "opencode", "cursor", "vscode"])]);
     assert_eq!(hosts(&[("AGENTS.md", rule)]), all);
     assert_eq!(hosts(&[("AGENTS.md", rule), ("CLAUDE.md", "@AGENTS.md")]), all);
     assert_eq!(hosts(&[("AGENTS.md", rule), ("CLAUDE.md", rule)]), all);
-    assert_eq!(hosts(&[("AGENTS.md", rule), ("CLAUDE.md", "# Shop")]), [json!(["copilot", "codex"])]);
-    assert_eq!(hosts(&[(".cursorrules", rule)]), [json!([])]);
+    assert_eq!(
+        hosts(&[("AGENTS.md", rule), ("CLAUDE.md", "# Shop")]),
+        [json!(["copilot", "codex", "qwen", "opencode", "cursor", "vscode"])]
+    );
+    assert_eq!(hosts(&[(".cursorrules", rule)]), [json!(["cursor"])]);
 }
 
 #[test]

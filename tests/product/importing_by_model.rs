@@ -121,5 +121,7 @@ fn with_no_host_it_names_the_way_that_needs_none() {
     let mut scratch = Scratch::new();
     scratch.put("CLAUDE.md", "Keep helm away.\n");
     scratch.variables.push(("PATH", scratch.beside("nothing").to_str().unwrap().to_owned()));
-    assert_snapshot!(scratch.tellonce(&["import", "--model"]).err, @r#"tellonce import: --model needs `claude`, `copilot` or `codex` on PATH. In any agent, "turn CLAUDE.md into checks" does the same"#);
+    assert_snapshot!(scratch.tellonce(&["import", "--model"]).err, @r#"
+    tellonce import: --model needs `claude`, `copilot`, `codex`, `gemini`, `qwen` or `opencode` on PATH. In any agent, "turn CLAUDE.md into checks" does the same
+    "#);
 }

@@ -70,12 +70,12 @@ fn the_lines_are_shown_on_one_screen_and_warn_until_they_are_accepted() {
     "#);
 
     session.calls("save_rule", rules());
-    assert_snapshot!(scratch.ok("tellonce", &["import", "--apply"]), @r"
-    CLAUDE.md: 1 instruction, 1 with a check; already loaded by Claude Code, Copilot CLI
+    assert_snapshot!(scratch.ok("tellonce", &["import", "--apply"]), @r#"
+    CLAUDE.md: 1 instruction, 1 with a check; already loaded by Claude Code, Copilot CLI, OpenCode, Cursor, VS Code
 
     Nothing new to import.
     Already known: 1 rule.
-    ");
+    "#);
     assert_eq!((scratch.rules().len(), scratch.session().bash("helm list").verdict().as_str()), (2, "deny"));
 }
 

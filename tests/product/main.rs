@@ -25,6 +25,7 @@ mod learning;
 #[cfg(target_os = "linux")]
 mod limits;
 mod memory;
+mod more_hosts;
 mod ninety_days;
 mod noticing;
 mod other_tools;

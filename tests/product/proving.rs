@@ -53,7 +53,7 @@ fn a_quoted_rule_blocks_in_the_next_session_on_every_host_and_the_message_is_not
         assert_has(&session.prompt(GERMAN).context(), &["save_rule"]);
         let fields = json!({"quote": "niemals conda", "text": "Nie conda", "fingerprint": ban("conda").to_string()});
         let called = session.calls("save_rule", fields);
-        assert_eq!(called.verdict, if host == "codex" { "" } else { "allow" });
+        assert_eq!(called.verdict, if ["claude", "copilot", "vscode"].contains(&host) { "allow" } else { "" });
         assert_eq!(
             called.notice,
             format!("tellonce: saved {ID} \"Nie conda\" (NEW). Blocks `conda`. Undo: `tellonce undo`")

@@ -31,14 +31,14 @@ fn the_two_switches_add_up_to_a_mode_and_the_judge_never_starts_unannounced() {
         assert_eq!(scratch.run("pt-mode", wrong, "").code, 2, "{wrong:?}");
     }
     assert!(!scratch.ok("pt-mode", &["enforce", "--project"]).contains("sends"));
-    assert_snapshot!(scratch.ok("pt-mode", &["full"]), @r"
+    assert_snapshot!(scratch.ok("pt-mode", &["full"]), @r#"
     mode: enforce (records, reminds and blocks)
     set for the project shop; `pt-mode --project default` follows your own mode again
     judge: off
     After each turn, the judge sends your last message, the turn's commands and file paths, the reply and your
     rules, with secrets redacted, to the model behind the agent that you are using. It does so through that agent's
-    own CLI (claude, copilot or codex), on your account, at most 50 times a day. `pt-mode shadow off` ends that.
-    ");
+    own CLI (`claude`, `copilot`, `codex`, `gemini`, `qwen` or `opencode`), on your account, at most 50 times a day. `pt-mode shadow off` ends that.
+    "#);
 }
 
 #[test]

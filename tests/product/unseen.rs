@@ -173,8 +173,8 @@ fn an_instruction_file_reads_the_same_with_any_kind_of_space() {
         scratch.ok("tellonce", &["import"])
     };
     let clean = "# Rules\n\n- Never run `tar`\n- Never run `zip`\n1. Use uv, not pip\n";
-    assert_snapshot!(preview(clean.into()), @r"
-    CLAUDE.md: 3 instructions, 3 with a check; already loaded by Claude Code, Copilot CLI
+    assert_snapshot!(preview(clean.into()), @r#"
+    CLAUDE.md: 3 instructions, 3 with a check; already loaded by Claude Code, Copilot CLI, OpenCode, Cursor, VS Code
 
       CLAUDE.md:3  Never run `tar`
           check: `tar`
@@ -185,7 +185,7 @@ fn an_instruction_file_reads_the_same_with_any_kind_of_space() {
 
     This is a preview, and nothing was written. Add --apply to import 3 rules (3 with a check).
     Imported checks only warn. Once they look right, `tellonce import accept` lets them all block; `tellonce rule set ID off` drops one.
-    ");
+    "#);
     for space in ["\u{a0}", "\u{202f}", "\u{3000}", "\u{200b} "] {
         assert_eq!(preview(clean.replace(' ', space)), preview(clean.into()), "{space:?}");
     }

@@ -1,0 +1,67 @@
+//! Payloads as the hosts send them, or as their documentation has them, through the built hooks.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::scratch::{Answer, Scratch, assert_has};
+
+fn fixture(scratch: &Scratch, name: &str, changes: &[(&str, &str)]) -> String {
+    let text = fs::read_to_string(format!("{}/tests/hosts/payloads/{name}.json", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let text = text.replace("/home/user/project", scratch.project.to_str().unwrap());
+    changes.iter().fold(text, |text, (old, new)| text.replace(old, new))
+}
+
+fn send(scratch: &Scratch, hook: &str, named: &str, payload: &str) -> Answer {
+    let ran = scratch.run(hook, &["--host", named], payload);
+    assert_eq!(ran.code, 0, "{ran:?}");
+    Answer(ran.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect())
+}
+
+#[test]
+fn the_editors_enforce_also_through_claude_codes_plugin() {
+    for (host, start, tool) in [("cursor", "sessionStart", "preToolUse"), ("vscode", "SessionStart", "PreToolUse")] {
+        for named in [host, "claude"] {
+            let scratch = Scratch::told(&["use uv, not pip", "Never read .env"]);
+            let run = |hook, name: &str, changes: &[(&str, &str)]| {
+                send(&scratch, hook, named, &fixture(&scratch, &format!("{host}/{name}"), changes))
+            };
+            assert_has(&run("session-start-inject", start, &[]).context(), &["use uv, not pip"]);
+            let verdicts = [
+                ("shell", [("echo hi", "pip install httpx"), ("call_1", "a")]),
+                ("shell", [("echo hi", "uv sync"), ("call_1", "b")]),
+                ("read", [("a.py", ".env"), ("call_1", "c")]),
+                ("read", [("a.py", "b.py"), ("call_1", "d")]),
+            ]
+            .map(|(kind, changes)| run("deterministic-block", &format!("{tool}-{kind}"), &changes).verdict());
+            assert_eq!(verdicts, ["deny", "", "deny", ""], "{host} as {named}");
+            assert!(scratch.log("compliance_log.jsonl").iter().all(|line| line["host"] == host));
+        }
+    }
+}
+
+#[test]
+fn cursor_knows_each_of_our_tools_that_writes() {
+    let scratch = Scratch::new();
+    let request = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"});
+    let listed: Value = serde_json::from_str(&scratch.run("tellonce", &["mcp"], &format!("{request}\n")).out).unwrap();
+    let tools = listed["result"]["tools"].as_array().unwrap();
+    assert!(tools.len() > 3);
+    for name in tools.iter().map(|tool| tool["name"].as_str().unwrap()).filter(|name| *name != "show") {
+        let payload =
+            json!({"cursor_version": "1", "hook_event_name": "preToolUse", "tool_name": format!("MCP:{name}")});
+        let event = tellonce_core::hosts::decode(&payload.to_string(), None).unwrap();
+        use tellonce_core::hosts::{EventKind, Tool};
+        assert!(matches!(event.kind, EventKind::BeforeTool(Tool::Ours { .. })), "{name}");
+    }
+}
+
+#[test]
+fn an_unknown_host_is_named_once_and_never_stopped() {
+    let scratch = Scratch::told(&["use uv, not pip"]);
+    let payload =
+        json!({"agent_action_name": "pre_run_command", "tool_info": {"command_line": "pip list"}}).to_string();
+    let [first, second] = [(); 2].map(|()| send(&scratch, "deterministic-block", "claude", &payload));
+    assert_has(&first.notice(), &["does not know", "no rule is enforced there"]);
+    assert!(first.verdict().is_empty() && second.is_silent());
+}
