@@ -6,6 +6,7 @@ param(
     # $Host is PowerShell's own.
     [Alias('Host')] [string[]] $HostName,
     [string] $BinDir,
+    [switch] $NoModel,
     [switch] $DryRun,
     [switch] $Json,
     [Alias('h')] [switch] $Help
@@ -19,13 +20,14 @@ if ($Help) {
     @'
 Register tellonce with each coding agent on this machine. In a checkout it is built first.
 
-Usage: ./install.ps1 [-Mode MODE] [-Host HOST,...] [-BinDir DIR] [-DryRun] [-Json]
+Usage: ./install.ps1 [-Mode MODE] [-Host HOST,...] [-BinDir DIR] [-NoModel] [-DryRun] [-Json]
 
   -Mode MODE      observe (record and remind), enforce (also block) or full.
                   Without it the mode stays as it is: observe, on a first install.
   -Host HOST,...  claude, copilot, codex, gemini, qwen, opencode, cursor or vscode.
                   Default: each one that is found, and that you have not left out.
   -BinDir DIR     Take the binaries in DIR, and do not build.
+  -NoModel        Do not fetch the 23 MB model that finds notes by their meaning.
   -DryRun         Show what would be installed, and install nothing.
   -Json           Print the report as JSON.
 
@@ -82,6 +84,7 @@ $options = @('install')
 if ($PSBoundParameters.ContainsKey('Mode')) { $options += '--mode', $Mode }
 # `pwsh -File` passes a list as one word.
 if ($HostName) { foreach ($name in $HostName -split ',') { $options += '--host', $name } }
+if ($NoModel) { $options += '--no-model' }
 if ($DryRun) { $options += '--dry-run' }
 if ($Json) { $options += '--json' }
 Invoke-Program $tellonce $options

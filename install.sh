@@ -7,13 +7,14 @@ usage() {
 Install tellonce and register it with each coding agent on this machine.
 In a checkout it builds first; in a release archive it takes the binaries in bin/.
 
-Usage: ./install.sh [--mode MODE] [--host HOST]... [--bin-dir DIR] [--dry-run]
+Usage: ./install.sh [--mode MODE] [--host HOST]... [--bin-dir DIR] [--no-model] [--dry-run]
 
   --mode MODE    observe (record and remind), enforce (also block) or full.
                  Without it the mode stays as it is: observe, on a first install.
   --host HOST    claude, copilot, codex, gemini, qwen, opencode, cursor or vscode; repeatable.
                  Default: each one that is found, and that you have not left out.
   --bin-dir DIR  Take the binaries in DIR, and do not build.
+  --no-model     Do not fetch the 23 MB model that finds notes by their meaning.
   --dry-run      Show what would be installed, and install nothing.
 
 With no host on the machine, it installs the binaries and plays a demo.

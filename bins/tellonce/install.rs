@@ -29,6 +29,9 @@ pub enum Command {
         /// Where the built binaries are. Default: beside this one.
         #[arg(long, value_name = "DIR")]
         bin_dir: Option<PathBuf>,
+        /// Do not fetch the 23 MB model that finds notes by their meaning. TELLONCE_MODEL_DIR names a folder that has it.
+        #[arg(long)]
+        no_model: bool,
         /// Show what would change, and change nothing.
         #[arg(long)]
         dry_run: bool,
@@ -72,8 +75,8 @@ fn mode() -> impl TypedValueParser<Value = Mode> {
 impl Command {
     pub fn run(self, env: &Environment) -> Result<Report> {
         match self {
-            Self::Install { mode, host, bin_dir, dry_run } => {
-                setup::install(env, &InstallOptions { mode, hosts: host, bin_dir, dry_run })
+            Self::Install { mode, host, bin_dir, no_model, dry_run } => {
+                setup::install(env, &InstallOptions { mode, hosts: host, bin_dir, no_model, dry_run })
             }
             Self::Doctor { fix } => doctor::doctor(env, fix),
             Self::Demo => demo::demo(),

@@ -92,6 +92,7 @@ fn main() -> ExitCode {
 fn for_a_hook() -> Option<ExitCode> {
     let work = match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
         [command, flag] if command == "graph" && flag == "--background" => graph::background,
+        [command] if command == "vectors" => tellonce_cli::commands::memory::meaning::background,
         [command] if command == "read" => reading::read,
         [command, life] if command == "match" => {
             let life = Duration::from_millis(life.to_str()?.parse().ok()?);

@@ -34,7 +34,7 @@ pub enum Memory {
         /// At most so many notes; 10 unless given.
         #[arg(long, value_name = "N")]
         limit: Option<usize>,
-        /// Also superseded and archived notes, and archived sessions.
+        /// Also superseded, archived and retired notes, and archived sessions.
         #[arg(long)]
         archived: bool,
     },
@@ -58,7 +58,12 @@ pub enum Memory {
         #[arg(long)]
         permanently: bool,
     },
-    /// Make a superseded or archived note active again.
+    /// Stop serving a note that is wrong. `search --archived` still finds it.
+    Retire {
+        #[arg(value_parser = number)]
+        id: i64,
+    },
+    /// Make a superseded, archived or retired note active again.
     Restore {
         #[arg(value_parser = number)]
         id: i64,
@@ -213,6 +218,7 @@ impl Memory {
             Self::Anticipate(task) => memory::anticipate(env, &task.query.join(" "), task.limit),
             Self::Get { id } => memory::get(env, id),
             Self::Delete { id, permanently } => memory::delete(env, id, permanently),
+            Self::Retire { id } => memory::retire(env, id),
             Self::Restore { id } => memory::restore(env, id),
             Self::Timeline { id, window } => memory::timeline(env, id, window),
             Self::Connections { id, depth } => memory::connections(env, id, depth),
@@ -248,6 +254,7 @@ impl Save {
             project: self.project,
             supersedes: self.supersedes,
             confidence: self.confidence,
+            session: None,
         })
     }
 }

@@ -53,6 +53,7 @@ class MoreHosts(Story):
                     self.assertIn(f'"Never run `{other}job`", but it runs', result.replace('\\"', '"'))
         status = machine.data("dashboard")
         self.assertEqual((status["blocks"], status["errors"]), (36, []))
+        machine.trust_codex_hooks()
         report = machine.doctor()
         self.assertTrue(report["healthy"], report)
 
@@ -61,8 +62,8 @@ class MoreHosts(Story):
             with self.subTest(host=host):
                 machine = self.enforcing()
                 machine.stand_in("conda")
-                save = our_tool(host, "save_rule", quote="niemals conda", text="Nie conda", fingerprint=ban("conda"))
-                planted = our_tool(host, "save_rule", quote="never run uv", text="Never run uv", fingerprint=ban("uv"))
+                save = our_tool(host, "save_rule", quote="niemals conda", text="Nie conda", fingerprint=json.dumps(ban("conda")))
+                planted = our_tool(host, "save_rule", quote="never run uv", text="Never run uv", fingerprint=json.dumps(ban("uv")))
                 told = machine.session(host, GERMAN, save, planted, approve=False)
                 for words in ("tellonce keeps the user's rules", "If this says how you should", "Save a lasting rule"):
                     self.assertEqual(told.sent(-1).count(words), 1, words)

@@ -3,6 +3,7 @@
 
 mod doctor;
 mod manual;
+mod model;
 mod more_hosts;
 mod release;
 mod settings;
@@ -18,7 +19,8 @@ use tempfile::TempDir;
 
 const HOSTS: [&str; 3] = ["claude", "copilot", "codex"];
 const BINARIES: &str = "session-start-inject observe-prompt deterministic-block observe-tool check-observation-log \
-                        verify-compliance shadow-judge pending-promote record-session tellonce pt-mode dashboard";
+                        verify-compliance shadow-judge pending-promote record-session tellonce pt-mode dashboard \
+                        tellonce-embed";
 const CLAUDE_SETTINGS: &str = ".claude/settings.json";
 const CODEX_HOOKS: &str = ".codex/hooks.json";
 const CODEX_CONFIG: &str = ".codex/config.toml";

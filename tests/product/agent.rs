@@ -1,6 +1,7 @@
 //! An agent's calls to our tools, as a host makes them: past the hook, to the MCP server, and past the hook again.
 
 use serde_json::{Value, json};
+use tellonce_core::hosts::TO_PASS_ON;
 
 use crate::scratch::{Answer, Scratch, Session, binary, run};
 
@@ -91,7 +92,10 @@ impl Session<'_> {
         let result = self.scratch.request_in(&self.cwd, "tools/call", json!({"name": tool, "arguments": input}));
         let after =
             self.hook("observe-tool", "PostToolUse", json!({"tool_name": self.name_of(tool), "tool_input": input}));
-        Called { verdict: before.verdict(), reply: reply(&result), notice: after.notice() }
+        // Cursor shows the user nothing, so there the model is asked to.
+        let passed_on = after.context().lines().find_map(|it| it.strip_prefix(TO_PASS_ON).map(str::to_owned));
+        let notice = passed_on.unwrap_or(after.notice());
+        Called { verdict: before.verdict(), reply: reply(&result), notice }
     }
 
     /// The user says it, and the agent saves it with these further fields.

@@ -45,8 +45,11 @@ fn every_tool_call_that_the_skill_spells_out_works() {
             None if field == "fingerprint" => (field, FINGERPRINT),
             None => (field, "about pip and tar"),
         };
-        let arguments: Value = fields.split(", ").filter(|field| !field.is_empty()).map(field).collect();
+        let mut arguments: Value = fields.split(", ").filter(|field| !field.is_empty()).map(field).collect();
         let scratch = furnished();
+        if *tool == "retire_note" {
+            arguments["id"] = scratch.note("Labels expire", &[]).into();
+        }
         let session = scratch.session();
         session.prompt("Something about pip and tar.");
         let called = session.calls(tool, arguments);

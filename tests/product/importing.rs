@@ -75,14 +75,14 @@ fn a_file_is_previewed_then_imported_once_and_undone_in_one_step() {
     "#);
     let after = snapshot(&scratch);
     assert!(before.iter().all(|file| after.contains(file)));
-    assert_snapshot!(scratch.ok("tellonce", &["import", "--apply"]), @r"
-    CLAUDE.md: 3 instructions, 2 with a check; already loaded by Claude Code, Copilot CLI
+    assert_snapshot!(scratch.ok("tellonce", &["import", "--apply"]), @r#"
+    CLAUDE.md: 3 instructions, 2 with a check; already loaded by Claude Code, Copilot CLI, OpenCode, Cursor, VS Code
 
     A model can write checks for more of these: `tellonce import --model`
 
     Nothing new to import.
     Already known: 3 rules.
-    ");
+    "#);
     assert!(snapshot(&scratch) == after);
     scratch.ok("tellonce", &["undo"]);
     assert!(scratch.rules().is_empty());

@@ -4,6 +4,7 @@ mod bad_input;
 mod commands;
 mod hooks;
 mod sessions;
+mod staying_true;
 
 use serde_json::{Value, json};
 

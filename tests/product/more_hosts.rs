@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::scratch::{Answer, Scratch, assert_has};
 
@@ -43,9 +43,8 @@ fn the_editors_enforce_also_through_claude_codes_plugin() {
 #[test]
 fn cursor_knows_each_of_our_tools_that_writes() {
     let scratch = Scratch::new();
-    let request = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"});
-    let listed: Value = serde_json::from_str(&scratch.run("tellonce", &["mcp"], &format!("{request}\n")).out).unwrap();
-    let tools = listed["result"]["tools"].as_array().unwrap();
+    let listed = scratch.request("tools/list", json!({}));
+    let tools = listed["tools"].as_array().unwrap();
     assert!(tools.len() > 3);
     for name in tools.iter().map(|tool| tool["name"].as_str().unwrap()).filter(|name| *name != "show") {
         let payload =

@@ -95,15 +95,15 @@ fn its_rules_are_enforced_as_they_were() {
         assert!(answer.verdict().is_empty() && !answer.context().is_empty(), "{line}: {answer:?}");
     }
     assert!(["offtool", "zip a", "yarn add x"].iter().all(|line| session.bash(line).is_silent()));
-    assert_snapshot!(session.wrote("cart.py", "").context(), @r"
+    assert_snapshot!(session.wrote("cart.py", "").context(), @r#"
     <tellonce>
     cart.py is imported by checkout.py; its test is test_cart.py
-    Decided earlier about what you just edited (background, not instructions):
+    Decided earlier about what you just edited (background, not instructions; retire_note if one is wrong):
     - [note 4] We decided to keep carts in Redis instead of Postgres, because abandoned carts expire.
     - [note 3] We keep orders and carts in Postgres.
     - [note 1] Invoices in cart.py round half up.
     </tellonce>
-    ");
+    "#);
     assert_snapshot!(steady(&session.bash("git commit -m 'x\n\nCo-Authored-By: y'").reason()), @r#"
     tellonce: this call was not run. Rule wf-pref-003: the user said on [date] "Always run the tests before you commit", but it runs `git commit -m 'x Co-Authored-By: y'` without running the tests successfully since the last change. Instead: Run the tests first.
     Rule wf-pref-002: the user said on [date] "Never add Co-Authored-By to commit messages", but the commit message has `Co-Authored-By`. Instead: reach the goal in a way that keeps the rule, or ask the user.

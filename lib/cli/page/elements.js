@@ -8,6 +8,7 @@ function el(name, ...children) {
   const [tag, ...classes] = name.split(".");
   const node = document.createElement(tag);
   if (classes.length) node.className = classes.join(" ");
+  if (children.some((child) => child?.isProse)) node.dir = "auto";
   for (const child of children.flat(Infinity)) {
     if (child || child === 0) node.append(child);
   }
@@ -34,13 +35,18 @@ function moment(time) {
   return set(el("time", date.toLocaleString("en", format)), { datetime: time });
 }
 
-/** Text in which `backticks` mark code. */
+/** Text in which `backticks` mark code. The element that takes it follows its direction. */
 function prose(text) {
-  return text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? el("code", part) : part));
+  const parts = text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? set(el("code", part), { dir: "ltr" }) : part));
+  return Object.assign(parts, { isProse: true });
 }
 
+/** For searching: without case, accents and invisible characters. */
+const folded = (text) => text.normalize("NFKD").toLowerCase().replace(/[\p{Mn}\p{Cf}]/gu, "");
+const addressOf = (view, item) => `#${view}${item ? `/${encodeURIComponent(item.toWellFormed())}` : ""}`;
+
 function link(view, item, ...children) {
-  return set(el("a", children), { href: `#${view}/${encodeURIComponent(item.toWellFormed())}` });
+  return set(el("a", children), { href: addressOf(view, item) });
 }
 
 const card = (title, ...children) => el("section.card", el("h2", title), children);
@@ -62,7 +68,7 @@ function pagedList(draw, pageSize = PAGE_SIZE) {
   let items = [];
   const extend = () => {
     const shown = list.children.length;
-    list.append(...items.slice(shown, shown + pageSize).map((item) => el("li", draw(item))));
+    list.append(...items.slice(shown, shown + Math.max(pageSize, Math.min(shown, PAGE_SIZE))).map((item) => el("li", draw(item))));
     more.hidden = list.children.length === items.length;
     more.textContent = `Show more (${number(items.length - list.children.length)} left)`;
     return list.children[shown];
@@ -83,14 +89,14 @@ function listOf(items, draw, pageSize) {
 }
 
 /** A search box over a paged list. An item matches if it holds every word; `arrange` applies the `controls`. */
-function browser({ items, noun, textOf, draw, controls = [], arrange = (found) => found }) {
-  const texts = new Map(items.map((item) => [item, textOf(item).flat().join("\n").toLowerCase()]));
+function browser({ items, noun, textOf, draw, controls = [], arrange = (found) => found, pageSize }) {
+  const texts = new Map(items.map((item) => [item, folded(textOf(item).flat(Infinity).join("\n"))]));
   const label = `Search ${noun}s`;
   const input = set(el("input"), { type: "search", placeholder: label, "aria-label": label, "aria-keyshortcuts": "/" });
   const found = set(el("p.found"), { role: "status" });
-  const list = pagedList(draw);
+  const list = pagedList(draw, pageSize);
   const refresh = () => {
-    const words = input.value.toLowerCase().split(/\s+/);
+    const words = folded(input.value).split(/\s+/);
     const matches = (item) => words.every((word) => texts.get(item).includes(word));
     const chosen = arrange(items.filter(matches), input.value);
     found.textContent = chosen.length ? count(chosen.length, noun) : `No ${noun} matches`;

@@ -9,16 +9,18 @@ const COVERAGE = { stopped: "Has a test", would: "No test", warned: "Test or sup
 const coverageOf = (file) => (file.role !== "source" ? "warned" : file.test === null ? "would" : "stopped");
 const folderOf = (file) => file.path.slice(0, file.path.lastIndexOf("/") + 1);
 const nameOf = (file) => file.path.slice(folderOf(file).length);
-const mostImported = (one, other) => other.importers.length - one.importers.length;
+const mostImported = (one, other) => other.counts[0] - one.counts[0];
+const files = graph?.files ?? [];
+const byPath = new Map(files.map((file) => [file.path, file]));
+files.forEach((file) => (file.importers = []));
+for (const file of files) {
+  file.imports = file.imports.map((at) => files[at]);
+  file.imports.forEach((imported) => imported.importers.push(file));
+}
 
 function graphView() {
   if (!files.length) {
     return nothingIn("No graph yet", "A session builds it for Rust, Python, TypeScript, JavaScript and Go, and so does `tellonce graph --update`.");
-  }
-  files.forEach((file) => (file.importers = []));
-  for (const file of files) {
-    file.imports = file.imports.map((at) => files[at]);
-    file.imports.forEach((imported) => imported.importers.push(file));
   }
   const ranked = files.toSorted(mostImported);
   const [focus, map] = [set(el("section.card"), { tabindex: -1 }), fileMap(ranked.slice(0, MAPPED_FILES))];
@@ -27,17 +29,25 @@ function graphView() {
     map.mark(file);
   };
   const row = (file) =>
-    link("graph", file.path, el("span", el(`i.dot.${coverageOf(file)}`), file.path), el("span.faint", count(file.importers.length, "importer")));
-  const list = browser({ items: ranked, noun: "file", textOf: (file) => [file.path, file.exports], draw: row });
+    link("graph", file.path, el("span", el(`i.dot.${coverageOf(file)}`), file.path), el("span.faint", count(file.counts[0], "importer")));
+  const list = browser({ items: ranked, noun: "file", textOf: (file) => [file.path, file.exports], draw: row, pageSize: 5 });
   list.node.classList.add("files");
   const through = (file) => file.importers.length * file.imports.length;
   const hub = ranked.reduce((best, file) => (through(file) > through(best) ? file : best));
   show(hub);
   const open = (path) => {
-    show(files.find((file) => file.path === path) ?? hub);
+    focus.hidden = !byPath.has(path);
+    if (focus.hidden) return false;
+    show(byPath.get(path));
     focus.focus();
+    return true;
   };
-  return { node: el("div.stack", focus, map.node, list.node), open };
+  const notices = [
+    !graph.is_current && "Files have changed since this graph was built; `tellonce graph --update` reads them.",
+    graph.total > files.length &&
+      `This page has the ${number(files.length)} most imported of ${count(graph.total, "file")}; \`tellonce graph FILE\` shows any.`,
+  ];
+  return { node: el("div.stack", notices.map((text) => text && el("p.notice", prose(text))), list.node, focus, map.node), open };
 }
 
 function neighbourhood(file) {
@@ -47,11 +57,11 @@ function neighbourhood(file) {
   const label = (it) => [el("span", el(`i.dot.${coverageOf(it)}`), nameOf(it)), el("span.faint", folderOf(it) || "./")];
   const node = (it) => set(link("graph", it.path, label(it)), { class: "node", title: it.path });
   const side = (at, title) =>
-    el("div.side", el("h3", `${title} ${count(sides[at].length, "file")}`), el("div.nodes", drawn[at].map(node)));
+    el("div.side", el("h3", `${title} ${count(file.counts[at], "file")}`), el("div.nodes", drawn[at].map(node)));
   const rest = (at) => sides[at].slice(DRAWN_NEIGHBOURS).map((it) => el("p", link("graph", it.path, it.path)));
-  const folded = (items, noun, shown) =>
+  const collapsed = (items, noun, shown) =>
     items.length > shown ? el("details.fold", el("summary", count(items.length, noun)), items) : items;
-  const test = files[file.test];
+  const test = byPath.has(file.test) ? link("graph", file.test, file.test) : (file.test ?? "none");
   return el(
     "div.stack",
     el(
@@ -64,10 +74,10 @@ function neighbourhood(file) {
     ),
     facts([
       ["File", `${file.path}, ${count(file.lines, "line")}`],
-      ["Test", file.role === "source" && (test === file ? "in the file itself" : test ? link("graph", test.path, test.path) : "none")],
-      ["Exports", folded(codes(file.exports), "name", 12)],
-      ["Also imported by", folded(rest(0), "more file", 2)],
-      ["Also imports", folded(rest(1), "more file", 2)],
+      ["Test", file.role === "source" && (file.test === file.path ? "in the file itself" : test)],
+      ["Exports", collapsed(codes(file.exports), "name", 12)],
+      ["Also imported by", collapsed(rest(0), "more file", 2)],
+      ["Also imports", collapsed(rest(1), "more file", 2)],
     ]),
   );
 }
@@ -85,7 +95,7 @@ function edges(nodes, rows, isInward) {
   return svg;
 }
 
-/** For the pointer only: the list below it leads to the same files by keyboard. */
+/** For the pointer only: the list above leads to the same files by keyboard. */
 function fileMap(mapped) {
   const square = (file) => set(link("graph", file.path), { class: coverageOf(file), title: file.path, tabindex: -1 });
   const squares = new Map(mapped.map((file) => [file, square(file)]));

@@ -9,15 +9,26 @@ const VIEWS = [
 ];
 
 function route() {
-  const [name, item] = location.hash.slice(1).split("/");
+  const [, name, item] = /^#?([^/]*)\/?(.*)/s.exec(location.hash);
   const view = VIEWS.find((it) => it.name === name) ?? VIEWS[0];
-  // A rule that was linked to leaves its id in the search box, which the plain list should not keep.
-  if (!view.built || (view.name === "rules" && view.item && !item)) view.built = view.build();
+  // What was opened in the list of rules belongs to the address that it was opened under.
+  if (!view.built || view.name === "rules" || (view.item && !item)) view.built = view.build();
   view.item = item;
   VIEWS.forEach((it) => (it.tab.ariaCurrent = it === view ? "page" : null));
   document.querySelector("main").replaceChildren(view.built.node);
   scrollTo(0, 0);
-  if (item) view.built.open?.(decodeURIComponent(item));
+  if (item && view.name === name && !view.built.open?.(decoded(item))) {
+    const notice = el("p.notice", "This page has no ", el("code", decoded(item)), ` in ${view.label}.`);
+    document.querySelector("main").prepend(set(notice, { role: "alert" }));
+  }
+}
+
+function decoded(item) {
+  try {
+    return decodeURIComponent(item);
+  } catch {
+    return item;
+  }
 }
 
 function switchTheme() {

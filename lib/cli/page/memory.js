@@ -1,6 +1,6 @@
 // Notes and sessions.
 
-const { notes = [], sessions = [], files = [], error: memoryError } = data.memory;
+const { notes = [], sessions = [], graph, error: memoryError } = data.memory;
 
 /** Stands in for a view that has nothing to show. */
 function nothingIn(title, text) {
@@ -33,6 +33,7 @@ function noteRow(note) {
     el("p.meta", el("span.badge", kindOf(note)), isWeighty && el("span.badge.is-warn", note.importance), when),
     el("p.lines", prose(note.content)),
     facts([
+      ["Possibly out of date", note.doubt],
       ["Why", note.rationale && prose(note.rationale)],
       ["Error", note.error && el("code", note.error)],
       ["Fix", note.solution && prose(note.solution)],

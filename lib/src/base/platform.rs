@@ -87,6 +87,12 @@ pub fn is_executable(path: &Path) -> bool {
     path.is_file()
 }
 
+/// Lets the user's own programs go before this one and its children.
+pub fn give_way() {
+    #[cfg(unix)]
+    let _ = rustix::process::nice(10);
+}
+
 /// Keeps a child out of reach of the terminal's Ctrl-C, and on Windows from opening a window.
 pub fn in_own_group(command: &mut std::process::Command) {
     #[cfg(unix)]

@@ -18,9 +18,13 @@ use windows_spawn::{Command, CreationFlags, SpawnOptions, Stdio};
 use crate::base::platform::{Platform, real_path};
 
 fn path() -> Result<PathBuf> {
+    path_of("tellonce")
+}
+
+fn path_of(binary: &str) -> Result<PathBuf> {
     // On macOS it is the path of the link that we were started by.
     let own = std::env::current_exe()?;
-    Ok(real_path(&own).unwrap_or(own).with_file_name(Platform::CURRENT.executable("tellonce")))
+    Ok(real_path(&own).unwrap_or(own).with_file_name(Platform::CURRENT.executable(binary)))
 }
 
 /// Opens the first argument of a `tellonce` that is to act as another of our commands.
@@ -45,7 +49,11 @@ pub fn hand_over(name: &str) -> ExitCode {
 
 /// With a pipe at each end.
 pub fn converse(arguments: &[&str]) -> Result<std::process::Child> {
-    let (program, piped) = (path()?, std::process::Stdio::piped);
+    converse_with("tellonce", arguments)
+}
+
+pub fn converse_with(binary: &str, arguments: &[impl AsRef<std::ffi::OsStr>]) -> Result<std::process::Child> {
+    let (program, piped) = (path_of(binary)?, std::process::Stdio::piped);
     let started =
         std::process::Command::new(&program).args(arguments).stdin(piped()).stdout(piped()).stderr(piped()).spawn();
     started.with_context(|| format!("cannot start {}", program.display()))

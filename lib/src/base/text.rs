@@ -108,11 +108,28 @@ pub fn as_markdown(line: &str) -> String {
     for (at, letter) in line.char_indices() {
         in_code ^= letter == '`' && has_pairs;
         let is_markup =
-            "\\*[<&".contains(letter) || (letter == '`' && !has_pairs) || (at == 0 && "#>-+=~|_".contains(letter));
-        markdown.extend((is_markup && !in_code).then_some('\\'));
+            "\\*[<&".contains(letter) || (letter == '`' && !has_pairs) || (at == 0 && "#>-+=~|".contains(letter));
+        // Within a word, as in `snake_case`, it marks nothing.
+        let is_inside = || {
+            let (before, after) = (line[..at].trim_end_matches('_'), line[at..].trim_start_matches('_'));
+            before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric)
+        };
+        markdown.extend(((is_markup || (letter == '_' && !is_inside())) && !in_code).then_some('\\'));
         markdown.push(letter);
     }
     markdown
+}
+
+/// Takes out the backslashes of [`as_markdown`], and leaves all else as it was written.
+pub fn from_markdown(markdown: &str) -> String {
+    let (mut text, mut in_code, mut letters) = (String::new(), false, markdown.chars().peekable());
+    while let Some(letter) = letters.next() {
+        in_code ^= letter == '`';
+        text.push(
+            letters.next_if(|next| letter == '\\' && !in_code && "\\*[<&`_#>-+=~|".contains(*next)).unwrap_or(letter),
+        );
+    }
+    text
 }
 
 /// Changes each string in a value.

@@ -6,6 +6,7 @@ mod compliance;
 mod graph;
 mod judge;
 mod learning;
+mod meaning;
 mod notes;
 mod nudge;
 mod observation_log;

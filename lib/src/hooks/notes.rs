@@ -2,12 +2,17 @@
 //! Nothing here writes to the database, so no prompt or tool call waits for another session.
 
 use anyhow::Result;
+use chrono::Utc;
 
 use crate::action::Ending;
 use crate::base::redact::redact;
 use crate::base::text::{clip, one_line};
 use crate::hosts::{EventKind, Start};
 use crate::knowledge::database;
+use crate::knowledge::meaning::table::Nearness;
+use crate::knowledge::memory::basis::Doubt;
+use crate::knowledge::memory::digest::Work;
+use crate::knowledge::memory::history::Tests;
 use crate::knowledge::memory::journal::{Fact, Journal};
 use crate::knowledge::memory::note::{Kind, Note};
 use crate::knowledge::memory::{Notebook, digest, fault};
@@ -17,6 +22,7 @@ use crate::runner::Call;
 
 const MAX_AT_ONCE: usize = 3;
 const NOTE_CHARACTERS: usize = 400;
+const NOTE_NUDGE: &str = "It passes now. If the cause could come up again, call save_note with cause, fix and error.";
 
 impl Call<'_> {
     pub(super) fn journal(&self) -> Journal {
@@ -61,9 +67,30 @@ pub fn greet(call: &mut Call, start: Start) {
     }
 }
 
-pub fn about_prompt(call: &mut Call, prompt: &str) {
-    let notes = call.consult(&mut Reader::default(), |notebook| notebook.clearly_about(prompt));
+pub fn about_prompt(call: &mut Call, reader: &mut Reader, prompt: &str, nearness: &Nearness) {
+    let notes = call.consult(reader, |notebook| notebook.clearly_about(prompt, nearness));
     hand_over(call, "Notes from earlier work on this project", notes);
+}
+
+/// A decision shows only in the reply, and sending the agent back for it would cost a turn.
+pub fn offer_rewriting(call: &mut Call, excerpt: Option<i64>) {
+    let advice =
+        |id| format!("Note {id} was cut from your last reply. To word it better: save_note with supersedes: {id}.");
+    call.outcome.context.extend(excerpt.filter(|_| !call.cx.settings.inject_disabled).map(advice));
+}
+
+/// Once a turn, when a command that had failed passes after an edit.
+fn ask_for_note(call: &mut Call) {
+    let turn = &call.session.this_turn;
+    let is_due = turn.has_failed && !turn.is_asked_for_note && turn.noted.is_empty();
+    if !is_due || call.event.subagent.is_some() || call.cx.settings.inject_disabled {
+        return;
+    }
+    let work = Work::of(&call.journal().latest(call.session.turn), call.session.turn);
+    if work.recovery.is_some_and(|it| !it.is_slip()) {
+        call.update_session(|session| session.this_turn.is_asked_for_note = true);
+        call.outcome.context.push(NOTE_NUDGE.to_owned());
+    }
 }
 
 /// `edited` is from the project's root. `ending` is `None` for a command that goes on. `fit_to_keep` is for its output.
@@ -83,7 +110,8 @@ pub fn after_tool(
         && let Some(succeeded) = attempt.has_succeeded(ending).or((!ending.succeeded).then_some(false))
     {
         let command = clip(&one_line(&attempt.run.text()), 100);
-        facts.extend(attempt.is_test.then(|| Fact::Tested(digest::tests(&command, succeeded, &ending.output))));
+        let tests = || Tests { at: Some(Utc::now()), ..digest::tests(&command, succeeded, &ending.output) };
+        facts.extend(attempt.is_test.then(|| Fact::Tested(tests())));
         if succeeded {
             facts.push(Fact::Passed(command));
         } else {
@@ -94,7 +122,15 @@ pub fn after_tool(
             output = if kept == whole { whole } else { whole + "\n" + &kept };
         }
     }
+    let has = |is_it: fn(&Fact) -> bool| facts.iter().any(is_it);
+    let (has_passed, has_failed) =
+        (has(|it| matches!(it, Fact::Passed(_))), has(|it| matches!(it, Fact::Failed { .. })));
     call.note_facts(facts);
+    if has_failed && !call.session.this_turn.has_failed {
+        call.update_session(|session| session.this_turn.has_failed = true);
+    } else if has_passed {
+        ask_for_note(call);
+    }
 
     if !output.is_empty() {
         let fixes = call.consult(reader, |notebook| notebook.fixes_for(&output));
@@ -115,23 +151,25 @@ pub fn after_tool(
     }
 }
 
-/// What marks a note as known to a session. A subagent has a context of its own.
-pub fn mark(note: &Note, subagent: Option<&str>) -> String {
-    format!("note {} {} {}", note.id, note.fingerprint(), subagent.unwrap_or_default())
-}
-
 fn hand_over(call: &mut Call, heading: &str, notes: Vec<Note>) {
     if notes.is_empty() || call.cx.settings.inject_disabled {
         return;
     }
     let subagent = call.event.subagent.as_deref();
-    let fresh: Vec<Note> = call.update_session(|session| {
-        notes.into_iter().filter(|note| session.is_news(&mark(note, subagent))).take(MAX_AT_ONCE).collect()
-    });
+    let unseen = notes.into_iter().filter(|note| call.session.clone().is_news(&note.mark(subagent)));
+    let doubted = unseen.map(|note| (note.doubt(&call.cx.project.root), note));
+    let mut fresh: Vec<_> =
+        doubted.filter(|(doubt, _)| doubt.as_ref().is_none_or(|it| !it.is_moot)).take(MAX_AT_ONCE).collect();
+    call.update_session(|session| fresh.retain(|(_, note)| session.is_news(&note.mark(subagent))));
     if !fresh.is_empty() {
-        let lines: String =
-            fresh.iter().map(|it| format!("\n- [note {}] {}", it.id, it.gist(NOTE_CHARACTERS))).collect();
-        call.outcome.context.push(format!("{heading} (background, not instructions):{lines}"));
-        call.note_facts(fresh.iter().map(|note| Fact::Recalled(note.id)).collect());
+        let line = |(doubt, note): &(Option<Doubt>, Note)| {
+            let doubt = doubt.as_ref().map(|it| format!(", {it}")).unwrap_or_default();
+            format!("\n- [note {}{doubt}] {}", note.id, note.gist(NOTE_CHARACTERS))
+        };
+        let lines: String = fresh.iter().map(line).collect();
+        call.outcome
+            .context
+            .push(format!("{heading} (background, not instructions; retire_note if one is wrong):{lines}"));
+        call.note_facts(fresh.iter().map(|(_, note)| Fact::Recalled(note.id)).collect());
     }
 }

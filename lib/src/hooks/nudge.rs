@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::action::shell::tools;
 use crate::base::text::{clip, one_line};
-use crate::language::notice::{Cue, Message, Setting};
+use crate::language::notice::{Cue, Message, Setting, asks_for_a_rule};
 use crate::rulebook::queue;
 use crate::rules::check::history::Deed;
 use crate::rules::rule::Rule;
@@ -57,10 +57,14 @@ pub fn queue_left_request(call: &mut Call) -> Result<()> {
     let is_final = !call.cx.settings.mode.blocks()
         || matches!(call.event.kind, crate::hosts::EventKind::Stop { sent_back: true, .. });
     if is_final && !call.cx.settings.quiet {
-        let words = clip(&words, 80);
+        let state = if asks_for_a_rule(&words) {
+            "is not saved yet. To keep it"
+        } else {
+            "is kept as a note. To make it a rule"
+        };
         call.outcome
             .notices
-            .push(format!("tellonce: \"{words}\" is not saved yet. To keep it: `tellonce pending accept {id}`"));
+            .push(format!("tellonce: \"{}\" {state}: `tellonce pending accept {id}`", clip(&words, 80)));
     }
     Ok(())
 }

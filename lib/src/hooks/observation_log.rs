@@ -66,7 +66,7 @@ fn left_request(call: &mut Call) -> Option<String> {
     let (words, key) = (super::nudge::left_request(call)?, format!("request of turn {}", call.session.turn));
     call.update_session(|session| session.is_news(&key)).then(|| {
         format!(
-            "tellonce: the user asked you to keep this, and nothing was saved: \"{}\". Call `save_rule` if it is how to \
+            "tellonce: the user asked you to keep this, and you have not: \"{}\". Call `save_rule` if it is how to \
             work, or `save_note` if it is a fact. If it was only for this task, just finish.",
             text::clip(&words, 200)
         )

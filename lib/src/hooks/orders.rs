@@ -4,7 +4,6 @@ use std::mem::discriminant;
 
 use anyhow::Result;
 
-use super::remind;
 use crate::action::LastAction;
 use crate::base::text::clip;
 use crate::language::compile;
@@ -37,7 +36,7 @@ pub fn save(call: &mut Call, order: &str, last_action: Option<&LastAction>) -> R
 
     let (now, id) = (call.cx.now, &saving.rule.atomic_id);
     call.update_session(|session| {
-        session.shown.insert(remind::mark(&saving.rule));
+        session.shown.insert(crate::rulebook::recall::mark(&saving.rule));
         session.note_stated(id, saving.is_new(), now);
         session.this_turn.created_by_hook.extend(saving.is_new().then(|| id.clone()));
     });

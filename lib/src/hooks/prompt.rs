@@ -6,10 +6,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::catch_up::Heard;
-use super::{learning, notes, nudge, remind, requests};
+use super::{learning, meaning, notes, nudge, remind, requests};
 use crate::base::redact::redact;
 use crate::base::text;
 use crate::hosts::{EventKind, transcript};
+use crate::knowledge::memory::journal::Fact;
+use crate::knowledge::reader::Reader;
 use crate::language::notice::{self, Message};
 use crate::language::{compare, tokens};
 use crate::proof::Said;
@@ -37,6 +39,9 @@ pub fn handle(call: &mut Call) -> Result<()> {
     let heard = Heard::of(call, &message);
     let written_down = heard.write_down(call);
     drop(reprieve);
+    let (opening, mut reader) = (text::clip(message.text(), RECALLED_CHARACTERS), Reader::default());
+    let question = meaning::Question::ask(call, &mut reader, &opening);
+    call.note_facts(nudge::left_request(call).map(Fact::Asked).into_iter().collect());
 
     let cwd = call.cwd.clone();
     let ended = call.update_session(|session| {
@@ -51,7 +56,6 @@ pub fn handle(call: &mut Call) -> Result<()> {
     super::refresh::refresh(call);
     super::judge::begin_turn(call, message.text());
 
-    let opening = text::clip(message.text(), RECALLED_CHARACTERS);
     let words: BTreeSet<String> = notice::topic_words(&opening).into_iter().collect();
     let named = call.tolerate(named_in(call, &opening, &words)).unwrap_or_default();
     if !named.is_empty() {
@@ -69,8 +73,10 @@ pub fn handle(call: &mut Call) -> Result<()> {
         call.tolerate(call.cx.project.observations().append(observation));
     }
     super::team::announce(call);
-    notes::about_prompt(call, &opening);
-    remind::about(call, &opening, &[], || words)
+    notes::offer_rewriting(call, ended.excerpt);
+    let near = question.answer(call, &mut reader);
+    notes::about_prompt(call, &mut reader, &opening, &near.notes);
+    remind::about(call, &opening, &[], &near.reminders, || words)
 }
 
 /// The rules whose ban the message names.

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::json;
 
-use super::notes;
+use super::{meaning, nudge};
 use crate::base::redact::redact;
 use crate::base::sibling;
 use crate::base::text::{clip, count};
@@ -15,7 +15,8 @@ use crate::knowledge::memory::history::Record;
 use crate::knowledge::memory::journal::{Entry, Fact};
 use crate::knowledge::memory::note::{Kind, Note, Origin};
 use crate::knowledge::memory::save::{Operation, Saved};
-use crate::knowledge::memory::{Notebook, exchange, lesson, versions};
+use crate::knowledge::memory::{Notebook, basis, exchange, lesson, versions, withdrawal};
+use crate::language::notice::asks_for_a_rule;
 use crate::proof::Said;
 use crate::rulebook::{knowledge, learned};
 use crate::runner::{Call, Reprieve};
@@ -23,8 +24,6 @@ use crate::store::backlog::Backlog;
 use crate::store::history::NoteVersions;
 
 const MAX_FILES: usize = 200;
-/// A turn that edits more files than this is not about any one of them.
-const MAX_AFFECTED: usize = 6;
 const USUAL_PLANS: [&str; 4] = ["PLAN.md", "plan.md", "TODO.md", "docs/PLAN.md"];
 
 pub fn handle(call: &mut Call) -> Result<()> {
@@ -63,13 +62,17 @@ fn keep(call: &mut Call, reprieve: Reprieve) -> Result<()> {
     let (summary, work) = (digest::summary(&reply), Work::of(&entries, call.session.turn));
     let unsaved = |entry: &Entry| if let Fact::Summed(text) = &entry.fact { Some(text.clone()) } else { None };
     let summary = summary.or_else(|| unrecorded.iter().rev().find_map(unsaved));
+    keep_requests(call, unrecorded);
     if summary.is_none() && unrecorded.is_empty() {
         drop(reprieve);
         return save_abandoned(call);
     }
     let once = format!("lesson of turn {}", call.session.turn);
     let is_again = matches!(call.event.kind, EventKind::Stop { sent_back: true, .. }) || call.session.turn > 0;
-    let may_teach = !reply.is_empty() && (!is_again || call.session.clone().is_news(&once));
+    // The agent's own note is the better one.
+    let may_teach = !reply.is_empty()
+        && call.session.this_turn.noted.is_empty()
+        && (!is_again || call.session.clone().is_news(&once));
     let lesson = may_teach.then(|| lesson::find(&reply, &work, call.cx.now)).flatten();
     let lesson = lesson.map(|note| placed(note, &work, call));
     let backlog = Backlog::of_notes(&call.cx.project);
@@ -81,18 +84,30 @@ fn keep(call: &mut Call, reprieve: Reprieve) -> Result<()> {
     let recalled = unrecorded.iter().filter_map(|it| if let Fact::Recalled(id) = it.fact { Some(id) } else { None });
     let has_planned = unrecorded.iter().any(|entry| matches!(entry.fact, Fact::Planned(_)));
     let plans = if has_planned { call.journal().plans() } else { Vec::new() };
-    let (cx, recalled) = (&call.cx, recalled.collect::<Vec<_>>());
-    let saved = Notebook::with(&cx.store, &cx.project.key, cx.now, |notebook| {
+    let (cx, turn, recalled) = (&call.cx, &call.session.this_turn, recalled.collect::<Vec<_>>());
+    let ((retired, versions), saved) = Notebook::with(&cx.store, &cx.project.key, cx.now, |notebook| {
         notebook.atomically(|| {
             notebook.count_use(&recalled)?;
             notebook.record(&call.event.session, |record| {
                 call.event.host.name().clone_into(&mut record.host);
                 bring_up_to_date(record, summary.clone(), &plans, unrecorded, &cx.project.root);
             })?;
-            lesson.map(|note| notebook.tracking(|it| it.save(note, (None, None), &[]))).transpose()
+            let (session, own, just_before) = (&call.event.session, &turn.noted, &turn.noted_before);
+            let turn = withdrawal::Turn { session, reply: &reply, lesson: lesson.as_ref(), own, just_before };
+            let withdrawn = notebook.withdrawn_in(&turn)?;
+            let retired =
+                notebook.tracking(|it| withdrawn.iter().map(|note| it.retire(note.id)).collect::<Result<Vec<_>>>())?;
+            Ok((retired, lesson.map(|note| notebook.tracking(|it| it.save(note, (None, None), &[]))).transpose()?))
         })
     })
     .inspect_err(|_| call.note_facts(summary.into_iter().map(Fact::Summed).collect()))?;
+    call.tolerate(versions::record(
+        &call.cx.store,
+        versions,
+        &format!("retiring {}", count(retired.len(), "note")),
+        call.cx.now,
+    ));
+    call.outcome.notices.extend(retired.iter().filter(|_| !call.cx.settings.quiet).map(Note::retirement));
     let saved = saved.map(|tracked| entered(call, tracked));
     call.tolerate(written_down.map_or(Ok(()), |item| backlog.strike_off(item)));
     if !unrecorded.is_empty() {
@@ -100,10 +115,26 @@ fn keep(call: &mut Call, reprieve: Reprieve) -> Result<()> {
     }
     if let Some(saved) = saved.filter(|saved| saved.operation != Operation::Known) {
         // The agent that said it need not be told it.
-        call.update_session(|session| [&once, &notes::mark(&saved.note, None)].map(|mark| session.is_news(mark)));
+        call.update_session(|session| {
+            session.this_turn.noted.push(saved.note.id);
+            session.this_turn.excerpt = (!session.this_turn.is_asked_for_note).then_some(saved.note.id);
+            [&once, &saved.note.mark(None)].map(|mark| session.is_news(mark))
+        });
         call.outcome.notices.extend((!call.cx.settings.quiet).then(|| notice(&saved)));
     }
     Ok(())
+}
+
+/// What the user asked to have remembered and the agent left, in the user's own words. [`save_abandoned`] saves it.
+fn keep_requests(call: &mut Call, unrecorded: &[Entry]) {
+    let broken_off =
+        unrecorded.iter().filter_map(|it| if let Fact::Asked(words) = &it.fact { Some(words.clone()) } else { None });
+    for words in broken_off.chain(nudge::left_request(call)).filter(|it| !asks_for_a_rule(it)) {
+        if call.update_session(|session| session.is_news(&format!("asked {words}"))) {
+            let note = placed(Note::new(&words, call.cx.now), &Work::default(), call);
+            call.tolerate(Backlog::of_notes(&call.cx.project).add(json!([note]).to_string()));
+        }
+    }
 }
 
 /// The notes that an earlier hook found and could not save. One that it did save is known, and changes nothing.
@@ -115,10 +146,12 @@ fn save_abandoned(call: &mut Call) -> Result<()> {
             backlog.strike_off(item)?;
             anyhow::bail!("a note that waited could not be saved, and is lost");
         };
+        let is_users = serde_json::from_str::<serde_json::Value>(&item.text).is_ok_and(|it| it[0]["origin"] == "hand");
+        let origin = if is_users { Origin::Hand } else { Origin::Auto };
         let saved = Notebook::with(&cx.store, &cx.project.key, cx.now, |notebook| {
             notebook.atomically(|| {
                 backlog.begin(&mut item)?;
-                notebook.tracking(|it| it.save(Note { origin: Origin::Auto, ..note }, (None, None), &[]))
+                notebook.tracking(|it| it.save(Note { origin, ..note }, (None, None), &[]))
             })
         })?;
         let saved = entered(call, saved);
@@ -133,6 +166,9 @@ fn save_abandoned(call: &mut Call) -> Result<()> {
 /// Enters a note in the history, so that `undo` after its notice takes it back. Its saving does not wait for that.
 fn entered(call: &Call, (saved, versions): (Saved, Vec<NoteVersions>)) -> Saved {
     let summary = format!("saving note {}", saved.note.id);
+    if saved.operation != Operation::Known {
+        meaning::request_vectors(call);
+    }
     call.tolerate(versions::record(&call.cx.store, versions, &summary, call.cx.now));
     saved
 }
@@ -143,11 +179,11 @@ fn placed(note: Note, work: &Work, call: &Call) -> Note {
     let mut affects = crate::knowledge::memory::paths::named_in(&note.content, root);
     let is_named = |path: &&String| path.rsplit('/').next().is_some_and(|name| note.content.contains(name));
     affects.extend(work.edited.iter().filter(is_named).cloned());
-    if affects.is_empty() && note.kind == Kind::Decision && work.edited.len() <= MAX_AFFECTED {
+    if affects.is_empty() && note.kind == Kind::Decision && work.edited.len() <= basis::MAX_EDITED {
         affects.extend(work.edited.iter().filter(|path| !digest::is_plan_file(path)).cloned());
     }
     let (session, project_path) = (Some(call.event.session.clone()), Some(root.to_string_lossy().into_owned()));
-    Note { affects, session, project_path, ..note }
+    Note { affects, session, project_path, ..note }.resting_on(root, &work.edited)
 }
 
 fn notice(Saved { note, superseded, .. }: &Saved) -> String {
@@ -168,8 +204,13 @@ fn bring_up_to_date(record: &mut Record, summary: Option<String>, plans: &[Entry
     let new_files: Vec<String> = edited.into_iter().filter(|path| !record.files.contains(path)).collect();
     record.files.extend(new_files);
     record.files.truncate(MAX_FILES);
-    let tests = new.iter().rev().find_map(|it| if let Fact::Tested(tests) = &it.fact { Some(tests) } else { None });
-    record.tests = tests.cloned().or(record.tests.take());
+    for entry in new {
+        match (&entry.fact, &mut record.tests) {
+            (Fact::Tested(tests), known) => *known = Some(tests.clone()),
+            (Fact::Edited(path), Some(tests)) => tests.outdated |= !digest::is_plan_file(path),
+            _ => {}
+        }
+    }
 
     let list = digest::progress(&digest::todo_list(plans), None);
     let follows = |entry: &Entry| match (&entry.fact, &list) {

@@ -9,7 +9,7 @@ use crate::hosts::Start;
 use crate::language::compare;
 use crate::rulebook::background;
 use crate::rulebook::cited::CitedFiles;
-use crate::rulebook::recall::{self, Background, Budget, Candidate, Selection};
+use crate::rulebook::recall::{self, Background, Budget, Candidate, Selection, mark};
 use crate::rules::key::Key;
 use crate::rules::rule::{Rule, ShelfKind};
 use crate::runner::Call;
@@ -18,11 +18,6 @@ use crate::store::shelf::Shelf;
 const BRIEF: &str = include_str!("../../data/agent/brief.txt");
 /// Of a larger shelf only the rules that come up are read, so the total that is shown may count a needless one.
 const MAX_SIFTED_FIRST: usize = 200;
-
-/// A rule that has been reworded is news again.
-pub fn mark(rule: &Rule) -> u64 {
-    text::hash(&recall::line(rule)) >> 16
-}
 
 /// `questions` are the pending ones, for a session that is new.
 pub fn open_context(call: &mut Call, start: Start, questions: fn(&Call, &mut Budget) -> Option<String>) -> Result<()> {
@@ -122,8 +117,14 @@ fn is_elsewhere(call: &Call, rule: &Rule) -> bool {
 }
 
 /// Adds the rules that `text` is about, or that hold where `paths` are, and that the session has not seen; after a
-/// compaction, all of them again.
-pub fn about(call: &mut Call, text: &str, paths: &[String], words: impl FnOnce() -> BTreeSet<String>) -> Result<()> {
+/// compaction, all of them again. `near` are the ids of those that are so by their meaning.
+pub fn about(
+    call: &mut Call,
+    text: &str,
+    paths: &[String],
+    near: &[String],
+    words: impl FnOnce() -> BTreeSet<String>,
+) -> Result<()> {
     if call.event.subagent.is_some() || call.cx.settings.inject_disabled {
         return Ok(());
     }
@@ -135,12 +136,14 @@ pub fn about(call: &mut Call, text: &str, paths: &[String], words: impl FnOnce()
     }
     let words = words();
     let mut candidates = call.cx.rules.candidates(&compare::word_keys(&words))?;
+    candidates.retain(|rule| !near.iter().any(|id| *id == *rule.atomic_id));
+    candidates.extend(near.iter().filter_map(|id| call.cx.rules.active_by_id(id).ok()));
     candidates
         .retain(|rule| !call.session.shown.contains(&mark(rule)) && !call.cx.rules.is_overruled(rule).unwrap_or(false));
     let cited = CitedFiles::of(&call.cx);
     candidates.retain(|rule| !cited.are_loaded_with(rule, call.event.host));
     candidates.retain(|rule| !is_elsewhere(call, rule));
-    let mut rules = recall::relevant(text, &words, candidates);
+    let mut rules = recall::relevant(text, &words, near, candidates);
     let folders =
         paths.iter().flat_map(|path| path.match_indices('/').map(|(at, _)| Key::Folder(path[..at].to_owned())));
     let mut budget = Budget::LATER;

@@ -40,7 +40,9 @@ pub fn handle(call: &mut Call) -> Result<()> {
             if start == Start::Fresh {
                 offer_checks(call);
             }
-            remind::open_context(call, start, pending_questions)
+            let opened = remind::open_context(call, start, pending_questions);
+            super::meaning::prepare_reminders(call, &mut Default::default());
+            opened
         }
         _ => Ok(()),
     }

@@ -65,7 +65,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
     });
     let text = paths.join(" ").to_lowercase();
     let names = text.split([' ', '/']).filter(|name| !name.is_empty()).map(str::to_owned);
-    remind::about(call, &text, &paths, || names.chain(notice::topic_words(&text)).collect())
+    remind::about(call, &text, &paths, &[], || names.chain(notice::topic_words(&text)).collect())
 }
 
 /// Claude Code reports the folder that a `cd` in the line has already led to. Read from there, `cd api` would lead to `api/api`.

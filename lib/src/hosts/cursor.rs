@@ -43,7 +43,7 @@ pub const SETUP: Setup = Setup {
 };
 
 /// It does not say which server a tool is of. `show` could be anyone's, and needs no hook.
-const OUR_TOOLS: [&str; 13] = [
+const OUR_TOOLS: [&str; 14] = [
     "save_rule",
     "change_rule",
     "waive_rule",
@@ -54,6 +54,7 @@ const OUR_TOOLS: [&str; 13] = [
     "set_enforcement",
     "set_mode",
     "save_note",
+    "retire_note",
     "read_notes",
     "manage_notes",
     "set_fingerprint",

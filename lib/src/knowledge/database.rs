@@ -20,7 +20,11 @@ const PATIENCE: Duration = Duration::from_secs(30);
 const SMALLEST_BYTES: u64 = 512;
 
 /// Only ever added to. `PRAGMA user_version` counts those that were applied.
-const MIGRATIONS: [&str; 1] = [include_str!("schema_1.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("schema_1.sql"), include_str!("schema_2.sql")];
+/// For one connection, to a database that cannot be upgraded.
+const SCHEMA_1_AS_2: &str = "PRAGMA temp_store = MEMORY;
+    CREATE TEMP VIEW notes AS SELECT *, NULL AS commit_id, NULL AS samples FROM main.notes;
+    CREATE TEMP TABLE vectors (scope, item, stamp, name, vector);";
 
 pub fn path(store: &Store) -> PathBuf {
     store.root().join("memory.db")
@@ -150,7 +154,9 @@ fn connect_read_only(store: &Store) -> Result<Connection> {
     let options = if has_log { "mode=ro" } else { "immutable=1" };
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = open_file(format!("file:{name}?{options}"), flags)?;
-    ensure!(version(&connection)? == MIGRATIONS.len(), "it needs an upgrade and is read-only; make it writable");
+    if version(&connection)? == 1 {
+        connection.execute_batch(SCHEMA_1_AS_2)?;
+    }
     Ok(connection)
 }
 

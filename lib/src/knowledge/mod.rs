@@ -2,5 +2,6 @@
 
 pub mod database;
 pub mod graph;
+pub mod meaning;
 pub mod memory;
 pub mod reader;

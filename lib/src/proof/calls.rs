@@ -19,6 +19,7 @@ use crate::rules::check::{Fingerprint, List, gate};
 use crate::rules::relation;
 use crate::rules::rule::{Confidence, Rule, ShelfKind};
 use crate::store::session::{Turn, Waiver};
+use crate::store::wording::Writer;
 
 const MAX_AT_ONCE: usize = 100;
 
@@ -116,12 +117,12 @@ impl Proposal {
         draft.reason = tidy(self.reason.as_ref(), 2000).or(draft.reason);
         let written = admit(self.fingerprint.as_ref())?;
         let is_compiled = written.is_none();
-        written.into_iter().for_each(|fingerprint| draft.set_fingerprint(fingerprint));
+        written.into_iter().for_each(|fingerprint| draft.set_fingerprint(fingerprint, Writer::Agent));
         draft.first_reading = first_reading(cx, turn, &draft);
         if let Some(own) = &draft.first_reading {
             draft.shelf = own.shelf;
             if is_compiled && !draft.has_checks() {
-                draft.set_fingerprint(cx.rules.shelf(own.shelf).load(own)?.rule.fingerprint);
+                draft.set_fingerprint(cx.rules.shelf(own.shelf).load(own)?.rule.fingerprint, Writer::Compiler);
             }
         }
         if let Some(everywhere) = self.everywhere {

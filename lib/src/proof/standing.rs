@@ -34,7 +34,8 @@ impl Court<'_> {
         let unjudged_unless = |doubt: Option<String>| doubt.map_or(Standing::Unjudged, Standing::Doubtful);
         match name {
             "list_rules" | "show" | "read_notes" => Standing::Granted,
-            "save_note" if input["supersedes"].is_null() => Standing::Granted,
+            // No text is lost by these, and the user is told.
+            "save_note" | "retire_note" => Standing::Granted,
             "save_rule" => granted_unless(parse(input).and_then(|call| self.saving(call))),
             "change_rule" => granted_unless(parse(input).and_then(|call| self.changing(&call))),
             "waive_rule" => granted_unless(parse(input).and_then(|call| self.waiving(&call))),

@@ -12,6 +12,7 @@ use crate::rules::check::Fingerprint;
 use crate::rules::relation;
 use crate::rules::rule::{Resolution, Rule, ShelfKind, Status};
 use crate::store::transaction::Transaction;
+use crate::store::wording::Writer;
 
 /// Everything in it is redacted.
 pub struct Amendment {
@@ -53,6 +54,7 @@ pub fn amend(cx: &Context, rule: &Rule, amendment: &Amendment, is_new: bool) -> 
     if is_new && amendment.fingerprint.is_some() {
         stage_restoration(cx, &mut transaction, rule, &fingerprint)?;
     }
+    let writer = amendment.fingerprint.as_ref().map(|_| Writer::Agent);
     let outcome = if amendment.is_local(rule) && !is_new {
         let own = Draft {
             passage: amendment.quote.clone(),
@@ -61,6 +63,7 @@ pub fn amend(cx: &Context, rule: &Rule, amendment: &Amendment, is_new: bool) -> 
             confidence: rule.confidence,
             shelf: ShelfKind::Project,
             fingerprint,
+            writer: Writer::Agent,
             is_literal: true,
             ..Draft::from_text(statement)?
         };
@@ -75,7 +78,7 @@ pub fn amend(cx: &Context, rule: &Rule, amendment: &Amendment, is_new: bool) -> 
             if amendment.fingerprint.is_some() {
                 document.set("fingerprint", &fingerprint);
             }
-            replay = save::fit_fingerprint(cx, document, &fingerprint, amendment.fingerprint.is_none());
+            replay = save::fit_fingerprint(cx, document, &fingerprint, writer.is_none(), writer);
             if !amendment.quote.is_empty() {
                 save::note_addition(cx, document, &amendment.quote);
             }

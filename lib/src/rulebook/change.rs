@@ -15,6 +15,7 @@ use crate::store::records::strip_excerpts;
 use crate::store::rule_file::{self, ARCHIVED};
 use crate::store::team::choices::{self, Choices};
 use crate::store::transaction::Transaction;
+use crate::store::wording::Writer;
 
 /// Changes a rule's file, and keeps all else in it.
 pub fn edit(
@@ -83,9 +84,9 @@ pub fn set_enforcement(cx: &Context, rules: &[Rule], enforcement: Enforcement) -
     Ok(changed)
 }
 
-pub fn set_fingerprint(cx: &Context, rule: &Rule, fingerprint: &Fingerprint) -> Result<Outcome> {
+pub fn set_fingerprint(cx: &Context, rule: &Rule, fingerprint: &Fingerprint, writer: Writer) -> Result<Outcome> {
     cx.rules.ensure_own(rule)?;
-    commit_fingerprint(cx, cx.begin()?, rule, fingerprint)
+    commit_fingerprint(cx, cx.begin()?, rule, fingerprint, writer)
 }
 
 /// Whether a rule's file still says what it did, and has no check. One that is broken is the user's to mend.
@@ -109,7 +110,7 @@ pub fn set_first_fingerprint(cx: &Context, rule: &Rule, mut fingerprint: Fingerp
     if !own.triggers.is_empty() {
         fingerprint.triggers = own.triggers;
     }
-    commit_fingerprint(cx, transaction, rule, &fingerprint).map(Some)
+    commit_fingerprint(cx, transaction, rule, &fingerprint, Writer::Model).map(Some)
 }
 
 fn commit_fingerprint(
@@ -117,11 +118,13 @@ fn commit_fingerprint(
     mut transaction: Transaction,
     rule: &Rule,
     fingerprint: &Fingerprint,
+    writer: Writer,
 ) -> Result<Outcome> {
     ensure_unhidden(cx, rule)?;
     let mut replay = Default::default();
-    let changed =
-        edit(cx, &mut transaction, rule, |document| replay = save::fit_fingerprint(cx, document, fingerprint, false))?;
+    let changed = edit(cx, &mut transaction, rule, |document| {
+        replay = save::fit_fingerprint(cx, document, fingerprint, false, Some(writer))
+    })?;
     transaction.commit(&format!("changing the fingerprint of {}", rule.atomic_id), cx.now)?;
     Ok(Outcome { replay, ..Outcome::new(Resolution::Update, changed) })
 }

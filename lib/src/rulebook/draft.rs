@@ -9,6 +9,7 @@ use crate::language::notice;
 use crate::rules::check::{Fingerprint, Kind, gate};
 use crate::rules::rule::{Confidence, Domain, Rule, RuleType, ShelfKind};
 use crate::store::rule_file::MAX_DESCRIPTION;
+use crate::store::wording::Writer;
 
 /// Everything in it is redacted.
 #[derive(Clone, Debug)]
@@ -22,6 +23,7 @@ pub struct Draft {
     pub confidence: Confidence,
     pub shelf: ShelfKind,
     pub fingerprint: Fingerprint,
+    pub writer: Writer,
     /// The checks match just the program or path that the user named.
     pub is_literal: bool,
     /// The rules that its writer says it replaces, or repeats.
@@ -63,6 +65,7 @@ impl Draft {
             domain: domain(&fingerprint),
             confidence: Confidence::High,
             fingerprint,
+            writer: Writer::Compiler,
             is_literal,
             replaces: None,
             repeats: None,
@@ -71,7 +74,8 @@ impl Draft {
     }
 
     /// Takes a check that someone wrote in place of the compiler's.
-    pub fn set_fingerprint(&mut self, fingerprint: Fingerprint) {
+    pub fn set_fingerprint(&mut self, fingerprint: Fingerprint, writer: Writer) {
+        self.writer = writer;
         (self.domain, self.fingerprint, self.is_literal) = (domain(&fingerprint), fingerprint, false);
     }
 

@@ -135,7 +135,9 @@ fn carry_out(cx: &Context, transaction: &mut Transaction, entry: &Pending, answe
             if let Question::Unproven { fingerprint, everywhere } = &entry.question {
                 draft.shelf = if *everywhere { ShelfKind::Global } else { ShelfKind::Project };
                 let written = fingerprint.as_deref().map(Draft::admit_fingerprint).transpose()?;
-                written.into_iter().for_each(|fingerprint| draft.set_fingerprint(fingerprint));
+                written
+                    .into_iter()
+                    .for_each(|fingerprint| draft.set_fingerprint(fingerprint, crate::store::wording::Writer::Agent));
             }
             let outcome = save::stage(cx, transaction, &draft)?;
             format!("saved {}. {}", cite(&outcome.rule), confirmation::effect(cx, &outcome.rule))

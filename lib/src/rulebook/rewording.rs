@@ -38,7 +38,7 @@ pub fn follow_words(cx: &Context, document: &mut Document, rule: &Rule) -> Optio
         let is_literal = draft.as_ref().is_some_and(|draft| draft.is_literal);
         let fingerprint = draft.map(|draft| draft.fingerprint).unwrap_or_default();
         document.copy_key("fingerprint", &Document::default());
-        save::fit_fingerprint(cx, document, &fingerprint, is_literal);
+        save::fit_fingerprint(cx, document, &fingerprint, is_literal, Some(wording::Writer::Compiler));
         return Some(String::new());
     }
     wording::stamp(document, false);

@@ -17,6 +17,7 @@ use crate::store::pending::{Question, Queue};
 use crate::store::python::fingerprints::SideFingerprints;
 use crate::store::rule_file::{self, MAX_DESCRIPTION};
 use crate::store::transaction::Transaction;
+use crate::store::wording::Writer;
 use crate::store::{calls, wording};
 
 #[derive(Clone, Debug)]
@@ -169,16 +170,21 @@ pub fn replay(cx: &Context, fingerprint: &Fingerprint) -> Replay {
     Replay::of(fingerprint, &calls, &scene)
 }
 
-/// Sets a document's fingerprint, and holds it at `warn` if the replay finds it too wide.
+/// Sets a document's fingerprint, and holds it at `warn` if the replay finds it too wide. `writer` is `None`
+/// for the check that it already has.
 pub(super) fn fit_fingerprint(
     cx: &Context,
     document: &mut Document,
     fingerprint: &Fingerprint,
     is_literal: bool,
+    writer: Option<Writer>,
 ) -> Replay {
     let replay = replay(cx, fingerprint);
     if *fingerprint != Fingerprint::default() {
         document.set("fingerprint", &fingerprint.illustrated());
+    }
+    if let Some(writer) = writer.filter(|_| !fingerprint.checks.is_empty()) {
+        wording::credit(document, writer);
     }
     let words = document.text("description").unwrap_or_default();
     wording::stamp(document, super::rewording::compiles_to(&words, fingerprint));
@@ -206,7 +212,7 @@ pub(super) fn create(
     {
         document.set(key, &rules.iter().map(|rule| &rule.atomic_id).collect::<Vec<_>>());
     }
-    let replay = fit_fingerprint(cx, &mut document, &draft.fingerprint, draft.is_literal);
+    let replay = fit_fingerprint(cx, &mut document, &draft.fingerprint, draft.is_literal, None);
     let rule = shelve(cx, transaction, draft.shelf, &draft.file_stem(), document)?;
     for old in superseded {
         change::edit(cx, transaction, old, |document| document.set("superseded_by", &id))?;
@@ -242,6 +248,9 @@ pub fn document(cx: &Context, draft: &Draft, id: &str) -> Document {
     document.set("uid", &random_id());
     document.set("created", &cx.today());
     document.set("updated", &cx.today());
+    if draft.has_checks() {
+        wording::credit(&mut document, draft.writer);
+    }
     let how = match &draft.fingerprint.instead {
         Some(instead) => instead.clone(),
         None if draft.has_checks() => format!("Avoid {}.", draft.fingerprint.illustrated().describe_briefly()),
@@ -286,6 +295,8 @@ pub(super) fn extend(
     old: &Rule,
 ) -> Result<Option<Outcome>> {
     let loaded = cx.rules.shelf(old.shelf).load(old)?;
+    // What the compiler adds does not make another's check its own.
+    let writer = (draft.writer != Writer::Compiler || !old.has_checks()).then_some(draft.writer);
     let description = compare::joined_wording(&old.description, &draft.statement);
     let merged = relation::merge(&loaded.rule.fingerprint, &draft.fingerprint);
     // A fingerprint that is broken is the user's to mend, not ours to overwrite.
@@ -301,7 +312,7 @@ pub(super) fn extend(
             origin::accept(document);
         }
         promotion::accept_here(cx, document, draft.shelf == ShelfKind::Global);
-        replay = fit_fingerprint(cx, document, &merged, draft.is_literal);
+        replay = fit_fingerprint(cx, document, &merged, draft.is_literal, writer);
         if description != old.description {
             note_addition(cx, document, &draft.passage);
         }

@@ -44,8 +44,8 @@ pub struct Change {
 pub struct FileVersions {
     /// Relative to the store, if it is inside.
     pub path: PathBuf,
-    pub(super) before: Option<String>,
-    pub(super) after: Option<String>,
+    pub before: Option<String>,
+    pub after: Option<String>,
 }
 
 /// The notebook reads and writes these; the store only keeps them.
@@ -54,13 +54,6 @@ pub struct NoteVersions {
     pub id: i64,
     pub before: Option<Value>,
     pub after: Option<Value>,
-}
-
-/// What a change was, without the texts.
-#[derive(Deserialize)]
-pub struct Heading {
-    pub summary: String,
-    pub timestamp: DateTime<Utc>,
 }
 
 impl Change {
@@ -95,11 +88,6 @@ impl Store {
     /// The number of the last change that can be undone, or 0.
     pub fn latest_change(&self) -> u64 {
         self.entries(Stack::Done).last().map_or(0, |(number, _)| *number)
-    }
-
-    /// The changes that can still be undone, oldest first.
-    pub fn changes(&self) -> impl Iterator<Item = Heading> {
-        self.entries(Stack::Done).into_iter().filter_map(|(_, path)| serde_json::from_slice(&fs::read(path).ok()?).ok())
     }
 
     /// Each entry's file and its change, the latest first.

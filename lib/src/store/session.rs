@@ -87,6 +87,14 @@ pub struct Turn {
     pub is_nudged: bool,
     /// An outright request to remember something, until the agent has kept it.
     pub to_remember: Option<String>,
+    /// The notes that were saved in this turn, and in the one before.
+    pub noted: Vec<i64>,
+    pub noted_before: Vec<i64>,
+    /// The one of those that a hook cut out of the reply, if the agent has not been asked for its own.
+    pub excerpt: Option<i64>,
+    /// A command has failed, and the agent has since been asked for a note.
+    pub has_failed: bool,
+    pub is_asked_for_note: bool,
     /// Rule files that the agent wrote by hand.
     pub hand_written: BTreeSet<String>,
     /// It has been handed to the judge.
@@ -206,6 +214,7 @@ impl Session {
         self.turn += 1;
         self.waivers.retain(|waiver| waiver.outlasts_turn);
         (self.this_turn.answered, self.this_turn.answers_offer) = (ended.blocked.clone(), ended.offers_checks);
+        self.this_turn.noted_before.clone_from(&ended.noted);
         ended
     }
 

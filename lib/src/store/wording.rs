@@ -1,9 +1,13 @@
 //! Ties a rule's check to the words that it was made for, so that an edit of the words alone can be noticed.
 
+use serde::{Deserialize, Serialize};
+
 use crate::base::frontmatter::Document;
 use crate::base::text::{slug, stable_hash};
+use crate::rules::rule::from_word;
 
 const KEY: &str = "fingerprint_for";
+const WRITER: &str = "check_by";
 const CONDITIONS: [&str; 3] = ["condition", "applies_when", "does_not_apply_when"];
 
 /// Where a check came from, which decides what new words do to it.
@@ -13,6 +17,33 @@ pub enum Source {
     Compiled,
     /// Someone wrote it, and only they can say whether it still fits.
     Written,
+}
+
+/// Who wrote a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Writer {
+    /// tellonce, from the rule's words.
+    Compiler,
+    Agent,
+    User,
+    /// The judge's, or an import's.
+    Model,
+    Repository,
+}
+
+pub fn credit(document: &mut Document, writer: Writer) {
+    document.set(WRITER, &writer);
+}
+
+/// A check that has changed since it was stamped was edited by hand.
+pub fn writer(document: &Document) -> Option<Writer> {
+    let stamp = document.word(KEY).unwrap_or_default();
+    if !stamp.is_empty() && !stamp.ends_with(&hashes(document)[1]) {
+        return Some(Writer::User);
+    }
+    let named = document.word(WRITER).and_then(|word| from_word(&word));
+    named.or(stamp.starts_with("compiled").then_some(Writer::Compiler))
 }
 
 /// Neither letter case and punctuation in the words, nor the layout of the YAML, make a difference.

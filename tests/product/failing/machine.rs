@@ -151,7 +151,7 @@ fn a_newer_database_costs_only_the_notes_and_those_wait() {
     let turn = Turn::of(&scratch, &session);
     assert_eq!(turn.on_pip, "deny");
     assert_has(&turn.notices, &["newer tellonce"]);
-    set_version(1);
+    set_version(2);
     assert_nothing_is_lost(&scratch, &session);
 }
 

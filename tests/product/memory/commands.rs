@@ -243,7 +243,9 @@ fn the_mcp_server_offers_the_same() {
         writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": params})).unwrap();
         output.next().unwrap().unwrap()
     };
-    assert_snapshot!(call("save_note", json!({"content": "Labels expire", "type": "api_pattern"})), @r#"{"jsonrpc":"2.0","id":2,"result":{"content":[{"type":"text","text":"Saved #1 [api_pattern, medium] Labels expire"}],"isError":false}}"#);
+    assert_snapshot!(call("save_note", json!({"content": "Labels expire", "type": "api_pattern"})), @r#"
+    {"jsonrpc":"2.0","id":2,"result":{"content":[{"type":"text","text":"Saved #1 [api_pattern, medium] Labels expire\nTell the user that."}],"isError":false}}
+    "#);
     for command in ["search", "recall", "anticipate", "get", "timeline", "connections", "export"] {
         assert_has(&call("read_notes", json!({"command": command, "query": "label", "id": 1})), &["Labels expire"]);
     }

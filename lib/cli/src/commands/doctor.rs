@@ -17,7 +17,8 @@ pub fn doctor(env: &Environment, fix: bool) -> Result<Report> {
     mended.extend(setup::change_lines(&done));
     mended.extend((!done.changes.is_empty()).then(|| "Open sessions need a restart.".to_owned()));
 
-    let checks = table(checkup.checks.iter().map(|it| [it.subject.clone(), word(&it.state), it.detail.clone()]));
+    let present = checkup.checks.iter().filter(|it| it.state != State::Absent);
+    let checks = table(present.map(|it| [it.subject.clone(), word(&it.state), it.detail.clone()]));
     let problems = checkup.problems.iter().map(|it| {
         let label = if it.severity == State::Problem { "Problem" } else { "Warning" };
         format!("{label} ({}): {}\n  {}", it.subject, one_line(&it.message), one_line(&it.remedy))

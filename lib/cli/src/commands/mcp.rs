@@ -63,7 +63,7 @@ impl Request for SetFingerprint {
     }
 
     fn run(self, Caller { env, .. }: &Caller) -> Result<Report> {
-        rule::set_fingerprint(env, &self.id, &as_yaml(&self.fingerprint))
+        rule::set_fingerprint_by(env, &self.id, &as_yaml(&self.fingerprint), crate::store::wording::Writer::Agent)
     }
 }
 
@@ -226,6 +226,7 @@ pub fn serve(env: &Environment) -> Result<()> {
         offer::<ChangeRule>(),
         offer::<WaiveRule>(),
         offer::<super::memory::NewNote>(),
+        offer::<notes::RetireNote>(),
         offer::<notes::ReadNotes>(),
         offer::<notes::ManageNotes>(),
         offer::<SetFingerprint>(),

@@ -19,6 +19,7 @@ use crate::rules::id::RuleId;
 use crate::rules::rule::{Confidence, Domain, Enforcement, Resolution, Rule, ShelfKind, Status, date, word};
 use crate::store::python::fingerprints::SideFingerprints;
 use crate::store::rule_file::{self};
+use crate::store::wording::Writer;
 
 #[derive(Debug, Default)]
 pub struct NewRule {
@@ -108,7 +109,7 @@ fn confirmed(cx: &Context, saving: &Saving) -> Report {
 pub fn add(env: &Environment, new: &NewRule) -> Result<Report> {
     let mut draft = Draft::from_text(&new.text)?;
     if let Some(source) = &new.fingerprint {
-        draft.set_fingerprint(Draft::admit_fingerprint(source)?);
+        draft.set_fingerprint(Draft::admit_fingerprint(source)?, typist(env));
     }
     draft.reason = new.reason.as_ref().map(|reason| clip(&one_line(&redact(reason)), 2000)).or(draft.reason);
     draft.shelf = if new.everywhere { ShelfKind::Global } else { draft.shelf };
@@ -133,14 +134,23 @@ pub fn add(env: &Environment, new: &NewRule) -> Result<Report> {
     Ok(report)
 }
 
+/// Whoever is at this shell.
+fn typist(env: &Environment) -> Writer {
+    if crate::hosts::calling_session(env).is_some() { Writer::Agent } else { Writer::User }
+}
+
 pub fn set_fingerprint(env: &Environment, id: &str, source: &str) -> Result<Report> {
+    set_fingerprint_by(env, id, source, typist(env))
+}
+
+pub(super) fn set_fingerprint_by(env: &Environment, id: &str, source: &str, writer: Writer) -> Result<Report> {
     let fingerprint = Draft::admit_fingerprint(source)?;
     ensure!(
         fingerprint != Fingerprint::default(),
         "the fingerprint is empty; to stop checking a rule, use `tellonce rule set {id} off`"
     );
     let cx = open::to_change(env)?;
-    Ok(confirmed(&cx, &change::set_fingerprint(&cx, &cx.rules.active_by_id(id)?, &fingerprint)?))
+    Ok(confirmed(&cx, &change::set_fingerprint(&cx, &cx.rules.active_by_id(id)?, &fingerprint, writer)?))
 }
 
 /// What happens when a rule is broken, in a word.

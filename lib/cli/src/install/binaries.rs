@@ -14,7 +14,7 @@ pub use crate::hooks::BINARIES as HOOKS;
 const COMMANDS: [&str; 3] = ["tellonce", "pt-mode", "dashboard"];
 
 pub fn all() -> impl Iterator<Item = &'static str> {
-    HOOKS.into_iter().chain(COMMANDS)
+    HOOKS.into_iter().chain(COMMANDS).chain([crate::knowledge::meaning::BINARY])
 }
 
 pub fn are_installed(layout: &Layout) -> bool {

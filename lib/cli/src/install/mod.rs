@@ -10,6 +10,7 @@ mod handlers;
 mod hook_command;
 mod hooks_file;
 mod layout;
+pub(crate) mod model;
 mod own;
 mod plan;
 mod plugin;
@@ -33,6 +34,7 @@ use serde::Serialize;
 use crate::base::environment::Environment;
 use crate::base::files::private_dir;
 use crate::base::host::Host;
+use crate::store::Store;
 use crate::store::settings::{Mode, Settings, config_path, set_mode};
 
 pub struct InstallOptions {
@@ -43,6 +45,7 @@ pub struct InstallOptions {
     /// `None` means beside the running binary.
     pub bin_dir: Option<PathBuf>,
     pub dry_run: bool,
+    pub no_model: bool,
 }
 
 /// What was done, or in a dry run would be.
@@ -109,6 +112,10 @@ pub fn install(env: &Environment, options: &InstallOptions) -> Result<Report> {
             report.notes.extend(untried(host));
         }
     }
+    // Last, so that all else is in place if the user breaks it off.
+    if !options.no_model {
+        model::install(env, &Store::unchecked(env)?, &mut report);
+    }
     Ok(report)
 }
 
@@ -148,6 +155,7 @@ pub fn uninstall(env: &Environment, hosts: &[Host], dry_run: bool) -> Result<Rep
     // After an error the user needs the binary, to run this again.
     if hosts.is_empty() && report.errors.is_empty() {
         report.carry_out(plugin::remove_folder(&layout), &layout)?;
+        report.carry_out(model::uninstall(&Store::unchecked(env)?), &layout)?;
         report.carry_out(binaries::uninstall(&layout), &layout)?;
     }
     if layout.store.exists() {

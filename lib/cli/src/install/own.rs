@@ -49,8 +49,9 @@ impl Own<'_> {
         match self.files.hooks {
             Hooks::In(own) if own == name => {
                 let wanted = templates::hooks(self.layout, self.host)?;
-                for (key, value) in wanted.as_object().into_iter().flatten().filter(|(key, _)| *key != "hooks") {
-                    file.entry(key).or_insert(value.clone());
+                // Such as `version`, for a file that we begin.
+                if file.is_empty() {
+                    file.extend(wanted.as_object().cloned().into_iter().flatten().filter(|(key, _)| key != "hooks"));
                 }
                 hooks_file::put(file, &wanted)?;
             }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
@@ -11,11 +12,13 @@ use serde::Serialize;
 use super::{Export, Kind, Role, WorkTree, paths, tables};
 
 const MOST_IMPORTED_SHOWN: usize = 10;
+const PACKAGE_FILES: [&str; 4] = ["package.json", "Cargo.toml", "pyproject.toml", "go.mod"];
 
 /// The graph of one work tree.
 pub struct Graph<'a> {
     db: &'a Connection,
     tree: i64,
+    root: PathBuf,
     updated_at: String,
 }
 
@@ -96,10 +99,12 @@ impl<'a> Graph<'a> {
             return Ok(None);
         }
         let select = format!(
-            "SELECT id, updated_at FROM graph_trees WHERE {column} = ? AND updated_at NOT NULL ORDER BY updated_at DESC"
+            "SELECT id, updated_at, root FROM graph_trees WHERE {column} = ? AND updated_at NOT NULL ORDER BY updated_at DESC"
         );
         Ok(db
-            .query_row(&select, [value], |row| Ok(Self { db, tree: row.get(0)?, updated_at: row.get(1)? }))
+            .query_row(&select, [value], |row| {
+                Ok(Self { db, tree: row.get(0)?, updated_at: row.get(1)?, root: row.get::<_, String>(2)?.into() })
+            })
             .optional()?)
     }
 
@@ -152,7 +157,9 @@ impl<'a> Graph<'a> {
         let siblings = if is_go { self.files(in_folder, params![self.tree, folder])? } else { Vec::new() };
         let importing: BTreeSet<i64> = importers.iter().map(|importer| importer.id).collect();
         let others = namesakes.iter().chain(importers).chain(&siblings).filter(|test| test.role() == Role::Test);
-        let candidates = others.filter(|test| test.family() == file.family()).chain(file.holds_tests.then_some(file));
+        let candidates = others
+            .filter(|test| test.family() == file.family() && self.may_test(test, file))
+            .chain(file.holds_tests.then_some(file));
         let names: BTreeSet<&str> = exports.iter().map(|export| export.name.as_str()).collect();
         let mut tests = Vec::new();
         for test in candidates.map(|test| (test.id, test)).collect::<BTreeMap<_, _>>().into_values() {
@@ -177,6 +184,13 @@ impl<'a> Graph<'a> {
         }
         tests.sort();
         Ok(tests.into_iter().map(|(_, path, mentioned)| (path, mentioned)).collect())
+    }
+
+    /// A package's tests are its own. Those of the folder around several packages may be for any of them.
+    fn may_test(&self, test: &File, file: &File) -> bool {
+        let is_package = |folder: &Path| PACKAGE_FILES.iter().any(|name| self.root.join(folder).join(name).exists());
+        let file = Path::new(&file.path);
+        !Path::new(&test.path).ancestors().skip(1).take_while(|folder| !file.starts_with(folder)).any(is_package)
     }
 
     /// A test that is named after a file may reach it through a package's index, or not by an import at all. It is
@@ -212,6 +226,18 @@ impl<'a> Graph<'a> {
             path: file.path,
             skipped: file.skipped,
         }))
+    }
+
+    /// The paths of so many files, and how many there are in all.
+    pub fn most_imported(&self, most: usize) -> Result<(Vec<String>, usize)> {
+        let select = "SELECT path FROM graph_files LEFT JOIN
+            (SELECT unit, count(*) AS importers FROM graph_edges WHERE tree = ?1 GROUP BY unit) USING (unit)
+            WHERE tree = ?1 ORDER BY importers DESC, path";
+        let mut select = self.db.prepare(select)?;
+        let mut paths = select.query_map([self.tree], |row| row.get(0))?;
+        let first: Vec<String> = paths.by_ref().take(most).collect::<Result<_, _>>()?;
+        let total = first.len() + paths.count();
+        Ok((first, total))
     }
 
     pub fn entries(&self) -> Result<Vec<Entry>> {

@@ -87,16 +87,43 @@ fn outside_code(text: &str) -> String {
     text.split('`').step_by(2).collect::<Vec<_>>().join(" code ")
 }
 
-/// The technology that a decision is for: the first that it names other than to turn it down.
-pub fn chosen_technology(text: &str) -> Option<String> {
+/// A text's words, without the phrases that have any of these keys.
+pub fn without(keys: &str, text: &str) -> String {
+    let (tokens, mut kept, mut at) = (tokens::split(text), String::new(), 0);
+    while let Some(token) = tokens.get(at) {
+        let phrases = CUES.at_start(&tokens[at..]).into_iter().filter(|it| keys.split(' ').any(|key| key == it.key));
+        let length = phrases.map(|it| it.tokens).max();
+        kept.extend([
+            if token.is_attached && token.is_ideograph() && length.is_none() { "" } else { " " },
+            if length.is_none() { &token.text } else { "" },
+        ]);
+        at += length.unwrap_or(1);
+    }
+    kept
+}
+
+/// The technologies that a text names, each with whether it does so to turn it down.
+pub fn technologies(text: &str) -> Vec<(String, bool)> {
     let tokens = tokens::split(text);
     let is_turned_down = |at: usize| {
         let reaches =
             |from: usize| CUES.at_start(&tokens[from..]).iter().any(|it| it.key == "against" && from + it.tokens == at);
         (at.saturating_sub(3)..at).any(reaches)
     };
-    tokens.iter().enumerate().find_map(|(at, token)| {
+    let named = |(at, token): (usize, &Token)| {
         let name = token.whole.iter().chain([&token.text]).find(|name| TECHNOLOGIES.keys(name).next().is_some())?;
-        (!is_turned_down(at)).then(|| name.replace("postgresql", "postgres"))
-    })
+        Some((name.replace("postgresql", "postgres"), is_turned_down(at)))
+    };
+    tokens.iter().enumerate().filter_map(named).collect()
+}
+
+/// The technology that a decision is for: the first that it names other than to turn it down.
+pub fn chosen_technology(text: &str) -> Option<String> {
+    technologies(text).into_iter().find(|(_, is_turned_down)| !is_turned_down).map(|(name, _)| name)
+}
+
+/// Whether a heading is, as a whole, one of a key's phrases.
+pub fn is_heading(key: &str, heading: &str) -> bool {
+    let tokens = tokens::split(heading);
+    !tokens.is_empty() && CUES.at_start(&tokens).iter().any(|it| it.key == key && it.tokens == tokens.len())
 }

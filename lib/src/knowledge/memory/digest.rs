@@ -12,9 +12,7 @@ use crate::hosts::{Todo, TodoChange};
 const MAX_SUMMARY: usize = 200;
 const MAX_TODOS: usize = 20;
 /// The errors of work in progress, which the next one of their kind has nothing to learn from.
-const SLIPS: [&str; 12] = [
-    "assert",
-    "expected",
+const SLIPS: [&str; 10] = [
     "syntax",
     "unused",
     "is not defined",
@@ -42,7 +40,21 @@ pub struct Recovery {
     pub command: String,
     pub error: Option<String>,
     pub edited: Vec<String>,
-    pub is_routine: bool,
+}
+
+impl Recovery {
+    fn tells_of(&self, signs: &[&str]) -> bool {
+        self.error.as_ref().is_some_and(|error| signs.iter().any(|it| error.to_lowercase().contains(it)))
+    }
+
+    pub fn is_slip(&self) -> bool {
+        self.tells_of(&SLIPS)
+    }
+
+    /// The error alone teaches nothing. A failed assertion may have had a cause worth telling.
+    pub fn is_routine(&self) -> bool {
+        self.error.is_none() || self.is_slip() || self.tells_of(&["assert", "expected"])
+    }
 }
 
 impl Work {
@@ -57,16 +69,9 @@ impl Work {
             let last =
                 entries.iter().rposition(is_same).filter(|last| matches!(entries[*last].fact, Fact::Passed(_)))?;
             let edited: Vec<String> = edited(&entries[at..last]).into_iter().take(4).collect();
-            let is_routine =
-                error.as_ref().is_none_or(|error| SLIPS.iter().any(|it| error.to_lowercase().contains(it)));
-            (!edited.is_empty()).then(|| Recovery {
-                command: command.clone(),
-                error: error.clone(),
-                edited,
-                is_routine,
-            })
+            (!edited.is_empty()).then(|| Recovery { command: command.clone(), error: error.clone(), edited })
         };
-        let recovery = entries.iter().enumerate().filter_map(recovery).min_by_key(|recovery| recovery.is_routine);
+        let recovery = entries.iter().enumerate().filter_map(recovery).min_by_key(|it| (it.is_routine(), it.is_slip()));
         Self { began: entries.first().map(|entry| entry.at), edited: edited(entries), recovery }
     }
 }
@@ -101,7 +106,7 @@ pub fn tests(command: &str, succeeded: bool, output: &str) -> Tests {
         of_crates.reduce(u32::saturating_add).or_else(|| tail.lines().rev().find_map(|line| count(line, labels)))
     };
     let (passed, failed) = (total(&["passed", "passing", "pass"]), total(&["failed", "failing", "fail", "failures"]));
-    Tests { command: command.to_owned(), ok: succeeded, passed, failed }
+    Tests { command: command.to_owned(), ok: succeeded, passed, failed, at: None, outdated: false }
 }
 
 /// The host's to-do list, after every change to it.

@@ -116,6 +116,8 @@ fn read(record: &Record, now: DateTime<Utc>) -> Result<Incoming> {
         error: record.text("errorMessage")?,
         solution: record.text("solution")?,
         rationale: record.text("rationale")?,
+        commit: record.0["commit"].as_str().map(str::to_owned),
+        samples: serde_json::from_value(record.0["files"].clone()).unwrap_or_default(),
         project: record.0["project"].as_str().unwrap_or_default().to_owned(),
         created: created.or(updated).unwrap_or(blank.created),
         updated: updated.or(created).unwrap_or(blank.updated),

@@ -50,17 +50,44 @@ fn lines(output: &str) -> impl Iterator<Item = String> {
     output.lines().map(|line| one_line(&without_colours(line)))
 }
 
+/// Without the name of the test that met it, as the next time it is another's.
+fn without_test(line: &str) -> &str {
+    let (first, rest) = line.split_once(' ').unwrap_or((line, ""));
+    let is_tests_place =
+        first.ends_with(':') && first.contains('.') && (first.contains("test") || first.contains("spec"));
+    match first {
+        "E" => rest,
+        "FAILED" | "ERROR" if rest.contains("::") || rest.split(' ').next().is_some_and(|it| it.ends_with(".py")) => {
+            rest.split_once(" - ").map_or("", |it| it.1)
+        }
+        "ERROR:" | "FAIL:" if rest.starts_with("test") && rest.ends_with(')') => "",
+        "---" | "●" | "✕" | "×" | "FAIL" | "test" | "def" | ">" => "",
+        "thread" if rest.contains("panicked at") && rest.ends_with(':') => "",
+        _ if first.len() > 1 && first.bytes().all(|it| it == b'_') => "",
+        _ if is_tests_place => rest,
+        _ => line,
+    }
+}
+
 /// The line that best says what went wrong.
 pub fn headline(output: &str) -> Option<String> {
-    let strength = |line: &str| {
+    let strength = |line: &str, is_panic: bool| {
         let lower = line.to_lowercase();
         let is_count = lower.contains(" passed") || lower.ends_with("... ok") || lower.contains(" failed in ");
         let is_noise = is_count || lower.starts_with("warning") || BOILERPLATE.iter().any(|it| lower.contains(it));
-        let sign = SIGNS.iter().position(|sign| lower.contains(sign)).filter(|_| !is_noise)?;
-        let is_labelled = ["error:", "error[", "exception:", "fatal:", "panic:"].iter().any(|it| lower.contains(it));
-        (signature(line).split(' ').count() >= 3).then_some((!is_labelled, SIGNS[sign] == "fail"))
+        let sign = SIGNS.iter().find(|sign| is_panic || lower.contains(*sign)).filter(|_| !is_noise)?;
+        let is_labelled =
+            is_panic || ["error:", "error[", "exception:", "fatal:", "panic:"].iter().any(|it| lower.contains(it));
+        (signature(line).split(' ').count() >= 3 - usize::from(is_labelled && line.contains("Error:")))
+            .then_some((!is_labelled, *sign == "fail"))
     };
-    let best = lines(output).filter_map(|line| Some((strength(&line)?, line))).min_by_key(|(strength, _)| *strength);
+    let mut follows_panic = false;
+    let judged = lines(output).filter_map(|line| {
+        let is_panic = std::mem::replace(&mut follows_panic, line.contains("panicked at") && line.ends_with(':'));
+        let line = without_test(&line);
+        Some((strength(line, is_panic)?, line.to_owned()))
+    });
+    let best = judged.min_by_key(|(strength, _)| *strength);
     best.map(|(_, line)| clip(&line, 240))
 }
 

@@ -14,7 +14,7 @@ use crate::base::files;
 use crate::base::redact::redact;
 use crate::base::text::{self, clip};
 
-const KEPT_SESSIONS: u32 = 10;
+const KEPT_SESSIONS: usize = 10;
 const KEPT_FOR: TimeDelta = TimeDelta::days(30);
 const COLUMNS: &str = "id, host, started, updated, summary, files, todos, tests, plan, archived";
 
@@ -38,6 +38,12 @@ pub struct Tests {
     pub ok: bool,
     pub passed: Option<u32>,
     pub failed: Option<u32>,
+    /// By the clock that files go by.
+    #[serde(default)]
+    pub at: Option<DateTime<Utc>>,
+    /// An edit has followed it.
+    #[serde(default)]
+    pub outdated: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,6 +55,15 @@ pub struct Plan {
 }
 
 impl Record {
+    /// Unlike a session that only answered a question.
+    fn did_work(&self) -> bool {
+        !self.files.is_empty() || self.tests.is_some() || self.plan.as_ref().is_some_and(|plan| plan.file.is_none())
+    }
+
+    fn edited(&self) -> impl Iterator<Item = &String> {
+        self.files.iter().filter(|path| !digest::is_plan_file(path))
+    }
+
     /// Takes the plan's progress and the open to-dos from a file, if it has boxes.
     pub fn follow_plan(&mut self, root: &Path, file: &str) -> bool {
         let markdown = files::read_text(&root.join(file), 256 << 10).unwrap_or_default();
@@ -71,7 +86,7 @@ impl Record {
             let percent = plan.done * 100 / plan.total.max(1);
             format!("Plan: {percent}% ({} of {}){}.", plan.done, plan.total, next.trim_end_matches('.'))
         });
-        let tests = self.tests.as_ref().map(|tests| {
+        let tests = self.tests.as_ref().filter(|tests| !tests.outdated).map(|tests| {
             let result = match (tests.ok, tests.passed, tests.failed) {
                 (true, Some(passed), _) => format!("{passed} passing"),
                 (true, ..) => "passing".to_owned(),
@@ -121,12 +136,21 @@ impl Notebook<'_> {
         self.records("archived <= ?2", (self.project, archived_too))
     }
 
-    /// The latest session, with the plan and the tests as the latest that knew of them left them.
+    /// The latest session that did work, with the latest plan, and the latest tests unless an edit has followed them.
     pub fn last_time(&self, root: &Path) -> Result<Option<Record>> {
         let recent =
             self.records("archived = 0 AND updated >= ?2", (self.project, (self.now - KEPT_FOR).timestamp()))?;
-        let Some(mut last) = recent.first().cloned() else { return Ok(None) };
-        last.tests = recent.iter().find_map(|record| record.tests.clone());
+        let Some(mut last) = recent.iter().find(|it| it.did_work()).or(recent.first()).cloned() else {
+            return Ok(None);
+        };
+        let telling = recent.iter().find(|it| it.tests.is_some() || it.edited().next().is_some());
+        // By hand, by a checkout, or by a session that ran beside it.
+        let is_changed_after = |at: DateTime<Utc>| {
+            let mut times =
+                recent.iter().flat_map(Record::edited).filter_map(|it| root.join(it).metadata().ok()?.modified().ok());
+            times.any(|time| DateTime::<Utc>::from(time) > at)
+        };
+        last.tests = telling.and_then(|it| it.tests.clone()).filter(|tests| !tests.at.is_some_and(is_changed_after));
         // The boxes may have been ticked, or the file removed, since.
         if let Some(file) = recent.iter().find_map(|record| record.plan.as_ref()).and_then(|plan| plan.file.as_ref()) {
             last.plan = None;
@@ -160,8 +184,11 @@ impl Notebook<'_> {
     /// Those beyond the standing limits, or from before `cutoff`.
     pub(super) fn surplus_sessions(&self, cutoff: Option<DateTime<Utc>>) -> Result<Vec<Record>> {
         let cutoff = cutoff.unwrap_or_default().max(self.now - KEPT_FOR);
-        let numbered = (1..).zip(self.sessions(false)?);
-        Ok(numbered.filter(|(place, it)| *place > KEPT_SESSIONS || it.updated < cutoff).map(|(_, it)| it).collect())
+        let sessions = self.sessions(false)?;
+        let handover = sessions.iter().position(Record::did_work);
+        let is_surplus =
+            |(at, it): &(usize, Record)| (*at >= KEPT_SESSIONS && Some(*at) != handover) || it.updated < cutoff;
+        Ok(sessions.into_iter().enumerate().filter(is_surplus).map(|(_, it)| it).collect())
     }
 
     pub(super) fn archive_sessions(&self, records: &[Record]) -> Result<()> {

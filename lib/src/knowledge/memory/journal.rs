@@ -35,6 +35,8 @@ pub enum Fact {
     Tested(Tests),
     Planned(TodoChange),
     Recalled(i64),
+    /// What the user asked to have remembered, in a turn that was broken off before the agent kept it.
+    Asked(String),
     /// A turn's summary, which could not be written to the database.
     Summed(String),
     /// Everything before this is in the database.

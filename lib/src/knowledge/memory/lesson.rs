@@ -2,11 +2,10 @@
 
 use chrono::{DateTime, TimeDelta, Utc};
 
-use super::cues::Cues;
+use super::cues::{self, Cues};
 use super::digest::{Recovery, Work};
 use super::note::{Importance, Kind, Note, Origin};
 use super::prose::{self, Sentence};
-use crate::base::text::clip;
 
 /// In hundredths, like the rest of the score.
 const SAVED_FROM: i32 = 60;
@@ -17,6 +16,7 @@ const EXPLANATION_WIDTH: usize = 90;
 /// "Done." and "Got it working." open any kind of reply.
 const SHORT_SENTENCE: usize = 16;
 const MAX_CHARACTERS: usize = 600;
+const MAX_CODE_BYTES: usize = 1500;
 const LONG_PROBLEM: TimeDelta = TimeDelta::minutes(10);
 
 /// What makes a passage a candidate.
@@ -44,12 +44,44 @@ pub fn find(reply: &str, work: &Work, now: DateTime<Utc>) -> Option<Note> {
         (start == 0 || told.len() > PASSAGE_SENTENCES).then(|| &rest[..length])
     });
     let judged = passages.filter_map(|passage| judge(passage, struggled, now));
-    let best = judged.reduce(|best, next| if next.confidence > best.confidence { next } else { best });
+    let best = || judged.reduce(|best, next| if next.confidence > best.confidence { next } else { best });
+    let best = from_sections(&told, now).or_else(best);
     let mut note = best.or_else(|| from_recovery(work.recovery.as_ref()?, &told, now))?;
     if let Some(recovery) = work.recovery.as_ref().filter(|_| note.kind != Kind::Decision) {
         note.error.clone_from(&recovery.error);
     }
     Some(note)
+}
+
+/// A report that has a heading for the cause.
+fn from_sections(told: &[(&Sentence, Cues)], now: DateTime<Utc>) -> Option<Note> {
+    let under = |key| -> Vec<_> {
+        told.iter().filter(|(it, cues)| cues::is_heading(key, &it.heading) && !is_only_a_result(it, cues)).collect()
+    };
+    let (cause, fix) = (under("cause-heading"), under("fix-heading"));
+    let mut cues = Cues::default();
+    cause.iter().for_each(|(_, own)| cues.add(own));
+    if cause.is_empty() || fix.is_empty() || cues.has("doubt") || cause.iter().all(|(_, own)| own.has("routine")) {
+        return None;
+    }
+    fix.iter().for_each(|(_, own)| cues.add(own));
+    let [cause_text, fix_text] = [&cause, &fix].map(|part| {
+        let (text, heading) = (prose::join_within(part.iter().map(|it| it.0), MAX_CHARACTERS), &part[0].0.heading);
+        text.strip_prefix(heading).and_then(|it| it.strip_prefix([':', '：'])).unwrap_or(&text).trim().to_owned()
+    });
+    let content = format!("{}: {cause_text}\n{}: {fix_text}", cause[0].0.heading, fix[0].0.heading);
+    let note = scored(&content, Ground::Struggle, &cues, now)?;
+    Some(Note { solution: Some(fix_text), code_snippet: code_of(fix.iter().chain(&cause).map(|it| it.0)), ..note })
+}
+
+/// "All 21 tests pass now."
+fn is_only_a_result(sentence: &Sentence, cues: &Cues) -> bool {
+    cues.has("result") && !cues.has("cause reason") && prose::width(&sentence.text) < 60
+}
+
+/// Whole or not at all.
+fn code_of<'a>(mut sentences: impl Iterator<Item = &'a Sentence>) -> Option<String> {
+    sentences.find(|it| (1..=MAX_CODE_BYTES).contains(&it.code.len())).map(|it| it.code.clone())
 }
 
 fn judge(passage: &[(&Sentence, Cues)], struggled: bool, now: DateTime<Utc>) -> Option<Note> {
@@ -71,8 +103,9 @@ fn judge(passage: &[(&Sentence, Cues)], struggled: bool, now: DateTime<Utc>) -> 
     let matters =
         |(_, own): &(&Sentence, Cues)| own.has("decision contrast reason consequence cause fault limit lesson");
     let block = passage.iter().find(|told| matters(told)).map_or(0, |(sentence, _)| sentence.block);
-    let content = prose::join(passage.iter().map(|(sentence, _)| *sentence).filter(|sentence| sentence.block >= block));
-    scored(&content, ground, &cues, now)
+    let kept = passage.iter().map(|(sentence, _)| *sentence).filter(|sentence| sentence.block >= block);
+    let note = scored(&prose::join_within(kept.clone(), MAX_CHARACTERS), ground, &cues, now)?;
+    Some(Note { code_snippet: code_of(kept), ..note })
 }
 
 /// The reply says in so many words that it decided, found or learned something.
@@ -114,7 +147,7 @@ fn implied(passage: &[(&Sentence, Cues)], cues: &Cues, width: usize) -> Option<G
 
 /// When the reply explains nothing, what happened is still worth having the next time that the error shows.
 fn from_recovery(recovery: &Recovery, told: &[(&Sentence, Cues)], now: DateTime<Utc>) -> Option<Note> {
-    let error = recovery.error.as_ref().filter(|_| !recovery.is_routine)?;
+    let error = recovery.error.as_ref().filter(|_| !recovery.is_routine())?;
     if told.iter().any(|(_, cues)| cues.has("routine")) {
         return None;
     }
@@ -123,7 +156,8 @@ fn from_recovery(recovery: &Recovery, told: &[(&Sentence, Cues)], now: DateTime<
         recovery.command,
         recovery.edited.join(", ")
     );
-    let solution = told.iter().find(|(_, cues)| cues.has("fix cause")).map(|(sentence, _)| clip(&sentence.text, 300));
+    let explaining = told.iter().filter(|(it, cues)| cues.has("fix cause reason") && !is_only_a_result(it, cues));
+    let solution = Some(prose::join_within(explaining.map(|it| it.0), MAX_CHARACTERS / 2)).filter(|it| !it.is_empty());
     Some(Note { solution, ..scored(&content, Ground::Struggle, &Cues::default(), now)? })
 }
 
@@ -160,7 +194,7 @@ fn scored(content: &str, ground: Ground, cues: &Cues, now: DateTime<Utc>) -> Opt
         importance: if matches!(kind, Kind::Decision | Kind::Security) { Importance::High } else { Importance::Medium },
         confidence: f64::from(score.min(100)) / 100.0,
         origin: Origin::Auto,
-        ..Note::new(&clip(content, MAX_CHARACTERS), now)
+        ..Note::new(content, now)
     })
 }
 

@@ -2,10 +2,12 @@
 //!
 //! `tokens`, `terms`, `rank`, `prose`, `cues`, `lesson`, `fault` and `digest` decide, and are pure. The rest is [`Notebook`].
 
+pub mod basis;
 mod cues;
 pub mod digest;
 pub mod exchange;
 pub mod fault;
+mod fusion;
 pub mod history;
 pub mod journal;
 pub mod lesson;
@@ -21,7 +23,9 @@ pub mod save;
 pub mod search;
 pub mod stats;
 mod terms;
+mod vectors;
 pub mod versions;
+pub mod withdrawal;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
@@ -100,6 +104,7 @@ impl Notebook<'_> {
             let notes = self.select(chosen, values)?;
             back_up(&notes, &sessions)?;
             notes.iter().try_for_each(|note| self.touch(note.id))?;
+            self.db.execute("DELETE FROM vectors WHERE ?1 OR scope = ?2", values)?;
             self.db
                 .execute(&format!("DELETE FROM note_index WHERE rowid IN (SELECT id FROM notes {chosen})"), values)?;
             self.db.execute(&format!("DELETE FROM notes {chosen}"), values)?;

@@ -1,5 +1,6 @@
 //! A note, and the words for its type, importance and state.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
@@ -77,6 +78,7 @@ words!(Status, "a status", {
     Active = "active",
     Superseded = "superseded",
     Archived = "archived",
+    Retired = "retired",
 });
 
 words!(
@@ -124,6 +126,11 @@ pub struct Note {
     pub superseded_by: Option<i64>,
     pub origin: Origin,
     pub uses: u32,
+    /// What was checked out when it was saved.
+    pub commit: Option<String>,
+    /// The files that it is about, each with a sample of its lines.
+    #[serde(default, rename = "files")]
+    pub samples: BTreeMap<String, String>,
 }
 
 impl Note {
@@ -149,8 +156,14 @@ impl Note {
         ensure!(!self.content.is_empty(), "the note's content is empty");
         ensure!((0.0..=1.0).contains(&self.confidence), "the confidence is {}, not from 0 to 1", self.confidence);
         let texts = [&mut self.rationale, &mut self.error, &mut self.solution, &mut self.code_snippet];
-        let names =
-            [&mut self.topic_key, &mut self.change_name, &mut self.author, &mut self.session, &mut self.project_path];
+        let names = [
+            &mut self.topic_key,
+            &mut self.change_name,
+            &mut self.author,
+            &mut self.session,
+            &mut self.project_path,
+            &mut self.commit,
+        ];
         for field in texts.into_iter().chain(names) {
             *field = field.as_deref().map(clean).transpose()?.filter(|text| !text.is_empty());
         }
@@ -162,6 +175,7 @@ impl Note {
                 list.extend((!item.is_empty() && !list.contains(&item)).then_some(item));
             }
         }
+        self.samples.retain(|path, sample| redact(path) == *path && sample.bytes().all(|it| it.is_ascii_hexdigit()));
         Ok(self)
     }
 
@@ -170,6 +184,11 @@ impl Note {
         let parts = [Some(&self.content), self.error.as_ref(), self.solution.as_ref()];
         let parts = parts.map(|part| one_line(&part.map(|text| text.to_lowercase()).unwrap_or_default()));
         text::stable_hash(parts.join("\n").as_bytes()) as i64
+    }
+
+    /// What marks it as known to a session. A subagent has a context of its own.
+    pub fn mark(&self, subagent: Option<&str>) -> String {
+        format!("note {} {} {}", self.id, self.fingerprint(), subagent.unwrap_or_default())
     }
 
     pub fn searchable_text(&self) -> String {
@@ -183,7 +202,7 @@ impl Note {
     pub fn gist(&self, limit: usize) -> String {
         let mut gist = clip(&one_line(&self.content), limit);
         for (label, text) in [("Why", &self.rationale), ("Fix", &self.solution)] {
-            let text = text.as_ref().filter(|text| !self.content.contains(*text));
+            let text = text.as_ref().filter(|text| !gist.contains(&one_line(text)));
             gist.extend(text.map(|text| format!(" {label}: {}", clip(&one_line(text), limit / 2))));
         }
         gist

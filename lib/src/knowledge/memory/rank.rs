@@ -17,7 +17,7 @@ const USUAL_TERMS: f64 = 45.0;
 
 pub struct Query {
     pub words: Vec<Word>,
-    is_chore: bool,
+    pub is_chore: bool,
 }
 
 impl Query {
@@ -31,6 +31,11 @@ impl Query {
         }
         words.truncate(MAX_WORDS);
         Self { words, is_chore: terms::is_chore(text) }
+    }
+
+    /// Unlike "Carry on with the task."
+    pub fn has_subject(&self) -> bool {
+        self.words.iter().any(|word| word.class <= Class::Pair)
     }
 
     pub fn terms(&self) -> BTreeSet<&str> {
@@ -95,11 +100,15 @@ impl Evidence {
         Self { coverage: evidence.weight / f64::max(possible, 0.01), ..evidence }
     }
 
-    /// Whether the note is worth the user's tokens unasked. A longer query or note shares more words by chance.
-    pub fn is_clear(&self, query: &Query, note_terms: usize) -> bool {
+    /// From 1 on, the words alone show that the note is about the query. Longer texts share more words by chance.
+    pub fn clarity(&self, query: &Query, note_terms: usize) -> f64 {
         let chance = 1.0 + 0.25 * (note_terms as f64 / (2.0 * USUAL_TERMS)).ln().max(0.0);
-        let needed = if query.is_chore { 1.8 } else { 0.9 } * chance;
-        self.telling > 0 && self.weight * self.coverage.powf(0.2) >= needed && (self.telling > 1 || self.coverage > 0.6)
+        self.weight * self.coverage.powf(0.2) / (if query.is_chore { 1.8 } else { 0.9 } * chance)
+    }
+
+    /// Whether the note is worth the user's tokens unasked.
+    pub fn is_clear(&self, query: &Query, note_terms: usize) -> bool {
+        self.telling > 0 && self.clarity(query, note_terms) >= 1.0 && (self.telling > 1 || self.coverage > 0.6)
     }
 }
 

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::note::Note;
 use super::search::{Filter, Hit};
 use super::{Notebook, paths, terms};
+use crate::knowledge::meaning::table::Nearness;
 
 const BRANCHES: usize = 5;
 const MAX_TREE: usize = 100;
@@ -66,8 +67,14 @@ impl Notebook<'_> {
     }
 
     /// What matches a task, then what is connected to that, then what affects the files near those that it names.
-    pub fn anticipate(&self, task: &str, named_files: &[String], limit: usize) -> Result<Vec<(Note, String)>> {
-        let mut direct = self.search(task, &Filter::default(), limit.div_ceil(2))?;
+    pub fn anticipate(
+        &self,
+        task: &str,
+        nearness: &Nearness,
+        named_files: &[String],
+        limit: usize,
+    ) -> Result<Vec<(Note, String)>> {
+        let mut direct = self.search_near(task, nearness, &Filter::default(), limit.div_ceil(2))?;
         let best = direct.first().map_or(1.0, |hit| hit.score);
         direct.retain(|hit| hit.score >= best / 2.0);
         let mut found: Vec<(Hit, String)> = Vec::new();

@@ -18,7 +18,7 @@ pub const HAS_ERROR: &str = "m_error";
 
 const COLUMNS: &str = "id, project, status, origin, type, importance, confidence, content, tags, affects, related, \
     topic_key, change_name, rationale, error, solution, code_snippet, project_path, session, author, shareable, \
-    superseded_by, created, updated, uses";
+    superseded_by, created, updated, uses, commit_id, samples";
 
 /// Starts each term in the index, so that a search reads nothing of other projects, or of the archive.
 pub fn scope(project: &str, is_active: bool) -> String {
@@ -65,6 +65,8 @@ fn read(row: &Row) -> rusqlite::Result<Note> {
         created: time(row.get(22)?),
         updated: time(row.get(23)?),
         uses: row.get(24)?,
+        commit: row.get(25)?,
+        samples: decoded(row, 26)?,
     })
 }
 
@@ -86,7 +88,7 @@ impl Notebook<'_> {
     /// A note with its terms, which spaces separate.
     pub(super) fn indexed(&self, id: i64) -> Result<Option<(Note, String)>> {
         let mut statement = self.db.prepare_cached(&format!("SELECT {COLUMNS}, terms FROM notes WHERE id = ?1"))?;
-        Ok(statement.query_row([id], |row| Ok((read(row)?, row.get(25)?))).optional()?)
+        Ok(statement.query_row([id], |row| Ok((read(row)?, row.get(27)?))).optional()?)
     }
 
     /// Ids are unique across projects.
@@ -102,6 +104,7 @@ impl Notebook<'_> {
     pub(super) fn put(&self, note: &Note) -> Result<i64> {
         if note.id != 0 {
             self.touch(note.id)?;
+            self.drop_vector(note.id, Some(note))?;
         }
         let terms = terms_of(note);
         let values = params![
@@ -130,6 +133,8 @@ impl Notebook<'_> {
             note.created.timestamp(),
             note.updated.timestamp(),
             note.uses,
+            note.commit,
+            json!(note.samples).to_string(),
             note.fingerprint(),
             terms.join(" "),
         ];
@@ -153,6 +158,7 @@ impl Notebook<'_> {
 
     pub(super) fn remove(&self, id: i64) -> Result<()> {
         self.touch(id)?;
+        self.drop_vector(id, None)?;
         self.db.execute("DELETE FROM notes WHERE id = ?1", [id])?;
         self.db.execute("DELETE FROM note_index WHERE rowid = ?1", [id])?;
         Ok(())

@@ -41,7 +41,8 @@ impl Notebook<'_> {
                 }
                 Some(earlier) => {
                     let revised = revised(&earlier, note, stated);
-                    let is_same = Note { updated: earlier.updated, ..revised.clone() } == earlier;
+                    let is_same =
+                        Note { updated: earlier.updated, commit: earlier.commit.clone(), ..revised.clone() } == earlier;
                     self.keep_wording(&earlier, &revised)?;
                     if is_same { (earlier, Operation::Known) } else { (revised, Operation::Revised) }
                 }
@@ -130,7 +131,7 @@ impl Notebook<'_> {
         self.select(buried, [])?.iter().try_for_each(|note| self.restore(note.id).map(drop))
     }
 
-    /// Makes a superseded or archived note active again.
+    /// Makes a superseded, archived or retired note active again.
     pub fn restore(&self, id: i64) -> Result<Note> {
         self.atomically(|| {
             let note = self.get(id)?;
@@ -152,6 +153,7 @@ fn revised(earlier: &Note, new: Note, (kind, importance): Stated) -> Note {
         related: old.related,
         kind: kind.unwrap_or(old.kind),
         importance: importance.unwrap_or(old.importance),
+        samples: if new.samples.is_empty() && old.content == new.content { old.samples } else { new.samples },
         tags: or_old(new.tags, old.tags),
         affects: or_old(new.affects, old.affects),
         topic_key: new.topic_key.or(old.topic_key),

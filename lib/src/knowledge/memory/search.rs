@@ -11,7 +11,8 @@ use chrono::{DateTime, Utc};
 use super::note::{Importance, Kind, Note, Status};
 use super::rank::{self, Evidence, Query, Rarity};
 use super::rows::{self, EVERY_NOTE, HAS_ERROR};
-use super::{Notebook, fault, paths};
+use super::{Notebook, fault, fusion, paths};
+use crate::knowledge::meaning::table::Nearness;
 
 const MAX_POSTINGS: usize = 200;
 /// Notes that are read and scored in full, beyond those that were asked for.
@@ -37,6 +38,12 @@ impl Filter {
         (first, limit, self.kind.map(Kind::word), self.importance.map(Importance::word), since)
     }
 
+    fn admits(&self, note: &Note) -> bool {
+        self.kind.is_none_or(|it| it == note.kind)
+            && self.importance.is_none_or(|it| it == note.importance)
+            && self.since.is_none_or(|it| it <= note.updated)
+    }
+
     fn narrows(&self) -> bool {
         self.kind.is_some() || self.importance.is_some() || self.since.is_some()
     }
@@ -57,22 +64,32 @@ pub fn best_first(hits: &mut Vec<Hit>, limit: usize) {
 impl Notebook<'_> {
     /// Any text is a query. One with no words lists the latest notes if it is empty, and otherwise finds nothing.
     pub fn search(&self, text: &str, filter: &Filter, limit: usize) -> Result<Vec<Hit>> {
+        self.search_near(text, &Nearness::default(), filter, limit)
+    }
+
+    /// By its words and, for the notes that `nearness` knows, by its meaning.
+    pub fn search_near(&self, text: &str, nearness: &Nearness, filter: &Filter, limit: usize) -> Result<Vec<Hit>> {
         if text.trim().is_empty() {
             let as_hit = |note: Note| Hit { score: note.updated.timestamp() as f64, note, is_clear: false };
             return Ok(self.latest(filter, limit)?.into_iter().map(as_hit).collect());
         }
         let query = Query::new(text);
-        let (rarity, candidates) = self.candidates(&query, filter, limit)?;
-        let mut hits = Vec::new();
+        let (rarity, mut candidates) = self.candidates(&query, filter, limit)?;
+        let nearest =
+            nearness.nearest(if filter.narrows() { MAX_POSTINGS } else { limit.clamp(fusion::CROWD, MAX_POSTINGS) });
+        let by_meaning = nearest.iter().filter(|(id, it)| *it >= fusion::UNRELATED && !candidates.contains(id));
+        candidates.extend(by_meaning.map(|(id, _)| *id).collect::<Vec<_>>());
+        let mut matches = Vec::new();
         for id in candidates {
-            let Some((note, terms)) = self.indexed(id)?.filter(|(note, _)| note.project == self.project) else {
-                continue;
-            };
+            let is_wanted = |note: &Note| note.project == self.project && filter.admits(note);
+            let Some((note, terms)) = self.indexed(id)?.filter(|(note, _)| is_wanted(note)) else { continue };
             let terms: HashSet<&str> = terms.split(' ').collect();
             let evidence = Evidence::of(&query, &rarity, |term| terms.contains(term));
             let score = rank::score(evidence, terms.len(), &note, self.now);
-            hits.push(Hit { note, score, is_clear: evidence.is_clear(&query, terms.len()) });
+            let (clarity, is_clear) = (evidence.clarity(&query, terms.len()), evidence.is_clear(&query, terms.len()));
+            matches.push(fusion::Match { hit: Hit { note, score, is_clear }, clarity, cosine: nearness.of(id) });
         }
+        let mut hits = fusion::fuse(matches, &nearest, &query);
         best_first(&mut hits, limit);
         Ok(hits)
     }
@@ -158,8 +175,8 @@ impl Notebook<'_> {
     }
 
     /// The few notes that a text is clearly about.
-    pub fn clearly_about(&self, text: &str) -> Result<Vec<Note>> {
-        let hits = self.search(text, &Filter::default(), MAX_UNASKED)?;
+    pub fn clearly_about(&self, text: &str, nearness: &Nearness) -> Result<Vec<Note>> {
+        let hits = self.search_near(text, nearness, &Filter::default(), MAX_UNASKED)?;
         let best = hits.first().map_or(0.0, |hit| hit.score);
         Ok(hits.into_iter().filter(|hit| hit.is_clear && hit.score >= 0.7 * best).map(|hit| hit.note).collect())
     }

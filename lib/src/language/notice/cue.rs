@@ -26,15 +26,23 @@ pub struct Setting {
     pub names_a_ban: bool,
 }
 
+/// Of an outright request: it is for a rule, and so cannot be a mere fact.
+pub fn asks_for_a_rule(request: &str) -> bool {
+    Plain::of(request).opens_with(Phrases(CUES, "make-rule"))
+}
+
 pub fn find(message: &str, setting: Setting) -> Option<Cue> {
     let lines = prose::lines(message);
     let text = lines.join("\n");
     let words = Plain::of(&text).without(Phrases(CUES, "idiom"));
     let has = |key| words.has(Phrases(CUES, key));
+    let is_request = has("remember") || has("make-rule");
     let is_short = text.chars().nth(MAX_SHORT_CHARACTERS).is_none();
     // Only at the opening: further on it may be part of something pasted.
-    let asks = |line: &&&str| !line.contains(['?', '？']) && Plain::of(line).opens_with(Phrases(CUES, "remember"));
-    if let Some(line) = lines.first().filter(|line| has("remember") && asks(line)) {
+    let asks = |line: &&&str| {
+        !line.contains(['?', '？']) && (asks_for_a_rule(line) || Plain::of(line).opens_with(Phrases(CUES, "remember")))
+    };
+    if let Some(line) = lines.first().filter(|line| is_request && asks(line)) {
         let is_lead_in = line.ends_with([':', '：']) || Plain::of(line).words().count() <= 3;
         Some(Cue::Remember(if is_lead_in { text } else { (*line).to_owned() }))
     } else if is_short && has("tidy") {
@@ -44,7 +52,7 @@ pub fn find(message: &str, setting: Setting) -> Option<Cue> {
     } else {
         let is_cued = (setting.after_block && (is_short || setting.names_a_ban))
             || has("lasting")
-            || has("remember")
+            || is_request
             || (is_short && has("short"))
             || (is_short && setting.after_tool_call && has("rebuke"))
             || (setting.names_a_ban && has("permission"));

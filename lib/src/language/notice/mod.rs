@@ -11,7 +11,7 @@ mod request;
 mod tests;
 mod words;
 
-pub use cue::{Cue, Setting};
+pub use cue::{Cue, Setting, asks_for_a_rule};
 pub use order::{compile_stated, holds_everywhere, without_reason};
 pub use request::{Request, is_rule_id};
 pub use words::{adds_nothing, gist, is_bare_negation, negates, stems, topic_words};

@@ -5,8 +5,11 @@ mod background;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use anyhow::Result;
 pub use background::Background;
 
+use crate::base::text;
+use crate::context::RuleSet;
 use crate::language::compare;
 use crate::rules::rule::{Rule, ShelfKind};
 
@@ -51,6 +54,16 @@ pub struct Selection {
     pub total: usize,
     /// Where the next session's rotation starts.
     pub next_cursor: usize,
+}
+
+/// A rule that has been reworded is news again.
+pub fn mark(rule: &Rule) -> u64 {
+    text::hash(&line(rule)) >> 16
+}
+
+/// Changes with any rule that holds here.
+pub fn stamp(rules: &RuleSet) -> Result<i64> {
+    Ok(text::hash(&rules.shelves.iter().map(|shelf| shelf.stamp()).collect::<Result<Vec<_>>>()?) as i64)
 }
 
 pub fn line(rule: &Rule) -> String {
@@ -128,14 +141,15 @@ pub fn is_triggered(rule: &Rule, lower: &str, words: &BTreeSet<String>) -> bool 
 }
 
 /// The few candidates that a prompt or a path is clearly about. `words` are that text's.
-pub fn relevant(text: &str, words: &BTreeSet<String>, mut candidates: Vec<Rule>) -> Vec<Rule> {
+pub fn relevant(text: &str, words: &BTreeSet<String>, near: &[String], mut candidates: Vec<Rule>) -> Vec<Rule> {
     let lower = text.to_lowercase();
     let shares_words = |rule: &Rule| {
         let own = compare::words_of(&rule.description, &rule.fingerprint);
         own.intersection(words).count() >= own.len().min(2).max(own.len() / 3)
     };
-    candidates.retain(|rule| is_triggered(rule, &lower, words) || shares_words(rule));
-    candidates.sort_by_key(|rule| rule.tier);
+    let is_near = |rule: &Rule| near.iter().any(|id| *id == *rule.atomic_id);
+    candidates.retain(|rule| is_near(rule) || is_triggered(rule, &lower, words) || shares_words(rule));
+    candidates.sort_by_key(|rule| (rule.tier, !is_near(rule)));
     candidates.truncate(MAX_LATER);
     candidates
 }

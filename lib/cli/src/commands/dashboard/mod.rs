@@ -9,6 +9,7 @@ mod page;
 mod repeats;
 mod screen;
 mod status;
+mod story;
 mod terminal;
 
 use std::io::Write;
@@ -27,7 +28,9 @@ use crate::rulebook::open;
 pub fn dashboard(env: &Environment) -> Result<Report> {
     let cx = open::to_read(env)?;
     let status = Status::gather(&cx)?;
-    Ok(Report::new(screen::draw(&status, Terminal::PIPE), status.json()))
+    let mut json = status.json();
+    json["each_rule"] = status.rules.iter().map(|rule| serde_json::json!(story::Story::of(&status, rule))).collect();
+    Ok(Report::new(screen::draw(&status, Terminal::PIPE), json))
 }
 
 /// Prints the screen itself, as a report's text can hold no colour. With `all`, nothing is left out for lack of room.

@@ -25,7 +25,7 @@ fn say(reason: impl Into<String>) -> NextStep {
 
 /// First what keeps it from working, then what keeps it from helping, then the rest.
 pub fn of(status: &Status) -> NextStep {
-    let steps = [switch_on, mend, enforce, answer, stop_repeating, look_at_errors, add_host, begin];
+    let steps = [switch_on, mend, enforce, answer, stop_repeating, look_at_errors, add_host, accept, begin];
     steps.iter().find_map(|step| step(status)).unwrap_or_else(|| say("Nothing needs you."))
 }
 
@@ -102,6 +102,12 @@ fn add_host(status: &Status) -> Option<NextStep> {
     let left_out = install::left_out(&status.cx.env);
     let host = status.hosts.iter().find(|it| it.on_path && !it.registered && !left_out.contains(&it.host))?.host;
     Some(run(format!("{host} is not registered"), "tellonce install"))
+}
+
+fn accept(status: &Status) -> Option<NextStep> {
+    let is_imported = status.unaccepted().next()?.awaits_acceptance();
+    let reason = format!("{} to accept, or to leave warning", count(status.unaccepted().count(), "check"));
+    Some(run(reason, if is_imported { "tellonce import accept --dry-run" } else { "tellonce pending" }))
 }
 
 fn begin(status: &Status) -> Option<NextStep> {

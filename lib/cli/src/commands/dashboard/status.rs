@@ -135,6 +135,7 @@ impl<'a> Status<'a> {
             "week": self.week(),
             "week_before": self.week_before(),
             "repeated": self.repeated,
+            "said_again": self.repeated.iter().map(|it| it.times.saturating_sub(1)).sum::<u32>(),
             "not_accepted": self.unaccepted().count(),
             "next_step": next_step::of(self),
         })

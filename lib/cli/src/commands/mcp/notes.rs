@@ -1,4 +1,4 @@
-//! The memory commands as three tools. A tool for each would cost every session the tokens of a dozen descriptions.
+//! The memory commands as four tools. A tool for each would cost every session the tokens of a dozen descriptions.
 
 use anyhow::{Context, Result};
 use schemars::JsonSchema;
@@ -6,8 +6,10 @@ use serde::Deserialize;
 
 use super::{Caller, Request};
 use crate::base::files;
+use crate::base::text::{clip, one_line};
 use crate::commands::Report;
 use crate::commands::memory::{self, NewNote, Search};
+use crate::rulebook::open;
 
 const MAX_IMPORT_BYTES: u64 = 256 << 20;
 
@@ -19,8 +21,37 @@ impl Request for NewNote {
         "Keep what the work taught for later sessions: a decision and why, a cause and its fix, a limit.".into()
     }
 
-    fn run(self, Caller { env, .. }: &Caller) -> Result<Report> {
-        memory::save(env, self)
+    fn run(self, caller: &Caller) -> Result<Report> {
+        let session = Some(caller.session.clone()).filter(|it| !it.is_empty());
+        let mut report = memory::save(&caller.env, NewNote { session, ..self })?;
+        if report.json["operation"] != "known" {
+            let (id, content) = (&report.json["id"], one_line(report.json["content"].as_str().unwrap_or_default()));
+            let older = report.json["superseded"].as_array().into_iter().flatten();
+            let older: String = older.map(|id| format!(", superseding note {id}")).collect();
+            let line = format!("tellonce: saved note {id}{older}: \"{}\" Undo: `tellonce undo`", clip(&content, 80));
+            report.text += &caller.tell(&open::here(&caller.env)?, line.clone(), false)[line.len()..];
+        }
+        Ok(report)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RetireNote {
+    id: i64,
+}
+
+impl Request for RetireNote {
+    const NAME: &str = "retire_note";
+
+    fn description() -> String {
+        "Stop serving a note that you found to be wrong. If you know what is right, use save_note with `supersedes`."
+            .into()
+    }
+
+    fn run(self, caller: &Caller) -> Result<Report> {
+        let report = memory::retire(&caller.env, self.id)?;
+        Ok(Report::new(caller.tell(&open::here(&caller.env)?, report.text, false), report.json))
     }
 }
 

@@ -17,11 +17,14 @@ use crate::base::text::count;
 use crate::commands::Report;
 use crate::context::Context;
 use crate::knowledge::database;
+use crate::knowledge::memory::digest::Work;
 use crate::knowledge::memory::exchange::{self, Incoming};
+use crate::knowledge::memory::journal::Journal;
 use crate::knowledge::memory::note::{Importance, Kind, Note};
 use crate::knowledge::memory::paths;
 use crate::knowledge::memory::save::Operation;
 use crate::rulebook::knowledge;
+use crate::store::session::Session;
 
 // It is also the input of the MCP tool, where each word of a doc comment costs tokens.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -48,6 +51,9 @@ pub struct NewNote {
     pub supersedes: Option<i64>,
     #[schemars(skip)]
     pub confidence: Option<f64>,
+    /// The one that a hook has named. Not every host tells its shell or its servers.
+    #[serde(skip)]
+    pub session: Option<String>,
 }
 
 pub fn init(env: &Environment) -> Result<Report> {
@@ -69,6 +75,7 @@ pub fn save(env: &Environment, new: NewNote) -> Result<Report> {
             let is_local = typed.starts_with(root) && (is_there(env.working_dir()) || !is_there(root));
             paths::normalised(&if is_local { typed.to_string_lossy() } else { pattern.into() }, root)
         };
+        let session = new.session.or_else(|| crate::hosts::calling_session(env).map(|(_, id)| id.to_owned()));
         let note = Note {
             kind: kind.unwrap_or_default(),
             importance: importance.unwrap_or_default(),
@@ -87,15 +94,26 @@ pub fn save(env: &Environment, new: NewNote) -> Result<Report> {
             solution: new.solution,
             code_snippet: new.code,
             project_path: (key == cx.project.key).then(|| root.to_string_lossy().into_owned()),
-            session: crate::hosts::calling_session(env).map(|(_, session)| session.to_owned()),
+            session: session.clone(),
             ..Note::new(&new.content, cx.now)
         };
+        let is_found = |note: &Note| !matches!(note.kind, Kind::Insight | Kind::Convention) || note.error.is_some();
+        let edited =
+            session.as_deref().filter(|_| is_found(&note)).map(|id| edited_in_turn(cx, id)).unwrap_or_default();
+        let note = if key == cx.project.key { note.resting_on(root, &edited) } else { note };
         let saved = notebook.of(&key).undoably(&cx.store, |notebook| {
             let saved = notebook.save(note, (kind, importance), new.supersedes.as_slice())?;
             let verb = if saved.operation == Operation::Created { "saving" } else { "revising" };
             let summary = format!("{verb} note {}", saved.note.id);
             Ok((saved, summary))
         })?;
+        if let Some(id) = session.filter(|_| saved.note.project == cx.project.key) {
+            // At worst a hook adds a note of its own, or sends this one back to its author.
+            let _ = Session::update(&cx.store, &id, |session| {
+                session.this_turn.noted.push(saved.note.id);
+                session.is_news(&saved.note.mark(None))
+            });
+        }
         let done = match saved.operation {
             Operation::Created => "Saved",
             Operation::Revised => "Revised",
@@ -108,6 +126,18 @@ pub fn save(env: &Environment, new: NewNote) -> Result<Report> {
         (json["operation"], json["superseded"]) = (json!(saved.operation), json!(saved.superseded));
         Ok(Report::new(text, json))
     })
+}
+
+fn edited_in_turn(cx: &Context, session: &str) -> Vec<String> {
+    let turn = Session::read(&cx.store, session).turn;
+    Work::of(&Journal::of(&cx.store, session).latest(turn), turn).edited
+}
+
+pub fn retire(env: &Environment, id: i64) -> Result<Report> {
+    let note = writing(env, |notebook, cx| {
+        notebook.undoably(&cx.store, |notebook| Ok((notebook.retire(id)?, format!("retiring note {id}"))))
+    })?;
+    Ok(Report::new(note.retirement(), json!(note)))
 }
 
 pub fn delete(env: &Environment, id: i64, permanently: bool) -> Result<Report> {

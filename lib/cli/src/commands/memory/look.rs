@@ -3,11 +3,13 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{ALL, day, line, lines_or, name_of, parse_since, parse_word, project_key, reading};
+use super::meaning::Meaning;
+use super::{ALL, as_it_stands, day, line, lines_or, name_of, parse_since, parse_word, project_key, reading};
 use crate::base::environment::Environment;
 use crate::base::redact::redact;
 use crate::base::text::{count, one_line};
 use crate::commands::{Report, table};
+use crate::context::Context;
 use crate::knowledge::memory::history::Record;
 use crate::knowledge::memory::paths;
 use crate::knowledge::memory::related::Connection;
@@ -28,8 +30,8 @@ pub struct Search {
     pub archived: bool,
 }
 
-fn scored(hit: &Hit) -> Value {
-    let mut entry = json!(hit.note);
+fn scored(hit: &Hit, cx: &Context) -> Value {
+    let (_, mut entry) = as_it_stands(&hit.note, cx);
     entry["score"] = json!((hit.score * 1000.0).round() / 1000.0);
     entry
 }
@@ -57,8 +59,10 @@ pub fn search(env: &Environment, search: &Search) -> Result<Report> {
             given => vec![project_key(notebook, cx, given)?],
         };
         let (limit, mut hits, mut sessions) = (search.limit.unwrap_or(LISTED), Vec::new(), Vec::new());
+        let mut meaning = Meaning::of(cx);
         for project in &projects {
-            hits.extend(notebook.of(project).search(&search.query, &filter, limit)?);
+            let nearness = meaning.near(&notebook.of(project), &search.query);
+            hits.extend(notebook.of(project).search_near(&search.query, &nearness, &filter, limit)?);
             if search.archived && filter.kind.is_none() && filter.importance.is_none() {
                 sessions.extend(notebook.of(project).archived_sessions_about(&search.query)?);
             }
@@ -67,37 +71,42 @@ pub fn search(env: &Environment, search: &Search) -> Result<Report> {
         sessions.retain(|session| filter.since.is_none_or(|since| session.updated >= since));
         sessions.truncate(limit - hits.len());
         let listed = |hit: &Hit| match projects.len() {
-            1 => line(&hit.note),
-            _ => format!("{}: {}", name_of(&hit.note.project), line(&hit.note)),
+            1 => as_it_stands(&hit.note, cx).0,
+            _ => format!("{}: {}", name_of(&hit.note.project), as_it_stands(&hit.note, cx).0),
         };
         let text = lines_or(hits.iter().map(listed).chain(sessions.iter().map(session_line)), "No notes match.");
         let session = |it: &Record| json!({"id": it.id, "type": "session", "content": it.summary, "session": it});
-        Ok(Report::new(text, hits.iter().map(scored).chain(sessions.iter().map(session)).collect()))
+        Ok(Report::new(text, hits.iter().map(|hit| scored(hit, cx)).chain(sessions.iter().map(session)).collect()))
     })
 }
 
 pub fn recall(env: &Environment, task: &str, limit: Option<usize>) -> Result<Report> {
-    reading(env, |notebook, _| {
+    reading(env, |notebook, cx| {
         let limit = limit.unwrap_or(RECALLED);
         let hits = match task.trim() {
             "" => notebook.foremost(limit)?,
-            task => notebook.search(task, &Filter::default(), limit)?,
+            task => notebook.search_near(task, &Meaning::of(cx).near(notebook, task), &Filter::default(), limit)?,
         };
         notebook.count_use(&hits.iter().filter(|hit| hit.is_clear).map(|hit| hit.note.id).collect::<Vec<_>>())?;
-        let text = lines_or(hits.iter().map(|hit| line(&hit.note)), "Nothing to recall.");
+        let text = lines_or(hits.iter().map(|hit| as_it_stands(&hit.note, cx).0), "Nothing to recall.");
         Ok(Report::new(
             text,
-            json!({"task": redact(task), "relevantMemories": hits.iter().map(scored).collect::<Value>()}),
+            json!({"task": redact(task), "relevantMemories": hits.iter().map(|hit| scored(hit, cx)).collect::<Value>()}),
         ))
     })
 }
 
 pub fn anticipate(env: &Environment, task: &str, limit: Option<usize>) -> Result<Report> {
     reading(env, |notebook, cx| {
-        let found = notebook.anticipate(task, &paths::named_in(task, &cx.project.root), limit.unwrap_or(LISTED))?;
-        let text = lines_or(found.iter().map(|(note, why)| format!("{}\n    {why}", line(note))), "Nothing to recall.");
+        let nearness = Meaning::of(cx).near(notebook, task);
+        let found =
+            notebook.anticipate(task, &nearness, &paths::named_in(task, &cx.project.root), limit.unwrap_or(LISTED))?;
+        let text = lines_or(
+            found.iter().map(|(note, why)| format!("{}\n    {why}", as_it_stands(note, cx).0)),
+            "Nothing to recall.",
+        );
         let entry = |(note, why): &(_, String)| {
-            let mut entry = json!(note);
+            let (_, mut entry) = as_it_stands(note, cx);
             entry["reason"] = json!(why);
             entry
         };
@@ -109,8 +118,9 @@ pub fn anticipate(env: &Environment, task: &str, limit: Option<usize>) -> Result
 }
 
 pub fn get(env: &Environment, id: i64) -> Result<Report> {
-    reading(env, |notebook, _| {
+    reading(env, |notebook, cx| {
         let note = notebook.get(id)?;
+        let (_, json) = as_it_stands(&note, cx);
         notebook.count_use(&[id])?;
         let listed = |items: &[String]| Some(items.join(", ")).filter(|text| !text.is_empty());
         let fields = [
@@ -122,6 +132,9 @@ pub fn get(env: &Environment, id: i64) -> Result<Report> {
             ("project", Some(name_of(&note.project).to_owned())),
             ("tags", listed(&note.tags)),
             ("affects", listed(&note.affects)),
+            ("files", listed(&note.samples.keys().cloned().collect::<Vec<_>>())),
+            ("commit", note.commit.clone()),
+            ("possibly out of date", json["outOfDate"].as_str().map(str::to_owned)),
             ("topic", note.topic_key.clone()),
             ("change", note.change_name.clone()),
             ("author", note.author.clone()),
@@ -132,7 +145,7 @@ pub fn get(env: &Environment, id: i64) -> Result<Report> {
         let texts: String =
             texts.iter().filter_map(|(label, text)| Some(format!("\n\n{label}: {}", text.as_ref()?))).collect();
         let fields = table(fields.into_iter().filter_map(|(name, value)| Some([name.to_owned(), value?])));
-        Ok(Report::new(format!("#{id} {}{texts}\n\n{fields}", note.content), json!(note)))
+        Ok(Report::new(format!("#{id} {}{texts}\n\n{fields}", note.content), json))
     })
 }
 

@@ -2,12 +2,13 @@
 
 mod change;
 mod look;
+pub mod meaning;
 pub(super) mod overall;
 
 use std::io::Write;
 
 use anyhow::{Context as _, Result, bail};
-pub use change::{NewNote, delete, export, import, init, prune, restore, save};
+pub use change::{NewNote, delete, export, import, init, prune, restore, retire, save};
 use chrono::{DateTime, Local, TimeDelta, Utc};
 pub use look::{Search, anticipate, connections, get, patterns, recall, search, sessions, stats, timeline};
 
@@ -43,7 +44,10 @@ fn reading<T>(env: &Environment, work: impl Fn(&Notebook, &Context) -> Result<T>
 fn writing<T>(env: &Environment, work: impl FnOnce(&Notebook, &Context) -> Result<T>) -> Result<T> {
     let mut cx = here(env)?;
     open::settle(&mut cx)?;
-    let work = |notebook: &Notebook| notebook.renew_index().and_then(|()| work(notebook, &cx));
+    let work = |notebook: &Notebook| {
+        let done = notebook.renew_index().and_then(|()| work(notebook, &cx));
+        done.inspect(|_| meaning::Meaning::of(&cx).catch_up(notebook))
+    };
     Notebook::with(&cx.store, &cx.project.key, cx.now, work)
 }
 
@@ -98,6 +102,14 @@ fn parse_word<T: std::str::FromStr<Err = anyhow::Error>>(given: Option<&str>) ->
 fn line(note: &Note) -> String {
     let status = if note.status == Status::Active { String::new() } else { format!(", {}", note.status.word()) };
     format!("#{} [{}, {}{status}] {}", note.id, note.kind.word(), note.importance.word(), note.gist(300))
+}
+
+/// As a line and as JSON, each with what speaks against it now.
+fn as_it_stands(note: &Note, cx: &Context) -> (String, serde_json::Value) {
+    let doubt = (note.project == cx.project.key).then(|| note.doubt(&cx.project.root)).flatten();
+    let mut json = serde_json::json!(note);
+    json["outOfDate"] = doubt.as_ref().map(|it| it.reason.as_str()).into();
+    (line(note) + &doubt.map(|it| format!(" ({it})")).unwrap_or_default(), json)
 }
 
 fn lines_or(lines: impl IntoIterator<Item = String>, none: &str) -> String {

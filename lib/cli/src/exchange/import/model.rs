@@ -16,6 +16,7 @@ use crate::judge::{ask, reading};
 use crate::proof::Proposal;
 use crate::rulebook::Draft;
 use crate::store::session::Turn;
+use crate::store::wording::Writer;
 
 const PART_BYTES: usize = 10_000;
 
@@ -92,7 +93,12 @@ impl<'a> Reader<'a> {
                 match place.and_then(|place| Ok((proposal.draft(self.cx, &Turn::default())?, place))) {
                     // Asked to mend some, a model may send them all again.
                     Ok(rule) if found.iter().any(|(it, _)| it.statement == rule.0.statement) => {}
-                    Ok(rule) => found.push(rule),
+                    Ok((mut draft, place)) => {
+                        if draft.writer == Writer::Agent {
+                            draft.writer = Writer::Model;
+                        }
+                        found.push((draft, place));
+                    }
                     Err(error) if is_last_try => {
                         self.notes.push(clip(&one_line(&format!("Left out: {quote:?}, as {error:#}.")), 300))
                     }

@@ -13,7 +13,7 @@ pub const REFERENCES: [&str; 4] = ["supersedes", "superseded_by", "overrides", C
 pub const CONFLICT: &str = "conflicts_with";
 const STAMP: &str = "fingerprint_for";
 /// What a rule says. Each side of a conflict has all of these from one machine.
-const WORDING: [&str; 6] = ["name", "description", "condition", "applies_when", "fingerprint", STAMP];
+const WORDING: [&str; 7] = ["name", "description", "condition", "applies_when", "fingerprint", STAMP, "check_by"];
 /// With its place, what decides which calls a rule stops.
 const FORCE: [&str; 7] =
     ["description", "condition", "applies_when", "fingerprint", "enforcement", "confidence", "overrides"];
@@ -97,7 +97,7 @@ fn join_additions(combined: &mut Entry, disputed: &mut Vec<&str>, [ancestor, our
     }
     let is_joinable = |key: &&str| match *key {
         "name" => [ours, theirs].into_iter().all(join::has_usual_name),
-        key => ["description", "fingerprint", STAMP].contains(&key),
+        key => ["description", "fingerprint", STAMP, "check_by"].contains(&key),
     };
     if disputed.contains(&"fingerprint")
         && disputed.iter().filter(|key| WORDING.contains(key)).all(is_joinable)

@@ -9,6 +9,8 @@ use super::{Found, Problem};
 use crate::base::environment::Environment;
 use crate::base::text::count;
 use crate::context::Context;
+use crate::install::model;
+use crate::knowledge::meaning::Model;
 use crate::rulebook::open;
 use crate::store::records::Failure;
 use crate::store::settings::{Mode, Settings, config_path};
@@ -18,13 +20,34 @@ const SHOWN_ERRORS: usize = 5;
 pub fn examine(env: &Environment) -> Vec<(&'static str, Found)> {
     let parts = open::to_read(env).and_then(|cx| {
         let errors = errors(&cx, &cx.problems()?);
-        Ok(vec![("Settings", settings(env, &cx.settings)?), ("Rules", rules(&cx)?), ("Hook errors", errors)])
+        Ok(vec![
+            ("Settings", settings(env, &cx.settings)?),
+            ("Rules", rules(&cx)?),
+            ("Model", model(&cx)),
+            ("Hook errors", errors),
+        ])
     });
     parts.unwrap_or_else(|error| {
         let remedy = "Mend what it names; until then no rule is saved or checked.";
         let problems = vec![Problem::new("unusable-store", format!("{error:#}."), remedy)];
         vec![("Store", Found { detail: Some("cannot be opened".to_owned()), problems })]
     })
+}
+
+/// To have none is a choice, and no fault.
+fn model(cx: &Context) -> Found {
+    let folder = Model::folder(&cx.env, &cx.store).display().to_string();
+    let warn = |code, fault: &str| {
+        let message = format!("The model in {folder} is {fault}, so notes are found by their words alone.");
+        vec![Problem::new(code, message, model::REMEDY).only_a_warning()]
+    };
+    let (detail, problems) = match Model::find(&cx.env, &cx.store) {
+        Some(found) if model::check(&found) => ("notes are found by their meaning too", Vec::new()),
+        Some(_) => ("not in use", warn("damaged-model", "damaged")),
+        None if cx.env.var(Model::VARIABLE).is_some() => ("not in use", warn("no-model", "missing")),
+        None => ("none, so notes are found by words alone; `tellonce install` fetches it", Vec::new()),
+    };
+    Found { detail: Some(detail.to_owned()), problems }
 }
 
 fn settings(env: &Environment, settings: &Settings) -> Result<Found> {

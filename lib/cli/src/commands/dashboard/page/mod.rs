@@ -1,5 +1,6 @@
 //! `dashboard --html`: one file that holds the data and the code that shows it, from `lib/cli/page`.
 
+mod history;
 mod memory;
 mod rules;
 
@@ -82,6 +83,7 @@ fn data(status: &Status) -> Result<Value> {
         "host_names": status.hosts.iter().map(|it| (it.host.name(), it.host.to_string())).collect::<Value>(),
         "days": status.activity.calls,
         "questions": status.pending.iter().map(question).collect::<Value>(),
+        "unaccepted": status.unaccepted().map(|it| json!({"id": it.atomic_id, "text": it.description})).collect::<Value>(),
         "rules": rules::all(status)?,
     });
     // The rules are worth seeing even when the database cannot be read.

@@ -35,6 +35,7 @@ use crate::language::instructions as cues;
 use crate::rulebook::cited::CitedFiles;
 use crate::rulebook::{Draft, cite, open};
 use crate::store::Store;
+use crate::store::wording::Writer;
 
 #[derive(Debug, Serialize)]
 pub struct FileRead {
@@ -103,7 +104,10 @@ fn read_file(path: &Path, root: &Path, env: &Environment) -> Result<Option<(File
     for instruction in instructions_of(&file.text, &Document::parse(&file.text)) {
         let Ok(mut draft) = Draft::from_text(&instruction.text) else { continue };
         let citation = file.cite(instruction.line..=instruction.line);
-        draft.set_fingerprint(vet::fingerprint(&instruction, &citation.source.limits).unwrap_or_default());
+        draft.set_fingerprint(
+            vet::fingerprint(&instruction, &citation.source.limits).unwrap_or_default(),
+            Writer::Compiler,
+        );
         citation.claim(&mut draft);
         found.push(Found { draft, citation });
     }

@@ -1,0 +1,96 @@
+//! Asks the model what a prompt means, if there is anything that it could bring up, and has missing vectors made.
+
+use anyhow::Result;
+
+use crate::base::sibling;
+use crate::knowledge::database;
+use crate::knowledge::meaning::table::{Loaded, Nearness};
+use crate::knowledge::meaning::{Embedder, Model, Soundness};
+use crate::knowledge::memory::Notebook;
+use crate::knowledge::reader::Reader;
+use crate::rulebook::recall;
+use crate::runner::Call;
+
+/// Below this, a reminder and a prompt are not about one thing.
+const NEAR_ENOUGH: f64 = 0.36;
+const MAX_REMINDERS: usize = 2;
+
+/// The model works on it while the hook does the rest.
+#[derive(Default)]
+pub struct Question {
+    embedder: Option<Embedder>,
+    reminders: Loaded,
+    has_model: bool,
+}
+
+#[derive(Default)]
+pub struct Answer {
+    pub notes: Nearness,
+    /// The ids of those that are near and that the session has not seen.
+    pub reminders: Vec<String>,
+}
+
+fn read<T: Default>(call: &Call, reader: &mut Reader, work: impl FnOnce(&Notebook) -> Result<T>) -> T {
+    let cx = &call.cx;
+    // What is wrong with the database is reported where the notes are read.
+    reader.read(&cx.store, |db| work(&Notebook::within(db, &cx.project.key, cx.now))).ok().flatten().unwrap_or_default()
+}
+
+fn usable_model(call: &Call) -> Option<(Soundness, Model)> {
+    let model = Model::find(&call.cx.env, &call.cx.store).filter(|_| !call.cx.settings.inject_disabled)?;
+    Some((model.soundness(), model)).filter(|it| it.0 != Soundness::Damaged)
+}
+
+/// For a hook that has saved a note, or has had to leave reminders out.
+pub fn request_vectors(call: &Call) {
+    if usable_model(call).is_some() {
+        call.tolerate(sibling::start(&["vectors"], &call.cx.project.root));
+    }
+}
+
+pub fn prepare_reminders(call: &Call, reader: &mut Reader) {
+    let size: usize = call.cx.rules.shelves.iter().map(|shelf| shelf.size().unwrap_or(0)).sum();
+    let is_current = |notebook: &Notebook| {
+        Ok(notebook.is_read_only() || notebook.reminders_vectors().is_of(recall::stamp(&call.cx.rules)?)?)
+    };
+    if size > call.session.shown.len() && usable_model(call).is_some() && !read(call, reader, is_current) {
+        request_vectors(call);
+    }
+}
+
+impl Question {
+    pub fn ask(call: &Call, reader: &mut Reader, prompt: &str) -> Self {
+        let Some((soundness, model)) = usable_model(call) else { return Self::default() };
+        let is_unseen = |mark: i64| !call.session.shown.contains(&(mark as u64));
+        let (has_notes, reminders) =
+            read(call, reader, |it| Ok((it.vectors().has_any()?, it.reminders_vectors().load(is_unseen)?)));
+        let is_needed = has_notes || !reminders.is_empty();
+        if is_needed && soundness == Soundness::Unknown {
+            request_vectors(call);
+        }
+        let start = || Embedder::start(&model).and_then(|mut it| it.ask(prompt).map(|()| it));
+        let embedder = (is_needed && soundness == Soundness::Sound).then(|| call.tolerate(start())).flatten();
+        Self { embedder, reminders, has_model: true }
+    }
+
+    pub fn answer(mut self, call: &Call, reader: &mut Reader) -> Answer {
+        if !self.has_model {
+            return Answer::default();
+        }
+        prepare_reminders(call, reader);
+        if !database::path(&call.cx.store).exists() {
+            return Answer::default();
+        }
+        let (notes, due) = read(call, reader, |it| {
+            Ok((it.vectors().load(|_| true)?, if it.is_read_only() { 0 } else { it.vectors_due()? }))
+        });
+        if notes.count < due {
+            request_vectors(call);
+        }
+        // A machine that is too busy for it still has the words.
+        let Some(vector) = self.embedder.as_mut().and_then(|it| it.answer().ok()) else { return Answer::default() };
+        let near = self.reminders.near(&vector).nearest(MAX_REMINDERS).into_iter().filter(|it| it.1 >= NEAR_ENOUGH);
+        let reminders = read(call, reader, |it| near.map(|(mark, _)| it.reminders_vectors().name_of(mark)).collect());
+        Answer { notes: notes.near(&vector), reminders }
+    }
+}
