@@ -2,7 +2,7 @@
 
 import unittest
 
-from machine import HOSTS, Machine, our_tool, say, shell, write
+from machine import HOSTS, SLOW_HOSTS, Machine, our_tool, say, shell, write
 
 SUMMARY = "The checkout page is finished. It has a test for each step of the form."
 REASON = "abandoned carts expire by themselves"
@@ -35,3 +35,15 @@ class Memory(unittest.TestCase):
                 session = machine.session(host, "Go on.", shell("seed"))
                 self.assertNotIn("Use the contrib image", session.sent(0))
                 self.assertIn("Use the contrib image", session.sent(-1))
+
+    def test_after_a_failure_becomes_a_pass_the_agent_is_asked_and_its_note_is_the_only_one(self) -> None:
+        for host in (*HOSTS, *SLOW_HOSTS):
+            with self.subTest(host=host):
+                machine = Machine(self)
+                machine.install()
+                machine.stand_in("pytest", last="[ -e api/tax.py ] || { echo 'KeyError: rate is not set'; exit 1; }")
+                note = our_tool(host, "save_note", content="The rate must be set first.", type="bugfix_pattern")
+                steps = [shell("pytest"), write("api/tax.py", "rate = 1\n"), shell("pytest"), note, say(DECISION)]
+                self.assertEqual(machine.session(host, "Mend it.", *steps).sent(-1).count("It passes now."), 1)
+                notes = machine.data("tellonce", "memory", "export")["memories"]
+                self.assertEqual([(it["origin"], list(it["files"])) for it in notes], [("hand", ["api/tax.py"])])

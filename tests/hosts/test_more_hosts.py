@@ -166,6 +166,30 @@ class MoreHosts(Story):
                 self.assertIn("use uv, not pip", json.dumps(found))
                 self.assertEqual(found["found"]["messages"], 1)
 
+    def test_the_rules_are_there_again_after_compaction(self):
+        summary = "<state_snapshot>We listed some numbers.</state_snapshot>"
+        for host in ("gemini", "qwen"):
+            with self.subTest(host=host):
+                machine = self.enforcing("use uv, not pip")
+                machine.session(host, "Count to start with.", *[shell("seq 2000")] * 3)
+                machine.session(host, "And again.", resume=True)
+                machine.session(host, "/compress", answers={"": summary}, resume=True)
+                sent = machine.session(host, "Go on.", resume=True).sent()
+                self.assertIn("We listed some numbers", sent)
+                self.assertIn("use uv, not pip", sent)
+
+    def test_the_judge_asks_the_same_host(self):
+        for host in SLOW_HOSTS:
+            with self.subTest(host=host):
+                machine = self.machine()
+                machine.install("--mode", "full")
+                rule = machine.data("tellonce", "rule", "add", "Keep the code clean.")["atomic_id"]
+                broken = {"rule_id": rule, "applicable": True, "compliant": False, "judge_confidence": 0.95}
+                verdicts = {"verdicts": [broken | {"evidence": "dead code", "feedback": "Sweep it up."}]}
+                reply = say("I have added the endpoint, and left a heap of dead code all around it.")
+                machine.session(host, "Add it.", reply, answers={"You review one finished turn": json.dumps(verdicts)}, linger=25)
+                self.assertIn("Sweep it up", machine.session(host, "Go on.", resume=True).sent())
+
     def test_qwen_enforces_through_the_marketplaces_plugin_alone(self):
         machine = self.enforcing("use uv, not pip")
         machine.data("tellonce", "uninstall", "--host", "qwen")

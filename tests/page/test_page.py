@@ -159,3 +159,124 @@ class Markup(PageTest):
 
     def test_a_long_word_does_not_widen_a_phone(self) -> None:
         self.assert_fits_a_phone(f"rules/{self.rule}")
+
+
+class Truth(PageTest):
+    """What the page says is what happened, as it was typed."""
+
+    @classmethod
+    def fill(cls, box: sample_user.Sandbox) -> None:
+        def add(*words: str) -> str:
+            return json.loads(box.run("tellonce", "rule", "add", *words, "--json"))["atomic_id"]
+
+        def broke(line: str) -> None:
+            Session(box).stopped_at({"shell": line})
+
+        box.run("pt-mode", "enforce")
+        cls.tests, cls.arabic = add("Never put tests in __tests__ folders"), add("اكتب الرسائل بالعربية مع `git` دائما.")
+        box.tell("use uv, not pip")
+        broke("pip install httpx")
+        box.tell("use pip, not uv")
+        cls.tar, cls.zip = add("Never run `tar`"), add("Never run `zip`")
+        broke("tar --list")
+        broke("zip --help")
+        box.run("tellonce", "rule", "forget", cls.tar)
+        check = {"checks": {"command": {"forbid": "zip", "except": "zip -v"}}, "examples": {"block": "zip a", "allow": "zip -v"}}
+        box.run("tellonce", "rule", "fingerprint", cls.zip, "-", stdin=json.dumps(check))
+        box.tell("Never run `zip`")
+        paths = json.loads(box.run("tellonce", "paths", "--json"))
+        body = "Review so:\n\n- first\n  - inner\n- second\n"
+        Path(paths["project_memory"], "mine.md").write_text(f"---\natomic_id: mine-1\ndescription: La migración\n---\n{body}")
+        line = {"timestamp": sample_user.TODAY.isoformat(), "times": 1259, "findings": [{"rule": cls.zip, "verdict": "block", "violation": ""}]}
+        with Path(paths["obs_log"], "compliance_log.jsonl").open("a") as log:
+            print(json.dumps(line), file=log)
+        box.put("CLAUDE.md", "- Never run `make deploy`.\n")
+        box.run("tellonce", "import", "--apply")
+        box.run("tellonce", "memory", "save", "Set it so:\njobs:\n    test: true")
+        for n in range(649):
+            box.put(f"p{n}/m.py", "x = 1\n")
+        box.put("base.py", "x = 1\n")
+        box.run("tellonce", "graph", "--update")
+        box.put("late.py", "import base\n")
+        box.run("tellonce", "install", "--host", "claude", "--no-model")
+
+    def test_the_address_names_the_rule_that_is_open(self) -> None:
+        self.browser.go(f"rules/{UV}")
+        self.browser.value("document.querySelector('input').select()")
+        self.browser.press(*"folders")
+        self.assertEqual(self.browser.value("location.hash"), "#rules")
+        for expected in (f"#rules/{self.tests}", "#rules"):
+            self.browser.value("document.querySelector('summary').click()")
+            self.browser.settle()
+            self.assertEqual(self.browser.value("location.hash"), expected)
+
+    def test_an_address_of_nothing_says_so_and_opens_nothing_else(self) -> None:
+        for fragment in ("rules/tool-pref-00", "rules/%", "graph/gone.py"):
+            self.assert_shows(fragment, f"This page has no {fragment.split('/')[1]}")
+            self.assertEqual(self.browser.count("details[open]"), 0)
+            self.assertNotIn("Imported by", self.browser.text())
+
+    def test_words_keep_their_marks_their_indentation_and_their_direction(self) -> None:
+        for rule, words in ((self.tests, "in __tests__ folders"), ("mine-1", "- first\n  - inner\n- second")):
+            self.browser.go(f"rules/{rule}")
+            self.assertIn(words, self.browser.text("blockquote"))
+        self.assert_shows("notes", "jobs:\n    test: true")
+        self.browser.go(f"rules/{self.arabic}")
+        for part in (".clamp", "blockquote"):
+            self.assertEqual(self.browser.value(f"getComputedStyle(document.querySelector('{part}')).direction"), "rtl")
+
+    def test_a_large_number_stays_on_one_line(self) -> None:
+        lines = """(() => {
+            const range = document.createRange();
+            range.selectNodeContents([...document.querySelectorAll("main li b")].find((b) => b.innerText === "1,260"));
+            return range.getClientRects().length;
+        })()"""
+        for size in (DESKTOP, PHONE):
+            self.browser.open(self.page, size)
+            for view in ("overview", "rules"):
+                self.browser.go(view)
+                self.assertEqual(self.browser.value(lines), 1)
+
+    def test_checks_that_wait_and_what_was_said_twice_are_on_the_overview(self) -> None:
+        self.assert_shows("overview", "A check to accept: Never run make deploy", "Had to say it twice")
+        self.assertIn("accept", self.status["next_step"]["command"])
+        self.assertRegex(self.browser.text(".tiles"), rf"twice\s+{self.status['said_again']} time")
+        self.assertGreater(self.status["said_again"], 0)
+
+    def test_the_search_finds_a_stopped_command_a_retired_rule_and_an_accent(self) -> None:
+        for query, found in (("httpx", "use uv, not pip"), ("tar", "Never run tar"), ("migracion", "La migración")):
+            self.browser.open(self.page)
+            self.browser.press("2", "/", *query)
+            self.assertIn(found, self.browser.text(".list"))
+
+    def test_what_became_of_a_rule_is_in_the_ranking_and_in_its_history(self) -> None:
+        self.assert_shows("overview", "superseded", "forgotten", "has an exception")
+        for rule, event in ((UV, "Replaced by tool-pref-002"), (self.tar, "Forgotten"), (self.zip, "Given an exception")):
+            self.browser.go(f"rules/{rule}")
+            self.assertEqual(self.browser.text("details[open] .list").count(event), 1, event)
+
+    def test_a_rule_has_its_writer_and_its_trend_also_as_json(self) -> None:
+        self.browser.go(f"rules/{self.zip}")
+        self.assertRegex(self.browser.text("details[open]"), r"(?s)Written by\s+you.*1,260 this week, up from 0")
+        stories = {rule["id"]: rule for rule in self.status["each_rule"]}
+        self.assertEqual([stories[rule]["check_by"] for rule in (self.zip, "tool-pref-002", "mine-1")], ["user", "compiler", None])
+        self.assertEqual(stories[self.zip]["trend"], {"week": 1260, "week_before": 0, "change": 1260, "ever": 1260})
+        self.assertEqual(stories[self.tests]["words"], "Never put tests in __tests__ folders")
+
+    def test_the_graph_is_current_and_its_search_is_on_the_first_screen(self) -> None:
+        self.assert_shows("graph/base.py", "Imported by 1 file", "late.py")
+        self.browser.go("graph")
+        self.assertLess(self.browser.value("document.querySelector('input').getBoundingClientRect().top + scrollY"), 200)
+
+
+class LargeGraph(PageTest):
+    @classmethod
+    def fill(cls, box: sample_user.Sandbox) -> None:
+        for n in range(5010):
+            box.put(f"m{n}.py", "import zone\n")
+        box.put("zone.py", "x = 1\n")
+        box.run("tellonce", "graph", "--update")
+        box.put("late.py", "import zone\n")
+
+    def test_the_page_says_what_it_left_out_and_that_files_have_changed(self) -> None:
+        self.assert_shows("graph/zone.py", "5,000 most imported of 5,011 files", "Files have changed", "Imported by 5,010 files")

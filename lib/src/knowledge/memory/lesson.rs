@@ -33,7 +33,10 @@ enum Ground {
 pub fn find(reply: &str, work: &Work, now: DateTime<Utc>) -> Option<Note> {
     let sentences = prose::sentences(reply);
     let told: Vec<(&Sentence, Cues)> = sentences.iter().map(|it| (it, Cues::of(&it.text))).collect();
-    let told: Vec<_> = told.into_iter().filter(|(it, cues)| !it.is_question() && !cues.has("closing")).collect();
+    let is_talk = |it: &Sentence, cues: &Cues| {
+        it.is_question() || cues.has("closing") || (cues.has("recant") && prose::width(&it.text) < 2 * SHORT_SENTENCE)
+    };
+    let told: Vec<_> = told.into_iter().filter(|(it, cues)| !is_talk(it, cues)).collect();
     let struggled = work.recovery.is_some() || work.began.is_some_and(|began| now - began > LONG_PROBLEM);
     let passages = (0..told.len()).flat_map(|start| {
         let rest = &told[start..];

@@ -66,8 +66,9 @@ impl Notebook<'_> {
                 similar(&sentence.text)?.into_iter().find(|note| is_named(note) && !turn.own.contains(&note.id));
             // "I was wrong", with another cause or choice, can only be about what was said last.
             let is_replaced = |note: &Note| {
-                let told = Cues::of(turn.reply);
-                told.has(if note.kind == Kind::Decision { "decision override" } else { "cause" })
+                let is_decision = note.kind == Kind::Decision;
+                Cues::of(turn.reply).has(if is_decision { "decision override" } else { "cause" })
+                    || turn.lesson.is_some_and(|new| (new.kind == Kind::Decision) == is_decision)
             };
             let last = turn.just_before.last().filter(|_| cues.has("recant")).map(|id| self.find(*id)).transpose()?;
             found.extend(named.or(last.flatten().filter(is_replaced)));
@@ -100,9 +101,8 @@ fn turns_down(new: &Note, old: &Note) -> bool {
         return false;
     };
     let purpose = |note: &Note| {
-        let mut subject = terms::subject(&cues::without("decision override", &note.content));
-        subject.retain(|stem| terms::TECHNOLOGIES.keys(stem).next().is_none());
-        subject
+        let names: Vec<String> = cues::technologies(&note.content).into_iter().map(|(name, _)| name).collect();
+        &terms::subject(&cues::without("decision override", &note.content)) - &terms::subject(&names.join(" "))
     };
     cues::technologies(&new.content).contains(&(old_choice, true)) && !purpose(new).is_disjoint(&purpose(old))
 }
