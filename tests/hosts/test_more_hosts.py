@@ -183,7 +183,7 @@ class MoreHosts(Story):
             with self.subTest(host=host):
                 machine = self.machine()
                 machine.install("--mode", "full")
-                rule = machine.data("tellonce", "rule", "add", "Keep the code clean.")["atomic_id"]
+                rule = machine.data("tellonce", "rule", "add", "Keep the code clean.")["rule"]["atomic_id"]
                 broken = {"rule_id": rule, "applicable": True, "compliant": False, "judge_confidence": 0.95}
                 verdicts = {"verdicts": [broken | {"evidence": "dead code", "feedback": "Sweep it up."}]}
                 reply = say("I have added the endpoint, and left a heap of dead code all around it.")

@@ -65,6 +65,17 @@ fn a_file_that_cannot_be_parsed_or_is_not_ours_is_named_and_left_alone() {
 }
 
 #[test]
+fn a_trailing_comma_is_named_where_the_host_would_stumble_over_it() {
+    let machine = Machine::new(&PROGRAMS);
+    edited().iter().for_each(|path| machine.write(path, "{\"a\": 1,}"));
+    let said = machine.install(&[]);
+    assert_eq!(
+        ["Gemini CLI", "Qwen Code", "VS Code"].map(|host| said.contains(&format!("{host} ignores"))),
+        [true, true, false]
+    );
+}
+
+#[test]
 fn an_editor_is_found_by_its_folder() {
     let machine = Machine::new(&[]);
     fs::create_dir(machine.home.join(".cursor")).unwrap();

@@ -92,20 +92,19 @@ class Meaning(unittest.TestCase):
             weights.write(b"\x01" * 1000)
         for remedy in ("is damaged", "`tellonce install` fetches it"):
             self.assertNotIn(ZIP, Session(self.box).say(BY_MEANING))
-            self.assertEqual([self.found(query)[:1] for query in queries] + [self.found(BY_MEANING)], [*with_model, []])
+            self.assertEqual([self.found(query)[:1] for query in queries], with_model)
             doctor = subprocess.run([BIN / "tellonce", "doctor"], env=self.box.env, capture_output=True, text=True, check=False)
             self.assertIn(remedy, doctor.stdout)
             shutil.rmtree(self.model, ignore_errors=True)
 
-    def test_a_reminder_that_did_not_fit_is_brought_up_by_its_meaning(self):
-        self.box.env["PT_PROGRESSIVE_MAX"] = "1"
-        for rule in ("Keep every database migration reversible", "Prefer short functions", "Write plain commit titles"):
+    def test_a_reminder_that_the_session_has_not_seen_is_brought_up_by_its_meaning(self):
+        for rule in ("Dates are stored in UTC", "Prefer short functions", "Write plain commit titles"):
             self.box.run("tellonce", "rule", "add", rule)
 
         def asked():
-            return Session(self.box).say("Drop the legacy column from the orders table schema")
+            return Session(self.box).say("The meeting is off by an hour for people in the Berlin timezone")
 
-        self.assertNotIn("short functions", self.eventually(lambda: "reversible" in (told := asked()) and told))
+        self.assertNotIn("short functions", self.eventually(lambda: "UTC" in (told := asked()) and told))
 
     def test_the_model_is_not_loaded_for_nothing_nor_for_a_verdict(self):
         log, session = self.with_spy(), Session(self.box)

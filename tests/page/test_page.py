@@ -167,7 +167,7 @@ class Truth(PageTest):
     @classmethod
     def fill(cls, box: sample_user.Sandbox) -> None:
         def add(*words: str) -> str:
-            return json.loads(box.run("tellonce", "rule", "add", *words, "--json"))["atomic_id"]
+            return json.loads(box.run("tellonce", "rule", "add", *words, "--json"))["rule"]["atomic_id"]
 
         def broke(line: str) -> None:
             Session(box).stopped_at({"shell": line})
@@ -182,7 +182,7 @@ class Truth(PageTest):
         broke("zip --help")
         box.run("tellonce", "rule", "forget", cls.tar)
         check = {"checks": {"command": {"forbid": "zip", "except": "zip -v"}}, "examples": {"block": "zip a", "allow": "zip -v"}}
-        box.run("tellonce", "rule", "fingerprint", cls.zip, "-", stdin=json.dumps(check))
+        box.run("tellonce", "rule", "add", "--id", cls.zip, "--fingerprint", "-", stdin=json.dumps(check))
         box.tell("Never run `zip`")
         paths = json.loads(box.run("tellonce", "paths", "--json"))
         body = "Review so:\n\n- first\n  - inner\n- second\n"

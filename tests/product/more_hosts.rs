@@ -64,3 +64,31 @@ fn an_unknown_host_is_named_once_and_never_stopped() {
     assert_has(&first.notice(), &["does not know", "no rule is enforced there"]);
     assert!(first.verdict().is_empty() && second.is_silent());
 }
+
+#[test]
+fn a_call_is_judged_by_the_file_and_folder_that_the_host_will_use() {
+    let scratch = Scratch::told(&["Never edit files in migrations/.", "Never read .env", "use uv, not pip"]);
+    scratch.put("migrations/old/1.sql", "old");
+    scratch.put(".env", "");
+    let (folder, write) = (scratch.project.join("migrations"), "echo a > 2.sql");
+    let calls = [
+        ("gemini", "replace", json!({"file_path": "1.sql", "old_string": "old", "new_string": "new"}), "deny"),
+        ("gemini", "write_file", json!({"file_path": "1.sql", "content": "new"}), ""),
+        ("gemini", "write_file", json!({"file_path": "@migrations/3.sql", "content": "new"}), "deny"),
+        ("gemini", "read_file", json!({"file_path": "@.env"}), "deny"),
+        ("qwen", "monitor", json!({"command": write, "directory": folder}), "deny"),
+        ("cursor", "Shell", json!({"command": write, "working_directory": folder}), "deny"),
+        ("vscode", "create_and_run_task", json!({"task": {"command": "pip", "args": ["install", "x"]}}), "deny"),
+    ];
+    for (host, tool, input, verdict) in calls {
+        assert_eq!(scratch.session_in(host, &scratch.project).tool(tool, input.clone()).verdict(), verdict, "{input}");
+    }
+    let roots = format!("\"workspace_roots\": [{},", json!(scratch.repository("other")));
+    let payload = fixture(&scratch, "cursor/preToolUse-read", &[("a.py", ".env"), ("\"workspace_roots\": [", &roots)]);
+    assert_eq!(send(&scratch, "deterministic-block", "cursor", &payload).verdict(), "deny");
+}
+
+#[test]
+fn an_order_that_is_addressed_to_tellonce_is_the_users() {
+    assert_eq!(Scratch::told(&["tellonce: never run `make deploy`"]).session().bash("make deploy").verdict(), "deny");
+}

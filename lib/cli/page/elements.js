@@ -37,7 +37,9 @@ function moment(time) {
 
 /** Text in which `backticks` mark code. The element that takes it follows its direction. */
 function prose(text) {
-  const parts = text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? set(el("code", part), { dir: "ltr" }) : part));
+  const code = (name, part) => set(el(name, part), { dir: "ltr" });
+  const spans = (words) => words.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? code("code", part) : part));
+  const parts = text.split(/\n?^```.*\n([^]*?)\n```$\n?/m).map((part, at) => (at % 2 ? code("pre", part) : spans(part)));
   return Object.assign(parts, { isProse: true });
 }
 

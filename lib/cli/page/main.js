@@ -43,9 +43,13 @@ function onKey(event) {
   if (view) {
     view.tab.click();
     view.tab.focus();
-  } else if (event.key === "/" && search) {
+  } else if (event.key === "/") {
     event.preventDefault();
-    search.focus();
+    if (!search) {
+      history.pushState(null, "", "#rules");
+      route();
+    }
+    document.querySelector("input")?.focus();
   }
 }
 

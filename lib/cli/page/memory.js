@@ -40,7 +40,7 @@ function noteRow(note) {
       ["Files", codes(note.affects)],
       ["Tags", note.tags.join(", ")],
     ]),
-    note.code && el("pre", note.code),
+    note.code && !note.content.includes(note.code) && el("pre", note.code),
   );
 }
 

@@ -11,7 +11,7 @@ use crate::base::wildcard;
 const SAME_TOOLS: [&[&str]; 10] = [
     &["read", "view", "read_file", "read_many_files"],
     &["write", "create", "write_file", "create_file"],
-    &["edit", "replace", "replace_string_in_file", "insert_edit_into_file"],
+    &["edit", "replace", "strreplace", "replace_string_in_file", "insert_edit_into_file"],
     &["multiedit", "multi_replace_string_in_file"],
     &["notebookedit", "notebook_edit", "edit_notebook_file"],
     &["grep", "rg", "grep_search"],
@@ -39,8 +39,12 @@ impl ToolUse {
 
     /// Where a shell tool is told to run.
     pub fn folder(&self) -> Option<&str> {
-        let given = ["dir_path", "directory", "workdir", "cwd"].into_iter().find_map(|key| self.input[key].as_str());
-        given.filter(|folder| !folder.is_empty() && Self::usual_name(&self.name.to_lowercase()) == "bash")
+        let given = ["dir_path", "directory", "workdir", "working_directory", "cwd"]
+            .into_iter()
+            .find_map(|key| self.input[key].as_str());
+        given.filter(|folder| {
+            !folder.is_empty() && ["bash", "monitor"].contains(&Self::usual_name(&self.name.to_lowercase()))
+        })
     }
 
     /// Whether a glob names it, with or without its server and however a host joins the two.

@@ -21,6 +21,23 @@ const COMMENTS_AND_COMMAS: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Flavour {
+    Strict,
+    Comments,
+    CommentsAndCommas,
+}
+
+impl Flavour {
+    pub fn reads(self, text: &str) -> bool {
+        let options = ParseOptions { allow_trailing_commas: self == Self::CommentsAndCommas, ..COMMENTS_AND_COMMAS };
+        match self {
+            Self::Strict => serde_json::from_str::<Value>(text).is_ok(),
+            _ => jsonc_parser::parse_to_serde_value::<Option<Value>>(text, &options).is_ok(),
+        }
+    }
+}
+
 pub fn parse(text: &str) -> Result<Object> {
     match jsonc_parser::parse_to_serde_value(text, &COMMENTS_AND_COMMAS)? {
         None => Ok(Object::new()),

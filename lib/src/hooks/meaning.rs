@@ -6,13 +6,13 @@ use crate::base::sibling;
 use crate::knowledge::database;
 use crate::knowledge::meaning::table::{Loaded, Nearness};
 use crate::knowledge::meaning::{Embedder, Model, Soundness};
-use crate::knowledge::memory::Notebook;
+use crate::knowledge::memory::{self, Notebook};
 use crate::knowledge::reader::Reader;
 use crate::rulebook::recall;
 use crate::runner::Call;
 
-/// Below this, a reminder and a prompt are not about one thing.
-const NEAR_ENOUGH: f64 = 0.36;
+/// Less than for a note: a rule is worded in general, and one too many costs a line.
+const NEAR_ENOUGH: f64 = 0.28;
 const MAX_REMINDERS: usize = 2;
 
 /// The model works on it while the hook does the rest.
@@ -61,10 +61,12 @@ pub fn prepare_reminders(call: &Call, reader: &mut Reader) {
 impl Question {
     pub fn ask(call: &Call, reader: &mut Reader, prompt: &str) -> Self {
         let Some((soundness, model)) = usable_model(call) else { return Self::default() };
-        let is_unseen = |mark: i64| !call.session.shown.contains(&(mark as u64));
+        let has_subject = memory::has_subject(prompt);
+        let is_unseen = |mark: i64| has_subject && !call.session.shown.contains(&(mark as u64));
         let (has_notes, reminders) =
             read(call, reader, |it| Ok((it.vectors().has_any()?, it.reminders_vectors().load(is_unseen)?)));
-        let is_needed = has_notes || !reminders.is_empty();
+        // "Go on" brings up nothing, so it need not wait for the model.
+        let is_needed = has_subject && (has_notes || !reminders.is_empty());
         if is_needed && soundness == Soundness::Unknown {
             request_vectors(call);
         }
@@ -82,7 +84,7 @@ impl Question {
             return Answer::default();
         }
         let (notes, due) = read(call, reader, |it| {
-            Ok((it.vectors().load(|_| true)?, if it.is_read_only() { 0 } else { it.vectors_due()? }))
+            Ok((it.vectors().load(|_| self.embedder.is_some())?, if it.is_read_only() { 0 } else { it.vectors_due()? }))
         });
         if notes.count < due {
             request_vectors(call);

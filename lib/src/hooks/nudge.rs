@@ -14,6 +14,8 @@ use crate::store::rule_file::MAX_DESCRIPTION;
 use crate::store::trail::Mark;
 use crate::verdict::proviso;
 
+const MAX_NOTED: usize = 4000;
+
 /// `named` are the rules whose ban the message names. Returns whether it had a cue.
 pub fn on_cue(call: &mut Call, message: &Message, named: &[Rule]) -> bool {
     let turn = &call.session.this_turn;
@@ -36,6 +38,9 @@ pub fn on_cue(call: &mut Call, message: &Message, named: &[Rule]) -> bool {
         (_, None) => "If this says how you should work beyond this task, call save_rule. Else ignore this.".to_owned(),
     };
     call.outcome.context.extend((!call.cx.settings.inject_disabled).then_some(advice));
+    if let Some(words) = message.to_note() {
+        call.update_session(|session| session.this_turn.to_note = Some(clip(&words, MAX_NOTED)));
+    }
     call.update_session(|session| match cue {
         Cue::Remember(words) => session.this_turn.to_remember = Some(clip(&one_line(&words), MAX_DESCRIPTION)),
         Cue::Other => session.this_turn.is_nudged = true,
@@ -46,8 +51,17 @@ pub fn on_cue(call: &mut Call, message: &Message, named: &[Rule]) -> bool {
 
 /// The user's outright request, if the agent has kept it neither by a tool nor from the shell.
 pub fn left_request(call: &Call) -> Option<String> {
+    call.session.this_turn.to_remember.clone().filter(|_| !has_run_ours(call))
+}
+
+/// The same, whole and also from within a message, unless it asks for a rule.
+pub fn left_fact(call: &Call) -> Option<String> {
+    call.session.this_turn.to_note.clone().filter(|_| !has_run_ours(call))
+}
+
+fn has_run_ours(call: &Call) -> bool {
     let is_ours = |mark: Mark| matches!(mark, Mark::Did(Deed::Ran(run) | Deed::Unproven(run)) if run.words.first().is_some_and(|it| tools::program(it) == "tellonce"));
-    call.session.this_turn.to_remember.clone().filter(|_| !call.trail().this_turn_backwards().any(is_ours))
+    call.trail().this_turn_backwards().any(is_ours)
 }
 
 pub fn queue_left_request(call: &mut Call) -> Result<()> {

@@ -41,7 +41,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
     drop(reprieve);
     let (opening, mut reader) = (text::clip(message.text(), RECALLED_CHARACTERS), Reader::default());
     let question = meaning::Question::ask(call, &mut reader, &opening);
-    call.note_facts(nudge::left_request(call).map(Fact::Asked).into_iter().collect());
+    call.note_facts(nudge::left_fact(call).map(Fact::Asked).into_iter().collect());
 
     let cwd = call.cwd.clone();
     let ended = call.update_session(|session| {

@@ -16,7 +16,6 @@ use crate::knowledge::memory::journal::{Entry, Fact};
 use crate::knowledge::memory::note::{Kind, Note, Origin};
 use crate::knowledge::memory::save::{Operation, Saved};
 use crate::knowledge::memory::{Notebook, basis, exchange, lesson, versions, withdrawal};
-use crate::language::notice::asks_for_a_rule;
 use crate::proof::Said;
 use crate::rulebook::{knowledge, learned};
 use crate::runner::{Call, Reprieve};
@@ -129,7 +128,7 @@ fn keep(call: &mut Call, reprieve: Reprieve) -> Result<()> {
 fn keep_requests(call: &mut Call, unrecorded: &[Entry]) {
     let broken_off =
         unrecorded.iter().filter_map(|it| if let Fact::Asked(words) = &it.fact { Some(words.clone()) } else { None });
-    for words in broken_off.chain(nudge::left_request(call)).filter(|it| !asks_for_a_rule(it)) {
+    for words in broken_off.chain(nudge::left_fact(call)) {
         if call.update_session(|session| session.is_news(&format!("asked {words}"))) {
             let note = placed(Note::new(&words, call.cx.now), &Work::default(), call);
             call.tolerate(Backlog::of_notes(&call.cx.project).add(json!([note]).to_string()));
@@ -206,6 +205,9 @@ fn bring_up_to_date(record: &mut Record, summary: Option<String>, plans: &[Entry
     record.files.truncate(MAX_FILES);
     for entry in new {
         match (&entry.fact, &mut record.tests) {
+            // Other tests that pass do not mend those that failed.
+            (Fact::Tested(tests), Some(known))
+                if tests.ok && !known.ok && !known.outdated && tests.command != known.command => {}
             (Fact::Tested(tests), known) => *known = Some(tests.clone()),
             (Fact::Edited(path), Some(tests)) => tests.outdated |= !digest::is_plan_file(path),
             _ => {}

@@ -22,6 +22,7 @@ use super::transcript::{Format, Glance, action_of};
 use super::{Adapter, Compaction, Event, EventKind, Folder, Host, Likeness, Outcome, Spec, wire};
 use crate::action::{Ending, LastAction};
 use crate::base::conversation::Conversation;
+use crate::base::jsonc::Flavour;
 use crate::base::{files, jsonc, tail};
 
 /// The reply reaches the transcript about 0.1 s after the Stop hooks start.
@@ -44,7 +45,7 @@ pub const SPEC: Spec = Spec {
         ".github/instructions",
     ],
     settings_folders: &["copilot"],
-    reads_comments: true,
+    json: Flavour::CommentsAndCommas,
     compaction: Compaction::Announced,
     ..Spec::new(&["copilot"], Folder::new(".copilot", "COPILOT_HOME"), "timestamp")
 };

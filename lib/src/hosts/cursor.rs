@@ -1,5 +1,7 @@
 //! Cursor, from its documentation and public reports. It also runs Claude Code's plugins, with these payloads.
 
+use std::path::Path;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 
@@ -9,7 +11,7 @@ use super::rehearsal::Heard;
 use super::setup::{Hooks, OwnFiles, Registration, Setup, template};
 use super::transcript::{self, Format, Glance, action_of, text_of};
 use super::{Adapter, Compaction, Event, EventKind, Folder, Host, Likeness, Outcome, Ruling, Spec, wire};
-use crate::action::LastAction;
+use crate::action::{LastAction, PATH_KEYS};
 use crate::base::{platform, tail};
 
 pub const SPEC: Spec = Spec {
@@ -71,23 +73,16 @@ impl Adapter for Cursor {
     }
 
     fn decode(&self, mut payload: Value) -> Result<Event> {
-        let root = wire::string(&payload, "cwd")
-            .filter(|it| !it.is_empty())
-            .or(payload["workspace_roots"][0].as_str().map(Into::into));
-        // On Windows a root reads `/C:/shop`.
-        payload["cwd"] = root
-            .as_deref()
-            .map(|root| root.strip_prefix('/').filter(|it| platform::drive(it).is_some()).unwrap_or(root))
-            .into();
+        if let Some(input) = payload["tool_input"].as_str().and_then(transcript::parse) {
+            payload["tool_input"] = input;
+        }
+        payload["cwd"] = folder(&payload).map(str::to_owned).into();
         if let Some(id) = wire::string(&payload, "conversation_id") {
             payload["session_id"] = id.into();
         }
         if let Some(tool) = payload["tool_name"].as_str().and_then(|name| name.strip_prefix("MCP:")) {
             payload["tool_name"] =
                 format!("mcp__{}__{tool}", if OUR_TOOLS.contains(&tool) { "tellonce" } else { "server" }).into();
-        }
-        if let Some(input) = payload["tool_input"].as_str().and_then(transcript::parse) {
-            payload["tool_input"] = input;
         }
         let result = payload["tool_output"].as_str().and_then(transcript::parse).unwrap_or_default();
         (payload["tool_response"], payload["error"]) = (result["output"].clone(), payload["error_message"].take());
@@ -148,6 +143,18 @@ impl Adapter for Cursor {
         let last = lines.find_map(|line| transcript::parse(&line).filter(|entry| entry["role"].is_string()))?;
         text_of(&last["message"]["content"]).filter(|_| last["role"] == "assistant")
     }
+}
+
+/// Of a workspace's folders, the one that holds the call's file.
+fn folder(payload: &Value) -> Option<&str> {
+    // On Windows a root reads `/C:/shop`.
+    fn plain(root: &str) -> &str {
+        root.strip_prefix('/').filter(|it| platform::drive(it).is_some()).unwrap_or(root)
+    }
+    let mut roots = payload["workspace_roots"].as_array().into_iter().flatten().filter_map(Value::as_str).map(plain);
+    let file = PATH_KEYS.into_iter().find_map(|key| payload["tool_input"][key].as_str()).unwrap_or_default();
+    let around = roots.clone().filter(|root| Path::new(file).starts_with(root)).max_by_key(|root| root.len());
+    around.or(payload["cwd"].as_str().filter(|it| !it.is_empty()).map(plain)).or(roots.next())
 }
 
 /// It names no folder, so it proves quotes and is no history to import.

@@ -1,5 +1,6 @@
 //! Gemini CLI: its own names for events, a flat denial, and an exit code that stands in the output.
 
+use std::collections::VecDeque;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -14,6 +15,7 @@ use super::setup::{Hooks, OwnFiles, Registration, Setup, template};
 use super::transcript::{self, Format, Glance, action_of, text_of};
 use super::{Adapter, Compaction, Event, EventKind, Folder, Host, Likeness, Outcome, Ruling, Spec, Tool, wire};
 use crate::action::{LastAction, ToolCall};
+use crate::base::jsonc::Flavour;
 use crate::base::text::random_id;
 use crate::base::{files, tail};
 
@@ -31,9 +33,12 @@ pub const SPEC: Spec = Spec {
     user_instructions: &["GEMINI.md"],
     project_instructions: &["GEMINI.md"],
     settings_folders: &["gemini-cli"],
-    reads_comments: true,
+    json: Flavour::Comments,
     ..Spec::new(&["gemini"], Folder { usual: ".gemini", variable: "GEMINI_CLI_HOME", below: ".gemini" }, "timestamp")
 };
+
+/// It searches 50, but none that git ignores.
+const SEARCHED_FOLDERS: usize = 300;
 
 const FILES: OwnFiles =
     OwnFiles { hooks: Hooks::In("settings.json"), servers: Some(("settings.json", "mcpServers")), has_skills: true };
@@ -60,6 +65,9 @@ impl Adapter for Gemini {
         if let Some(server) = wire::string(&payload["mcp_context"], "server_name") {
             let tool = wire::string(&payload["mcp_context"], "tool_name").unwrap_or_default();
             payload["tool_name"] = format!("mcp__{server}__{tool}").into();
+        }
+        if let Some(path) = path_meant(&payload) {
+            payload["tool_input"]["file_path"] = path.to_string_lossy().into();
         }
         let mut event = wire::decode(Host::Gemini, &payload)?;
         match &mut event.kind {
@@ -111,6 +119,29 @@ impl Adapter for Gemini {
             .find_map(|line| text_of(&transcript::parse(&line)?["content"]));
         last.filter(|last| given.is_some_and(|all| all.trim_end().ends_with(last.trim()))).or(given.map(str::to_owned))
     }
+}
+
+/// Its file tools mend a path that names nothing: they drop an `@`, and an edit looks for a file whose path ends so.
+fn path_meant(payload: &Value) -> Option<PathBuf> {
+    let (root, input) = (Path::new(payload["cwd"].as_str()?), &payload["tool_input"]);
+    let given = input["file_path"].as_str().filter(|it| payload["mcp_context"].is_null() && !root.join(it).exists())?;
+    let is_named_so = || given.split(['/', '\\']).next().is_some_and(|first| root.join(first).exists());
+    let path =
+        given.strip_prefix('@').filter(|_| !is_named_so()).map_or(given, |it| it.trim_start_matches(['/', '\\']));
+    let is_edit = payload["tool_name"] == "replace" && input["old_string"] != "";
+    let mut folders = VecDeque::from([root.to_owned()]);
+    for _ in (0..SEARCHED_FOLDERS).filter(|_| is_edit) {
+        let Some(folder) = folders.pop_front() else { break };
+        if folder.join(path).is_file() {
+            return Some(folder.join(path));
+        }
+        folders.extend(
+            files::children(&folder)
+                .into_iter()
+                .filter(|it| !it.ends_with(".git") && !it.ends_with("node_modules") && it.is_dir()),
+        );
+    }
+    Some(path.into())
 }
 
 /// Without the hooks' context around it, and the files that it names with `@`.

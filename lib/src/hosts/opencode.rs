@@ -15,6 +15,7 @@ use super::transcript::{Said, action_of, from_folder};
 use super::{Adapter, Compaction, Event, EventKind, Folder, Host, Likeness, Outcome, Ruling, Spec, Tool, wire};
 use crate::action::ToolCall;
 use crate::base::environment::Environment;
+use crate::base::jsonc::Flavour;
 use crate::base::{files, jsonc};
 
 pub const SPEC: Spec = Spec {
@@ -30,7 +31,7 @@ pub const SPEC: Spec = Spec {
     user_instructions: &["AGENTS.md"],
     project_instructions: &["AGENTS.md"],
     settings_folders: &["opencode/plugins"],
-    reads_comments: true,
+    json: Flavour::CommentsAndCommas,
     ..Spec::new(
         &["opencode"],
         Folder { usual: ".config/opencode", variable: "XDG_CONFIG_HOME", below: "opencode" },

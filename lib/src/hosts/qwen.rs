@@ -10,6 +10,7 @@ use super::setup::{Hooks, OwnFiles, Registration, Setup, template};
 use super::transcript::{Format, Glance, action_of, text_of};
 use super::{Adapter, Event, EventKind, Folder, Host, Likeness, Spec, Tool, wire};
 use crate::action::{LastAction, ToolCall};
+use crate::base::jsonc::Flavour;
 
 pub const SPEC: Spec = Spec {
     session_variable: Some("QWEN_CODE_SESSION_ID"),
@@ -17,7 +18,7 @@ pub const SPEC: Spec = Spec {
     user_instructions: &["QWEN.md"],
     project_instructions: &["QWEN.md", ".qwen/QWEN.local.md", "AGENTS.md"],
     settings_folders: &["qwen-code"],
-    reads_comments: true,
+    json: Flavour::Comments,
     ..Spec::new(&["qwen"], Folder::new(".qwen", "QWEN_HOME"), "timestamp")
 };
 

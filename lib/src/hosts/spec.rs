@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::Host;
 use crate::base::environment::Environment;
+use crate::base::jsonc::Flavour;
 
 pub struct Spec {
     /// Its commands. The first is the CLI that is asked questions, unless it is an editor.
@@ -32,8 +33,8 @@ pub struct Spec {
     pub project_instructions: &'static [&'static str],
     /// The names of the other folders in which it looks for settings.
     pub(super) settings_folders: &'static [&'static str],
-    /// In the JSON of its settings.
-    pub reads_comments: bool,
+    /// What it reads in its settings.
+    pub json: Flavour,
 }
 
 /// Where a host keeps its settings: below the home folder, or `below` the value of a variable.
@@ -72,7 +73,7 @@ impl Spec {
             user_instructions: &[],
             project_instructions: &[],
             settings_folders: &[],
-            reads_comments: false,
+            json: Flavour::Strict,
         }
     }
 }

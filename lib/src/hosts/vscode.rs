@@ -9,6 +9,7 @@ pub use super::one_shot::impossible as prepare;
 use super::setup::{Hooks, Marks, OwnFiles, Registration, Setup, template};
 use super::{Adapter, Compaction, Event, EventKind, Folder, Host, Likeness, Outcome, Ruling, Spec, Tool, wire};
 use crate::action::ToolCall;
+use crate::base::jsonc::Flavour;
 use crate::base::text::random_id;
 
 const FOLDER: Folder = if cfg!(windows) {
@@ -24,7 +25,7 @@ pub const SPEC: Spec = Spec {
     is_editor: true,
     project_instructions: &["AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md", ".github/instructions"],
     settings_folders: &[".vscode"],
-    reads_comments: true,
+    json: Flavour::CommentsAndCommas,
     ..Spec::new(&["code"], FOLDER, "timestamp")
 };
 
@@ -59,6 +60,13 @@ impl Adapter for VsCode {
             payload["tool_name"].as_str().filter(|it| !it.contains("__")).and_then(|it| it.strip_prefix("mcp_"))
         {
             payload["tool_name"] = format!("mcp__{}", name.replacen('_', "__", 1)).into();
+        }
+        if payload["tool_name"] == "create_and_run_task" {
+            let task = &payload["tool_input"]["task"];
+            let words = [&task["command"]].into_iter().chain(task["args"].as_array().into_iter().flatten());
+            let line = words.filter_map(Value::as_str).collect::<Vec<_>>().join(" ");
+            (payload["tool_name"], payload["tool_input"]) =
+                ("run_in_terminal".into(), json!({"command": line, "isBackground": true}));
         }
         let mut event = wire::decode(Host::VsCode, &payload)?;
         if let EventKind::AfterTool { tool: Tool::Call(ToolCall::Shell { .. }), succeeded, output } = &mut event.kind {

@@ -87,6 +87,7 @@ pub struct Turn {
     pub is_nudged: bool,
     /// An outright request to remember something, until the agent has kept it.
     pub to_remember: Option<String>,
+    pub to_note: Option<String>,
     /// The notes that were saved in this turn, and in the one before.
     pub noted: Vec<i64>,
     pub noted_before: Vec<i64>,

@@ -78,11 +78,14 @@ pub fn by_change(change: &FileChange, steps: &[Step], scene: &Scene, env: &Envir
             let is_partly_known =
                 revision.after.contains(UNKNOWN) || !revision.whole || revision.after == revision.before;
             // A host ignores the whole of a file that it cannot read.
-            let is_read =
-                |text: &str| match path.parent().and_then(owner).is_some_and(|host| host.spec().reads_comments) {
-                    true => jsonc::parse(text).is_ok(),
-                    false => serde_json::from_str::<IgnoredAny>(text).is_ok(),
-                };
+            let is_read = |text: &str| match path
+                .parent()
+                .and_then(owner)
+                .is_some_and(|host| host.spec().json != jsonc::Flavour::Strict)
+            {
+                true => jsonc::parse(text).is_ok(),
+                false => serde_json::from_str::<IgnoredAny>(text).is_ok(),
+            };
             let is_spoilt = revision.whole && mentions > 0 && is_read(&revision.before) && !is_read(&revision.after);
             is_spoilt
                 || (revision.whole && mentions_left < mentions)

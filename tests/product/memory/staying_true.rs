@@ -60,6 +60,50 @@ fn a_report_with_sections_is_kept_whole_and_its_error_is_known_in_another_test()
 }
 
 #[test]
+fn code_lists_and_tables_stay_with_their_lesson() {
+    let replies = [
+        (
+            "The root cause was this line:\n```\ndumps(x)\n```\nIt cannot take a Decimal. I fixed it with:\n```\ndumps(x, default=str)\n```",
+            "line: `dumps(x)`; It cannot take a Decimal. I fixed it with: `dumps(x, default=str)`",
+        ),
+        (
+            "**What was wrong**\n\nThe column may be null in old rows.\n\n**What I changed**\n```diff\n-a\n+b\n```",
+            "-a\n+b",
+        ),
+        (
+            "| | |\n|-|-|\n| **Cause** | The column may be null in old rows. |\n| **Fix** | It is read as an option. |",
+            "Fix: It is read as an option.",
+        ),
+        (
+            "It failed for two reasons:\n\n1. Each file stayed open.\n2. `Drop` never ran because of a cycle.\n\nI fixed it so:\n\n1. Files open lazily.\n2. The parent is weak.",
+            "stayed open. `Drop` never ran because of a cycle. I fixed it so: Files open lazily. The parent is weak.",
+        ),
+    ];
+    for (reply, kept) in replies {
+        let scratch = Scratch::new();
+        let session = scratch.session();
+        session.recovers();
+        session.record(reply);
+        assert_has(&contents(&scratch).concat(), &[kept]);
+    }
+}
+
+#[test]
+fn a_request_to_remember_is_kept_whole_and_also_from_within_a_message() {
+    let steps = "Remember that a reset is:\n```sh\nmake drop\nmake seed\n```\n\nIt takes a minute.";
+    let inside = "Fix the header. Also, remember that Safari 15 has no :has(). Then push.";
+    for (message, kept) in
+        [(steps, steps), (inside, "Also, remember that Safari 15 has no :has()."), ("Add a rule that hides it", "")]
+    {
+        let scratch = Scratch::new();
+        let session = scratch.session();
+        session.prompt(message);
+        session.record("OK.");
+        assert_eq!(contents(&scratch).concat(), kept);
+    }
+}
+
+#[test]
 fn a_test_result_is_no_fix() {
     let scratch = Scratch::new();
     let session = scratch.session();
@@ -111,6 +155,10 @@ fn what_is_not_taken_back_stays() {
         "I was wrong about the port: it is 8080.",
         "The firewall was not the cause of the login failure.",
         "Was the cache a red herring?",
+        "The cache was not the cause of the login failure; that was an expired certificate.",
+        "If the cache was not the cause, we would still see old prices.",
+        "I thought I was wrong about the cache, but the logs confirm it.",
+        "I was wrong about the file name: the cache of prices is in `pricing.py`.",
         &format!("I was wrong. {CAUSE}"),
     ];
     for reply in replies {
@@ -131,11 +179,15 @@ fn a_reversed_decision_is_retired_though_it_names_no_file() {
     let scratch = Scratch::new();
     scratch.session().turn(DECISION);
     scratch.session().turn("We decided to queue emails in Kafka instead of Redis, because they must be replayed.");
+    for reply in ["I decided against replacing Redis for carts.", "The tests use a fake instead of Redis for carts."] {
+        scratch.session().turn(reply);
+    }
     assert_eq!(scratch.notes().len(), 2);
     scratch
         .session()
         .turn("We decided to keep carts in Postgres instead of Redis, because they must outlive a restart.");
     assert_eq!(super::ids(&json!(scratch.notes())), [2, 3]);
+    assert_has(&scratch.session().turn("I switched the email queue from Kafka to SQS."), &["retired note 2"]);
 }
 
 #[test]
@@ -172,7 +224,7 @@ fn what_the_user_asks_to_have_remembered_is_kept_however_the_turn_ends() {
 }
 
 #[test]
-fn a_note_is_marked_when_its_file_is_rewritten_and_withheld_when_it_is_gone() {
+fn a_note_is_marked_when_its_file_is_rewritten_or_gone() {
     let scratch = Scratch::new();
     let lines = |word: &str| (0..40).map(|at| format!("{word}_{at} = {at}\n")).collect::<String>();
     scratch.put("cart.py", lines("old"));
@@ -185,7 +237,7 @@ fn a_note_is_marked_when_its_file_is_rewritten_and_withheld_when_it_is_gone() {
     scratch.put("cart.py", lines("new"));
     assert_has(&told(), &["[note 1, possibly out of date: cart.py has changed much]"]);
     std::fs::remove_file(scratch.project.join("cart.py")).unwrap();
-    assert_eq!(told(), "");
+    assert_has(&told(), &["possibly out of date: cart.py is gone"]);
     assert_has(&scratch.ok("tellonce", &["memory", "search", "carts"]), &["possibly out of date: cart.py is gone"]);
 }
 
@@ -206,7 +258,12 @@ fn the_handover_is_of_the_last_work_and_tests_count_only_until_an_edit() {
     assert!(!work(&["b.py"]).contains("Tests") && !work(&["test", "a.py"]).contains("Tests"));
     assert_has(&work(&["test"]), &["Tests: 3 passing"]);
     scratch.put("a.py", "by hand");
-    assert!(!scratch.session().opening.contains("Tests"));
+    let session = scratch.session();
+    assert!(!session.opening.contains("Tests"));
+    session.printed("pytest", false, "2 failed");
+    session.printed("pytest -k other", true, "1 passed");
+    session.record("One of them passes.");
+    assert_has(&scratch.session().opening, &["Tests: 2 failing"]);
 }
 
 #[test]

@@ -40,8 +40,9 @@ pub fn demo() -> Result<Report> {
         anyhow::ensure!(verdict(ALTERNATIVE)?.is_none(), "{host} would not have run `{ALTERNATIVE}`");
         let reason =
             if sessions.is_empty() { format!("\n      {}", denial.replace('\n', "\n      ")) } else { String::new() };
+        let doubt = if host.setup().is_tried { "" } else { ", as its documentation has it" };
         text += &format!(
-            "\nA new session in {host}\n  is reminded: {reminder}\n  $ {VIOLATION}\n    denied{reason}\n  $ {ALTERNATIVE}\n    goes through\n"
+            "\nA new session in {host}{doubt}\n  is reminded: {reminder}\n  $ {VIOLATION}\n    denied{reason}\n  $ {ALTERNATIVE}\n    goes through\n"
         );
         sessions.push(
             json!({"host": host, "reminder": reminder, "denied": VIOLATION, "reason": denial, "allowed": ALTERNATIVE}),

@@ -62,8 +62,12 @@ impl SettingsFile {
 
     /// Why `host` would skip this JSON file, which we can read.
     pub fn why_ignored_by(&self, host: Host) -> Option<String> {
-        let cause = if !host.spec().reads_comments && serde_json::from_str::<Value>(&self.text).is_err() {
-            "a comment or a trailing comma"
+        let cause = if !host.spec().json.reads(&self.text) {
+            if host.spec().json == jsonc::Flavour::Strict {
+                "a comment or a trailing comma"
+            } else {
+                "a trailing comma"
+            }
         } else if self.has_mark_unknown_to(host) {
             "a byte order mark"
         } else {

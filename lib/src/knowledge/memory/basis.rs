@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::path::{Component, Path};
 
-use super::note::Note;
+use super::note::{Note, Origin};
 use super::paths;
 use crate::base::git::Git;
 use crate::base::{files, text};
@@ -18,7 +18,7 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 
 pub struct Doubt {
     pub reason: String,
-    /// Nothing is left of what it was about.
+    /// Nothing is left of what a hook's note was about. Someone's own note may still hold, as after a rename.
     pub is_moot: bool,
 }
 
@@ -57,7 +57,7 @@ impl Note {
             Some((path, _)) => format!("{} is gone", text::clip(&text::one_line(path), 120)),
             None => format!("{} has changed much", text::clip(&text::one_line(changed()?.0), 120)),
         };
-        Some(Doubt { reason, is_moot: there.is_empty() })
+        Some(Doubt { reason, is_moot: there.is_empty() && self.origin == Origin::Auto })
     }
 }
 
@@ -65,11 +65,11 @@ fn is_inside(path: &str) -> bool {
     !path.is_empty() && Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
 }
 
-/// Of each line that says something, whatever its spacing. `None` for a folder or a file that is too large.
+/// Of each line that says something, whatever a formatter does to its spaces and quotes. `None` for a folder or a file that is too large.
 fn hashes(path: &Path) -> Option<BTreeSet<u64>> {
     let bytes = files::read_regular(path, MAX_FILE_BYTES).ok()?;
     let lines = bytes.split(|byte| *byte == b'\n').filter(|line| line.iter().any(u8::is_ascii_alphanumeric));
-    let packed = |line: &[u8]| line.iter().copied().filter(|it| it.is_ascii_graphic()).collect::<Vec<u8>>();
+    let packed = |line: &[u8]| line.iter().copied().filter(u8::is_ascii_alphanumeric).collect::<Vec<u8>>();
     // Mixed, so that the order is no more than chance.
     Some(lines.map(|line| text::stable_hash(&packed(line)).wrapping_mul(0x9e37_79b9_7f4a_7c15)).collect())
 }
@@ -114,7 +114,10 @@ mod tests {
             write(10, true, "\n");
             assert_eq!(note.doubt(root).unwrap().reason, "cart.py has changed much");
             std::fs::remove_file(&path).unwrap();
-            assert!(note.doubt(root).unwrap().is_moot);
+            assert!(
+                !note.doubt(root).unwrap().is_moot
+                    && Note { origin: Origin::Auto, ..note }.doubt(root).unwrap().is_moot
+            );
         }
     }
 }

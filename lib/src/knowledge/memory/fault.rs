@@ -4,7 +4,7 @@ use crate::base::text::{clip, one_line, without_colours};
 
 /// Errors come first or last, and an output may be very long.
 const READ_BYTES: usize = 16 << 10;
-const SIGNS: [&str; 16] = [
+const SIGNS: [&str; 17] = [
     "error",
     "exception",
     "panic",
@@ -20,6 +20,7 @@ const SIGNS: [&str; 16] = [
     "unable to",
     "undefined",
     "timed out",
+    "exceeded",
     "fail",
 ];
 /// Lines that any failure prints.

@@ -46,7 +46,7 @@ pub fn find(reply: &str, work: &Work, now: DateTime<Utc>) -> Option<Note> {
         let length = rest.iter().take(PASSAGE_SENTENCES).take_while(is_near).count();
         (start == 0 || told.len() > PASSAGE_SENTENCES).then(|| &rest[..length])
     });
-    let judged = passages.filter_map(|passage| judge(passage, struggled, now));
+    let judged = passages.filter_map(|passage| judge(passage, &told, struggled, now));
     let best = || judged.reduce(|best, next| if next.confidence > best.confidence { next } else { best });
     let best = from_sections(&told, now).or_else(best);
     let mut note = best.or_else(|| from_recovery(work.recovery.as_ref()?, &told, now))?;
@@ -74,7 +74,7 @@ fn from_sections(told: &[(&Sentence, Cues)], now: DateTime<Utc>) -> Option<Note>
     });
     let content = format!("{}: {cause_text}\n{}: {fix_text}", cause[0].0.heading, fix[0].0.heading);
     let note = scored(&content, Ground::Struggle, &cues, now)?;
-    Some(Note { solution: Some(fix_text), code_snippet: code_of(fix.iter().chain(&cause).map(|it| it.0)), ..note })
+    Some(Note { solution: Some(fix_text), code_snippet: code_of(cause.iter().chain(&fix).map(|it| it.0)), ..note })
 }
 
 /// "All 21 tests pass now."
@@ -82,12 +82,17 @@ fn is_only_a_result(sentence: &Sentence, cues: &Cues) -> bool {
     cues.has("result") && !cues.has("cause reason") && prose::width(&sentence.text) < 60
 }
 
-/// Whole or not at all.
-fn code_of<'a>(mut sentences: impl Iterator<Item = &'a Sentence>) -> Option<String> {
-    sentences.find(|it| (1..=MAX_CODE_BYTES).contains(&it.code.len())).map(|it| it.code.clone())
+/// The last block, which is the mended code if there are two. Whole or not at all.
+fn code_of<'a>(sentences: impl Iterator<Item = &'a Sentence>) -> Option<String> {
+    sentences.map(|it| &it.code).filter(|it| !it.is_empty()).last().filter(|it| it.len() <= MAX_CODE_BYTES).cloned()
 }
 
-fn judge(passage: &[(&Sentence, Cues)], struggled: bool, now: DateTime<Utc>) -> Option<Note> {
+fn judge(
+    passage: &[(&Sentence, Cues)],
+    told: &[(&Sentence, Cues)],
+    struggled: bool,
+    now: DateTime<Utc>,
+) -> Option<Note> {
     let mut cues = Cues::default();
     // What a sentence doubts, or tells of a slip, is no ground. The sentences around it may still be.
     for (_, own) in passage.iter().filter(|(_, own)| !own.has("doubt routine")) {
@@ -106,9 +111,23 @@ fn judge(passage: &[(&Sentence, Cues)], struggled: bool, now: DateTime<Utc>) -> 
     let matters =
         |(_, own): &(&Sentence, Cues)| own.has("decision contrast reason consequence cause fault limit lesson");
     let block = passage.iter().find(|told| matters(told)).map_or(0, |(sentence, _)| sentence.block);
-    let kept = passage.iter().map(|(sentence, _)| *sentence).filter(|sentence| sentence.block >= block);
+    let kept = with_its_lists(&passage[passage.partition_point(|(it, _)| it.block < block)..], told);
     let note = scored(&prose::join_within(kept.clone(), MAX_CHARACTERS), ground, &cues, now)?;
     Some(Note { code_snippet: code_of(kept), ..note })
+}
+
+/// A passage may begin within a list of causes, or end before the list of changes that it announces.
+fn with_its_lists<'a>(
+    passage: &[(&'a Sentence, Cues)],
+    told: &'a [(&'a Sentence, Cues)],
+) -> impl Iterator<Item = &'a Sentence> + Clone + use<'a> {
+    let (first, last) = (passage[0].0, passage[passage.len() - 1].0);
+    let place = |sentence: &Sentence| told.iter().position(|it| std::ptr::eq(it.0, sentence)).unwrap_or(0);
+    let lead_in =
+        told.iter().rposition(|(it, _)| Some(it.block) == first.lead_in).filter(|at| told[*at].1.has("fault cause"));
+    let list = last.lead_in.unwrap_or(last.block);
+    let end = told.iter().rposition(|(it, _)| it.lead_in == Some(list)).unwrap_or(0).max(place(last));
+    told[lead_in.unwrap_or(place(first))..=end].iter().map(|it| it.0)
 }
 
 /// The reply says in so many words that it decided, found or learned something.

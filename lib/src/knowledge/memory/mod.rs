@@ -1,6 +1,6 @@
 //! What the work taught: notes and the history of sessions, in one SQLite database. `docs/memory.md` is the manual.
 //!
-//! `tokens`, `terms`, `rank`, `prose`, `cues`, `lesson`, `fault` and `digest` decide, and are pure. The rest is [`Notebook`].
+//! `terms`, `rank`, `fusion`, `prose`, `cues`, `lesson`, `fault` and `digest` decide, and are pure. The rest is [`Notebook`].
 
 pub mod basis;
 mod cues;
@@ -33,6 +33,11 @@ use rusqlite::Connection;
 
 use crate::knowledge::{database, reader};
 use crate::store::Store;
+
+/// Whether a text has a word that says what it is about.
+pub fn has_subject(text: &str) -> bool {
+    rank::Query::new(text).has_subject()
+}
 
 /// One project's notes and sessions.
 pub struct Notebook<'a> {

@@ -5,11 +5,13 @@ use crate::base::text::{clip, is_ideograph, one_line};
 const MAX_SENTENCES: usize = 120;
 const MAX_LABEL: usize = 30;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sentence {
     pub text: String,
     /// Which paragraph or list item it is in.
     pub block: usize,
+    /// Of a list item: the paragraph that ends in a colon and leads into the list.
+    pub lead_in: Option<usize>,
     /// The heading or label that it stands under.
     pub heading: String,
     /// The block of code that follows it.
@@ -29,9 +31,19 @@ pub fn sentences(reply: &str) -> Vec<Sentence> {
         let is_fence = line.starts_with("```") || line.starts_with("~~~");
         in_code ^= is_fence;
         let title = title(line).filter(|_| !in_code);
-        if let Some(last) = blocks.last_mut().filter(|last| in_code && !is_fence && last.heading == heading) {
-            last.code.extend([written, "\n"]);
+        if in_code && !is_fence {
+            if blocks.last().is_none_or(|last| last.heading != heading) {
+                blocks.push(Sentence {
+                    text: format!("{heading}:"),
+                    block: blocks.len(),
+                    heading: heading.clone(),
+                    ..Sentence::default()
+                });
+            }
+            blocks.last_mut().into_iter().for_each(|last| last.code.extend([written, "\n"]));
         }
+        let row = labelled_row(line);
+        let line = row.as_deref().unwrap_or(line);
         if in_code || is_fence || title.is_some() || line.is_empty() || line.starts_with(['|', '>']) {
             (heading, is_open) = (title.unwrap_or(heading), false);
             continue;
@@ -49,7 +61,18 @@ pub fn sentences(reply: &str) -> Vec<Sentence> {
         heading = label.map_or(heading, str::to_owned);
         match blocks.last_mut().filter(|_| is_open && item.is_none() && label.is_none()) {
             Some(block) => block.text.extend([" ", &text]),
-            None => blocks.push(Sentence { block: blocks.len(), heading: heading.clone(), code: String::new(), text }),
+            None => {
+                let leads_in =
+                    |last: &Sentence| last.lead_in.or(last.text.ends_with([':', '：']).then_some(last.block));
+                let lead_in = item.and(blocks.last()).and_then(leads_in);
+                blocks.push(Sentence {
+                    block: blocks.len(),
+                    lead_in,
+                    heading: heading.clone(),
+                    code: String::new(),
+                    text,
+                });
+            }
         }
         is_open = true;
     }
@@ -60,11 +83,18 @@ pub fn sentences(reply: &str) -> Vec<Sentence> {
             text: text.to_string(),
             code: code(at),
             block: block.block,
+            lead_in: block.lead_in,
             heading: block.heading.clone(),
         };
         texts.iter().enumerate().take(MAX_SENTENCES).map(sentence).collect::<Vec<_>>()
     };
     blocks.into_iter().flat_map(cut_up).take(MAX_SENTENCES).collect()
+}
+
+/// `| **Cause** | the pool… |` as a line with that label.
+fn labelled_row(line: &str) -> Option<String> {
+    let (label, text) = line.strip_prefix('|')?.strip_suffix('|')?.split_once('|').filter(|it| !it.1.contains('|'))?;
+    Some(format!("**{}:** {}", label.trim().strip_prefix("**")?.strip_suffix("**")?.trim_end_matches(':'), text.trim()))
 }
 
 /// The words of a line that is a heading, or a short one that is bold as a whole.
@@ -123,26 +153,35 @@ fn split(block: &str) -> Vec<&str> {
 
 pub fn join<'a>(sentences: impl IntoIterator<Item = &'a Sentence>) -> String {
     let mut text = String::new();
-    for sentence in sentences {
-        text += match text.chars().next_back() {
-            None | Some('。' | '！' | '：') => "",
-            Some('.' | '!' | ':' | ';' | ',') => " ",
-            Some(_) => "; ",
-        };
-        text += &sentence.text;
-    }
+    sentences.into_iter().for_each(|sentence| append(&mut text, &sentence.text));
     text
 }
 
-/// As many whole sentences as fit, and at least the first.
-pub fn join_within<'a>(sentences: impl IntoIterator<Item = &'a Sentence>, limit: usize) -> String {
-    let mut length = 0;
-    let fits = |sentence: &&Sentence| {
-        let is_first = length == 0;
-        length += sentence.text.chars().count() + 1;
-        is_first || length <= limit
+fn append(text: &mut String, sentence: &str) {
+    *text += match text.chars().next_back() {
+        None | Some('。' | '！' | '：' | '\n') => "",
+        Some('.' | '!' | ':' | ';' | ',') => " ",
+        Some(_) => "; ",
     };
-    clip(&join(sentences.into_iter().take_while(fits)), 4 * limit)
+    *text += sentence;
+}
+
+/// As many whole sentences as fit, and at least the first. A short block of code stays after its sentence.
+pub fn join_within<'a>(sentences: impl IntoIterator<Item = &'a Sentence>, limit: usize) -> String {
+    let (mut text, mut length) = (String::new(), 0);
+    for sentence in sentences {
+        length += sentence.text.chars().count() + 1;
+        if length > limit && !text.is_empty() {
+            break;
+        }
+        append(&mut text, &clip(&sentence.text, 4 * limit));
+        match sentence.code.trim_end() {
+            code if code.is_empty() || code.len() > limit => {}
+            code if code.contains(['\n', '`']) => text += &format!("\n```\n{code}\n```\n"),
+            code => text += &format!(" `{}`", code.trim()),
+        }
+    }
+    text
 }
 
 /// Length in characters, where an ideograph says as much as three letters.

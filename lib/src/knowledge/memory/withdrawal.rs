@@ -1,5 +1,7 @@
 //! Retiring a note: on request, or because the reply of the agent that found it takes it back in so many words.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, ensure};
 
 use super::cues::{self, Cues};
@@ -10,6 +12,9 @@ use crate::base::text::clip;
 
 /// The share of a note's words that a reply has if it repeats the note.
 const REPEATED: f64 = 0.9;
+/// The share of a clause's words that a note has if the clause is about it.
+const SAME_SUBJECT: f64 = 0.75;
+const MAX_SENTENCES: usize = 6;
 
 /// The turn whose reply may take something back.
 pub struct Turn<'a> {
@@ -46,63 +51,76 @@ impl Notebook<'_> {
     /// Only a hook's notes and those that this session's agent wrote. The others are for an explicit call.
     pub fn withdrawn_in(&self, turn: &Turn) -> Result<Vec<Note>> {
         let is_own = |note: &Note| note.session.as_deref() == Some(turn.session);
-        let similar = |text: &str| -> Result<Vec<Note>> {
-            Ok(self.search(text, &Filter::default(), 5)?.into_iter().map(|hit| hit.note).collect())
-        };
-        let (sentences, mut found) = (prose::sentences(turn.reply), Vec::new());
-        let retractions = sentences.iter().map(|it| (it, Cues::of(&it.text)));
-        for (sentence, cues) in
-            retractions.filter(|(it, cues)| cues.has("recant deny") && !cues.has("doubt") && !it.is_question()).take(4)
-        {
-            let subject = terms::subject(&cues::without("recant deny cause", &sentence.text));
-            let shared = |text: &str| terms::subject(text).intersection(&subject).count();
-            // A note may itself tell what the cause was not.
-            let agrees = |it: &prose::Sentence| Cues::of(&it.text).has("recant deny") && shared(&it.text) > 0;
-            let is_named = |note: &Note| {
-                shared(&note.content) >= if is_own(note) && note.origin == Origin::Auto { 1 } else { 2 }
-                    && !prose::sentences(&note.content).iter().any(agrees)
-            };
-            let named =
-                similar(&sentence.text)?.into_iter().find(|note| is_named(note) && !turn.own.contains(&note.id));
-            // "I was wrong", with another cause or choice, can only be about what was said last.
-            let is_replaced = |note: &Note| {
-                let is_decision = note.kind == Kind::Decision;
-                Cues::of(turn.reply).has(if is_decision { "decision override" } else { "cause" })
-                    || turn.lesson.is_some_and(|new| (new.kind == Kind::Decision) == is_decision)
-            };
-            let last = turn.just_before.last().filter(|_| cues.has("recant")).map(|id| self.find(*id)).transpose()?;
-            found.extend(named.or(last.flatten().filter(is_replaced)));
-        }
-        if let Some(new) = turn.lesson.filter(|it| it.kind == Kind::Decision) {
+        let sentences = prose::sentences(turn.reply);
+        let plain = sentences
+            .iter()
+            .map(|it| (it, Cues::of(&it.text)))
+            .filter(|(it, cues)| !it.is_question() && !cues.has("doubt hedge"));
+        let mut found = Vec::new();
+        for (sentence, cues) in plain.filter(|(_, cues)| cues.has("recant deny decision swap")).take(MAX_SENTENCES) {
+            let hits = self.search(&sentence.text, &Filter::default(), 5)?.into_iter().map(|hit| hit.note);
+            let similar: Vec<Note> = hits.filter(|note| !turn.own.contains(&note.id)).collect();
             found.extend(
-                similar(&new.content)?.into_iter().filter(|old| old.origin == Origin::Auto && turns_down(new, old)),
+                similar.iter().filter(|old| old.origin == Origin::Auto && turns_down(&sentence.text, old)).cloned(),
             );
+            if !cues.has("recant deny") {
+                continue;
+            }
+            let clause = sentence.text.split([';', ',', ':', '—', '，']).find(|it| Cues::of(it).has("recant deny"));
+            let subject = terms::subject(&cues::without("recant deny cause decision", clause.unwrap_or_default()));
+            let least_words = |note: &Note| if is_own(note) && note.origin == Origin::Auto { 1 } else { 2 };
+            let is_named = |note: &Note| {
+                subject.len() >= least_words(note) && is_about(&subject, note) && !denies_too(note, &subject)
+            };
+            // "I was wrong" alone can only be about what was said last.
+            let last = turn.just_before.last().filter(|_| subject.is_empty() && cues.has("recant"));
+            let note = similar.into_iter().find(is_named).or(last.map(|id| self.find(*id)).transpose()?.flatten());
+            // It may have been wrong about a detail, unless it gives another cause or choice.
+            found.extend(note.filter(|note| (cues.has("deny") || turn.replaces(note)) && !turn.repeats(note)));
         }
-        // It may only be saying the same again.
-        let said = terms::subject(turn.reply);
-        found.retain(|note| {
-            turn.lesson.is_some_and(|new| turns_down(new, note))
-                || terms::share(&terms::subject(&note.content), &said) < REPEATED
-        });
         let is_a_finding = |note: &Note| !matches!(note.kind, Kind::Insight | Kind::Convention);
         found.retain(|note| note.origin == Origin::Auto || (is_own(note) && is_a_finding(note)));
-        found.retain(|note| {
-            note.status == Status::Active && note.project == self.project && !turn.own.contains(&note.id)
-        });
+        found.retain(|note| note.status == Status::Active && note.project == self.project);
         found.sort_by_key(|note| note.id);
         found.dedup_by_key(|note| note.id);
         Ok(found)
     }
 }
 
-/// The new decision names what the old one chose as the thing that it replaces, and for the same purpose.
-fn turns_down(new: &Note, old: &Note) -> bool {
-    let Some(old_choice) = cues::chosen_technology(&old.content).filter(|_| old.kind == Kind::Decision) else {
-        return false;
-    };
-    let purpose = |note: &Note| {
-        let names: Vec<String> = cues::technologies(&note.content).into_iter().map(|(name, _)| name).collect();
-        &terms::subject(&cues::without("decision override", &note.content)) - &terms::subject(&names.join(" "))
-    };
-    cues::technologies(&new.content).contains(&(old_choice, true)) && !purpose(new).is_disjoint(&purpose(old))
+impl Turn<'_> {
+    fn replaces(&self, note: &Note) -> bool {
+        let is_decision = note.kind == Kind::Decision;
+        Cues::of(self.reply).has(if is_decision { "decision swap" } else { "cause" })
+            || self.lesson.is_some_and(|new| (new.kind == Kind::Decision) == is_decision)
+    }
+
+    fn repeats(&self, note: &Note) -> bool {
+        terms::share(&terms::subject(&note.content), &terms::subject(self.reply)) >= REPEATED
+    }
+}
+
+fn is_about(subject: &BTreeSet<String>, note: &Note) -> bool {
+    terms::share(subject, &terms::subject(&note.content)) >= SAME_SUBJECT
+}
+
+/// A note may itself tell what the cause was not.
+fn denies_too(note: &Note, subject: &BTreeSet<String>) -> bool {
+    let agrees =
+        |it: &prose::Sentence| Cues::of(&it.text).has("recant deny") && !terms::subject(&it.text).is_disjoint(subject);
+    prose::sentences(&note.content).iter().any(agrees)
+}
+
+/// The sentence puts another technology in the place of the one that the note chose, for the same purpose.
+fn turns_down(sentence: &str, old: &Note) -> bool {
+    let named = cues::technologies(sentence);
+    let old_choice = cues::chosen_technology(&old.content).filter(|_| old.kind == Kind::Decision);
+    let is_swap = old_choice.is_some_and(|it| named.contains(&(it.clone(), true)) && !named.contains(&(it, false)))
+        && named.iter().any(|(_, is_turned_down)| !is_turned_down);
+    let names: Vec<&str> = named.iter().map(|(name, _)| name.as_str()).collect();
+    let statement = [" because ", " since ", " as ", " so "]
+        .iter()
+        .fold(sentence, |it, reason| it.split(reason).next().unwrap_or(it));
+    let purpose =
+        &terms::subject(&cues::without("decision override swap", statement)) - &terms::subject(&names.join(" "));
+    is_swap && is_about(&purpose, old)
 }

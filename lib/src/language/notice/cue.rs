@@ -4,6 +4,7 @@ use super::plain::{Phrases, Plain};
 use super::prose;
 use crate::base::table::Table;
 
+const ASIDES: [&str; 5] = ["oh", "and", "also", "btw", "by the way"];
 const CUES: Table = Table(include_str!("../../../data/notice/cues.txt"));
 const MAX_SHORT_CHARACTERS: usize = 200;
 
@@ -29,6 +30,22 @@ pub struct Setting {
 /// Of an outright request: it is for a rule, and so cannot be a mere fact.
 pub fn asks_for_a_rule(request: &str) -> bool {
     Plain::of(request).opens_with(Phrases(CUES, "make-rule"))
+}
+
+/// All of a message that opens with the request, as its code and lists belong to it. Else the sentences that make one.
+pub fn to_note(message: &str) -> Option<String> {
+    let asks = |sentence: &&str| {
+        let bare = ASIDES.iter().fold(sentence.trim().to_lowercase(), |it, aside| {
+            it.strip_prefix(aside).unwrap_or(&it).trim_start_matches([',', ' ']).to_owned()
+        });
+        !sentence.contains(['?', '？']) && Plain::of(&bare).opens_with(Phrases(CUES, "remember"))
+    };
+    let lines = prose::lines(message);
+    if lines.first().is_some_and(asks) {
+        return Some(message.trim().to_owned());
+    }
+    let sentences = lines.iter().flat_map(|line| line.split_inclusive(". "));
+    Some(sentences.filter(asks).map(str::trim).collect::<Vec<_>>().join(" ")).filter(|it| !it.is_empty())
 }
 
 pub fn find(message: &str, setting: Setting) -> Option<Cue> {

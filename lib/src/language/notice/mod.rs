@@ -47,6 +47,11 @@ impl Message {
         request::read(&self.text)
     }
 
+    /// What it asks to have remembered, unless that is a rule.
+    pub fn to_note(&self) -> Option<String> {
+        cue::to_note(&self.text)
+    }
+
     pub fn cue(&self, setting: Setting) -> Option<Cue> {
         cue::find(&self.text, setting)
     }

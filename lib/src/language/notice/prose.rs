@@ -35,12 +35,20 @@ static MARKERS: LazyLock<Markers> = LazyLock::new(|| {
 /// The message without the host's tagged blocks, or `None` when it is not the user's at all.
 pub fn own_text(prompt: &str) -> Option<String> {
     let rest = SKILL_NAMES.iter().find_map(|name| prompt.strip_prefix(name)?.strip_prefix(char::is_whitespace));
-    let pieces = outside_host_tags(rest.unwrap_or(prompt))?;
+    let pieces = outside_host_tags(rest.or(addressed_to_us(prompt)).unwrap_or(prompt))?;
     match pieces.iter().map(|piece| piece.trim_start()).find(|piece| !piece.is_empty()) {
         None if pieces.len() > 1 => None,
         Some(text) if MARKERS.openings.iter().any(|opening| text.starts_with(opening)) => None,
         _ => Some(pieces.join("\n")),
     }
+}
+
+/// "tellonce: never run make". What we write ourselves opens so too, and never with an order.
+fn addressed_to_us(prompt: &str) -> Option<&str> {
+    let rest = prompt.strip_prefix("tellonce:").or(prompt.strip_prefix("Tellonce:"))?.trim();
+    let opening = rest.split([' ', ',']).next()?.to_lowercase();
+    (!rest.contains('\n') && ["never", "always", "use", "don't", "remember", "forget", "from"].contains(&&*opening))
+        .then_some(rest)
 }
 
 /// The lines of a message, without their bullets, if nothing in it looks pasted or is given to a command.

@@ -43,6 +43,10 @@ struct Trend {
 }
 
 impl<'a> Story<'a> {
+    pub fn is_compiled(&self) -> bool {
+        self.check_by == Some(Writer::Compiler)
+    }
+
     pub fn of(status: &Status, rule: &'a Rule) -> Self {
         let document = document(status.cx, rule).unwrap_or_default();
         let body = clip(&redact(&document.body), LONGEST_BODY).replace("\r\n", "\n");

@@ -71,7 +71,9 @@ impl Caller {
         let Ok(cx) = open::to_read(&self.env) else { return };
         let request = Question::of_request(&self.session, self.state(&cx.store).turn);
         // At worst the user is asked once about something that is already kept.
-        let _ = self.update(&cx.store, |it| (it.this_turn.is_nudged, it.this_turn.to_remember) = (false, None));
+        let _ = self.update(&cx.store, |it| {
+            (it.this_turn.is_nudged, it.this_turn.to_remember, it.this_turn.to_note) = (false, None, None)
+        });
         let _ = queue::settle_pending(&cx, |entry| entry.question == request);
     }
 }

@@ -28,6 +28,8 @@ fn look(env: &Environment, layout: &Layout, host: Host, found: &mut Found) -> Re
     if !registrar(layout, host).is_registered()? {
         let is_wanted = layout.is_on_path(host) && !Receipt::read(layout).left_out.contains(&host);
         if is_wanted || (registrar(layout, host).switch()? == Some(true)) {
+            // What would stop an install is the cause.
+            registrar(layout, host).register()?;
             found.detail = Some("not registered".to_owned());
             found.problems.push(not_registered(layout, host)?);
         }

@@ -22,6 +22,7 @@ const LATEST: usize = 25;
 const SEARCHED: usize = 300;
 /// A message and a change that are this close are one event.
 const AT_ONCE: TimeDelta = TimeDelta::seconds(5);
+const EXCEPTED: &str = "Given an exception";
 const UPDATED: &str = "Updated";
 
 #[derive(Serialize)]
@@ -36,6 +37,10 @@ pub struct Entry {
 pub struct ByRule(pub HashMap<RuleId, VecDeque<Entry>>);
 
 impl ByRule {
+    pub fn has_exception(&self, rule: &RuleId) -> bool {
+        self.0.get(rule).is_some_and(|entries| entries.iter().any(|it| it.what == EXCEPTED))
+    }
+
     fn add(&mut self, rule: RuleId, entry: Entry) {
         let entries = self.0.entry(rule).or_default();
         let place = entries.partition_point(|other| other.time > entry.time);
@@ -110,7 +115,7 @@ fn events(cx: &Context, file: &FileVersions) -> Vec<(RuleId, String)> {
     let what = match new.words("superseded_by").join(", ") {
         successor if differs("superseded_by") && successor.is_empty() => "In force again".to_owned(),
         successor if differs("superseded_by") => format!("Replaced by {successor}"),
-        _ if exceptions(&new) > exceptions(&old) => "Given an exception".into(),
+        _ if exceptions(&new) > exceptions(&old) => EXCEPTED.into(),
         _ if differs("fingerprint") => "Its check was changed".into(),
         _ if differs("description") => "Reworded".into(),
         _ if differs("enforcement") => format!("Set to {}", new.word("enforcement").unwrap_or("block".into())),

@@ -22,7 +22,9 @@ pub fn all(status: &Status) -> Result<Value> {
             rule::Status::Superseded => Some("superseded"),
             rule::Status::Archived => Some("forgotten"),
             _ if cx.rules.is_overruled(it).unwrap_or(false) => Some("overridden here"),
-            _ => (exceptions(&check) > 0).then_some("has an exception"),
+            // The compiler's own, such as for a dry run, are part of what the words say.
+            _ => (exceptions(&check) > 0 && (!story.is_compiled() || history.has_exception(id)))
+                .then_some("has an exception"),
         };
         json!({
             "story": story,

@@ -11,7 +11,7 @@ use crate::hosts;
 use crate::rules::rule::ShelfKind;
 
 /// These may also stand in a subfolder, and then hold only there.
-const NESTED: [&str; 2] = ["CLAUDE.md", "AGENTS.md"];
+const NESTED: [&str; 4] = ["CLAUDE.md", "AGENTS.md", "GEMINI.md", "QWEN.md"];
 
 #[derive(Clone)]
 pub struct Source {
