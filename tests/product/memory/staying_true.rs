@@ -66,12 +66,9 @@ fn code_lists_and_tables_stay_with_their_lesson() {
             "The root cause was this line:\n```\ndumps(x)\n```\nIt cannot take a Decimal. I fixed it with:\n```\ndumps(x, default=str)\n```",
             "line: `dumps(x)`; It cannot take a Decimal. I fixed it with: `dumps(x, default=str)`",
         ),
+        ("**What was wrong**\n\nThe column is null in old rows.\n\n**What I changed**\n```diff\n-a\n+b\n```", "-a\n+b"),
         (
-            "**What was wrong**\n\nThe column may be null in old rows.\n\n**What I changed**\n```diff\n-a\n+b\n```",
-            "-a\n+b",
-        ),
-        (
-            "| | |\n|-|-|\n| **Cause** | The column may be null in old rows. |\n| **Fix** | It is read as an option. |",
+            "| | |\n|-|-|\n| **Cause** | The column is null in old rows. |\n| **Fix** | It is read as an option. |",
             "Fix: It is read as an option.",
         ),
         (

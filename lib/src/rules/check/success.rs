@@ -28,7 +28,7 @@ thread_local! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Claim {
     Edit(PathBuf),
-    Run(Attempt),
+    Run(Box<Attempt>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -85,7 +85,7 @@ impl Claim {
             if later.iter().any(|it| attempt.may_forge_pass(it)) {
                 attempt.runners.clear();
             }
-            Some(Claim::Run(attempt))
+            Some(Claim::Run(Box::new(attempt)))
         };
         steps.iter().enumerate().filter_map(claim).collect()
     }

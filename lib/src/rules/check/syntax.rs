@@ -13,6 +13,9 @@ use crate::action::Revision;
 use crate::base::matcher::{self, Found, Language, Matcher, Query, Refusal};
 use crate::base::text::{clip, one_line};
 
+/// What an edit changed: the bytes before it, and after.
+type Hunk = (Range<usize>, Range<usize>);
+
 /// Looks at the syntax tree of a file that is written or edited.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a map with `language` and `forbid`")]
@@ -43,7 +46,7 @@ impl SyntaxCheck {
         }
         let (Found { matches: mut old, is_sound }, hunks) = (find(&revision.before)?, hunks(revision));
         // Where a match starts, in terms that hold on both sides: in a hunk, or so far behind one.
-        let place = |at: usize, side: fn(&(Range<usize>, Range<usize>)) -> &Range<usize>| {
+        let place = |at: usize, side: fn(&Hunk) -> &Range<usize>| {
             let begun = hunks.partition_point(|hunk| side(hunk).start <= at);
             (begun, at.checked_sub(begun.checked_sub(1).map_or(0, |last| side(&hunks[last]).end)))
         };

@@ -9,7 +9,7 @@ fn judged(line: &str, succeeded: bool, output: &str) -> Option<bool> {
     let watched = ["@tests", "@linter", "@formatter", "@typecheck", "@build", "gate"].map(String::from);
     let outliner = Outliner::new(&scene, &steps, Pattern::all(&watched).collect());
     let attempt = Claim::all(&steps, &outliner).into_iter().find_map(|claim| match claim {
-        Claim::Run(attempt) if outliner.is_watched(&attempt.run) => Some(attempt),
+        Claim::Run(attempt) if outliner.is_watched(&attempt.run) => Some(*attempt),
         _ => None,
     });
     attempt.expect(line).has_succeeded(&Ending { succeeded, output: output.to_owned() })

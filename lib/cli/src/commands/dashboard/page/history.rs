@@ -110,7 +110,7 @@ fn events(cx: &Context, file: &FileVersions) -> Vec<(RuleId, String)> {
             new.words("overrides").into_iter().map(|it| (RuleId::new(it), format!("Overridden here by {id}")));
         return if name.starts_with(ARCHIVED) { vec![(id, "Forgotten".into())] } else { overridden.collect() };
     };
-    let exceptions = |it: &Document| it.raw("fingerprint").map(|raw| super::rules::exceptions(&raw)).unwrap_or(0);
+    let exceptions = |it: &Document| it.raw("fingerprint").map_or(0, super::rules::exceptions);
     let differs = |key| old.raw(key) != new.raw(key);
     let what = match new.words("superseded_by").join(", ") {
         successor if differs("superseded_by") && successor.is_empty() => "In force again".to_owned(),
