@@ -59,6 +59,23 @@ fn holds(now: &Value, then: &Value) -> bool {
 const VARIES: [&str; 3] = ["score", "exportedAt", "stops"];
 
 #[test]
+fn its_notes_are_found_in_a_database_that_cannot_be_upgraded() {
+    let found = |is_read_only| {
+        let scratch = upgraded();
+        let path = scratch.store().join("memory.db");
+        let mut permissions = path.metadata().unwrap().permissions();
+        permissions.set_readonly(is_read_only);
+        fs::set_permissions(&path, permissions).unwrap();
+        let notes = scratch.json(&["memory", "search", "--archived"]);
+        let db = rusqlite::Connection::open_with_flags(&path, rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY).unwrap();
+        let version: u32 = db.pragma_query_value(None, "user_version", |row| row.get(0)).unwrap();
+        (version, notes.as_array().unwrap().iter().map(|note| note["content"].clone()).collect::<Vec<_>>())
+    };
+    let (upgraded, as_it_was) = (found(false), found(true));
+    assert!((upgraded.0, as_it_was.0) == (2, 1) && upgraded.1.len() > 1 && upgraded.1 == as_it_was.1);
+}
+
+#[test]
 fn all_that_the_release_stored_is_read_back() {
     let scratch = upgraded();
     let printed = moved(&fs::read_to_string(fixture("060b12b").join("printed.jsonl")).unwrap(), &scratch);

@@ -1,7 +1,5 @@
 //! `record-session`: keeps the session's summary and what the turn taught, and prunes when the session ends.
 
-use std::path::Path;
-
 use anyhow::Result;
 use serde_json::json;
 
@@ -11,7 +9,6 @@ use crate::base::sibling;
 use crate::base::text::{clip, count};
 use crate::hosts::EventKind;
 use crate::knowledge::memory::digest::{self, Work};
-use crate::knowledge::memory::history::Record;
 use crate::knowledge::memory::journal::{Entry, Fact};
 use crate::knowledge::memory::note::{Kind, Note, Origin};
 use crate::knowledge::memory::save::{Operation, Saved};
@@ -21,9 +18,6 @@ use crate::rulebook::{knowledge, learned};
 use crate::runner::{Call, Reprieve};
 use crate::store::backlog::Backlog;
 use crate::store::history::NoteVersions;
-
-const MAX_FILES: usize = 200;
-const USUAL_PLANS: [&str; 4] = ["PLAN.md", "plan.md", "TODO.md", "docs/PLAN.md"];
 
 pub fn handle(call: &mut Call) -> Result<()> {
     let is_end = call.event.kind == EventKind::SessionEnd;
@@ -89,7 +83,7 @@ fn keep(call: &mut Call, reprieve: Reprieve) -> Result<()> {
             notebook.count_use(&recalled)?;
             notebook.record(&call.event.session, |record| {
                 call.event.host.name().clone_into(&mut record.host);
-                bring_up_to_date(record, summary.clone(), &plans, unrecorded, &cx.project.root);
+                record.bring_up_to_date(summary.clone(), &plans, unrecorded, &cx.project.root);
             })?;
             let (session, own, just_before) = (&call.event.session, &turn.noted, &turn.noted_before);
             let turn = withdrawal::Turn { session, reply: &reply, lesson: lesson.as_ref(), own, just_before };
@@ -194,47 +188,4 @@ fn notice(Saved { note, superseded, .. }: &Saved) -> String {
         clip(&note.gist(80), 80),
         note.id
     )
-}
-
-fn bring_up_to_date(record: &mut Record, summary: Option<String>, plans: &[Entry], new: &[Entry], root: &Path) {
-    let edited = digest::edited(new);
-    // A closing question and its answer do not replace the account of the work.
-    let tells_more = record.files.is_empty() || !edited.is_empty() || record.summary.is_empty();
-    let new_files: Vec<String> = edited.into_iter().filter(|path| !record.files.contains(path)).collect();
-    record.files.extend(new_files);
-    record.files.truncate(MAX_FILES);
-    for entry in new {
-        match (&entry.fact, &mut record.tests) {
-            // Other tests that pass do not mend those that failed.
-            (Fact::Tested(tests), Some(known))
-                if tests.ok && !known.ok && !known.outdated && tests.command != known.command => {}
-            (Fact::Tested(tests), known) => *known = Some(tests.clone()),
-            (Fact::Edited(path), Some(tests)) => tests.outdated |= !digest::is_plan_file(path),
-            _ => {}
-        }
-    }
-
-    let list = digest::progress(&digest::todo_list(plans), None);
-    let follows = |entry: &Entry| match (&entry.fact, &list) {
-        (Fact::Edited(path), _) => digest::is_plan_file(path) && record.follow_plan(root, path),
-        (Fact::Planned(_), Some((plan, todos))) => {
-            (record.plan, record.todos) = (Some(plan.clone()), todos.clone());
-            true
-        }
-        _ => false,
-    };
-    if !new.iter().rev().any(follows) && record.plan.as_ref().is_none_or(|plan| plan.file.is_some()) {
-        let followed = record.plan.as_ref().and_then(|plan| plan.file.clone());
-        followed.as_deref().into_iter().chain(USUAL_PLANS).any(|file| record.follow_plan(root, file));
-    }
-
-    record.summary = match (summary, &record.files[..]) {
-        (Some(summary), _) if tells_more => summary,
-        _ if !record.summary.is_empty() => return,
-        (_, [only]) => format!("Edited {only}."),
-        (_, [first, rest @ ..]) => format!("Edited {first} and {}.", count(rest.len(), "other file")),
-        _ if record.tests.is_some() => "Ran the tests.".to_owned(),
-        _ if list.is_some() => "Made a plan.".to_owned(),
-        _ => return,
-    };
 }

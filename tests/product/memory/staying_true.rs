@@ -147,6 +147,18 @@ fn a_cause_that_is_taken_back_is_retired_and_can_be_restored() {
 }
 
 #[test]
+fn the_handover_does_not_repeat_a_cause_that_was_taken_back() {
+    let scratch = Scratch::new();
+    let session = scratch.session();
+    session.prompt("Mend it.");
+    session.wrote("cache.py", "x = 1\n");
+    session.record(CAUSE);
+    assert_has(&scratch.session().opening, &["old prices"]);
+    session.turn(&format!("I was wrong. {OTHER_CAUSE}"));
+    assert_has(&scratch.session().opening, &["(just now): Edited cache.py."]);
+}
+
+#[test]
 fn what_is_not_taken_back_stays() {
     let replies = [
         "I was wrong about the port: it is 8080.",

@@ -143,6 +143,14 @@ impl Notebook<'_> {
         let Some(mut last) = recent.iter().find(|it| it.did_work()).or(recent.first()).cloned() else {
             return Ok(None);
         };
+        // Its summary may be the very cause that was later taken back.
+        let retired =
+            self.select("WHERE project = ?1 AND status = 'retired' AND session = ?2", (self.project, &last.id))?;
+        if retired.iter().any(|note| terms::share(&terms::subject(&last.summary), &terms::subject(&note.content)) > 0.5)
+        {
+            let Some(bare) = last.bare_summary() else { return Ok(None) };
+            last.summary = bare;
+        }
         let telling = recent.iter().find(|it| it.tests.is_some() || it.edited().next().is_some());
         // By hand, by a checkout, or by a session that ran beside it.
         let is_changed_after = |at: DateTime<Utc>| {

@@ -22,6 +22,7 @@ mod rows;
 pub mod save;
 pub mod search;
 pub mod stats;
+mod summing_up;
 mod terms;
 mod vectors;
 pub mod versions;
