@@ -1,19 +1,23 @@
-//! `tellonce-embed MODEL VOCABULARY`: for each line of its input, writes the 384 signed bytes that say what it means.
+//! `tellonce-embed MODEL VOCABULARY CACHE`: for each line of its input, writes the 384 signed bytes that say what it means.
 //!
 //! They are all zero for a text in a language that the model does not know. `knowledge/meaning` is the other end.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::{BufRead, Write};
+use std::fs::File;
+use std::io::{BufRead, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use rten::{Model, ModelOptions, RunOptions, ThreadPool, Value, op_registry};
+use rten_onnx::onnx::{ModelProto, ValueInfoProto};
 use rten_text::models::{Model as _, WordPiece};
 use rten_text::normalizers::{self, BertOptions, Normalizer};
 use rten_text::pre_tokenizers::{self, PreTokenizer};
 
 const MARKS: [&str; 3] = ["[CLS]", "[SEP]", "[UNK]"];
+const TABLE: &str = "embeddings.word_embeddings.weight_quantized";
+const TABLE_START: usize = 288_599;
 const WIDTH: usize = 384;
 /// What a text is about shows in its opening, and each piece costs time.
 const MAX_PIECES: usize = 80;
@@ -28,7 +32,8 @@ const NOT_ENGLISH: &str = "el la los las del que por para una un en con es se de
 
 fn main() -> Result<()> {
     let paths: Vec<PathBuf> = std::env::args_os().skip(1).map(Into::into).collect();
-    let [weights, vocabulary] = paths.try_into().map_err(|_| anyhow!("this is started by tellonce, not by hand"))?;
+    let [weights, vocabulary, cache] =
+        paths.try_into().map_err(|_| anyhow!("this is started by tellonce, not by hand"))?;
     let (sender, texts) = mpsc::channel();
     // While the model loads.
     let reader = std::thread::spawn(move || -> Result<()> {
@@ -36,6 +41,19 @@ fn main() -> Result<()> {
         let vocabulary: Vec<&str> = vocabulary.lines().collect();
         std::io::stdin().lock().lines().try_for_each(|line| Ok(sender.send(pieces(&line?, &vocabulary)?)?))
     });
+    let (model, mut table) = (load(&weights, &cache)?, File::open(&weights)?);
+    let (threads, mut output) = (Arc::new(ThreadPool::with_num_threads(THREADS)), std::io::stdout().lock());
+    for pieces in texts {
+        let vector = pieces.map(|pieces| embed(&model, &mut table, &pieces, &threads)).transpose()?;
+        output.write_all(&vector.unwrap_or([0; WIDTH]))?;
+        output.flush()?;
+    }
+    reader.join().map_err(|_| anyhow!("cannot read the input"))?
+}
+
+/// Half of the model is a table with a row for each piece, and reading it takes a fifth of a hook's time. So a copy
+/// without it is kept in `cache`, and takes a text's own rows as an input.
+fn load(weights: &Path, cache: &Path) -> Result<Model> {
     let mut options = ModelOptions::with_ops(op_registry!(
         Add,
         Cast,
@@ -60,14 +78,23 @@ fn main() -> Result<()> {
         Unsqueeze
     ));
     // It would take longer than it saves on one text.
-    let model = options.enable_optimization(false).load_file(weights)?;
-    let (threads, mut output) = (Arc::new(ThreadPool::with_num_threads(THREADS)), std::io::stdout().lock());
-    for pieces in texts {
-        let vector = pieces.map(|pieces| embed(&model, pieces, &threads)).transpose()?;
-        output.write_all(&vector.unwrap_or([0; WIDTH]))?;
-        output.flush()?;
+    options.enable_optimization(false);
+    if let Ok(model) = options.load_file(cache) {
+        return Ok(model);
     }
-    reader.join().map_err(|_| anyhow!("cannot read the input"))?
+    let whole = std::fs::read(weights)?;
+    let mut parsed = ModelProto::parse_buf(&whole)?;
+    let graph = parsed.graph.as_mut().context("the model is empty")?;
+    let table =
+        graph.initializer.extract_if(.., |it| it.name.as_deref() == Some(TABLE)).next().and_then(|it| it.raw_data);
+    ensure!(table.is_some_and(|it| whole[TABLE_START..].starts_with(&it.borrow())), "this is not the pinned model");
+    graph.input.push(ValueInfoProto { name: Some(TABLE.to_owned()), r#type: None });
+    graph.value_info.clear();
+    let (lean, draft) = (parsed.write_buf()?, cache.with_extension(std::process::id().to_string()));
+    if std::fs::write(&draft, &lean).and_then(|()| std::fs::rename(&draft, cache)).is_err() {
+        let _ = std::fs::remove_file(draft);
+    }
+    Ok(options.load(lean)?)
 }
 
 /// A piece a line, in the order of their ids. From `vocab.txt` or `tokenizer.json`.
@@ -110,7 +137,7 @@ fn in_words(text: &str) -> String {
 }
 
 /// `None` for a text that is not English.
-fn pieces(text: &str, vocabulary: &[&str]) -> Result<Option<Vec<i32>>> {
+fn pieces(text: &str, vocabulary: &[&str]) -> Result<Option<Vec<u32>>> {
     let text = in_words(text);
     let (text, _) = normalizers::Bert::new(BertOptions { lowercase: true, strip_accents: true }).normalize(&text)?;
     let (table, words) = (table_for(&text, vocabulary), pre_tokenizers::Bert::new().pre_tokenize(&text)?);
@@ -129,14 +156,19 @@ fn pieces(text: &str, vocabulary: &[&str]) -> Result<Option<Vec<i32>>> {
     pieces.push(mark("[SEP]")?);
     let count = |list: &str| words.iter().filter(|word| list.split(' ').any(|it| it == **word)).count();
     let is_english = known as f32 > ENGLISH_FROM * letters as f32 && count(NOT_ENGLISH) <= count(ENGLISH);
-    Ok(is_english.then(|| pieces.into_iter().map(|id| id as i32).collect()))
+    Ok(is_english.then_some(pieces))
 }
 
 /// The mean of the pieces' vectors, scaled so that its largest part is 127.
-fn embed(model: &Model, pieces: Vec<i32>, threads: &Arc<ThreadPool>) -> Result<[u8; WIDTH]> {
-    let length = pieces.len();
-    let mut inputs = Vec::new();
-    for (name, row) in [("input_ids", pieces), ("attention_mask", vec![1; length]), ("token_type_ids", vec![0; length])]
+fn embed(model: &Model, table: &mut File, pieces: &[u32], threads: &Arc<ThreadPool>) -> Result<[u8; WIDTH]> {
+    let (length, mut rows) = (pieces.len(), vec![0_u8; pieces.len() * WIDTH]);
+    for (piece, row) in pieces.iter().zip(rows.chunks_mut(WIDTH)) {
+        table.seek(SeekFrom::Start((TABLE_START + *piece as usize * WIDTH) as u64))?;
+        table.read_exact(row)?;
+    }
+    let mut inputs = vec![(model.node_id(TABLE)?, Value::from_shape([length, WIDTH], rows)?.into())];
+    let places = (0..length as i32).collect();
+    for (name, row) in [("input_ids", places), ("attention_mask", vec![1; length]), ("token_type_ids", vec![0; length])]
     {
         inputs.push((model.node_id(name)?, Value::from_shape([1, length], row)?.into()));
     }

@@ -3,9 +3,8 @@
 use anyhow::Result;
 
 use crate::base::sibling;
-use crate::knowledge::database;
 use crate::knowledge::meaning::table::{Loaded, Nearness};
-use crate::knowledge::meaning::{Embedder, Model, Soundness};
+use crate::knowledge::meaning::{Embedder, Model, Soundness, Vector};
 use crate::knowledge::memory::{self, Notebook};
 use crate::knowledge::reader::Reader;
 use crate::rulebook::recall;
@@ -14,20 +13,17 @@ use crate::runner::Call;
 /// Less than for a note: a rule is worded in general, and one too many costs a line.
 const NEAR_ENOUGH: f64 = 0.28;
 const MAX_REMINDERS: usize = 2;
+/// In bytes. Reading the words first would hold up the model's start.
+const SURELY_ABOUT_SOMETHING: usize = 40;
 
 /// The model works on it while the hook does the rest.
 #[derive(Default)]
 pub struct Question {
     embedder: Option<Embedder>,
+    answer: Option<Vector>,
+    notes: Loaded,
     reminders: Loaded,
     has_model: bool,
-}
-
-#[derive(Default)]
-pub struct Answer {
-    pub notes: Nearness,
-    /// The ids of those that are near and that the session has not seen.
-    pub reminders: Vec<String>,
 }
 
 fn read<T: Default>(call: &Call, reader: &mut Reader, work: impl FnOnce(&Notebook) -> Result<T>) -> T {
@@ -61,7 +57,7 @@ pub fn prepare_reminders(call: &Call, reader: &mut Reader) {
 impl Question {
     pub fn ask(call: &Call, reader: &mut Reader, prompt: &str) -> Self {
         let Some((soundness, model)) = usable_model(call) else { return Self::default() };
-        let has_subject = memory::has_subject(prompt);
+        let has_subject = prompt.len() > SURELY_ABOUT_SOMETHING || memory::has_subject(prompt);
         let is_unseen = |mark: i64| has_subject && !call.session.shown.contains(&(mark as u64));
         let (has_notes, reminders) =
             read(call, reader, |it| Ok((it.vectors().has_any()?, it.reminders_vectors().load(is_unseen)?)));
@@ -72,27 +68,37 @@ impl Question {
         }
         let start = || Embedder::start(&model).and_then(|mut it| it.ask(prompt).map(|()| it));
         let embedder = (is_needed && soundness == Soundness::Sound).then(|| call.tolerate(start())).flatten();
-        Self { embedder, reminders, has_model: true }
+        Self { embedder, reminders, has_model: true, ..Self::default() }
     }
 
-    pub fn answer(mut self, call: &Call, reader: &mut Reader) -> Answer {
+    /// Once the rules are known to be current.
+    pub fn load_vectors(&mut self, call: &Call, reader: &mut Reader) {
         if !self.has_model {
-            return Answer::default();
+            return;
         }
         prepare_reminders(call, reader);
-        if !database::path(&call.cx.store).exists() {
-            return Answer::default();
-        }
-        let (notes, due) = read(call, reader, |it| {
-            Ok((it.vectors().load(|_| self.embedder.is_some())?, if it.is_read_only() { 0 } else { it.vectors_due()? }))
-        });
+        let due = |notebook: &Notebook| if notebook.is_read_only() { Ok(0) } else { notebook.vectors_due() };
+        let (notes, due) = read(call, reader, |it| Ok((it.vectors().load(|_| self.embedder.is_some())?, due(it)?)));
         if notes.count < due {
             request_vectors(call);
         }
-        // A machine that is too busy for it still has the words.
-        let Some(vector) = self.embedder.as_mut().and_then(|it| it.answer().ok()) else { return Answer::default() };
+        self.notes = notes;
+    }
+
+    /// A machine that is too busy for it still has the words.
+    fn answer(&mut self) -> Option<Vector> {
+        self.answer = self.answer.or_else(|| self.embedder.take()?.answer().ok());
+        self.answer
+    }
+
+    pub fn near_notes(&mut self) -> Nearness {
+        self.answer().map(|vector| self.notes.near(&vector)).unwrap_or_default()
+    }
+
+    /// The ids of those that the session has not seen.
+    pub fn near_reminders(mut self, call: &Call, reader: &mut Reader) -> Vec<String> {
+        let Some(vector) = self.answer() else { return Vec::new() };
         let near = self.reminders.near(&vector).nearest(MAX_REMINDERS).into_iter().filter(|it| it.1 >= NEAR_ENOUGH);
-        let reminders = read(call, reader, |it| near.map(|(mark, _)| it.reminders_vectors().name_of(mark)).collect());
-        Answer { notes: notes.near(&vector), reminders }
+        read(call, reader, |it| near.map(|(mark, _)| it.reminders_vectors().name_of(mark)).collect())
     }
 }

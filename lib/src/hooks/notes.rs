@@ -67,8 +67,8 @@ pub fn greet(call: &mut Call, start: Start) {
     }
 }
 
-pub fn about_prompt(call: &mut Call, reader: &mut Reader, prompt: &str, nearness: &Nearness) {
-    let notes = call.consult(reader, |notebook| notebook.clearly_about(prompt, nearness));
+pub fn about_prompt(call: &mut Call, reader: &mut Reader, prompt: &str, near: impl FnOnce() -> Nearness) {
+    let notes = call.consult(reader, |notebook| notebook.clearly_about(prompt, near));
     hand_over(call, "Notes from earlier work on this project", notes);
 }
 

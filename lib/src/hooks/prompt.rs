@@ -40,7 +40,7 @@ pub fn handle(call: &mut Call) -> Result<()> {
     let written_down = heard.write_down(call);
     drop(reprieve);
     let (opening, mut reader) = (text::clip(message.text(), RECALLED_CHARACTERS), Reader::default());
-    let question = meaning::Question::ask(call, &mut reader, &opening);
+    let mut question = meaning::Question::ask(call, &mut reader, &opening);
     call.note_facts(nudge::left_fact(call).map(Fact::Asked).into_iter().collect());
 
     let cwd = call.cwd.clone();
@@ -74,9 +74,10 @@ pub fn handle(call: &mut Call) -> Result<()> {
     }
     super::team::announce(call);
     notes::offer_rewriting(call, ended.excerpt);
-    let near = question.answer(call, &mut reader);
-    notes::about_prompt(call, &mut reader, &opening, &near.notes);
-    remind::about(call, &opening, &[], &near.reminders, || words)
+    question.load_vectors(call, &mut reader);
+    notes::about_prompt(call, &mut reader, &opening, || question.near_notes());
+    let near = question.near_reminders(call, &mut reader);
+    remind::about(call, &opening, &[], &near, || words)
 }
 
 /// The rules whose ban the message names.

@@ -101,6 +101,7 @@ fn download(address: &str, bar: &ProgressBar) -> Result<Vec<u8>> {
 pub fn uninstall(store: &Store) -> Plan {
     let mut plan = Plan::default();
     let paths = FILES.as_flattened().iter().map(|(name, _)| Model::own_folder(store).join(name));
+    let paths = paths.chain(files::children(&Model::cache(store)));
     paths.filter(|path| path.exists()).for_each(|path| plan.add(path, Operation::Remove { with_folder: true }));
     plan
 }

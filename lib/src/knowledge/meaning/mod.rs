@@ -39,7 +39,7 @@ pub struct Embedder {
 
 impl Embedder {
     pub fn start(model: &Model) -> Result<Self> {
-        let mut child = sibling::converse_with(BINARY, &model.files)?;
+        let mut child = sibling::converse_with(BINARY, &[&model.files[0], &model.files[1], &model.lean_copy])?;
         let mut output = child.stdout.take().context("it has no output")?;
         let (sender, answers) = mpsc::channel();
         std::thread::Builder::new().spawn(move || {

@@ -24,6 +24,8 @@ pub struct Model {
     /// The weights and the vocabulary.
     pub files: [PathBuf; 2],
     pub hashes: [&'static str; 2],
+    /// Where `tellonce-embed` keeps a form of it that loads sooner.
+    pub(super) lean_copy: PathBuf,
     record: PathBuf,
 }
 
@@ -43,6 +45,10 @@ impl Model {
         store.root().join("model")
     }
 
+    pub fn cache(store: &Store) -> PathBuf {
+        store.cache().join("model")
+    }
+
     pub fn folder(env: &Environment, store: &Store) -> PathBuf {
         env.var(Self::VARIABLE).map_or_else(|| Self::own_folder(store), |named| env.working_dir().join(named))
     }
@@ -55,8 +61,11 @@ impl Model {
         let present =
             |places: Places| places.into_iter().map(|(name, hash)| (folder.join(name), hash)).find(|it| it.0.is_file());
         let (weights, vocabulary) = (present(FILES[0])?, present(FILES[1])?);
-        let record = store.cache().join("model").join(format!("{:016x}", text::hash(&folder)));
-        Some(Self { files: [weights.0, vocabulary.0], hashes: [weights.1, vocabulary.1], record })
+        let (record, lean_copy) = (
+            Self::cache(store).join(format!("{:016x}", text::hash(&folder))),
+            Self::cache(store).join(format!("{WEIGHTS:.16}.onnx")),
+        );
+        Some(Self { files: [weights.0, vocabulary.0], hashes: [weights.1, vocabulary.1], lean_copy, record })
     }
 
     fn stamp(&self, is_sound: bool) -> String {

@@ -4,7 +4,7 @@ use super::rank::Query;
 use super::search::Hit;
 
 /// So many of the nearest notes are scored.
-pub const CROWD: usize = 25;
+pub const CROWD: usize = 12;
 /// A note that shares no word, and is no nearer than this, is no result.
 pub const UNRELATED: f64 = 0.22;
 /// What a rare word counts for beside the cosine: in the order, and in whether a note is sent unasked.

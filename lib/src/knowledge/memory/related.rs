@@ -70,11 +70,11 @@ impl Notebook<'_> {
     pub fn anticipate(
         &self,
         task: &str,
-        nearness: &Nearness,
+        nearness: Nearness,
         named_files: &[String],
         limit: usize,
     ) -> Result<Vec<(Note, String)>> {
-        let mut direct = self.search_near(task, nearness, &Filter::default(), limit.div_ceil(2))?;
+        let mut direct = self.search_near(task, || nearness, &Filter::default(), limit.div_ceil(2))?;
         let best = direct.first().map_or(1.0, |hit| hit.score);
         direct.retain(|hit| hit.score >= best / 2.0);
         let mut found: Vec<(Hit, String)> = Vec::new();

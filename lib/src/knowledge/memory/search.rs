@@ -64,31 +64,42 @@ pub fn best_first(hits: &mut Vec<Hit>, limit: usize) {
 impl Notebook<'_> {
     /// Any text is a query. One with no words lists the latest notes if it is empty, and otherwise finds nothing.
     pub fn search(&self, text: &str, filter: &Filter, limit: usize) -> Result<Vec<Hit>> {
-        self.search_near(text, &Nearness::default(), filter, limit)
+        self.search_near(text, Nearness::default, filter, limit)
     }
 
-    /// By its words and, for the notes that `nearness` knows, by its meaning.
-    pub fn search_near(&self, text: &str, nearness: &Nearness, filter: &Filter, limit: usize) -> Result<Vec<Hit>> {
+    /// By its words and by its meaning. `near` is called last, as the model may still be at work.
+    pub fn search_near(
+        &self,
+        text: &str,
+        near: impl FnOnce() -> Nearness,
+        filter: &Filter,
+        limit: usize,
+    ) -> Result<Vec<Hit>> {
         if text.trim().is_empty() {
             let as_hit = |note: Note| Hit { score: note.updated.timestamp() as f64, note, is_clear: false };
             return Ok(self.latest(filter, limit)?.into_iter().map(as_hit).collect());
         }
         let query = Query::new(text);
-        let (rarity, mut candidates) = self.candidates(&query, filter, limit)?;
+        let (rarity, candidates) = self.candidates(&query, filter, limit)?;
+        let judge = |id: &i64| {
+            let is_wanted = |note: &Note| note.project == self.project && filter.admits(note);
+            let found = self.indexed(*id).map(|found| found.filter(|(note, _)| is_wanted(note))).transpose()?;
+            Some(found.map(|(note, terms)| {
+                let terms: HashSet<&str> = terms.split(' ').collect();
+                let evidence = Evidence::of(&query, &rarity, |term| terms.contains(term));
+                let score = rank::score(evidence, terms.len(), &note, self.now);
+                let (clarity, is_clear) =
+                    (evidence.clarity(&query, terms.len()), evidence.is_clear(&query, terms.len()));
+                fusion::Match { hit: Hit { note, score, is_clear }, clarity, cosine: None }
+            }))
+        };
+        let mut matches: Vec<fusion::Match> = candidates.iter().filter_map(judge).collect::<Result<_>>()?;
+        let nearness = near();
         let nearest =
             nearness.nearest(if filter.narrows() { MAX_POSTINGS } else { limit.clamp(fusion::CROWD, MAX_POSTINGS) });
         let by_meaning = nearest.iter().filter(|(id, it)| *it >= fusion::UNRELATED && !candidates.contains(id));
-        candidates.extend(by_meaning.map(|(id, _)| *id).collect::<Vec<_>>());
-        let mut matches = Vec::new();
-        for id in candidates {
-            let is_wanted = |note: &Note| note.project == self.project && filter.admits(note);
-            let Some((note, terms)) = self.indexed(id)?.filter(|(note, _)| is_wanted(note)) else { continue };
-            let terms: HashSet<&str> = terms.split(' ').collect();
-            let evidence = Evidence::of(&query, &rarity, |term| terms.contains(term));
-            let score = rank::score(evidence, terms.len(), &note, self.now);
-            let (clarity, is_clear) = (evidence.clarity(&query, terms.len()), evidence.is_clear(&query, terms.len()));
-            matches.push(fusion::Match { hit: Hit { note, score, is_clear }, clarity, cosine: nearness.of(id) });
-        }
+        matches.extend(by_meaning.filter_map(|(id, _)| judge(id)).collect::<Result<Vec<_>>>()?);
+        matches.iter_mut().for_each(|it| it.cosine = nearness.of(it.hit.note.id));
         let mut hits = fusion::fuse(matches, &nearest, &query);
         best_first(&mut hits, limit);
         Ok(hits)
@@ -175,8 +186,8 @@ impl Notebook<'_> {
     }
 
     /// The few notes that a text is clearly about.
-    pub fn clearly_about(&self, text: &str, nearness: &Nearness) -> Result<Vec<Note>> {
-        let hits = self.search_near(text, nearness, &Filter::default(), MAX_UNASKED)?;
+    pub fn clearly_about(&self, text: &str, near: impl FnOnce() -> Nearness) -> Result<Vec<Note>> {
+        let hits = self.search_near(text, near, &Filter::default(), MAX_UNASKED)?;
         let best = hits.first().map_or(0.0, |hit| hit.score);
         Ok(hits.into_iter().filter(|hit| hit.is_clear && hit.score >= 0.7 * best).map(|hit| hit.note).collect())
     }

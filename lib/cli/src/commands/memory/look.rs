@@ -62,7 +62,7 @@ pub fn search(env: &Environment, search: &Search) -> Result<Report> {
         let mut meaning = Meaning::of(cx);
         for project in &projects {
             let nearness = meaning.near(&notebook.of(project), &search.query);
-            hits.extend(notebook.of(project).search_near(&search.query, &nearness, &filter, limit)?);
+            hits.extend(notebook.of(project).search_near(&search.query, || nearness, &filter, limit)?);
             if search.archived && filter.kind.is_none() && filter.importance.is_none() {
                 sessions.extend(notebook.of(project).archived_sessions_about(&search.query)?);
             }
@@ -85,7 +85,7 @@ pub fn recall(env: &Environment, task: &str, limit: Option<usize>) -> Result<Rep
         let limit = limit.unwrap_or(RECALLED);
         let hits = match task.trim() {
             "" => notebook.foremost(limit)?,
-            task => notebook.search_near(task, &Meaning::of(cx).near(notebook, task), &Filter::default(), limit)?,
+            task => notebook.search_near(task, || Meaning::of(cx).near(notebook, task), &Filter::default(), limit)?,
         };
         notebook.count_use(&hits.iter().filter(|hit| hit.is_clear).map(|hit| hit.note.id).collect::<Vec<_>>())?;
         let text = lines_or(hits.iter().map(|hit| as_it_stands(&hit.note, cx).0), "Nothing to recall.");
@@ -100,7 +100,7 @@ pub fn anticipate(env: &Environment, task: &str, limit: Option<usize>) -> Result
     reading(env, |notebook, cx| {
         let nearness = Meaning::of(cx).near(notebook, task);
         let found =
-            notebook.anticipate(task, &nearness, &paths::named_in(task, &cx.project.root), limit.unwrap_or(LISTED))?;
+            notebook.anticipate(task, nearness, &paths::named_in(task, &cx.project.root), limit.unwrap_or(LISTED))?;
         let text = lines_or(
             found.iter().map(|(note, why)| format!("{}\n    {why}", as_it_stands(note, cx).0)),
             "Nothing to recall.",
