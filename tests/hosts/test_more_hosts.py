@@ -166,13 +166,13 @@ class MoreHosts(Story):
                 self.assertIn("use uv, not pip", json.dumps(found))
                 self.assertEqual(found["found"]["messages"], 1)
 
-    def test_the_rules_are_there_again_after_compaction(self):
+    def test_the_rules_are_there_again_after_a_resume_and_a_compaction(self):
         summary = "<state_snapshot>We listed some numbers.</state_snapshot>"
         for host in ("gemini", "qwen"):
             with self.subTest(host=host):
                 machine = self.enforcing("use uv, not pip")
                 machine.session(host, "Count to start with.", *[shell("seq 2000")] * 3)
-                machine.session(host, "And again.", resume=True)
+                self.assertEqual(machine.session(host, "And again.", resume=True).sent().count("use uv, not pip"), 1)
                 machine.session(host, "/compress", answers={"": summary}, resume=True)
                 sent = machine.session(host, "Go on.", resume=True).sent()
                 self.assertIn("We listed some numbers", sent)

@@ -16,7 +16,8 @@ STOP_CHAIN = (
     "pending-promote",
     "record-session",
 )
-BINARIES = ("session-start-inject", "observe-prompt", "observe-tool", *STOP_CHAIN, "tellonce", "pt-mode", "dashboard")
+COMMANDS = ("tellonce", "pt-mode", "dashboard", "tellonce-embed")
+BINARIES = ("session-start-inject", "observe-prompt", "observe-tool", *STOP_CHAIN, *COMMANDS)
 EVERY_TURN = Counter(
     [("SessionStart", "session-start-inject"), ("UserPromptSubmit", "observe-prompt"), ("SessionEnd", "record-session")]
     + [("Stop", binary) for binary in STOP_CHAIN]

@@ -8,7 +8,7 @@ use super::gemini::{as_typed, glance_at_call};
 use super::one_shot::Question;
 use super::setup::{Hooks, OwnFiles, Registration, Setup, template};
 use super::transcript::{Format, Glance, action_of, text_of};
-use super::{Adapter, Event, EventKind, Folder, Host, Likeness, Spec, Tool, wire};
+use super::{Adapter, Event, EventKind, Folder, Host, Likeness, Spec, Start, Tool, wire};
 use crate::action::{LastAction, ToolCall};
 use crate::base::jsonc::Flavour;
 
@@ -47,6 +47,8 @@ impl Adapter for Qwen {
     fn decode(&self, payload: Value) -> Result<Event> {
         let mut event = wire::decode(Host::Qwen, &payload)?;
         match &mut event.kind {
+            // What a session starts with goes into the system prompt, which is made anew.
+            EventKind::SessionStart(start @ Start::Resumed) => *start = Start::Emptied,
             // Its `prompt` may be a tool's result, a hook's reason or a scheduled task.
             EventKind::Prompt(_) => {
                 event.kind = wire::string(&payload, "submitted_prompt").map_or(EventKind::Other, EventKind::Prompt)
