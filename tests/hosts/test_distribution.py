@@ -6,7 +6,7 @@ from pathlib import Path
 
 import distribution
 from distribution import run
-from machine import HOSTS, Machine, built_binaries, meanwhile, our_tool
+from machine import HOSTS, SLOW_HOSTS, Machine, built_binaries, meanwhile, our_tool
 from story import CORRECTION, PIP, UV, Story
 
 
@@ -57,25 +57,25 @@ class Distribution(Story):
     def test_an_upgrade_in_mid_session_breaks_nothing_and_keeps_codex_trust(self) -> None:
         earlier = os.environ.get("TELLONCE_EARLIER_BIN_DIR")
         old, new = Path(earlier) if earlier else distribution.from_git(), built_binaries()
-        machine = self.machine()
-        machine.install("--mode", "enforce", binaries=old)
-        machine.trust_codex_hooks()
-        self.tell(machine, "codex")
-        hook = machine.store / "bin/deterministic-block"
+        upgrade = meanwhile(new / "tellonce", "install", *(f"--host={each}" for each in HOSTS + SLOW_HOSTS))
         for host in HOSTS:
             with self.subTest(host=host):
-                machine.install(binaries=old)
+                # A machine for each, as the earlier build cannot open a database that this one has migrated.
+                machine = self.machine()
+                machine.install("--mode", "enforce", binaries=old)
+                machine.trust_codex_hooks()
+                self.tell(machine, "codex")
+                hook = machine.store / "bin/deterministic-block"
                 before = hook.read_bytes()
-                upgrade = meanwhile(new / "tellonce", "install", *(f"--host={each}" for each in HOSTS))
                 session = machine.session(host, "Add httpx.", PIP, UV, upgrade, PIP, UV, our_tool(host, "list_rules"))
                 self.assertTrue(hook.read_bytes() != before, "the two builds are the same")
                 self.assertEqual(machine.take_commands_run(), ["uv pip install httpx"] * 2)
                 self.assertIn("tool-pref-001", session.results[2])
                 self.assertIn(CORRECTION, session.results[4], "the MCP server of before the upgrade has stopped")
                 self.assertEqual(len(session.requests), 6)
-        self.try_pip_then_uv(machine, "codex")
-        self.assertEqual(machine.take_commands_run(), ["uv pip install httpx"])
-        # A hook that the earlier build did not have waits for its own review.
-        self.assertLessEqual({problem["code"] for problem in machine.doctor()["problems"]}, {"untrusted"})
-        machine.trust_codex_hooks()
-        self.assertEqual(machine.doctor()["problems"], [])
+                self.try_pip_then_uv(machine, "codex")
+                self.assertEqual(machine.take_commands_run(), ["uv pip install httpx"])
+                # A hook that the earlier build did not have waits for its own review.
+                self.assertLessEqual({problem["code"] for problem in machine.doctor()["problems"]}, {"untrusted"})
+                machine.trust_codex_hooks()
+                self.assertEqual(machine.doctor()["problems"], [])
