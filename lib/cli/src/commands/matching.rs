@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use ast_grep_config::{DeserializeEnv, RuleCore, SerializableRuleCore};
 use ast_grep_core::matcher::PatternBuilder;
+use ast_grep_core::source::Edit;
 use ast_grep_core::tree_sitter::{LanguageExt, StrDoc, TSLanguage};
 use ast_grep_core::{AstGrep, Language, Matcher, Node, Pattern, PatternError};
 use serde::Deserialize;
@@ -62,7 +63,8 @@ fn answer(Query { language, rules, text }: Query, trees: &mut Vec<(String, Tree)
     let known = trees.iter().position(|(of, tree)| *of == language && tree.source() == text);
     let at = known.unwrap_or_else(|| {
         trees.drain(..trees.len().saturating_sub(1));
-        trees.push((language, grammar.ast_grep(text)));
+        let edited = trees.last().filter(|(of, _)| *of == language).and_then(|(_, tree)| edited_into(tree, &text));
+        trees.push((language, edited.unwrap_or_else(|| grammar.ast_grep(text))));
         trees.len() - 1
     });
     let root = trees[at].1.root();
@@ -74,6 +76,19 @@ fn answer(Query { language, rules, text }: Query, trees: &mut Vec<(String, Tree)
     matches.sort_by_key(|range| (range.start, range.end));
     matches.dedup();
     Ok(Found { matches, is_sound })
+}
+
+/// The tree of `text`, by parsing only where it differs. `None` at an error, from which a whole parse may recover
+/// otherwise.
+fn edited_into(tree: &Tree, text: &str) -> Option<Tree> {
+    let old = Some(tree.source()).filter(|_| !has_error(&tree.root()))?;
+    let shared = |(ours, theirs): (char, char)| (ours == theirs).then_some(ours.len_utf8());
+    let position: usize = old.chars().zip(text.chars()).map_while(shared).sum();
+    let ending: usize = old[position..].chars().rev().zip(text[position..].chars().rev()).map_while(shared).sum();
+    let inserted_text = text[position..text.len() - ending].into();
+    let mut edited = tree.clone();
+    edited.edit(Edit { position, deleted_length: old.len() - position - ending, inserted_text }).ok()?;
+    Some(edited).filter(|it| !has_error(&it.root()))
 }
 
 fn has_error(node: &Node<StrDoc<Grammar>>) -> bool {
@@ -192,5 +207,38 @@ impl Language for Grammar {
 impl LanguageExt for Grammar {
     fn get_ts_language(&self) -> TSLanguage {
         self.tables.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edited_tree_is_that_of_a_whole_parse() {
+        let languages = [
+            ("python", ["def f():\n    a('é')\n", "    b()\n", "c = 'è'\n", "# d\n", "\"\"\"\n"]),
+            ("typescript", ["f(a!)\n", "(b)\n", "let c = 'é';\n", "/* è\n", "// */\n"]),
+            ("ruby", ["def f\n  'é'\nend\n", "a = <<B\n", "B\n", "c 'è'\n", ".d\n"]),
+        ];
+        let outline = |tree: &Tree| tree.root().dfs().map(|it| (it.kind_id(), it.range())).collect::<Vec<_>>();
+        let mut random = fastrand::Rng::with_seed(1);
+        for (language, pieces) in languages {
+            let grammar = Grammar::named(language).unwrap();
+            let mut compared = 0;
+            for _ in 0..300 {
+                let mut lines: Vec<&str> = (0..random.usize(1..8)).map(|_| pieces[random.usize(..5)]).collect();
+                let tree = grammar.ast_grep(lines.concat());
+                let at = random.usize(..lines.len());
+                lines.splice(at..at + random.usize(..2), [pieces[random.usize(..5)]].repeat(random.usize(..2)));
+                let text = lines.concat();
+                if let Some(edited) = edited_into(&tree, &text) {
+                    assert_eq!(edited.source(), text);
+                    assert_eq!(outline(&edited), outline(&grammar.ast_grep(&text)), "{text}");
+                    compared += 1;
+                }
+            }
+            assert!(compared > 30, "{language}: {compared}");
+        }
     }
 }
