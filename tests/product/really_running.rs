@@ -20,7 +20,7 @@ fn a_denial_shows_the_chain_of_aliases_and_scripts() {
         scratch.home.join(".gitconfig"),
         "[alias]\n\tpf = push --force\n\tship = !git fetch && git pf\n\tst = \"!f() { if [ x$1 = xf ]; then git pf; fi; }; f\"\n",
     );
-    scratch.put("package.json", "\u{feff}{\"scripts\": {\"db:wipe\": \"make wipe\", \"setup\": \"npm ci\"}}");
+    scratch.put("package.json", "\u{feff}{\"scripts\": {\"db:wipe\": \"make wipe\", \"setup\": \"npm ci\",}} // Bun");
     scratch.put("Makefile", "wipe:\n\tsupabase db reset\n");
     let told = |line| steady(scratch.session().bash(line).reason().lines().next().unwrap_or_default());
     assert_snapshot!(["git ship", "pnpm db:wipe", "git st", "pnpm run setup"].map(told).join("\n"), @r#"
@@ -58,6 +58,18 @@ fn a_ban_on_some_uses_of_a_command_does_not_contradict_a_rule_that_requires_it()
     let ban = check("command", json!({"forbid": "pytest", "if": "slow"}), "pytest -m slow", "pytest");
     scratch.run("tellonce", &["rule", "add", "No slow tests", "--fingerprint", "-"], &ban.to_string());
     assert_eq!((scratch.ids().len(), scratch.session().verdicts(["pytest -m slow"])), (2, ["deny".into()]));
+}
+
+#[test]
+fn lines_that_sed_deletes_are_removed() {
+    let edit = |new| json!({"edit": {"path": "a.py", "old": "assert a", "new": new}});
+    let scratch = with_check(&check("content", json!({"removes": "assert"}), edit("pass"), edit("assert b")));
+    scratch.put("a.py", "f()\r\ng()\r\nassert a.b\r\nh()\r\n");
+    let verdict = |script: &str| scratch.session().bash(&format!("sed -i '{script}' a.py")).verdict();
+    assert_eq!(["/assert/d", r"/a\.b/ d", "3d", "2,3d", "2,+1d", "2,$d", "3,1d"].map(verdict), ["deny"; 7]);
+    let harmless = ["/f/d", "4d", "1,2d", "1,+1d", "$d", "/assert/!d", "/^$/d", "/f/,/g/d", "3s/b/d/"];
+    assert_eq!(harmless.map(verdict), [""; 9]);
+    assert_eq!(scratch.session().verdicts(["sed -i 1d a.py && sed -i 3d a.py"]), [""]);
 }
 
 #[test]

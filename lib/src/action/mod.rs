@@ -180,8 +180,17 @@ pub enum Content {
     Whole(String),
     Appended(String),
     Replaced(Vec<Replacement>),
+    Without(Lines),
     Cell(Cell),
     Unknown,
+}
+
+/// Some of a file's lines.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Lines {
+    /// The first and the last, from 1.
+    Numbered(usize, usize),
+    Holding(String),
 }
 
 /// A notebook's cell, as it is to be.

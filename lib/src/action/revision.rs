@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::world::World;
-use super::{Cell, ChangeKind, Content, FileChange, Replacement};
+use super::{Cell, ChangeKind, Content, FileChange, Lines, Replacement};
 
 /// How much text the edits of one change may go through, each of them all of the file. Past it they are judged alone.
 const MAX_EDITED_BYTES: usize = 32 << 20;
@@ -52,10 +52,20 @@ impl FileChange {
                     }
                 }
             },
+            Content::Without(_) if !known => return None,
+            Content::Without(lines) => Revision { after: without(lines, &before), before, whole: true, read_as: None },
             Content::Cell(cell) => of_cell(cell, &self.path, &serde_json::from_str(&before).unwrap_or_default()),
             Content::Unknown => return None,
         })
     }
+}
+
+fn without(lines: &Lines, text: &str) -> String {
+    let stays = |(line, number): &(&str, usize)| match lines {
+        Lines::Numbered(first, last) => !(first..=last).contains(&number),
+        Lines::Holding(part) => !line.contains(part),
+    };
+    text.split_inclusive('\n').zip(1..).filter(stays).map(|(line, _)| line).collect()
 }
 
 fn of_cell(cell: &Cell, path: &Path, notebook: &Value) -> Revision {

@@ -1,6 +1,6 @@
 //! Bounds the text that reading one line makes. Loops, variables and wrappers multiply it, each by the others.
 
-use crate::action::{Action, Content, Invocation, Step};
+use crate::action::{Action, Content, Invocation, Lines, Step};
 
 pub const MAX_BYTES: usize = 32 << 20;
 /// What a string costs beyond its letters.
@@ -46,6 +46,7 @@ fn of_content(content: &Content) -> usize {
         Content::Whole(text) | Content::Appended(text) => text.len(),
         Content::Replaced(edits) => of_words(edits.iter().flat_map(|edit| [&edit.old, &edit.new])),
         Content::Cell(cell) => cell.source.len(),
-        Content::Unknown => 0,
+        Content::Without(Lines::Holding(text)) => text.len(),
+        Content::Without(Lines::Numbered(..)) | Content::Unknown => 0,
     }
 }

@@ -63,12 +63,14 @@ impl Shell<'_> {
                 targets.into_iter().filter(|to| *to != "-").for_each(|to| self.write(to, Content::Unknown));
             }
             ("sed" | "perl" | "ruby", _) if arguments.has("-i") => {
-                let (paths, edits) = in_place::read(arguments);
+                let (paths, content) = in_place::read(arguments);
                 for path in paths.into_iter().flat_map(|path| self.matching(path)).collect::<Vec<_>>() {
                     if self.is_exhausted() {
                         break;
                     }
-                    self.change(path, ChangeKind::Edit, Content::Replaced(edits.clone()));
+                    // The file's lines are no longer those on the disk.
+                    let is_stale = matches!(content, Content::Without(_)) && self.last_change_of(&path).is_some();
+                    self.change(path, ChangeKind::Edit, if is_stale { Content::Unknown } else { content.clone() });
                 }
             }
             ("yq", [.., _, path]) if arguments.has("-i") || arguments.has("--inplace") => {

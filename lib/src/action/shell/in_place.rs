@@ -1,17 +1,40 @@
-//! `sed -i` and `perl -pi` as replacements. Patterns are taken as plain text, which is enough to see what is added.
+//! `sed -i` and `perl -pi` as replacements or deletions. Patterns are taken as plain text, which is enough to see what is added.
 
 use super::Arguments;
-use crate::action::Replacement;
+use crate::action::{Content, Lines, Replacement};
 
-/// The files that the command edits, and what it replaces in them.
-pub fn read<'a>(arguments: &Arguments<'a>) -> (Vec<&'a str>, Vec<Replacement>) {
+/// The files that the command edits, and what it does to them.
+pub fn read<'a>(arguments: &Arguments<'a>) -> (Vec<&'a str>, Content) {
     let mut scripts = arguments.values_of("-e");
     // BSD sed takes an empty word as the backup suffix.
     let mut paths: Vec<&str> = arguments.operands_from(0).into_iter().filter(|word| !word.is_empty()).collect();
     if scripts.is_empty() && !arguments.has("-f") && !paths.is_empty() {
         scripts.push(paths.remove(0));
     }
-    (paths, scripts.into_iter().flat_map(replacements).collect())
+    let deleted = match scripts[..] {
+        [script] if arguments.program == "sed" && !arguments.has("-n") => deleted_lines(script),
+        _ => None,
+    };
+    let replaced = || Content::Replaced(scripts.into_iter().flat_map(replacements).collect());
+    (paths, deleted.map_or_else(replaced, Content::Without))
+}
+
+/// Of a script that is one `d`, after line numbers or a pattern of plain text.
+fn deleted_lines(script: &str) -> Option<Lines> {
+    let address = script.trim().strip_suffix('d')?.trim_end();
+    if let Some(pattern) = address.strip_prefix('/').and_then(|it| it.strip_suffix('/')) {
+        let is_plain =
+            pattern.replace(r"\.", ".").chars().all(|it| it.is_alphanumeric() || " _-=.,:;'\"#@".contains(it));
+        return (is_plain && !pattern.is_empty()).then(|| Lines::Holding(plain(pattern, "")));
+    }
+    let (first, last) = address.split_once(',').unwrap_or((address, address));
+    let first: usize = first.parse().ok()?;
+    let last = match last.strip_prefix('+') {
+        Some(more) => first.saturating_add(more.parse().ok()?),
+        None if last == "$" => usize::MAX,
+        None => last.parse().ok()?,
+    };
+    Some(Lines::Numbered(first, last.max(first)))
 }
 
 fn replacements(script: &str) -> Vec<Replacement> {

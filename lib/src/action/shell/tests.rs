@@ -20,7 +20,7 @@ pub fn changes_in(dialect: Dialect, line: &str) -> String {
                 Content::Whole(text) => format!(" ={text}"),
                 Content::Appended(text) => format!(" +{text}"),
                 Content::Replaced(edits) => edits.iter().map(|edit| format!(" {}>{}", edit.old, edit.new)).collect(),
-                Content::Unknown | Content::Cell(_) => String::new(),
+                Content::Unknown | Content::Cell(_) | Content::Without(_) => String::new(),
             };
             Some(format!("{:?} {}{text}", change.kind, change.path.display()))
         }

@@ -3,10 +3,11 @@
 use serde_json::Value;
 
 use super::{Arguments, Task};
-use crate::base::wildcard;
+use crate::base::{jsonc, wildcard};
 
 pub fn tasks(manifest: &str, words: &[String], arguments: &Arguments) -> Option<Vec<Task>> {
-    let manifest: Value = serde_json::from_str(manifest).ok()?;
+    // Bun runs one with comments.
+    let manifest = Value::from(jsonc::parse(manifest).ok()?);
     let program = arguments.program;
     let task = |name: &str, more: &str| {
         let launcher = if program.contains('-') { program.to_owned() } else { format!("{program} run") };
