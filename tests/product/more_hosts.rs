@@ -92,3 +92,14 @@ fn a_call_is_judged_by_the_file_and_folder_that_the_host_will_use() {
 fn an_order_that_is_addressed_to_tellonce_is_the_users() {
     assert_eq!(Scratch::told(&["tellonce: never run `make deploy`"]).session().bash("make deploy").verdict(), "deny");
 }
+
+#[test]
+fn the_dashboard_does_not_tick_a_host_whose_settings_stop_the_hooks() {
+    let scratch = Scratch::new();
+    scratch.ok("tellonce", &["install", "--no-model", "--host=claude", "--host=gemini", "--host=qwen"]);
+    assert_has(&scratch.ok("dashboard", &[]), &["✓ Claude Code", "✓ Gemini CLI", "✓ Qwen Code"]);
+    scratch.put(".claude/settings.json", r#"{"disableAllHooks": true}"#);
+    scratch.put(".gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#);
+    let shown = scratch.ok("dashboard", &[]);
+    assert_has(&shown, &["✗ Claude Code", "✗ Gemini CLI", "✓ Qwen Code", "disableAllHooks", "tellonce doctor"]);
+}

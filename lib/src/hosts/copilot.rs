@@ -385,7 +385,7 @@ fn diagnose(inquiry: &Inquiry) -> Option<Obstacle> {
         .or_else(|| plugin_off(&managed))
         .or_else(|| marketplace_barred(inquiry, managed.as_slice(), &[ALLOWED]))
         .or(now)
-        .or_else(|| unheeded(inquiry).ok().flatten())
+        .or_else(|| unheeded(inquiry, inquiry.hooks?).ok().flatten())
         .or(foreseen)
 }
 
@@ -398,14 +398,13 @@ fn trusts(inquiry: &Inquiry) -> bool {
 }
 
 /// What only Copilot can tell: which hooks its `disabledHooks` means, and whether it accepts its settings.
-fn unheeded(inquiry: &Inquiry) -> Result<Option<Obstacle>> {
+fn unheeded(inquiry: &Inquiry, ours: usize) -> Result<Option<Obstacle>> {
     let mut command = Command::new(Host::Copilot.program(inquiry.env)?);
     let mut server = Conversation::start(command.args(["--server", "--stdio", "--no-auto-update"]))?.with_headers();
     let answer =
         server.ask("hooks.discover", json!({"projectPaths": [inquiry.env.working_dir().to_string_lossy()]}))?;
     let listed = answer["hooks"].as_array().context("its answer lists no hooks")?;
     let running = listed.iter().filter(|hook| hook["source"] == PLUGIN && hook["enabled"] == true).count();
-    let ours = inquiry.hooks;
     Ok((running < ours).then(|| {
         let message = format!("{} of our {ours} hooks are switched off, or not loaded.", ours - running);
         let path = inquiry.folder.join("settings.json");

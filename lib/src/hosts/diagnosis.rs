@@ -15,8 +15,8 @@ pub struct Inquiry<'a> {
     pub folder: PathBuf,
     pub project: &'a Path,
     pub marketplace: PathBuf,
-    /// How many of ours it should run.
-    pub hooks: usize,
+    /// How many of ours it should run. `None` if it is not to be started and asked.
+    pub hooks: Option<usize>,
 }
 
 pub struct Obstacle {

@@ -34,6 +34,7 @@ use serde::Serialize;
 use crate::base::environment::Environment;
 use crate::base::files::private_dir;
 use crate::base::host::Host;
+use crate::hosts::diagnosis::{Inquiry, Obstacle};
 use crate::store::Store;
 use crate::store::settings::{Mode, Settings, config_path, set_mode};
 
@@ -65,6 +66,8 @@ pub struct Registration {
     pub host: Host,
     pub on_path: bool,
     pub registered: bool,
+    /// Its settings keep it from running the hooks.
+    pub switched_off: bool,
     pub note: Option<String>,
 }
 
@@ -168,8 +171,14 @@ pub fn uninstall(env: &Environment, hosts: &[Host], dry_run: bool) -> Result<Rep
 pub fn registrations(env: &Environment) -> Vec<Registration> {
     let layout = Layout::new(env);
     let describe = |host| match &layout {
-        Ok(layout) => registration(layout, host),
-        Err(error) => Registration { host, on_path: false, registered: false, note: Some(format!("{error:#}")) },
+        Ok(layout) => registration(env, layout, host),
+        Err(error) => Registration {
+            host,
+            on_path: false,
+            registered: false,
+            switched_off: false,
+            note: Some(format!("{error:#}")),
+        },
     };
     Host::ALL.map(describe).into()
 }
@@ -187,23 +196,40 @@ pub(crate) fn left_out(env: &Environment) -> Vec<Host> {
     Layout::new(env).map(|layout| Receipt::read(&layout).left_out).unwrap_or_default()
 }
 
-fn registration(layout: &Layout, host: Host) -> Registration {
+fn registration(env: &Environment, layout: &Layout, host: Host) -> Registration {
     let on_path = layout.is_on_path(host);
     let registered = registrar(layout, host).is_registered();
+    let why_off = || {
+        let stopping = || obstacle(env, layout, host, None).filter(|it| !it.is_foreseen).map(|it| it.message);
+        why_ignored(layout, host).ok().flatten().or_else(stopping)
+    };
+    let why_off = matches!(registered, Ok(true)).then(why_off).flatten();
+    let switched_off = why_off.is_some();
     let note = match &registered {
         Err(error) => Some(format!("{error:#}")),
         Ok(false) => on_path.then(|| format!("run `tellonce install --host {}`", host.name())),
         Ok(true) if !binaries::are_installed(layout) => Some("binaries are missing; run `tellonce doctor`".to_owned()),
-        Ok(true) if let Ok(Some(cause)) = why_ignored(layout, host) => Some(cause),
+        Ok(true) if switched_off => why_off,
         Ok(true) if needs_trust(host) => Some(format!("hooks run only once trusted; `tellonce doctor` asks {host}")),
         Ok(true) => None,
     };
-    Registration { host, on_path, registered: registered.unwrap_or(false), note }
+    Registration { host, on_path, registered: registered.unwrap_or(false), switched_off, note }
 }
 
 /// Why the host skips the file that registers us, if it does.
 fn why_ignored(layout: &Layout, host: Host) -> Result<Option<String>> {
     Ok(registrar(layout, host).settings_file()?.why_ignored_by(host))
+}
+
+/// A setting by which the host leaves our hooks out.
+fn obstacle(env: &Environment, layout: &Layout, host: Host, hooks: Option<usize>) -> Option<Obstacle> {
+    (host.setup().diagnose)(&Inquiry {
+        env,
+        folder: layout.config_dir(host),
+        project: doctor::project_root(env),
+        marketplace: layout.marketplace(),
+        hooks,
+    })
 }
 
 impl Report {

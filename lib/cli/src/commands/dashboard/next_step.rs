@@ -25,7 +25,7 @@ fn say(reason: impl Into<String>) -> NextStep {
 
 /// First what keeps it from working, then what keeps it from helping, then the rest.
 pub fn of(status: &Status) -> NextStep {
-    let steps = [switch_on, mend, enforce, answer, stop_repeating, look_at_errors, add_host, accept, begin];
+    let steps = [switch_on, mend, enforce, answer, stop_repeating, look_at_errors, wake_host, add_host, accept, begin];
     steps.iter().find_map(|step| step(status)).unwrap_or_else(|| say("Nothing needs you."))
 }
 
@@ -96,6 +96,11 @@ fn stop_repeating(status: &Status) -> Option<NextStep> {
 
 fn look_at_errors(status: &Status) -> Option<NextStep> {
     (!status.errors.is_empty()).then(|| run("Something went wrong this week", "tellonce doctor"))
+}
+
+fn wake_host(status: &Status) -> Option<NextStep> {
+    let host = status.hosts.iter().find(|it| it.switched_off)?.host;
+    Some(run(format!("{host} does not run the hooks"), "tellonce doctor"))
 }
 
 fn add_host(status: &Status) -> Option<NextStep> {

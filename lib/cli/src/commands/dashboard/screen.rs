@@ -125,7 +125,7 @@ fn hosts(status: &Status) -> Block {
     let name = |it: &Registration| it.host.to_string();
     let present: Vec<_> = status.hosts.iter().filter(|it| it.registered || it.on_path).collect();
     let mark = |it: &&Registration| match it.registered {
-        true if status.lacks_binaries => Line::of(Bad, "✗").gap(1).and(Plain, &name(it)),
+        true if status.lacks_binaries || it.switched_off => Line::of(Bad, "✗").gap(1).and(Plain, &name(it)),
         true => Line::of(Good, "✓").gap(1).and(Plain, &name(it)),
         false => Line::of(Bad, "✗").gap(1).and(Plain, &name(it)).gap(1).and(Faint, "(not registered)"),
     };

@@ -8,7 +8,6 @@ use super::{Found, Mend, Problem, duplicates, round_trip, trust};
 use crate::base::environment::Environment;
 use crate::base::host::Host;
 use crate::base::platform::real_path;
-use crate::hosts::diagnosis::Inquiry;
 use crate::hosts::setup::Registration;
 use crate::install::layout::{Layout, STORE_VARIABLE};
 use crate::install::registrar::{needs_trust, registrar};
@@ -67,13 +66,7 @@ fn look(env: &Environment, layout: &Layout, host: Host, found: &mut Found) -> Re
 
 fn switched_off(env: &Environment, layout: &Layout, host: Host) -> Option<Problem> {
     let listed = registrar(layout, host).hooks_file().and_then(|file| file.json());
-    let obstacle = (host.setup().diagnose)(&Inquiry {
-        env,
-        folder: layout.config_dir(host),
-        project: duplicates::project_root(env),
-        marketplace: layout.marketplace(),
-        hooks: listed.map_or(0, |file| handlers::ours_in(&file).len()),
-    })?;
+    let obstacle = install::obstacle(env, layout, host, listed.ok().map(|file| handlers::ours_in(&file).len()))?;
     let problem = Problem::new("switched-off", obstacle.message, obstacle.remedy);
     Some(if obstacle.is_foreseen { problem.only_a_warning() } else { problem })
 }

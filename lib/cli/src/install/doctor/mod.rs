@@ -11,6 +11,7 @@ mod trust;
 use std::path::PathBuf;
 
 use anyhow::Result;
+pub(super) use duplicates::project_root;
 use serde::Serialize;
 
 use super::layout::Layout;
