@@ -156,7 +156,7 @@ fn hand_over(call: &mut Call, heading: &str, notes: Vec<Note>) {
         return;
     }
     let subagent = call.event.subagent.as_deref();
-    let unseen = notes.into_iter().filter(|note| call.session.clone().is_news(&note.mark(subagent)));
+    let unseen = notes.into_iter().filter(|note| !call.session.knows(&note.mark(subagent)));
     let doubted = unseen.map(|note| (note.doubt(&call.cx.project.root), note));
     let mut fresh: Vec<_> =
         doubted.filter(|(doubt, _)| doubt.as_ref().is_none_or(|it| !it.is_moot)).take(MAX_AT_ONCE).collect();

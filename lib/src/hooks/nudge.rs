@@ -38,13 +38,15 @@ pub fn on_cue(call: &mut Call, message: &Message, named: &[Rule]) -> bool {
         (_, None) => "If this says how you should work beyond this task, call save_rule. Else ignore this.".to_owned(),
     };
     call.outcome.context.extend((!call.cx.settings.inject_disabled).then_some(advice));
-    if let Some(words) = message.to_note() {
-        call.update_session(|session| session.this_turn.to_note = Some(clip(&words, MAX_NOTED)));
-    }
-    call.update_session(|session| match cue {
-        Cue::Remember(words) => session.this_turn.to_remember = Some(clip(&one_line(&words), MAX_DESCRIPTION)),
-        Cue::Other => session.this_turn.is_nudged = true,
-        Cue::MakeChecks | Cue::Tidy => {}
+    let to_note = message.to_note().map(|words| clip(&words, MAX_NOTED));
+    call.update_session(|session| {
+        let turn = &mut session.this_turn;
+        turn.to_note = to_note.or(turn.to_note.take());
+        match cue {
+            Cue::Remember(words) => turn.to_remember = Some(clip(&one_line(&words), MAX_DESCRIPTION)),
+            Cue::Other => turn.is_nudged = true,
+            Cue::MakeChecks | Cue::Tidy => {}
+        }
     });
     true
 }

@@ -223,6 +223,11 @@ impl Session {
     pub fn is_news(&mut self, thing: &str) -> bool {
         self.once.insert(text::hash(&thing))
     }
+
+    /// Whether [`Self::is_news`] has been asked about it.
+    pub fn knows(&self, thing: &str) -> bool {
+        self.once.contains(&text::hash(&thing))
+    }
 }
 
 /// Leaves the old state or the new one readable, wherever it is cut short.

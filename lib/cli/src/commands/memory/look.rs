@@ -30,10 +30,10 @@ pub struct Search {
     pub archived: bool,
 }
 
-fn scored(hit: &Hit, cx: &Context) -> Value {
-    let (_, mut entry) = as_it_stands(&hit.note, cx);
+fn scored(hit: &Hit, cx: &Context) -> (String, Value) {
+    let (line, mut entry) = as_it_stands(&hit.note, cx);
     entry["score"] = json!((hit.score * 1000.0).round() / 1000.0);
-    entry
+    (line, entry)
 }
 
 fn session_line(record: &Record) -> String {
@@ -70,13 +70,15 @@ pub fn search(env: &Environment, search: &Search) -> Result<Report> {
         best_first(&mut hits, limit);
         sessions.retain(|session| filter.since.is_none_or(|since| session.updated >= since));
         sessions.truncate(limit - hits.len());
-        let listed = |hit: &Hit| match projects.len() {
-            1 => as_it_stands(&hit.note, cx).0,
-            _ => format!("{}: {}", name_of(&hit.note.project), as_it_stands(&hit.note, cx).0),
+        let listed = |hit: &Hit| {
+            let (line, entry) = scored(hit, cx);
+            (if projects.len() == 1 { line } else { format!("{}: {line}", name_of(&hit.note.project)) }, entry)
         };
-        let text = lines_or(hits.iter().map(listed).chain(sessions.iter().map(session_line)), "No notes match.");
-        let session = |it: &Record| json!({"id": it.id, "type": "session", "content": it.summary, "session": it});
-        Ok(Report::new(text, hits.iter().map(|hit| scored(hit, cx)).chain(sessions.iter().map(session)).collect()))
+        let session = |it: &Record| {
+            (session_line(it), json!({"id": it.id, "type": "session", "content": it.summary, "session": it}))
+        };
+        let (lines, entries): (Vec<_>, Vec<_>) = hits.iter().map(listed).chain(sessions.iter().map(session)).unzip();
+        Ok(Report::new(lines_or(lines, "No notes match."), entries.into()))
     })
 }
 
@@ -88,11 +90,7 @@ pub fn recall(env: &Environment, task: &str, limit: Option<usize>) -> Result<Rep
             task => notebook.search_near(task, || Meaning::of(cx).near(notebook, task), &Filter::default(), limit)?,
         };
         notebook.count_use(&hits.iter().filter(|hit| hit.is_clear).map(|hit| hit.note.id).collect::<Vec<_>>())?;
-        let text = lines_or(hits.iter().map(|hit| as_it_stands(&hit.note, cx).0), "Nothing to recall.");
-        Ok(Report::new(
-            text,
-            json!({"task": redact(task), "relevantMemories": hits.iter().map(|hit| scored(hit, cx)).collect::<Value>()}),
-        ))
+        Ok(recalled(task, hits.iter().map(|hit| scored(hit, cx))))
     })
 }
 
@@ -101,20 +99,18 @@ pub fn anticipate(env: &Environment, task: &str, limit: Option<usize>) -> Result
         let nearness = Meaning::of(cx).near(notebook, task);
         let found =
             notebook.anticipate(task, nearness, &paths::named_in(task, &cx.project.root), limit.unwrap_or(LISTED))?;
-        let text = lines_or(
-            found.iter().map(|(note, why)| format!("{}\n    {why}", as_it_stands(note, cx).0)),
-            "Nothing to recall.",
-        );
-        let entry = |(note, why): &(_, String)| {
-            let (_, mut entry) = as_it_stands(note, cx);
+        let reasoned = |(note, why): &(_, String)| {
+            let (line, mut entry) = as_it_stands(note, cx);
             entry["reason"] = json!(why);
-            entry
+            (format!("{line}\n    {why}"), entry)
         };
-        Ok(Report::new(
-            text,
-            json!({"task": redact(task), "relevantMemories": found.iter().map(entry).collect::<Value>()}),
-        ))
+        Ok(recalled(task, found.iter().map(reasoned)))
     })
+}
+
+fn recalled(task: &str, notes: impl Iterator<Item = (String, Value)>) -> Report {
+    let (lines, entries): (Vec<_>, Vec<_>) = notes.unzip();
+    Report::new(lines_or(lines, "Nothing to recall."), json!({"task": redact(task), "relevantMemories": entries}))
 }
 
 pub fn get(env: &Environment, id: i64) -> Result<Report> {

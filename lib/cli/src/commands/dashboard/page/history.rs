@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::base::frontmatter::Document;
 use crate::base::host::Host;
+use crate::base::yaml;
 use crate::commands::dashboard::activity::Incident;
 use crate::context::Context;
 use crate::rulebook::learned;
@@ -110,7 +111,10 @@ fn events(cx: &Context, file: &FileVersions) -> Vec<(RuleId, String)> {
             new.words("overrides").into_iter().map(|it| (RuleId::new(it), format!("Overridden here by {id}")));
         return if name.starts_with(ARCHIVED) { vec![(id, "Forgotten".into())] } else { overridden.collect() };
     };
-    let exceptions = |it: &Document| it.raw("fingerprint").map_or(0, super::rules::exceptions);
+    let exceptions = |it: &Document| {
+        let fingerprint = it.raw("fingerprint").and_then(|text| yaml::parse(text).ok());
+        fingerprint.as_ref().map_or(0, super::rules::exceptions)
+    };
     let differs = |key| old.raw(key) != new.raw(key);
     let what = match new.words("superseded_by").join(", ") {
         successor if differs("superseded_by") && successor.is_empty() => "In force again".to_owned(),

@@ -17,13 +17,13 @@ pub fn all(status: &Status) -> Result<Value> {
     let cx = status.cx;
     let ((calls, stopped), history) = (history::calls(cx), history::history(cx));
     let describe = |it: &Rule| {
-        let (id, story, check) = (&it.atomic_id, Story::of(status, it), yaml::write(&it.fingerprint.checks));
+        let (id, story, checks) = (&it.atomic_id, Story::of(status, it), &it.fingerprint.checks);
         let mark = match it.status {
             rule::Status::Superseded => Some("superseded"),
             rule::Status::Archived => Some("forgotten"),
             _ if cx.rules.is_overruled(it).unwrap_or(false) => Some("overridden here"),
             // The compiler's own, such as for a dry run, are part of what the words say.
-            _ => (exceptions(&check) > 0 && (!story.is_compiled() || history.has_exception(id)))
+            _ => (exceptions(&json!(checks)) > 0 && (!story.is_compiled() || history.has_exception(id)))
                 .then_some("has an exception"),
         };
         json!({
@@ -38,7 +38,7 @@ pub fn all(status: &Status) -> Result<Value> {
             "source": it.origin.as_ref().map(|origin| &origin.source),
             "created": date(it.created),
             "updated": date(it.updated),
-            "check": it.has_checks().then(|| redact(&check)),
+            "check": it.has_checks().then(|| redact(&yaml::write(checks))),
             "supersedes": story.document.words("supersedes"),
             "superseded_by": story.document.words("superseded_by"),
             "days": status.activity.by_rule.get(id),
@@ -50,17 +50,14 @@ pub fn all(status: &Status) -> Result<Value> {
     Ok(cx.rules.all()?.iter().map(describe).collect())
 }
 
-/// How many a fingerprint's YAML has.
-pub fn exceptions(fingerprint: &str) -> usize {
-    fn count(value: &Value) -> usize {
-        let of_field = |(key, value): (&String, &Value)| match key.starts_with("except") {
-            true => value.as_array().map_or(1, Vec::len),
-            false => count(value),
-        };
-        match value {
-            Value::Object(fields) => fields.iter().map(of_field).sum(),
-            _ => value.as_array().into_iter().flatten().map(count).sum(),
-        }
+/// How many a fingerprint, or a part of one, has.
+pub fn exceptions(value: &Value) -> usize {
+    let of_field = |(key, value): (&String, &Value)| match key.starts_with("except") {
+        true => value.as_array().map_or(1, Vec::len),
+        false => exceptions(value),
+    };
+    match value {
+        Value::Object(fields) => fields.iter().map(of_field).sum(),
+        _ => value.as_array().into_iter().flatten().map(exceptions).sum(),
     }
-    yaml::parse(fingerprint).map_or(0, |value| count(&value))
 }
