@@ -14,7 +14,7 @@ pub use revision::Revision;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use shell::Dialect;
-pub use tool_use::{PATH_KEYS, ToolUse};
+pub use tool_use::{ToolUse, path_in};
 use world::{Entry, Scene};
 
 /// Stands in a word for a part that only running the command would tell.

@@ -20,7 +20,7 @@ const SAME_TOOLS: [&[&str]; 10] = [
     &["websearch", "web_search", "google_web_search"],
     &["agent", "task", "spawn_agent", "invoke_agent", "runsubagent"],
 ];
-pub const PATH_KEYS: [&str; 4] = ["file_path", "filePath", "path", "notebook_path"];
+const PATH_KEYS: [&str; 4] = ["file_path", "filePath", "path", "notebook_path"];
 /// The input of a file-system server's tools. Anything more, such as `repo`, may put the file on another machine.
 const FILE_SERVER_KEYS: [&str; 9] =
     ["path", "paths", "head", "tail", "content", "edits", "dryRun", "source", "destination"];
@@ -152,7 +152,8 @@ fn text(value: &Value) -> Option<String> {
     value.as_str().map(str::to_owned)
 }
 
-fn path_in(input: &Value) -> Option<String> {
+/// The file that a tool's input names, in any host's spelling.
+pub fn path_in(input: &Value) -> Option<String> {
     PATH_KEYS.into_iter().find_map(|key| text(&input[key]))
 }
 

@@ -6,6 +6,8 @@ use std::str::FromStr;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::text;
+
 /// The one list of hosts: a variant, its file in `hosts/`, which is also its name on a command line, and the name that people know.
 macro_rules! with_hosts {
     ($declare:ident) => {
@@ -52,8 +54,7 @@ with_hosts!(names);
 impl Host {
     /// "a, b or c".
     pub fn list<T: ToString>(show: impl Fn(Host) -> T, last_word: &str) -> String {
-        let [others @ .., last] = Host::ALL.map(|host| show(host).to_string());
-        format!("{} {last_word} {last}", others.join(", "))
+        text::listed(Host::ALL.map(show), last_word)
     }
 }
 

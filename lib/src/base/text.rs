@@ -67,6 +67,13 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// Two or more, as "a, b or c".
+pub fn listed(items: impl IntoIterator<Item: ToString>, last_word: &str) -> String {
+    let mut others: Vec<String> = items.into_iter().map(|it| it.to_string()).collect();
+    let last = others.pop().unwrap_or_default();
+    format!("{} {last_word} {last}", others.join(", "))
+}
+
 /// The date where the user is.
 pub fn day(time: DateTime<Utc>) -> NaiveDate {
     time.with_timezone(&Local).date_naive()

@@ -63,9 +63,8 @@ fn keep(call: &mut Call, reprieve: Reprieve) -> Result<()> {
     let once = format!("lesson of turn {}", call.session.turn);
     let is_again = matches!(call.event.kind, EventKind::Stop { sent_back: true, .. }) || call.session.turn > 0;
     // The agent's own note is the better one.
-    let may_teach = !reply.is_empty()
-        && call.session.this_turn.noted.is_empty()
-        && (!is_again || call.session.clone().is_news(&once));
+    let may_teach =
+        !reply.is_empty() && call.session.this_turn.noted.is_empty() && (!is_again || !call.session.knows(&once));
     let lesson = may_teach.then(|| lesson::find(&reply, &work, call.cx.now)).flatten();
     let lesson = lesson.map(|note| placed(note, &work, call));
     let backlog = Backlog::of_notes(&call.cx.project);
@@ -169,11 +168,9 @@ fn entered(call: &Call, (saved, versions): (Saved, Vec<NoteVersions>)) -> Saved 
 /// A note is about the files that it names, and a decision that names none about those that its turn edited.
 fn placed(note: Note, work: &Work, call: &Call) -> Note {
     let root = &call.cx.project.root;
-    let mut affects = crate::knowledge::memory::paths::named_in(&note.content, root);
-    let is_named = |path: &&String| path.rsplit('/').next().is_some_and(|name| note.content.contains(name));
-    affects.extend(work.edited.iter().filter(is_named).cloned());
-    if affects.is_empty() && note.kind == Kind::Decision && work.edited.len() <= basis::MAX_EDITED {
-        affects.extend(work.edited.iter().filter(|path| !digest::is_plan_file(path)).cloned());
+    let mut affects = basis::named(&note.content, root, &work.edited);
+    if affects.is_empty() && note.kind == Kind::Decision {
+        affects = basis::few_edited(&work.edited);
     }
     let (session, project_path) = (Some(call.event.session.clone()), Some(root.to_string_lossy().into_owned()));
     Note { affects, session, project_path, ..note }.resting_on(root, &work.edited)

@@ -32,13 +32,11 @@ fn brief_agent(call: &mut Call, gone: &[RuleId]) -> Result<()> {
     let (cx, mut budget) = (&call.cx, Budget::LATER);
     let mut rules = cx.rules.shelf(ShelfKind::Team).all()?;
     rules.retain(|rule| rule.status == Status::Active && !cx.rules.is_overruled(rule).unwrap_or(false));
-    let unseen = rules
-        .into_iter()
-        .map(|it| cx.rules.as_held(it))
-        .filter(|it| !call.session.shown.contains(&crate::rulebook::recall::mark(it)));
+    let unseen =
+        rules.into_iter().map(|it| cx.rules.as_held(it)).filter(|it| !call.session.shown.contains(&recall::mark(it)));
     let rules: Vec<_> = unseen.take(MAX_SHOWN).take_while(|rule| budget.take(&recall::line(rule))).collect();
     if !rules.is_empty() {
-        call.update_session(|session| session.shown.extend(rules.iter().map(crate::rulebook::recall::mark)));
+        call.update_session(|session| session.shown.extend(rules.iter().map(recall::mark)));
         let lines: Vec<String> = rules.iter().map(recall::line).collect();
         call.outcome.context.push(format!("This repository's rules now include:\n{}", lines.join("\n")));
     }

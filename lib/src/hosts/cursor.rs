@@ -11,7 +11,7 @@ use super::rehearsal::Heard;
 use super::setup::{Hooks, OwnFiles, Registration, Setup, template};
 use super::transcript::{self, Format, Glance, action_of, text_of};
 use super::{Adapter, Compaction, Event, EventKind, Folder, Host, Likeness, Outcome, Ruling, Spec, wire};
-use crate::action::{LastAction, PATH_KEYS};
+use crate::action::{LastAction, path_in};
 use crate::base::{platform, tail};
 
 pub const SPEC: Spec = Spec {
@@ -152,8 +152,8 @@ fn folder(payload: &Value) -> Option<&str> {
         root.strip_prefix('/').filter(|it| platform::drive(it).is_some()).unwrap_or(root)
     }
     let mut roots = payload["workspace_roots"].as_array().into_iter().flatten().filter_map(Value::as_str).map(plain);
-    let file = PATH_KEYS.into_iter().find_map(|key| payload["tool_input"][key].as_str()).unwrap_or_default();
-    let around = roots.clone().filter(|root| Path::new(file).starts_with(root)).max_by_key(|root| root.len());
+    let file = path_in(&payload["tool_input"]).unwrap_or_default();
+    let around = roots.clone().filter(|root| Path::new(&file).starts_with(root)).max_by_key(|root| root.len());
     around.or(payload["cwd"].as_str().filter(|it| !it.is_empty()).map(plain)).or(roots.next())
 }
 

@@ -36,12 +36,13 @@ pub(super) struct Layer {
     pub settings: Value,
 }
 
-/// Those of the files that can be read as JSON with comments.
-pub(super) fn layers(paths: impl IntoIterator<Item = PathBuf>) -> Vec<Layer> {
-    let read = |path: PathBuf| {
+/// The `settings.json` of the system, of the project's `folder` and of the user, as far as they are JSON with comments.
+pub(super) fn layers(inquiry: &Inquiry, system: &Path, folder: &str) -> Vec<Layer> {
+    let read = |folder: &Path| {
+        let path = folder.join("settings.json");
         Some(Layer { settings: jsonc::parse(&files::read_text(&path, 4 << 20).ok()?).ok()?.into(), path })
     };
-    paths.into_iter().filter_map(read).collect()
+    [system, &inquiry.env.working_dir().join(folder), &inquiry.folder].into_iter().filter_map(read).collect()
 }
 
 pub(super) fn marketplace_barred(inquiry: &Inquiry, managed: &[Layer], keys: &[&str]) -> Option<Obstacle> {

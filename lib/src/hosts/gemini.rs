@@ -253,10 +253,7 @@ impl Drop for Record {
 }
 
 fn diagnose(inquiry: &Inquiry) -> Option<Obstacle> {
-    let system = managed_folder(inquiry.env, "GeminiCli", "gemini-cli");
-    let all = layers(
-        [&system, &inquiry.env.working_dir().join(".gemini"), &inquiry.folder].map(|it| it.join("settings.json")),
-    );
+    let all = layers(inquiry, &managed_folder(inquiry.env, "GeminiCli", "gemini-cli"), ".gemini");
     let place = |path: &Path| path.display().to_string();
     let by_name = all.iter().find(|it| it.settings["hooksConfig"]["disabled"].to_string().contains("tellonce"));
     let all_off =

@@ -10,6 +10,7 @@ use super::Host;
 use crate::base::environment::Environment;
 use crate::base::files;
 use crate::base::platform::Platform;
+use crate::base::text::listed;
 
 /// A command that reads a question on stdin and prints the answer. Keep it until the command has ended.
 pub struct OneShot {
@@ -37,9 +38,7 @@ pub fn impossible(_question: &mut Question) -> Result<()> {
 impl Host {
     /// Those that can be asked, as "a, b or c".
     pub fn command_lines() -> String {
-        let names: Vec<String> =
-            Self::ALL.iter().filter(|it| !it.spec().is_editor).map(|it| format!("`{}`", it.name())).collect();
-        format!("{} or {}", names[..names.len() - 1].join(", "), names[names.len() - 1])
+        listed(Self::ALL.iter().filter(|it| !it.spec().is_editor).map(|it| format!("`{}`", it.name())), "or")
     }
 
     /// The host's CLI. A relative entry of PATH could name a file of a cloned repository, and is passed over.

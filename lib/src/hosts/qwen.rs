@@ -110,11 +110,5 @@ pub fn prepare(question: &mut Question) -> Result<()> {
 }
 
 fn diagnose(inquiry: &Inquiry) -> Option<Obstacle> {
-    let system = managed_folder(inquiry.env, "QwenCode", "qwen-code");
-    stops(
-        &layers(
-            [&system, &inquiry.env.working_dir().join(".qwen"), &inquiry.folder].map(|it| it.join("settings.json")),
-        ),
-        DISABLE,
-    )
+    stops(&layers(inquiry, &managed_folder(inquiry.env, "QwenCode", "qwen-code"), ".qwen"), DISABLE)
 }

@@ -7,7 +7,7 @@ use chrono::{DateTime, Utc};
 use serde_json::Value;
 
 use super::{Host, wire};
-use crate::action::{LastAction, PATH_KEYS, ToolUse};
+use crate::action::{LastAction, ToolUse, path_in};
 use crate::base::tail;
 
 /// A longer line is a tool's output or an image, and is passed over without being held in memory.
@@ -181,9 +181,7 @@ pub(super) fn text_of(content: &Value) -> Option<String> {
 pub(super) fn action_of(name: &Value, input: &Value) -> Option<LastAction> {
     match ToolUse::usual_name(&name.as_str()?.to_lowercase()) {
         "bash" => wire::string(input, "command").map(LastAction::Ran),
-        "write" | "edit" | "multiedit" => {
-            PATH_KEYS.iter().find_map(|key| wire::string(input, key)).map(LastAction::Changed)
-        }
+        "write" | "edit" | "multiedit" => path_in(input).map(LastAction::Changed),
         _ => None,
     }
 }

@@ -23,7 +23,7 @@ pub const REMEDY: &str = "Run `tellonce install`, which fetches it with curl. Wi
                           folder with `onnx/model_quantized.onnx` and `vocab.txt` of Xenova/all-MiniLM-L6-v2.";
 
 fn has_hash(bytes: &[u8], hash: &str) -> bool {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect::<String>() == hash
+    format!("{:x}", Sha256::digest(bytes)) == hash
 }
 
 /// Hashes the files, and leaves the answer for the hooks.

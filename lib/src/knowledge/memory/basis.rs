@@ -12,7 +12,7 @@ use crate::base::{files, text};
 
 const MAX_FILES: usize = 12;
 /// A turn that edits more files than this is not about any one of them.
-pub const MAX_EDITED: usize = 6;
+const MAX_EDITED: usize = 6;
 const SAMPLED_LINES: usize = 24;
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
@@ -33,13 +33,9 @@ impl Note {
     pub fn resting_on(mut self, root: &Path, edited: &[String]) -> Self {
         let told = [Some(&self.content), self.solution.as_ref(), self.rationale.as_ref()].into_iter().flatten();
         let mut about: Vec<String> = self.affects.iter().map(|it| paths::fixed_part(it).to_owned()).collect();
-        for text in told {
-            about.extend(paths::named_in(text, root));
-            let is_named = |path: &&String| path.rsplit('/').next().is_some_and(|name| text.contains(name));
-            about.extend(edited.iter().filter(is_named).cloned());
-        }
-        if about.is_empty() && edited.len() <= MAX_EDITED {
-            about.extend(edited.iter().filter(|path| !super::digest::is_plan_file(path)).cloned());
+        about.extend(told.flat_map(|text| named(text, root, edited)));
+        if about.is_empty() {
+            about = few_edited(edited);
         }
         about.retain(|path| is_inside(path) && root.join(path).exists());
         self.samples = about.into_iter().take(MAX_FILES).map(|path| (path.clone(), sample(&root.join(path)))).collect();
@@ -59,6 +55,18 @@ impl Note {
         };
         Some(Doubt { reason, is_moot: there.is_empty() && self.origin == Origin::Auto })
     }
+}
+
+/// The files that a text names by their path, and those of `edited` that it names without their folder too.
+pub fn named(text: &str, root: &Path, edited: &[String]) -> Vec<String> {
+    let is_named = |path: &&String| path.rsplit('/').next().is_some_and(|name| text.contains(name));
+    paths::named_in(text, root).into_iter().chain(edited.iter().filter(is_named).cloned()).collect()
+}
+
+/// What a turn was about, going by its edits alone.
+pub fn few_edited(edited: &[String]) -> Vec<String> {
+    let few = if edited.len() <= MAX_EDITED { edited } else { &[] };
+    few.iter().filter(|path| !super::digest::is_plan_file(path)).cloned().collect()
 }
 
 fn is_inside(path: &str) -> bool {
